@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(atenfuzz VERSION 0.1.0 LANGUAGES CXX)
+
+option(ATENFUZZ_CUDA "Build the CUDA backend if nvcc is found" ON)
+option(ATENFUZZ_TESTS "Build the Catch2 tests" OFF)
+option(ATENFUZZ_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${ATENFUZZ_WERROR})
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
+
+set(ATENFUZZ_HAS_CUDA OFF)
+if(ATENFUZZ_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    # PTX for the oldest architecture that CUDA 13 supports runs on every later one.
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual CACHE STRING "CUDA architectures to compile for")
+    enable_language(CUDA)
+    set(ATENFUZZ_HAS_CUDA ON)
+  else()
+    message(NOTICE "atenfuzz: no working nvcc was found, so this build is CPU-only")
+  endif()
+endif()
+
+if(ATENFUZZ_TESTS)
+  find_package(Catch2 3 REQUIRED)
+  enable_testing()
+endif()
+
+add_subdirectory(reference_impl)

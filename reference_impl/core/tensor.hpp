@@ -1,0 +1,26 @@
+// A strided tensor in host memory, as callers hand it to the reference.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "reference_impl/core/dtype.hpp"
+#include "reference_impl/core/shape.hpp"
+
+namespace atenfuzz::reference {
+
+struct Tensor {
+  DType dtype = DType::Float32;
+  Shape shape;
+  Strides strides;
+  /// The element at index zero. The reference never writes through it.
+  std::shared_ptr<const std::byte> data;
+  /// False for borrowed storage, such as a NumPy array's, which `out=` cannot grow.
+  bool resizable = true;
+
+  [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
+  [[nodiscard]] std::int64_t numel() const { return reference::numel(shape); }
+};
+
+}  // namespace atenfuzz::reference
