@@ -7,10 +7,10 @@ namespace {
 
 // In the order of the enumeration.
 constexpr std::array<std::string_view, kDTypeCount> kNames = {
-    "bool",        "uint8",         "int8",            "int16",           "int32",
-    "int64",       "float16",       "bfloat16",        "float32",         "float64",
-    "complex64",   "complex128",    "uint16",          "uint32",          "uint64",
-    "complex32",   "float8_e5m2",   "float8_e4m3fn",   "float8_e5m2fnuz", "float8_e4m3fnuz",
+    "bool",           "uint8",       "int8",          "int16",           "int32",
+    "int64",          "float16",     "bfloat16",      "float32",         "float64",
+    "complex64",      "complex128",  "uint16",        "uint32",          "uint64",
+    "complex32",      "float8_e5m2", "float8_e4m3fn", "float8_e5m2fnuz", "float8_e4m3fnuz",
     "float8_e8m0fnu",
 };
 

@@ -8,7 +8,31 @@
 namespace atenfuzz::reference {
 
 enum class Exemption : std::uint8_t {
+  // The value of an element.
   SignedOverflow,
+  IntegerDivisionByZero,
+  NegativeIntegerPower,
+  ShiftCount,
+  FloatToInteger,
+  IntermediateOverflow,
+  OverflowThreshold,
+  OperandPrecision,
+  EvaluationOrder,
+  ComplexNonFinite,
+  SignOfNan,
+  // The validity or the result of a call.
+  NonFiniteLinearAlgebra,
+  ScalarOutOfRange,
+  UndefinedForDType,
+  UndocumentedPromotion,
+  Deprecated,
+  UnusedArgument,
+  ForeachOperands,
+  // Writing to an argument.
+  DestinationDType,
+  OverlappingWrite,
+  OutResize,
+  BorrowedStorage,
 };
 
 struct ExemptionInfo {
@@ -16,6 +40,7 @@ struct ExemptionInfo {
   std::string_view name;  // as counted in a run's summary
   std::string_view covers;
   std::string_view source;
+  bool allows_crash = false;  // the documentation warns of one
 };
 
 /// Every exemption, in the order of the enumeration.

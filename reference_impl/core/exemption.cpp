@@ -1,0 +1,80 @@
+#include "reference_impl/core/exemption.hpp"
+
+#include <array>
+
+namespace atenfuzz::reference {
+namespace {
+
+constexpr std::string_view kSilent = "The documentation does not say.";
+
+constexpr auto kExemptions = std::to_array<ExemptionInfo>({
+    {Exemption::SignedOverflow, "signed-overflow",
+     "An integer result that its signed dtype cannot hold.",
+     "The documentation does not say, and C++ leaves it undefined."},
+    {Exemption::IntegerDivisionByZero, "integer-division-by-zero",
+     "An integer quotient or remainder with a zero divisor. The call may be rejected.",
+     "torch.fmod: an error on the CPU, and any value on a GPU."},
+    {Exemption::NegativeIntegerPower, "negative-integer-power",
+     "An integer raised to a negative element of an integer tensor. The call may be rejected.",
+     "The documentation does not say, and the result is not an integer."},
+    {Exemption::ShiftCount, "shift-count", "A shift by a negative count, or by the width or more.",
+     "The documentation does not say, and C++ leaves it undefined."},
+    {Exemption::FloatToInteger, "float-to-integer",
+     "A NaN, an infinity or a float that is out of range, cast to an integer.",
+     "Tensor.to: such a cast follows C++, where it is undefined."},
+    {Exemption::IntermediateOverflow, "intermediate-overflow",
+     "A result for which some order of evaluation leaves the range of the dtype.",
+     "Numerical accuracy, Extremal values."},
+    {Exemption::OverflowThreshold, "overflow-threshold",
+     "A result within its error bound of the largest finite number, which may round to infinity.",
+     "Numerical accuracy: results are not bitwise reproducible."},
+    {Exemption::OperandPrecision, "operand-precision",
+     "A result that jumps when an operand is first converted to the dtype of the computation.",
+     "Tensor attributes: promotion does not inspect values. The precision in which a scalar is "
+     "held is not stated."},
+    {Exemption::EvaluationOrder, "evaluation-order",
+     "A result for which algebraically equal formulas differ in an infinity or a NaN.",
+     "Numerical accuracy: mathematically identical computations may differ."},
+    {Exemption::ComplexNonFinite, "complex-non-finite",
+     "Complex arithmetic on an infinity or a NaN, or at a pole.", kSilent},
+    {Exemption::SignOfNan, "sign-of-nan", "A result that depends on the sign of a NaN.",
+     "The documentation does not say that a conversion keeps it."},
+    {Exemption::NonFiniteLinearAlgebra, "non-finite-linear-algebra",
+     "A factorisation of a matrix that holds an infinity or a NaN.",
+     "Numerical accuracy, Linear algebra: a backend may return anything, raise or crash.", true},
+    {Exemption::ScalarOutOfRange, "scalar-out-of-range",
+     "A Python number that the dtype of the computation cannot hold. The call may be rejected.",
+     "c10::checked_convert refuses one, but only some operators use it."},
+    {Exemption::UndefinedForDType, "undefined-for-dtype",
+     "An operator on a dtype for which it has no stated meaning, such as an order of complex "
+     "numbers.",
+     kSilent},
+    {Exemption::UndocumentedPromotion, "undocumented-promotion",
+     "Mixed dtypes, for an operator or a release that does not promise type promotion.", kSilent},
+    {Exemption::Deprecated, "deprecated", "A form of a call that PyTorch has said it will drop.",
+     "The warning that the call prints."},
+    {Exemption::UnusedArgument, "unused-argument",
+     "An argument that would be invalid if it were used, on which no part of the result depends.",
+     kSilent},
+    {Exemption::ForeachOperands, "foreach-operands",
+     "A _foreach_ call whose corresponding tensors differ in shape or dtype. It may be rejected.",
+     kSilent},
+    {Exemption::DestinationDType, "destination-dtype",
+     "An out= or in-place destination whose dtype is not the result's.",
+     "Tensor attributes promises a cast for arithmetic alone."},
+    {Exemption::OverlappingWrite, "overlapping-write",
+     "A destination whose elements share memory with each other or with another argument.",
+     "Tensor.expand and torch.as_strided: the result of such a write is undefined."},
+    {Exemption::OutResize, "out-resize",
+     "An out= tensor that has elements and the wrong shape. The call may be rejected.",
+     "The warning of resize_output, which deprecates resizing it."},
+    {Exemption::BorrowedStorage, "borrowed-storage",
+     "An out= tensor that must grow, on storage that it does not own. The call may be rejected.",
+     "torch.from_numpy: the tensor is not resizable."},
+});
+
+}  // namespace
+
+std::span<const ExemptionInfo> exemptions() { return kExemptions; }
+
+}  // namespace atenfuzz::reference

@@ -1,0 +1,109 @@
+#include "reference_impl/dispatch/destination.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "reference_impl/core/conversion.hpp"
+#include "reference_impl/core/promotion.hpp"
+#include "reference_impl/core/refusal.hpp"
+
+namespace atenfuzz::reference {
+namespace {
+
+bool is_pointwise(Writes writes) {
+  return writes == Writes::Pointwise || writes == Writes::Arithmetic;
+}
+
+/// The items of a list, or else the value alone.
+std::span<const Value> items(const Value& value) {
+  const auto* list = value.get_if<Value::List>();
+  return list != nullptr ? std::span(*list) : std::span(&value, 1);
+}
+
+bool may_share_memory(const Tensor& a, const Tensor& b) {
+  const auto begins_before_end = [](const Tensor& first, const Tensor& second) {
+    const std::int64_t bytes = extent(second.shape, second.strides) * item_size(second.dtype);
+    return bytes > 0 && std::less()(first.data.get(), second.data.get() + bytes);
+  };
+  return begins_before_end(a, b) && begins_before_end(b, a);
+}
+
+bool is_same_view(const Tensor& a, const Tensor& b) {
+  return a.data == b.data && a.dtype == b.dtype && a.shape == b.shape && a.strides == b.strides;
+}
+
+/// Whether writing one element of the destination may change something that is yet to be read.
+bool is_hazardous(const Binding& binding, std::span<const Value> arguments,
+                  const Tensor& destination) {
+  if (may_overlap(destination.shape, destination.strides)) return true;
+  const bool may_be_operand = is_pointwise(binding.definition->writes) && !binding.is_foreach;
+  for (const Value& argument : arguments) {
+    for (const Value& item : items(argument)) {
+      const auto* other = item.get_if<Tensor>();
+      if (other == nullptr || other == &destination) continue;
+      if (may_be_operand && is_same_view(*other, destination)) continue;
+      if (may_share_memory(*other, destination)) return true;
+    }
+  }
+  return false;
+}
+
+void cast_elements(ExpectedTensor& result, DType dtype) {
+  for (Expectation& expectation : result.elements) {
+    if (expectation.kind == Expectation::Kind::Unspecified) continue;
+    expectation = expect(convert({expectation.value, expectation.bound, result.dtype}, dtype));
+  }
+  result.dtype = dtype;
+}
+
+void fit_dtype(const Binding& binding, const Tensor& destination, ExpectedTensor& result,
+               Outputs& outputs) {
+  if (result.dtype == destination.dtype) return;
+  const Writes writes = binding.definition->writes;
+  if (!is_pointwise(writes)) leave_unspecified(Exemption::DestinationDType);
+  require(can_cast(result.dtype, destination.dtype),
+          "the result cannot be cast to the destination's dtype");
+  if (writes != Writes::Arithmetic || !binding.is_in_place) {
+    outputs.may_reject = Exemption::DestinationDType;
+  }
+  cast_elements(result, destination.dtype);
+}
+
+void fit_shape(const Binding& binding, const Tensor& destination, const ExpectedTensor& result,
+               Outputs& outputs) {
+  if (result.shape == destination.shape) return;
+  require(!binding.is_in_place, "an in-place call would change the shape of self");
+  if (destination.numel() > 0) {
+    outputs.may_reject = Exemption::OutResize;
+  } else if (!destination.resizable && !result.elements.empty()) {
+    outputs.may_reject = Exemption::BorrowedStorage;
+  }
+}
+
+}  // namespace
+
+void write_to_destinations(const Binding& binding, std::span<const Value> arguments,
+                           Outputs& outputs) {
+  if (binding.is_in_place && binding.definition->writes == Writes::Metadata) return;
+
+  std::size_t count = 0;
+  for (const std::size_t parameter : binding.destinations) {
+    count += items(arguments[parameter]).size();
+  }
+  require(count == outputs.tensors.size(), "out does not have one tensor for each result");
+
+  auto result = outputs.tensors.begin();
+  for (const std::size_t parameter : binding.destinations) {
+    for (const Value& item : items(arguments[parameter])) {
+      const auto* destination = item.get_if<Tensor>();
+      if (destination == nullptr) decline("a destination is not a tensor");
+      fit_shape(binding, *destination, *result, outputs);
+      fit_dtype(binding, *destination, *result++, outputs);
+      if (is_hazardous(binding, arguments, *destination)) {
+        leave_unspecified(Exemption::OverlappingWrite);
+      }
+    }
+  }
+}
+
+}  // namespace atenfuzz::reference

@@ -1,0 +1,16 @@
+// The rules for writing a result to an `out=` or in-place argument.
+#pragma once
+
+#include <span>
+
+#include "reference_impl/core/answer.hpp"
+#include "reference_impl/core/value.hpp"
+#include "reference_impl/dispatch/binding.hpp"
+
+namespace atenfuzz::reference {
+
+/// Turns the outputs of the functional form into what the call's destinations must hold.
+void write_to_destinations(const Binding& binding, std::span<const Value> arguments,
+                           Outputs& outputs);
+
+}  // namespace atenfuzz::reference

@@ -1,0 +1,100 @@
+// The operators that add a scaled term: add, sub, rsub, addcmul, addcdiv and lerp.
+#include <optional>
+
+#include "reference_impl/core/arithmetic.hpp"
+#include "reference_impl/core/promotion.hpp"
+#include "reference_impl/ops/define.hpp"
+#include "reference_impl/ops/pointwise/pointwise.hpp"
+
+namespace atenfuzz::reference::ATENFUZZ_BACKEND {
+namespace {
+
+/// The rules are those of alpha_check, in ATen's BinaryOps.h.
+Scalar checked_alpha(const std::optional<Scalar>& given, DType dtype) {
+  const Scalar alpha = given.value_or(Scalar::one());
+  require(alpha.dtype != DType::Bool || dtype == DType::Bool,
+          "alpha is a bool, and the result not");
+  require(alpha.dtype == DType::Int64 || can_cast(alpha.dtype, dtype),
+          "alpha is of a higher category than the result");
+  return alpha;
+}
+
+ExpectedTensor add(Call& call, const Operand& self, const Operand& other,
+                   const std::optional<Scalar>& alpha) {
+  Pointwise plan(call, {self, other}, Domain::All);
+  return plan.with(checked_alpha(alpha, plan.dtype()))
+      .compute<3>(ATENFUZZ_KERNEL(const Element& x, const Element& y, const Element& factor) {
+        return x + scale(factor, y);
+      });
+}
+
+ExpectedTensor sub(Call& call, const Operand& self, const Operand& other,
+                   const std::optional<Scalar>& alpha) {
+  // As sub_check has it, in ATen's BinaryOps.h.
+  require(self.dtype != DType::Bool && other.dtype != DType::Bool, "a bool is subtracted");
+  Pointwise plan(call, {self, other}, Domain::All);
+  return plan.with(checked_alpha(alpha, plan.dtype()))
+      .compute<3>(ATENFUZZ_KERNEL(const Element& x, const Element& y, const Element& factor) {
+        return x - scale(factor, y);
+      });
+}
+
+ExpectedTensor rsub(Call& call, const Operand& self, const Operand& other,
+                    const std::optional<Scalar>& alpha) {
+  return sub(call, other, self, alpha);
+}
+
+/// A coefficient takes no part in promotion, and nothing says what becomes of one that would.
+const Operand& checked_coefficient(const Operand& coefficient, DType dtype) {
+  if (!can_cast(coefficient.dtype, dtype)) leave_unspecified(Exemption::UndocumentedPromotion);
+  return coefficient;
+}
+
+ExpectedTensor addcmul(Call& call, const Tensor& self, const Tensor& tensor1, const Tensor& tensor2,
+                       const Scalar& value) {
+  Pointwise plan(call, {self, tensor1, tensor2}, Domain::All);
+  return plan.with(checked_coefficient(value, plan.dtype()))
+      .compute<4>(
+          ATENFUZZ_KERNEL(const Element& x, const Element& a, const Element& b, const Element& v) {
+            return x + either(scale(v, a) * b, scale(v, a * b));
+          });
+}
+
+ExpectedTensor addcdiv(Call& call, const Tensor& self, const Tensor& tensor1, const Tensor& tensor2,
+                       const Scalar& value) {
+  require(!is_integral(tensor1.dtype) || !is_integral(tensor2.dtype),
+          "both tensor1 and tensor2 are integers");
+  Pointwise plan(call, {self, tensor1, tensor2}, Domain::All);
+  return plan.with(checked_coefficient(value, plan.dtype()))
+      .compute<4>(
+          ATENFUZZ_KERNEL(const Element& x, const Element& a, const Element& b, const Element& v) {
+            return x + either(scale(v, a) / b, scale(v, a / b));
+          });
+}
+
+ExpectedTensor lerp(Call& call, const Tensor& self, const Tensor& end, const Operand& weight) {
+  if (is_integral(self.dtype)) leave_unspecified(Exemption::UndefinedForDType);
+  if (end.dtype != self.dtype || (!weight.is_number() && weight.dtype != self.dtype)) {
+    leave_unspecified(Exemption::UndocumentedPromotion);
+  }
+  return Pointwise(call, {self, end}, Domain::All)
+      .with(checked_coefficient(weight, self.dtype))
+      .compute<3>(ATENFUZZ_KERNEL(const Element& from, const Element& to, const Element& w) {
+        // Measuring from the nearer end is the usual way to be exact at both.
+        const Element distance = to - from;
+        return either(from + (w * distance), to - ((whole(w.dtype, 1) - w) * distance));
+      });
+}
+
+}  // namespace
+
+void define_add(Registry& registry) {
+  define(registry, "add", "self other alpha", add, Writes::Arithmetic);
+  define(registry, "sub", "self other alpha", sub, Writes::Arithmetic);
+  define(registry, "rsub", "self other alpha", rsub, Writes::Pointwise);
+  define(registry, "addcmul", "self tensor1 tensor2 value", addcmul, Writes::Pointwise);
+  define(registry, "addcdiv", "self tensor1 tensor2 value", addcdiv, Writes::Pointwise);
+  define(registry, "lerp", "self end weight", lerp, Writes::Pointwise);
+}
+
+}  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

@@ -1,0 +1,81 @@
+// The table of pointwise operators of two operands.
+#include <cmath>
+#include <cstdint>
+
+#include "reference_impl/core/elementary.hpp"
+#include "reference_impl/ops/pointwise/table.hpp"
+
+namespace atenfuzz::reference::ATENFUZZ_BACKEND {
+namespace {
+
+ATENFUZZ_HOST_DEVICE Element from_bits(DType dtype, std::int64_t bits) {
+  return whole(dtype, wrap_around(dtype, bits));
+}
+
+ATENFUZZ_HOST_DEVICE bool is_shift_count(const Element& count) {
+  return 0 <= count.integer() && count.integer() < std::int64_t{8} * item_size(count.dtype);
+}
+
+ATENFUZZ_HOST_DEVICE Element shift_left(const Element& x, const Element& count) {
+  if (!is_shift_count(count)) return unspecified(x.dtype, Exemption::ShiftCount);
+  return from_bits(x.dtype, x.integer() << count.integer());
+}
+
+ATENFUZZ_HOST_DEVICE Element shift_right(const Element& x, const Element& count) {
+  if (!is_shift_count(count)) return unspecified(x.dtype, Exemption::ShiftCount);
+  return from_bits(x.dtype, x.integer() >> count.integer());
+}
+
+ATENFUZZ_HOST_DEVICE Element copy_sign(const Element& x, const Element& y) {
+  if (y.is_nan()) return unspecified(x.dtype, Exemption::SignOfNan);
+  Element result = exact(x.dtype, std::copysign(x.real(), y.real()));
+  result.state = Element::State::KnownWithSign;
+  return result;
+}
+
+ATENFUZZ_HOST_DEVICE Element x_log_y(const Element& x, const Element& y) {
+  if (x.is_zero() && !y.is_nan()) return x;
+  const double logarithm = std::log(y.real());
+  if (logarithm == 0 || !std::isfinite(logarithm)) return x * exact(x.dtype, logarithm);
+  return x * approximately(x.dtype, logarithm, 3);
+}
+
+}  // namespace
+
+void define_binary(Registry& registry) {
+  using enum Domain;
+
+  ATENFUZZ_BINARY("mul", x * y, All, Yields::Same, Writes::Arithmetic);
+  ATENFUZZ_BINARY("true_divide", x / y, ToFloat, Yields::Same, Writes::Arithmetic);
+
+  ATENFUZZ_BINARY("maximum", maximum(x, y), Real);
+  ATENFUZZ_BINARY("minimum", minimum(x, y), Real);
+  ATENFUZZ_BINARY("max", maximum(x, y), Real);
+  ATENFUZZ_BINARY("min", minimum(x, y), Real);
+  ATENFUZZ_BINARY("fmax", x < y || x.is_nan() ? y : x, Real);
+  ATENFUZZ_BINARY("fmin", y < x || x.is_nan() ? y : x, Real);
+
+  ATENFUZZ_BINARY("atan2", approximately(x.dtype, std::atan2(x.real(), y.real()), 6), ToRealFloat);
+  ATENFUZZ_BINARY("hypot", approximately(x.dtype, std::hypot(x.real(), y.real()), 4), Floats);
+  ATENFUZZ_BINARY("copysign", copy_sign(x, y), ToRealFloat);
+  ATENFUZZ_BINARY("xlogy", x_log_y(x, y), ToRealFloat);
+
+  ATENFUZZ_BINARY("eq", boolean(x == y), All, Yields::Bool);
+  ATENFUZZ_BINARY("ne", boolean(x != y), All, Yields::Bool);
+  ATENFUZZ_BINARY("lt", boolean(x < y), Real, Yields::Bool);
+  ATENFUZZ_BINARY("le", boolean(x <= y), Real, Yields::Bool);
+  ATENFUZZ_BINARY("gt", boolean(y < x), Real, Yields::Bool);
+  ATENFUZZ_BINARY("ge", boolean(y <= x), Real, Yields::Bool);
+
+  ATENFUZZ_BINARY("logical_and", boolean(!x.is_zero() && !y.is_zero()), All, Yields::Bool);
+  ATENFUZZ_BINARY("logical_or", boolean(!x.is_zero() || !y.is_zero()), All, Yields::Bool);
+  ATENFUZZ_BINARY("logical_xor", boolean(x.is_zero() != y.is_zero()), All, Yields::Bool);
+
+  ATENFUZZ_BINARY("bitwise_and", from_bits(x.dtype, x.integer() & y.integer()), Bits);
+  ATENFUZZ_BINARY("bitwise_or", from_bits(x.dtype, x.integer() | y.integer()), Bits);
+  ATENFUZZ_BINARY("bitwise_xor", from_bits(x.dtype, x.integer() ^ y.integer()), Bits);
+  ATENFUZZ_BINARY("bitwise_left_shift", shift_left(x, y), Shiftable);
+  ATENFUZZ_BINARY("bitwise_right_shift", shift_right(x, y), Shiftable);
+}
+
+}  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

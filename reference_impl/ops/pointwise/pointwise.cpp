@@ -1,0 +1,76 @@
+#include "reference_impl/ops/pointwise/pointwise.hpp"
+
+#include <algorithm>
+
+#include "reference_impl/core/promotion.hpp"
+
+namespace atenfuzz::reference::ATENFUZZ_BACKEND {
+namespace {
+
+bool has_meaning(Domain domain, DType dtype) {
+  switch (domain) {
+    case Domain::Real:
+    case Domain::ToRealFloat: return !is_complex(dtype);
+    case Domain::RealNumbers: return !is_complex(dtype) && dtype != DType::Bool;
+    case Domain::Floats: return is_floating(dtype);
+    case Domain::Shiftable: return dtype != DType::Bool;
+    default: return true;
+  }
+}
+
+DType computation_dtype(Domain domain, DType promoted) {
+  admit(promoted);
+  if (domain == Domain::Signed) require(promoted != DType::Bool, "a bool has no sign");
+  if (domain == Domain::Bits || domain == Domain::Shiftable) {
+    require(is_integral(promoted), "an operand is not an integer");
+  }
+  if (!has_meaning(domain, promoted)) leave_unspecified(Exemption::UndefinedForDType);
+  const bool to_float = domain == Domain::ToFloat || domain == Domain::ToRealFloat;
+  return to_float && is_integral(promoted) ? kDefaultFloat : promoted;
+}
+
+}  // namespace
+
+Pointwise::Pointwise(Call& call, std::initializer_list<Operand> operands, Domain domain,
+                     Yields yields)
+    : call_(call), yields_(yields) {
+  ResultType promotion;
+  for (const Operand& operand : operands) promotion.include(operand);
+  inputs_.dtype = computation_dtype(domain, promotion.dtype());
+  for (const Operand& operand : operands) with(operand);
+}
+
+Pointwise& Pointwise::with(const Operand& input) {
+  if (input.is_number()) call_.may_reject_unless_fits(input, dtype());
+  if (!input.shape.empty() && !std::ranges::equal(shape_, input.shape)) {
+    auto shape = broadcast(shape_, input.shape);
+    require(shape.has_value(), "the shapes do not broadcast");
+    shape_ = std::move(*shape);
+  }
+  inputs_.views.at(count_++) = call_.view(input);
+  return *this;
+}
+
+ExpectedTensor Pointwise::prepare() {
+  for (View& view : std::span(inputs_.views).first(count_)) {
+    // A zero-dim view ignores its index, and so needs no broadcasting.
+    if (view.rank > 0) view = view.broadcast_to(shape_);
+  }
+  const DType yielded = yields_ == Yields::Bool       ? DType::Bool
+                        : yields_ == Yields::RealPart ? real_dtype(dtype())
+                                                      : dtype();
+  return allocate(yielded, std::move(shape_));
+}
+
+/// An implementation may refuse the whole call for one element that has no integer value.
+void Pointwise::allow_rejection_for(const ExpectedTensor& output) {
+  if (!is_integral(dtype())) return;
+  for (const Expectation& element : output.elements) {
+    if (element.exemption == Exemption::IntegerDivisionByZero ||
+        element.exemption == Exemption::NegativeIntegerPower) {
+      call_.may_reject(element.exemption);
+    }
+  }
+}
+
+}  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

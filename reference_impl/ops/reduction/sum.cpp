@@ -1,0 +1,82 @@
+// Sums and products along dimensions: sum, nansum, mean and prod, and the running cumsum and
+// cumprod.
+#include <cstdint>
+#include <optional>
+
+#include "reference_impl/core/accumulate.hpp"
+#include "reference_impl/ops/reduction/reduction.hpp"
+
+namespace atenfuzz::reference::ATENFUZZ_BACKEND {
+namespace {
+
+/// The dtype to which the input is cast before it is accumulated.
+DType accumulation_dtype(const Tensor& self, std::optional<DType> dtype) {
+  return dtype.value_or(is_integral(self.dtype) ? DType::Int64 : self.dtype);
+}
+
+/// `Accumulator` is `Sum` or `Product`.
+template <class Accumulator>
+ATENFUZZ_HOST_DEVICE Element accumulate(const View& slice, DType dtype, bool skips_nan = false) {
+  Accumulator total(dtype);
+  for (std::int64_t i = 0; i < slice.count(); ++i) {
+    const Element element = slice.flat(i);
+    if (!skips_nan || !element.is_nan()) total.include(convert(element, dtype));
+  }
+  return total.result();
+}
+
+template <class Accumulator, bool SkipsNan = false>
+ExpectedTensor total(Call& call, const Tensor& self, const std::optional<Integers>& dim,
+                     bool keepdim, std::optional<DType> dtype) {
+  const DType result = accumulation_dtype(self, dtype);
+  // Nothing says whether a NaN is skipped before or after a cast that would lose it.
+  if (SkipsNan && category(result) < category(self.dtype)) {
+    leave_unspecified(Exemption::UndefinedForDType);
+  }
+  return Reduction(call, self, reduced_dims(self, dim), keepdim)
+      .compute(
+          result, ATENFUZZ_KERNEL(const View& slice) {
+            return accumulate<Accumulator>(slice, result, SkipsNan);
+          });
+}
+
+ExpectedTensor mean(Call& call, const Tensor& self, const std::optional<Integers>& dim,
+                    bool keepdim, std::optional<DType> dtype) {
+  const DType result = dtype.value_or(self.dtype);
+  require(!is_integral(result), "the dtype of a mean is not floating or complex");
+  return Reduction(call, self, reduced_dims(self, dim), keepdim)
+      .compute(
+          result, ATENFUZZ_KERNEL(const View& slice) {
+            return accumulate<Sum>(slice, result) /
+                   convert(whole(DType::Int64, slice.count()), result);
+          });
+}
+
+template <class Accumulator>
+ExpectedTensor running_total(Call& call, const Tensor& self, std::int64_t dim,
+                             std::optional<DType> dtype) {
+  const int axis = wrap_dim(dim, self.rank());
+  const DType result = accumulation_dtype(self, dtype);
+  const View input = call.view(self);
+  return call.compute(
+      allocate(result, self.shape, at_least_1d(self.shape)[axis]),
+      ATENFUZZ_KERNEL(const Index& at) {
+        const Line line = input.line(at, axis);
+        Accumulator total(result);
+        for (std::int64_t i = 0; i <= at[axis]; ++i) total.include(convert(line[i], result));
+        return total.result();
+      });
+}
+
+}  // namespace
+
+void define_sum(Registry& registry) {
+  define(registry, "sum", "self dim keepdim dtype", total<Sum>);
+  define(registry, "nansum", "self dim keepdim dtype", total<Sum, true>);
+  define(registry, "prod", "self dim keepdim dtype", total<Product>);
+  define(registry, "mean", "self dim keepdim dtype", mean);
+  define(registry, "cumsum", "self dim dtype", running_total<Sum>);
+  define(registry, "cumprod", "self dim dtype", running_total<Product>);
+}
+
+}  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

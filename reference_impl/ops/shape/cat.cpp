@@ -1,0 +1,82 @@
+// The operators that join tensors: cat and stack.
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "reference_impl/core/conversion.hpp"
+#include "reference_impl/core/dims.hpp"
+#include "reference_impl/core/promotion.hpp"
+#include "reference_impl/ops/define.hpp"
+
+namespace atenfuzz::reference::ATENFUZZ_BACKEND {
+namespace {
+
+DType common_dtype(const Tensors& tensors) {
+  require(!tensors.empty(), "the list of tensors is empty");
+  DType dtype = tensors[0].dtype;
+  for (const Tensor& tensor : tensors) dtype = promote_types(dtype, tensor.dtype);
+  return dtype;
+}
+
+ExpectedTensor join(Call& call, const std::vector<View>& pieces, int axis, DType dtype,
+                    Shape shape) {
+  const View* const first = call.device().input<View>(pieces);
+  return call.compute(
+      allocate(dtype, std::move(shape), std::ssize(pieces)), ATENFUZZ_KERNEL(Index at) {
+        const View* piece = first;
+        for (; at[axis] >= piece->sizes[axis]; ++piece) at[axis] -= piece->sizes[axis];
+        return convert((*piece)[at], dtype);
+      });
+}
+
+/// A tensor of shape `[0]` may be joined to anything, and counts only for its dtype.
+bool is_skipped(const Tensor& tensor) { return tensor.rank() == 1 && tensor.shape[0] == 0; }
+
+ExpectedTensor cat(Call& call, const Tensors& tensors, std::int64_t dim) {
+  const DType dtype = common_dtype(tensors);
+  for (const Tensor& tensor : tensors) require(tensor.rank() > 0, "a tensor is zero-dim");
+  const auto model = std::ranges::find_if_not(tensors, is_skipped);
+  if (model == tensors.end()) {
+    if (dim != 0 && dim != -1) call.may_reject(Exemption::UnusedArgument);
+    return allocate(dtype, {0});
+  }
+
+  const int axis = wrap_dim(dim, model->rank());
+  Shape shape = model->shape;
+  shape[axis] = 0;
+  std::vector<View> pieces;
+  for (const Tensor& tensor : tensors) {
+    if (is_skipped(tensor)) continue;
+    require(tensor.rank() == model->rank(), "the tensors differ in rank");
+    for (int other = 0; other < tensor.rank(); ++other) {
+      require(other == axis || tensor.shape[other] == shape[other],
+              "the tensors differ in a dimension that is not joined");
+    }
+    shape[axis] += tensor.shape[axis];
+    pieces.push_back(call.view(tensor));
+  }
+  return join(call, pieces, axis, dtype, std::move(shape));
+}
+
+ExpectedTensor stack(Call& call, const Tensors& tensors, std::int64_t dim) {
+  const DType dtype = common_dtype(tensors);
+  const int axis = wrap_dim(dim, tensors[0].rank() + 1);
+  std::vector<View> pieces;
+  for (const Tensor& tensor : tensors) {
+    require(tensor.shape == tensors[0].shape, "the tensors differ in shape");
+    pieces.push_back(call.view(tensor).unsqueeze(axis));
+  }
+  Shape shape = tensors[0].shape;
+  shape.insert(shape.begin() + axis, std::ssize(tensors));
+  return join(call, pieces, axis, dtype, std::move(shape));
+}
+
+}  // namespace
+
+void define_cat(Registry& registry) {
+  define(registry, "cat", "tensors dim", cat);
+  define(registry, "stack", "tensors dim", stack);
+}
+
+}  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

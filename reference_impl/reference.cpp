@@ -1,0 +1,75 @@
+#include "reference_impl/reference.hpp"
+
+#include <utility>
+
+#include "reference_impl/core/refusal.hpp"
+#include "reference_impl/cuda/availability.hpp"
+#include "reference_impl/dispatch/binding.hpp"
+#include "reference_impl/dispatch/destination.hpp"
+#include "reference_impl/dispatch/foreach.hpp"
+#include "reference_impl/dispatch/names.hpp"
+
+namespace atenfuzz::reference {
+namespace {
+
+void admit_argument(const Value& argument) {
+  if (const auto* tensor = argument.get_if<Tensor>()) {
+    admit(tensor->dtype);
+    admit(tensor->shape);
+  } else if (const auto* dtype = argument.get_if<DType>()) {
+    admit(*dtype);
+  } else if (const auto* list = argument.get_if<Value::List>()) {
+    for (const Value& item : *list) admit_argument(item);
+  }
+}
+
+Outputs evaluate(const Binding& binding, std::span<const Value> arguments, Release release) {
+  if (arguments.size() != binding.parameter_count) decline("the call does not fit its signature");
+  for (const Value& argument : arguments) admit_argument(argument);
+
+  static const Value absent;
+  Arguments slots;
+  slots.fill(&absent);
+  for (const Binding::Input& input : binding.inputs) {
+    slots[input.slot] = &arguments[input.parameter];
+  }
+  Outputs outputs = binding.is_foreach ? evaluate_foreach(binding, slots, release)
+                                       : binding.definition->evaluate(slots, release);
+  if (!binding.destinations.empty()) write_to_destinations(binding, arguments, outputs);
+  return outputs;
+}
+
+Overload make_overload(Binding binding) {
+  return
+      [binding = std::move(binding)](std::span<const Value> arguments, Release release) -> Answer {
+        try {
+          return evaluate(binding, arguments, release);
+        } catch (const Rejection& rejection) {
+          return rejection;
+        } catch (const Unspecified& unspecified) {
+          return unspecified;
+        } catch (const Declined& declined) {
+          return declined;
+        }
+      };
+}
+
+}  // namespace
+
+std::optional<std::string> why_unavailable(Backend backend) {
+  return backend == Backend::Cuda ? cuda::why_unavailable() : std::nullopt;
+}
+
+Overload find_overload(const Signature& signature, Backend backend) {
+  const ParsedName name = parse_name(signature.name);
+  for (const Operator& definition :
+       backend == Backend::Cuda ? cuda::operators() : cpu::operators()) {
+    if (definition.name != name.base) continue;
+    if (auto binding = bind(definition, signature, name)) return make_overload(std::move(*binding));
+  }
+  return {};
+}
+
+std::string base_operator(std::string_view name) { return std::string(parse_name(name).base); }
+
+}  // namespace atenfuzz::reference
