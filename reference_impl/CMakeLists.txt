@@ -27,3 +27,13 @@ else()
   target_sources(atenfuzz_reference PRIVATE cuda/absent.cpp)
   set_source_files_properties(cuda/absent.cpp PROPERTIES UNITY_GROUP shared)
 endif()
+
+if(ATENFUZZ_TESTS)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
+  add_executable(reference_tests ${test_sources})
+  target_link_libraries(reference_tests PRIVATE atenfuzz_reference Catch2::Catch2WithMain)
+  # Optimising the tests would take far longer than running them.
+  target_compile_options(reference_tests PRIVATE -O0)
+  set_target_properties(reference_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  add_test(NAME reference_tests COMMAND reference_tests)
+endif()

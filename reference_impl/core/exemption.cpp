@@ -38,7 +38,7 @@ constexpr auto kExemptions = std::to_array<ExemptionInfo>({
     {Exemption::ComplexNonFinite, "complex-non-finite",
      "Complex arithmetic on an infinity or a NaN, or at a pole.", kSilent},
     {Exemption::SignOfNan, "sign-of-nan", "A result that depends on the sign of a NaN.",
-     "The documentation does not say that a conversion keeps it."},
+     "The documentation does not say. PyTorch's own test of sign skips non-finite values."},
     {Exemption::NonFiniteLinearAlgebra, "non-finite-linear-algebra",
      "A factorisation of a matrix that holds an infinity or a NaN.",
      "Numerical accuracy, Linear algebra: a backend may return anything, raise or crash.", true},

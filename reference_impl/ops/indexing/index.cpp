@@ -16,6 +16,7 @@ bool all_below(const Tensor& index, std::int64_t size) {
 
 void check_index(const Call& call, const Tensor& self, int dim, const Tensor& index) {
   if (index.numel() == 0) return;
+  // Since pytorch/pytorch#151822, though the documentation still asks for int64.
   const bool takes_int32 = call.release() >= Release{2, 8};
   require(index.dtype == DType::Int64 || (takes_int32 && index.dtype == DType::Int32),
           "the index does not have an index dtype");

@@ -16,8 +16,8 @@ ATENFUZZ_HOST_DEVICE Element absolute(const Element& x) {
   return approximately(dtype, x.magnitude(), 4);
 }
 
-/// A NaN is on neither side of zero, so its sign is zero: PyTorch's test_sign pins that.
 ATENFUZZ_HOST_DEVICE Element sign(const Element& x) {
+  if (x.is_nan()) return unspecified(x.dtype, Exemption::SignOfNan);
   const Element zero = whole(x.dtype, 0);
   return whole(x.dtype, (zero < x ? 1 : 0) - (x < zero ? 1 : 0));
 }
