@@ -22,7 +22,7 @@ struct BasicValue : std::variant<None, bool, std::int64_t, double, Complex, std:
   using List = std::vector<BasicValue>;
   using Variant =
       std::variant<None, bool, std::int64_t, double, Complex, std::string, DType, TensorType, List>;
-  using Variant::Variant;
+  using Variant::Variant;  // NOLINT(modernize-use-equals-default): it misreads inheriting them
 
   template <class T>
   [[nodiscard]] bool is() const {

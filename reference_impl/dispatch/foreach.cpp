@@ -64,6 +64,7 @@ bool are_alike(const Binding& binding, const Arguments& slots) {
 Outputs evaluate_foreach(const Binding& binding, const Arguments& slots, Release release) {
   const std::size_t count = common_length(binding, slots);
   Outputs all;
+  std::int64_t elements = 0;
   for (std::size_t i = 0; i < count; ++i) {
     Arguments own = slots;
     Value unpacked;  // no operator has two slots for a number after its tensors
@@ -81,7 +82,11 @@ Outputs evaluate_foreach(const Binding& binding, const Arguments& slots, Release
     if (one.check) decline("a _foreach_ form has an answer that is not unique");
     if (one.may_reject) all.may_reject = one.may_reject;
     if (!are_alike(binding, own)) all.may_reject = Exemption::ForeachOperands;
-    for (ExpectedTensor& tensor : one.tensors) all.tensors.push_back(std::move(tensor));
+    for (ExpectedTensor& tensor : one.tensors) {
+      elements += std::ssize(tensor.elements);
+      if (elements > kMaxElements) decline("the outputs have too many elements");
+      all.tensors.push_back(std::move(tensor));
+    }
   }
   return all;
 }

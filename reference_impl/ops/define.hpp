@@ -111,7 +111,7 @@ std::vector<Slot> name_slots(std::vector<Slot> slots, std::string_view names);
 template <class... Parameters, class Function, std::size_t... Positions>
 Outputs invoke(const Function& function, const Arguments& arguments, Release release,
                std::index_sequence<Positions...> /*unused*/) {
-  Call call(release);
+  Call call(release);  // NOLINT(misc-const-correctness): `function` changes it
   return call.finish(function(call, Reader<Parameters>::read(*arguments[Positions])...));
 }
 

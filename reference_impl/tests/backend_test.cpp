@@ -35,6 +35,7 @@ class RandomArguments {
     size_ = pick<std::int64_t>({0, 1, 2, 2, 3, 3});
     rank_ = pick({0, 1, 2, 3});
     std::vector<Value> arguments;
+    arguments.reserve(definition.slots.size());
     for (const Slot& slot : definition.slots) {
       arguments.push_back(slot.is_optional && pick({true, false}) ? Value() : argument(slot));
     }

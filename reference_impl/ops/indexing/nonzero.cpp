@@ -15,7 +15,7 @@ ExpectedTensor nonzero(Call& call, const Tensor& self) {
     if (!input.flat(position).is_zero()) found.push_back(position);
   }
   const IndexSpace space(self.shape);
-  const std::int64_t* const positions = call.device().input<std::int64_t>(found);
+  const std::int64_t* const positions = call.device().input(Sizes(found));
   return call.compute(
       allocate(DType::Int64, {std::ssize(found), self.rank()}), ATENFUZZ_KERNEL(const Index& at) {
         return whole(DType::Int64, space.index(positions[at[0]])[at[1]]);

@@ -45,7 +45,7 @@ ExpectedTensor rsub(Call& call, const Operand& self, const Operand& other,
 }
 
 /// A coefficient takes no part in promotion, and nothing says what becomes of one that would.
-const Operand& checked_coefficient(const Operand& coefficient, DType dtype) {
+Operand checked_coefficient(const Operand& coefficient, DType dtype) {
   if (!can_cast(coefficient.dtype, dtype)) leave_unspecified(Exemption::UndocumentedPromotion);
   return coefficient;
 }
