@@ -1,0 +1,90 @@
+#include "harness/case/case.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "harness/case/storage.hpp"
+
+namespace atenfuzz {
+namespace {
+
+constexpr double kLarge = 4096;
+
+EdgeClass edge_class(const Tensor& tensor) {
+  if (tensor.numel() == 0) return EdgeClass::Empty;
+  if (tensor.shape.empty()) return EdgeClass::ZeroDim;
+  const bool is_plain = tensor.has_plain_layout() && tensor.alias.empty();
+  return is_plain && tensor.origin == Origin::Torch ? EdgeClass::Ordinary : EdgeClass::Strided;
+}
+
+bool is_large(double value) { return std::fabs(value) >= kLarge; }
+
+bool is_large(const Value& value) {
+  if (const auto* list = value.get_if<List>()) {
+    return std::ranges::any_of(*list, [](const Value& item) { return is_large(item); });
+  }
+  if (const auto* tensor = value.get_if<Tensor>()) {
+    for (std::int64_t i = 0, count = tensor->numel(); i < count; ++i) {
+      if (is_large(real_part(tensor->dtype, tensor->at(i)))) return true;
+    }
+    return std::ranges::any_of(tensor->shape, [](std::int64_t size) { return size >= kLarge; });
+  }
+  if (const auto* integer = value.get_if<std::int64_t>()) {
+    return is_large(static_cast<double>(*integer));
+  }
+  // A tiny step or scale asks for as much as a large count does.
+  const auto* real = value.get_if<double>();
+  return real != nullptr && (is_large(*real) || (*real != 0 && std::fabs(*real) < 1e-12));
+}
+
+}  // namespace
+
+const Value* Case::find(std::string_view name) const {
+  const auto index = schema->find(name);
+  return index ? &args[*index] : nullptr;
+}
+
+Value* Case::find(std::string_view name) {
+  return const_cast<Value*>(std::as_const(*this).find(name));
+}
+
+EdgeClass edge_class(const Case& test_case) {
+  EdgeClass edge = EdgeClass::Ordinary;
+  for_each_tensor(test_case.args,
+                  [&](const Tensor& tensor) { edge = std::max(edge, edge_class(tensor)); });
+  return edge;
+}
+
+std::string_view name(EdgeClass edge) {
+  constexpr std::array kNames = {"ordinary", "strided", "zero-dim", "empty"};
+  return kNames.at(static_cast<std::size_t>(edge));
+}
+
+bool has_large_argument(const Case& test_case) {
+  return std::ranges::any_of(test_case.args, [](const Value& value) { return is_large(value); });
+}
+
+bool has_valid_aliases(const Case& test_case) {
+  bool valid = true;
+  for_each_tensor(test_case.args, [&](const Tensor& tensor) {
+    if (tensor.alias.empty()) return;
+    const Value* argument = test_case.find(tensor.alias);
+    const Tensor* base = argument != nullptr ? argument->get_if<Tensor>() : nullptr;
+    valid = valid && base != nullptr && base->alias.empty() &&
+            storage_bytes(tensor) <= storage_bytes(*base);
+  });
+  return valid;
+}
+
+void settle_shared_storage(Case& test_case) {
+  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+    if (tensor.alias.empty()) return settle_overlap(tensor);
+    const auto& base = test_case.find(tensor.alias)->as<Tensor>();
+    std::vector<std::byte> storage(storage_bytes(base));
+    write_to_storage(base, storage.data());
+    read_from_storage(tensor, storage.data());
+  });
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,277 @@
+#include "harness/case/read_json.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "harness/case/storage.hpp"
+
+namespace atenfuzz {
+namespace {
+
+using Kind = Type::Kind;
+
+/// A few bytes can ask for many large tensors of zeros, so their sum has a limit too.
+constexpr std::int64_t kMaxCaseBytes = std::int64_t{1} << 30;
+
+constexpr std::pair<std::string_view, DType> kDTypeAliases[] = {
+    {"half", DType::Float16},       {"float", DType::Float32},   {"double", DType::Float64},
+    {"short", DType::Int16},        {"int", DType::Int32},       {"long", DType::Int64},
+    {"chalf", DType::Complex32},    {"cfloat", DType::Complex64},
+    {"cdouble", DType::Complex128},
+};
+
+/// The position in `names` of what the field holds, whatever its case and `torch.` prefix.
+std::size_t read_name(const Field& field, std::span<const std::string_view> names,
+                      std::string_view what) {
+  std::string typed = lower_case(field.text());
+  if (typed.starts_with("torch.")) typed.erase(0, typed.find('.') + 1);
+  const auto found = std::ranges::find(names, typed);
+  if (found == names.end()) {
+    field.fail(fmt::format("unknown {} '{:.80}'{}", what, field.text(), did_you_mean(typed, names)));
+  }
+  return found - names.begin();
+}
+
+double read_real(const Field& field) {
+  if (!field.json().is_string()) return field.number();
+  const std::string word = lower_case(field.text());
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  if (word == "nan") return std::numeric_limits<double>::quiet_NaN();
+  if (is_one_of(word, {"inf", "+inf", "infinity"})) return kInfinity;
+  if (is_one_of(word, {"-inf", "-infinity"})) return -kInfinity;
+  field.fail_expected(R"(a number, "nan", "inf" or "-inf")");
+}
+
+Complex read_complex(const Field& field) {
+  if (!field.json().is_array()) return {read_real(field), 0};
+  if (field.length() != 2) field.fail_expected("a complex number as [re, im]");
+  return {read_real(field.item(0)), read_real(field.item(1))};
+}
+
+Value read_scalar(const Field& field) {
+  if (field.json().is_boolean()) return field.boolean();
+  if (field.json().is_number_integer()) return field.integer();
+  if (field.json().is_array()) return read_complex(field);
+  return read_real(field);
+}
+
+Number read_element(const Field& field, DType dtype) {
+  const Json& json = field.json();
+  if (is_complex(dtype)) {
+    const Complex value = read_complex(field);
+    return {.real = value.real, .imag = value.imag};
+  }
+  if (is_floating(dtype)) return {.real = read_real(field)};
+  if (json.is_boolean()) return {.integer = field.boolean() ? 1 : 0};
+  if (dtype == DType::UInt64 && json.is_number_unsigned()) {
+    return {.integer = static_cast<std::int64_t>(json.get<std::uint64_t>())};
+  }
+  const bool is_whole_float = json.is_number_float() && std::fabs(field.number()) < 0x1p53 &&
+                              field.number() == std::trunc(field.number());
+  const auto value = is_whole_float ? static_cast<std::int64_t>(field.number()) : field.integer();
+  const auto [lowest, highest] = integer_range(dtype);
+  if (value < lowest || value > highest || (dtype == DType::UInt64 && value < 0)) {
+    field.fail(fmt::format("{} does not fit in {}", value, name(dtype)));
+  }
+  return {.integer = value};
+}
+
+std::int64_t read_size(const Field& field) {
+  if (field.integer() < 0) field.fail_expected("zero or more");
+  return field.integer();
+}
+
+Shape read_sizes(const Field& field) {
+  if (field.length() > kMaxRank) {
+    field.fail(fmt::format("{} dimensions are over the limit of {}", field.length(), kMaxRank));
+  }
+  Shape sizes(field.length());
+  for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = read_size(field.item(i));
+  return sizes;
+}
+
+bool read_flag(const Field& field, std::string_view name) {
+  const auto flag = field.find(name);
+  return flag && flag->boolean();
+}
+
+void read_layout(const Field& field, Tensor& tensor) {
+  if (const auto strides = field.find("strides")) {
+    tensor.strides = read_sizes(*strides);
+    if (tensor.strides->size() != tensor.shape.size()) {
+      strides->fail_expected(fmt::format("one stride for each of {} dimensions", tensor.rank()));
+    }
+  }
+  if (const auto offset = field.find("offset")) tensor.offset = read_size(*offset);
+  if (const auto origin = field.find("origin")) {
+    constexpr std::array<std::string_view, 2> kOrigins = {"torch", "numpy"};
+    tensor.origin = static_cast<Origin>(read_name(*origin, kOrigins, "origin"));
+    if (tensor.origin == Origin::NumPy && !numpy_has(tensor.dtype)) {
+      origin->fail(fmt::format("NumPy has no {}", name(tensor.dtype)));
+    }
+  }
+  if (const auto alias = field.find("alias")) tensor.alias = alias->text();
+  tensor.conj = read_flag(field, "conj");
+  tensor.neg = read_flag(field, "neg");
+  tensor.requires_grad = read_flag(field, "requires_grad");
+  if (tensor.conj && !is_complex(tensor.dtype)) field.fail("'conj' needs a complex dtype");
+  if (tensor.requires_grad && is_integral(tensor.dtype)) {
+    field.fail("'requires_grad' needs a floating or complex dtype");
+  }
+}
+
+class ArgumentReader {
+ public:
+  Value read(const Field& field, const Type& type) {
+    if (field.json().is_null() && type.optional) return None{};
+    if (!type.list) return read_item(field, type);
+    // Python takes one integer for an `int[N]`.
+    if (type.length > 0 && type.kind == Kind::Int && field.json().is_number()) {
+      return List(type.length, field.integer());
+    }
+    List items;
+    for (std::size_t i = 0; i < field.length(); ++i) {
+      const Field item = field.item(i);
+      items.push_back(type.optional_items && item.json().is_null() ? None{} : read_item(item, type));
+    }
+    return items;
+  }
+
+ private:
+  Value read_item(const Field& field, const Type& type) {
+    switch (type.kind) {
+      case Kind::Tensor: return read_operand(field);
+      case Kind::Scalar: return read_scalar(field);
+      case Kind::Int:
+      case Kind::Generator: return field.integer();
+      case Kind::Float: return read_real(field);
+      case Kind::Bool: return field.boolean();
+      case Kind::String:
+      case Kind::Device: return field.text();
+      case Kind::DType: return read_dtype(field);
+      case Kind::Layout: return std::string(kLayouts.at(read_name(field, kLayouts, "layout")));
+      case Kind::MemoryFormat:
+        return std::string(kMemoryFormats.at(read_name(field, kMemoryFormats, "memory format")));
+      case Kind::Other: break;
+    }
+    field.fail(fmt::format("a case cannot hold a value of type {}", type.text));
+  }
+
+  Value read_operand(const Field& field) {
+    if (field.json().is_object()) return read_tensor(field);
+    // A list here is more likely a tensor's values than the complex number [re, im].
+    if (field.json().is_null() || (field.json().is_array() && field.length() != 2)) {
+      field.fail_expected(R"(a tensor, such as {"dtype": "float32", "shape": [2]})");
+    }
+    return read_scalar(field);
+  }
+
+  Tensor read_tensor(const Field& field) {
+    field.allow_only({"dtype", "shape", "data", "strides", "offset", "origin", "requires_grad",
+                      "conj", "neg", "alias"});
+    Tensor tensor{.dtype = read_dtype(field["dtype"]), .shape = read_sizes(field["shape"])};
+    if (tensor.numel() > kMaxElements) {
+      field["shape"].fail(fmt::format("the tensor is over the limit of 2^24 ({}) elements", kMaxElements));
+    }
+    read_layout(field, tensor);
+    const std::int64_t bytes = tensor.numel() * item_size(tensor.dtype);
+    bytes_left_ -= std::max(bytes, storage_bytes(tensor));
+    if (bytes_left_ < 0) {
+      field.fail(fmt::format("the case's storage is over the limit of {} MiB", kMaxCaseBytes >> 20));
+    }
+    tensor.data.resize(bytes);
+    if (const auto data = field.find("data")) {
+      if (std::cmp_not_equal(data->length(), tensor.numel())) {
+        data->fail(fmt::format("the shape needs a flat list of {}, found {}",
+                               counted(tensor.numel(), "value"), data->length()));
+      }
+      for (std::size_t i = 0; i < data->length(); ++i) {
+        tensor.set(static_cast<std::int64_t>(i), read_element(data->item(i), tensor.dtype));
+      }
+    }
+    return tensor;
+  }
+
+  std::int64_t bytes_left_ = kMaxCaseBytes;
+};
+
+bool is_blank(std::string_view line) {
+  constexpr std::string_view kSpaceOrByteOrderMark = " \t\r\xEF\xBB\xBF";
+  return line.find_first_not_of(kSpaceOrByteOrderMark) == std::string_view::npos;
+}
+
+}  // namespace
+
+DType read_dtype(const Field& field) {
+  static const auto names = [] {
+    std::vector<std::string_view> all;
+    all.reserve(reference::kDTypeCount + std::size(kDTypeAliases));
+    for (const DType dtype : reference::kAllDTypes) all.push_back(name(dtype));
+    for (const auto& alias : kDTypeAliases) all.push_back(alias.first);
+    return all;
+  }();
+  const std::size_t index = read_name(field, names, "dtype");
+  return index < reference::kDTypeCount ? static_cast<DType>(index)
+                                        : kDTypeAliases[index - reference::kDTypeCount].second;
+}
+
+Field case_in(const Field& document) {
+  if (const auto wrapped = document.find("case")) return *wrapped;
+  return document;
+}
+
+const Schema* schema_of(const Field& stored, const Catalog& catalog) {
+  stored.check_format();
+  return catalog.find(stored["op"].text());
+}
+
+Case read_case(const Field& stored, const Catalog& catalog) {
+  const Schema* schema = schema_of(stored, catalog);
+  if (schema == nullptr) {
+    const Field op = stored["op"];
+    op.fail(fmt::format("unknown operator '{:.120}'{}", op.text(), catalog.suggestion(op.text())));
+  }
+  const Field args = stored["args"];
+  std::vector<std::string_view> names;
+  names.reserve(schema->parameters.size());
+  for (const Parameter& parameter : schema->parameters) names.push_back(parameter.name);
+  args.allow_only(names);
+
+  Case test_case{schema};
+  ArgumentReader reader;
+  for (const Parameter& parameter : schema->parameters) {
+    if (args.json().contains(parameter.name)) {
+      test_case.args.push_back(reader.read(args[parameter.name], parameter.type));
+    } else if (parameter.default_value) {
+      test_case.args.push_back(*parameter.default_value);
+    } else {
+      args.fail(fmt::format("'{}' is missing, and has no default in {}", parameter.name, schema->text));
+    }
+  }
+  if (!has_valid_aliases(test_case)) {
+    args.fail("an 'alias' must name a tensor argument that has its own storage, and fit inside it");
+  }
+  settle_shared_storage(test_case);
+  return test_case;
+}
+
+void for_each_stored_case(const Path& path,
+                          const std::function<void(const Field&, const std::string&)>& visit) {
+  const auto visit_text = [&](std::string_view text, const std::string& source) {
+    const Json json = parse_json(text, source);
+    const Field document(json, source);
+    visit(case_in(document), source);
+  };
+  for (const Path& file : files_under(path, {".json", ".jsonl"})) {
+    if (file.extension() == ".jsonl") {
+      for_each_line(file, [&](std::size_t number, std::string_view line) {
+        if (!is_blank(line)) visit_text(line, fmt::format("{}:{}", file.string(), number));
+      });
+    } else if (file == path || file.filename() != "summary.json") {  // so a run's folder replays
+      visit_text(read_file(file), file.string());
+    }
+  }
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,30 @@
+// Reads cases from JSON, in the format of docs/cases.md. The schema's types decide how.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "harness/case/case.hpp"
+#include "harness/case/catalog.hpp"
+#include "harness/support/json.hpp"
+
+namespace atenfuzz {
+
+/// Takes `float32`, `torch.float32`, `Float32` and `float`.
+DType read_dtype(const Field& field);
+
+/// A case, or any object with a `case` member, is at `document`: this gives the case.
+Field case_in(const Field& document);
+
+/// The overload that the case calls, or null if the catalog lacks it.
+const Schema* schema_of(const Field& stored, const Catalog& catalog);
+
+Case read_case(const Field& stored, const Catalog& catalog);
+
+/// Visits each case in a `.json` file, a `.jsonl` file or a folder of them. `source` is the file,
+/// and the line if it has many cases.
+void for_each_stored_case(
+    const Path& path,
+    const std::function<void(const Field& stored, const std::string& source)>& visit);
+
+}  // namespace atenfuzz

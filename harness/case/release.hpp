@@ -1,0 +1,18 @@
+// Release numbers as text.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "reference_impl/core/release.hpp"
+
+namespace atenfuzz {
+
+using reference::Release;
+
+/// Reads `2.1.0`, `v2.1.0` or `2.1`.
+std::optional<Release> parse_release(std::string_view text);
+std::string to_string(Release release);
+
+}  // namespace atenfuzz

@@ -1,0 +1,65 @@
+#include "harness/case/schema.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "harness/support/text.hpp"
+
+namespace atenfuzz {
+namespace {
+
+using Kind = Type::Kind;
+
+constexpr std::pair<std::string_view, Kind> kKinds[] = {
+    {"Tensor", Kind::Tensor},
+    {"Scalar", Kind::Scalar},
+    {"int", Kind::Int},
+    {"float", Kind::Float},
+    {"bool", Kind::Bool},
+    {"str", Kind::String},
+    {"ScalarType", Kind::DType},
+    {"Layout", Kind::Layout},
+    {"MemoryFormat", Kind::MemoryFormat},
+    {"Device", Kind::Device},
+    {"Generator", Kind::Generator},
+};
+
+bool strip(std::string_view& text, std::string_view suffix) {
+  if (!text.ends_with(suffix)) return false;
+  text.remove_suffix(suffix.size());
+  return true;
+}
+
+}  // namespace
+
+Type Type::parse(std::string_view text, int length) {
+  Type type{.length = length, .text = std::string(text)};
+  if (text.starts_with("Sym")) type.text = lower_case(text.substr(3));
+  std::string_view element = type.text;
+  type.optional = strip(element, "?");
+  type.list = strip(element, "[]");
+  type.optional_items = type.list && strip(element, "?");
+  for (const auto& [name, kind] : kKinds) {
+    if (name == element) type.kind = kind;
+  }
+  return type;
+}
+
+std::optional<std::size_t> Schema::find(std::string_view parameter) const {
+  const auto found = std::ranges::find(parameters, parameter, &Parameter::name);
+  if (found == parameters.end()) return std::nullopt;
+  return found - parameters.begin();
+}
+
+bool Schema::writes() const { return std::ranges::any_of(parameters, &Parameter::written); }
+
+bool Schema::has_out() const { return std::ranges::any_of(parameters, &Parameter::is_out); }
+
+bool takes_numbers_as_tensors(const Schema& schema) {
+  std::string_view name = schema.name;
+  strip(name, "_");
+  return schema.is_aten() && is_one_of(name, {"add", "sub", "subtract", "mul", "multiply", "div",
+                                              "divide", "true_divide", "floor_divide"});
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,80 @@
+// An overload's schema, as a plain value.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/case/tensor.hpp"
+
+namespace atenfuzz {
+
+/// Their positions are LibTorch's numbers for them.
+inline constexpr std::array<std::string_view, 8> kLayouts = {
+    "strided",    "sparse_coo", "sparse_csr", "_mkldnn",
+    "sparse_csc", "sparse_bsr", "sparse_bsc", "jagged"};
+inline constexpr std::array<std::string_view, 4> kMemoryFormats = {
+    "contiguous_format", "preserve_format", "channels_last", "channels_last_3d"};
+
+struct Type {
+  enum class Kind : std::uint8_t {
+    Tensor,
+    Scalar,
+    Int,
+    Float,
+    Bool,
+    String,
+    DType,
+    Layout,
+    MemoryFormat,
+    Device,
+    Generator,
+    Other,  // a case cannot hold one
+  };
+
+  Kind kind = Kind::Other;
+  bool optional = false;
+  bool list = false;
+  bool optional_items = false;
+  int length = 0;    // the N of `int[N]`
+  std::string text;  // `int[]?`: no length, and `int` for `SymInt`
+
+  /// Reads a type such as `Tensor?[]`.
+  static Type parse(std::string_view text, int length = 0);
+};
+
+struct Parameter {
+  std::string name;
+  Type type;
+  std::optional<Value> default_value;
+  bool keyword_only = false;
+  bool written = false;
+
+  bool is_out() const { return written && keyword_only; }
+};
+
+struct Schema {
+  std::string op;    // `aten::add.Tensor`
+  std::string name;  // `add`
+  std::string text;  // as LibTorch prints it
+  std::vector<Parameter> parameters;
+  std::vector<Parameter> returns;
+  bool has_kernel = true;      // for the target's device
+  bool returns_alias = false;  // a view, or an argument that it wrote
+  bool is_random = false;
+  bool is_default = true;  // swept when `--ops` is not given, and found by its short name
+  std::uint32_t index = 0;  // in its target's list
+
+  std::optional<std::size_t> find(std::string_view parameter) const;
+  bool writes() const;
+  bool has_out() const;
+  bool is_aten() const { return op.starts_with("aten::"); }
+};
+
+/// Whether Python lets a number stand for a tensor in a call of this overload.
+bool takes_numbers_as_tensors(const Schema& schema);
+
+}  // namespace atenfuzz

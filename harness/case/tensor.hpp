@@ -1,0 +1,103 @@
+// A tensor as a case describes it: its values, and how they lie in storage.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reference_impl/core/number.hpp"
+#include "reference_impl/core/shape.hpp"
+#include "reference_impl/core/value.hpp"
+
+namespace atenfuzz {
+
+using reference::Category;
+using reference::Complex;
+using reference::DType;
+using reference::None;
+using reference::Number;
+using reference::Shape;
+using reference::Sizes;
+using reference::Strides;
+
+inline constexpr std::size_t kMaxRank = 64;
+inline constexpr std::int64_t kMaxElements = std::int64_t{1} << 24;
+
+enum class Origin : std::uint8_t { Torch, NumPy };
+
+struct Tensor {
+  DType dtype = DType::Float32;
+  Shape shape;
+  std::vector<std::byte> data;     // every logical value, row-major
+  std::optional<Strides> strides;  // if absent, those of a new tensor of this origin
+  std::int64_t offset = 0;
+  Origin origin = Origin::Torch;
+  bool requires_grad = false;
+  bool conj = false;
+  bool neg = false;
+  std::string alias;  // the argument whose storage this one views
+
+  static Tensor zeros(DType dtype, Shape shape);
+
+  std::int64_t rank() const { return std::ssize(shape); }
+  std::int64_t numel() const { return reference::numel(shape); }
+  Number at(std::int64_t index) const { return load(dtype, &data[index * item_size(dtype)]); }
+  void set(std::int64_t index, const Number& value) {
+    store(dtype, &data[index * item_size(dtype)], value);
+  }
+
+  /// Whether it is laid out as a new tensor of its origin is.
+  bool has_plain_layout() const { return !strides && offset == 0 && !conj && !neg; }
+  /// Whether elements may share storage, with each other or with another argument's.
+  bool may_share_storage() const;
+  /// `strides`, or the default ones.
+  Strides actual_strides() const;
+
+  friend bool operator==(const Tensor&, const Tensor&) = default;
+};
+
+using Value = reference::BasicValue<Tensor>;
+using List = Value::List;
+
+bool numpy_has(DType dtype);
+
+/// `value` as a number of that dtype. An integer that does not fit becomes zero.
+Number number_of(DType dtype, double value);
+double real_part(DType dtype, const Number& number);
+
+/// A Python number as a tensor of the widest dtype of its kind.
+Tensor as_zero_dim(const Value& number);
+
+/// The same values in another dtype, as far as it holds them, with the same layout.
+Tensor with_dtype(const Tensor& tensor, DType dtype);
+
+/// A tensor of another shape that repeats the old values. It keeps its origin; if the rank is the
+/// same, it also keeps the order of its strides, their gaps and which of them are zero.
+Tensor with_shape(const Tensor& tensor, Shape shape);
+
+/// The same values in a new, contiguous torch tensor.
+Tensor with_plain_layout(const Tensor& tensor);
+
+/// Calls `visit` on the tensor, or on each tensor in the list or lists.
+template <class ValueType, class Visit>
+void for_each_tensor(ValueType& value, Visit&& visit) {
+  if constexpr (requires { value.begin(); }) {
+    for (auto& item : value) for_each_tensor(item, visit);
+  } else if (auto* tensor = value.template get_if<Tensor>()) {
+    visit(*tensor);
+  } else if (auto* list = value.template get_if<List>()) {
+    for_each_tensor(*list, visit);
+  }
+}
+
+/// Pointers to those tensors, in order.
+template <class ValueType>
+auto tensors_in(ValueType& value) {
+  std::vector<std::conditional_t<std::is_const_v<ValueType>, const Tensor, Tensor>*> tensors;
+  for_each_tensor(value, [&](auto& tensor) { tensors.push_back(&tensor); });
+  return tensors;
+}
+
+}  // namespace atenfuzz

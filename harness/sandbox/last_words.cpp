@@ -1,0 +1,52 @@
+#include "harness/sandbox/last_words.hpp"
+
+#include <execinfo.h>
+#include <unistd.h>
+
+#include "harness/sandbox/guarded_memory.hpp"
+
+namespace atenfuzz {
+namespace {
+
+LastWords* destination = nullptr;
+
+void on_fatal_signal(int signal, siginfo_t* info, void* /*context*/) {
+  LastWords& words = *destination;
+  words.signal = signal;
+  words.hit_guard = signal == SIGSEGV && guarded_memory::is_guard(info->si_addr);
+
+  constexpr int kHandlerFrames = 2;  // this function, and the kernel's trampoline
+  std::array<void*, std::tuple_size_v<decltype(words.stack)> + kHandlerFrames> frames{};
+  const int count = backtrace(frames.data(), frames.size());
+  for (int i = kHandlerFrames; i < count; ++i) {
+    // A return address is just past its call, which may have been its function's last instruction.
+    const std::uintptr_t back = i == kHandlerFrames ? 0 : 1;
+    words.stack[words.depth++] = reinterpret_cast<std::uintptr_t>(frames[i]) - back;
+  }
+  _exit(1);
+}
+
+}  // namespace
+
+void prepare_last_words() {
+  void* frame = nullptr;
+  backtrace(&frame, 1);
+}
+
+void leave_last_words(LastWords& words) {
+  destination = &words;
+  // The handler has a stack of its own, so that it survives a stack overflow.
+  static std::array<char, std::size_t{1} << 16> handler_stack;
+  const stack_t alternate{.ss_sp = handler_stack.data(), .ss_size = handler_stack.size()};
+  sigaltstack(&alternate, nullptr);
+
+  struct sigaction action{};
+  action.sa_sigaction = on_fatal_signal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  sigfillset(&action.sa_mask);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, kStackRequest}) {
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+}  // namespace atenfuzz

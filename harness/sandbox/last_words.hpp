@@ -1,0 +1,27 @@
+// Records how a process died, from its signal handler.
+#pragma once
+
+#include <array>
+#include <csignal>
+#include <cstddef>
+#include <cstdint>
+
+namespace atenfuzz {
+
+struct LastWords {
+  int signal;
+  bool hit_guard;
+  std::size_t depth;
+  std::array<std::uintptr_t, 64> stack;  // from the faulting instruction outwards
+};
+
+/// Sent to a process that hangs, which then leaves its stack and ends.
+inline constexpr int kStackRequest = SIGUSR2;
+
+/// Loads the unwinder, which a handler cannot safely do. Call it before forking.
+void prepare_last_words();
+
+/// From now on a fatal signal fills in `words`, which should be in shared memory.
+void leave_last_words(LastWords& words);
+
+}  // namespace atenfuzz

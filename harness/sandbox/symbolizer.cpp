@@ -1,0 +1,80 @@
+#include "harness/sandbox/symbolizer.hpp"
+
+#include <cxxabi.h>
+#include <elfutils/libdwfl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "harness/support/error.hpp"
+#include "harness/support/files.hpp"
+
+namespace atenfuzz {
+namespace {
+
+/// Separate debug files are never used: a site must not depend on which ones a machine has.
+constexpr Dwfl_Callbacks kCallbacks = {
+    .find_elf = dwfl_linux_proc_find_elf,
+    .find_debuginfo = [](Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*, const char*,
+                         GElf_Word, char**) { return -1; }};
+
+std::string demangle(const char* symbol) {
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
+  return name ? name.get() : symbol;
+}
+
+}  // namespace
+
+std::vector<Frame> Symbolizer::name(std::span<const std::uintptr_t> stack) {
+  if (!process_) {
+    process_.reset(dwfl_begin(&kCallbacks), dwfl_end);
+    if (!process_ || dwfl_linux_proc_report(process_.get(), getpid()) != 0 ||
+        dwfl_report_end(process_.get(), nullptr, nullptr) != 0) {
+      throw Error("cannot list the loaded libraries: {}", dwfl_errmsg(-1));
+    }
+  }
+  std::vector<Frame> frames;
+  frames.reserve(stack.size());
+  for (const std::uintptr_t address : stack) frames.push_back(name(address));
+  return frames;
+}
+
+Frame Symbolizer::name(std::uintptr_t address) {
+  Dwfl_Module* module = dwfl_addrmodule(process_.get(), address);
+  if (module == nullptr) return {};
+  Dwarf_Addr begin = 0;
+  Dwarf_Addr end = 0;
+  const char* file =
+      dwfl_module_info(module, nullptr, &begin, &end, nullptr, nullptr, nullptr, nullptr);
+  if (address >= end) return {};
+  Frame frame{.module = Path(file).filename(), .offset = address - begin};
+  const auto& sorted = symbols(module);
+  const auto after = std::ranges::upper_bound(sorted, address, {}, &Symbol::begin);
+  if (after != sorted.begin() && address < std::prev(after)->end) {
+    frame.function = demangle(std::prev(after)->name);
+  }
+  return frame;
+}
+
+// libdw's own look-up reads every symbol for each address, and LibTorch has 400,000.
+const std::vector<Symbolizer::Symbol>& Symbolizer::symbols(Dwfl_Module* module) {
+  const auto [entry, is_new] = symbols_.try_emplace(module);
+  std::vector<Symbol>& sorted = entry->second;
+  if (!is_new) return sorted;
+  for (int i = 1, count = dwfl_module_getsymtab(module); i < count; ++i) {
+    GElf_Sym symbol{};
+    GElf_Addr address = 0;
+    const char* name =
+        dwfl_module_getsym_info(module, i, &symbol, &address, nullptr, nullptr, nullptr);
+    if (name != nullptr && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size != 0) {
+      sorted.push_back({address, address + symbol.st_size, name});
+    }
+  }
+  std::ranges::stable_sort(sorted, {}, &Symbol::begin);
+  return sorted;
+}
+
+}  // namespace atenfuzz

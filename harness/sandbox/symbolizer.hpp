@@ -1,0 +1,40 @@
+// Names the addresses of a dead worker's stack, in the process that forked it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+struct Dwfl;
+struct Dwfl_Module;
+
+namespace atenfuzz {
+
+struct Frame {
+  std::string function;  // demangled; empty if it has no symbol
+  std::string module;    // a file's name; empty if only the worker had loaded it
+  std::uintptr_t offset = 0;
+};
+
+class Symbolizer {
+ public:
+  std::vector<Frame> name(std::span<const std::uintptr_t> stack);
+
+ private:
+  struct Symbol {
+    std::uintptr_t begin;
+    std::uintptr_t end;
+    const char* name;
+  };
+
+  Frame name(std::uintptr_t address);
+  const std::vector<Symbol>& symbols(Dwfl_Module* module);
+
+  std::shared_ptr<Dwfl> process_;
+  std::map<Dwfl_Module*, std::vector<Symbol>> symbols_;
+};
+
+}  // namespace atenfuzz

@@ -1,0 +1,142 @@
+#include "harness/sandbox/worker.hpp"
+
+#include <poll.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+
+#include "harness/sandbox/confine.hpp"
+#include "harness/sandbox/last_words.hpp"
+
+namespace atenfuzz {
+namespace {
+
+constexpr char kReply = 'r';
+constexpr char kDone = 'd';
+constexpr char kError = 'e';
+
+/// How long a step may run before `Patience` is asked about it.
+constexpr std::chrono::milliseconds kSlow{50};
+
+bool is_readable(const Channel& channel, std::chrono::milliseconds within) {
+  pollfd waiting{.fd = channel.descriptor(), .events = POLLIN};
+  return poll(&waiting, 1, static_cast<int>(within.count())) > 0;
+}
+
+}  // namespace
+
+struct Worker::Record {
+  std::atomic<std::uint64_t> steps;  // begun plus ended, so it is odd during one
+  LastWords last_words;
+  std::size_t description_size;
+  std::array<char, std::size_t{1} << 30> description;
+
+  std::string_view last_step() const { return {description.data(), description_size}; }
+  void advance() { steps.store(steps.load(std::memory_order_relaxed) + 1, std::memory_order_release); }
+};
+
+void Worker::Session::reply(std::string_view message) const {
+  channel_.send(kReply + std::string(message));
+}
+
+Worker::Step::Step(const Session& session, std::string_view description)
+    : record_(session.record_) {
+  record_.description_size = description.copy(record_.description.data(), record_.description.size());
+  record_.advance();
+}
+
+Worker::Step::~Step() { record_.advance(); }
+
+Worker::Worker(Handler handler, Limits limits, Path scratch)
+    : handler_(std::move(handler)), limits_(limits), scratch_(std::move(scratch)) {
+  prepare_last_words();
+}
+
+Worker::~Worker() = default;
+
+std::optional<Death> Worker::ask(std::string_view request, const OnReply& on_reply,
+                                 const Patience& patience) {
+  if (!child_) {
+    record_->steps = 0;
+    record_->last_words = {};
+    child_.emplace([this](const Channel& channel) { serve(channel); });
+  }
+  record_->description_size = 0;
+  child_->channel().send(request);
+  while (wait_for_message(patience)) {
+    const auto message = child_->channel().receive();
+    if (!message) return bury(false);
+    const std::string_view body = std::string_view(*message).substr(1);
+    if (message->front() == kDone) return std::nullopt;
+    if (message->front() == kError) {
+      retire();
+      throw Error("{}", body);
+    }
+    on_reply(body);
+  }
+  return bury(true);
+}
+
+void Worker::serve(const Channel& channel) const {
+  try {
+    leave_last_words(record_->last_words);
+    confine(scratch_, limits_.memory_mb);
+    const Session session(channel, *record_);
+    while (const auto request = channel.receive()) {
+      handler_(*request, session);
+      channel.send({&kDone, 1});
+    }
+  } catch (const std::bad_alloc&) {
+    channel.send(kError + fmt::format("a case does not fit in {} MB; raise --memory", limits_.memory_mb));
+  } catch (const std::exception& error) {
+    channel.send(kError + std::string(error.what()));
+  }
+}
+
+bool Worker::wait_for_message(const Patience& patience) const {
+  // Time is counted in polls, so that a suspended machine or a stopped run is no hang.
+  std::uint64_t step = record_->steps;
+  Seconds stuck{0};
+  while (!is_readable(child_->channel(), kSlow)) {
+    const std::uint64_t now = record_->steps;
+    stuck = std::exchange(step, now) == now ? stuck + kSlow : Seconds(0);
+    const bool in_step = step % 2 == 1;
+    // The harness's own work between steps is not what the timeout is for.
+    if (stuck >= (in_step ? limits_.timeout : std::max(limits_.timeout, Seconds(120)))) return false;
+    if (in_step && stuck == kSlow && patience) {
+      const std::string description(record_->last_step());
+      if (record_->steps == step && !patience(description)) return false;
+    }
+  }
+  return true;
+}
+
+Death Worker::bury(bool timed_out) {
+  if (timed_out) {
+    child_->signal(kStackRequest);
+    while (is_readable(child_->channel(), std::chrono::seconds(1)) && child_->channel().receive()) {
+    }
+    child_->signal(SIGKILL);
+  }
+  const int status = child_->wait();
+  retire();
+
+  const LastWords& words = record_->last_words;
+  Death death{.stack = {words.stack.begin(), words.stack.begin() + words.depth},
+              .in_step = record_->steps % 2 == 1,
+              .last_step = std::string(record_->last_step())};
+  if (timed_out) {
+    death.kind = Death::Kind::Timeout;
+  } else if (words.signal != 0 || WIFSIGNALED(status)) {
+    death.kind = words.hit_guard ? Death::Kind::GuardFault : Death::Kind::Signal;
+    death.code = words.signal != 0 ? words.signal : WTERMSIG(status);
+  } else {
+    death.kind = Death::Kind::Exit;
+    death.code = WEXITSTATUS(status);
+  }
+  return death;
+}
+
+}  // namespace atenfuzz

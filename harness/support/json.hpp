@@ -1,0 +1,74 @@
+// Reading and writing JSON, with errors that name the file, the place and the cause.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "harness/support/error.hpp"
+#include "harness/support/files.hpp"
+#include "harness/support/text.hpp"
+
+namespace atenfuzz {
+
+using Json = nlohmann::ordered_json;
+
+/// The version of every stored format.
+inline constexpr int kFormat = 1;
+
+/// `source` names the text in errors.
+Json parse_json(std::string_view text, std::string_view source);
+Json read_json(const Path& path);
+
+/// One line. Bytes that are not UTF-8 are replaced.
+std::string compact(const Json& json);
+
+/// Indented, with whatever fits on one line kept there, and a final newline.
+std::string pretty(const Json& json);
+
+/// A value in a document, which knows where it is. It must not outlive the field it came from.
+class Field {
+ public:
+  Field(const Json& document, std::string_view source) : json_(&document), name_(source) {}
+
+  const Json& json() const { return *json_; }
+
+  /// A member that must be there.
+  Field operator[](std::string_view name) const;
+  /// A member that may be absent or null.
+  std::optional<Field> find(std::string_view name) const;
+  Field item(std::size_t index) const;
+
+  /// These fail unless the value is of that type.
+  std::size_t length() const;
+  const std::string& text() const;
+  std::int64_t integer() const;
+  double number() const;
+  bool boolean() const;
+  void require_object() const;
+
+  /// Fails on any other member, since it is probably a misspelling.
+  void allow_only(std::span<const std::string_view> names) const;
+  void allow_only(Words names) const { allow_only({names.begin(), names.size()}); }
+  /// Fails if the `format` member is of a later version than this program reads.
+  void check_format() const;
+
+  [[noreturn]] void fail(std::string_view cause) const;
+  [[noreturn]] void fail_expected(std::string_view what) const;
+
+ private:
+  Field(const Json& json, const Field& parent, std::string_view name, std::size_t index)
+      : json_(&json), parent_(&parent), name_(name), index_(index) {}
+
+  std::string place() const;
+
+  const Json* json_;
+  const Field* parent_ = nullptr;
+  std::string_view name_;  // of the member; of the source, for the document itself
+  std::size_t index_ = 0;  // of the item
+};
+
+}  // namespace atenfuzz

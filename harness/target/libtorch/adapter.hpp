@@ -1,0 +1,115 @@
+// The interface between the program and the adapter, which is compiled for each installation of
+// LibTorch. The two may have different standard libraries, so only plain C data crosses it, and no
+// exception does.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace atenfuzz::adapter {
+
+struct Tensor {
+  const std::int64_t* shape;
+  const std::int64_t* strides;
+  std::int32_t rank;
+  std::int32_t dtype;  // LibTorch's number for it
+  std::int64_t offset;
+  void* storage;  // an argument's comes from `Host::allocate`, and the adapter releases it
+  std::int64_t storage_bytes;
+  std::int32_t alias;  // the position of the value whose storage it views, or -1
+  bool borrowed;       // the storage cannot be resized
+  bool wrapped_number;
+  bool requires_grad;
+  bool conj;
+  bool neg;
+};
+
+/// A list is followed by its items, so that a whole stack of values is one array.
+struct Value {
+  enum class Tag : std::int32_t {
+    None,
+    Bool,
+    Int,
+    Float,
+    Complex,
+    String,
+    Device,
+    Generator,
+    Tensor,
+    List,
+    Opaque,  // something that cannot be read, described by `text`
+  };
+
+  Tag tag;
+  std::int64_t integer;  // also a generator's seed, a list's length and the size of `text`
+  double real;
+  double imag;
+  const char* text;
+  Tensor tensor;
+};
+
+struct Values {
+  const Value* data;
+  std::size_t size;
+};
+
+struct Parameter {
+  const char* name;
+  const char* type;
+  std::int32_t length;
+  bool keyword_only;
+  bool written;
+  bool aliased;
+  Values default_value;  // empty if there is none
+};
+
+struct Schema {
+  const char* name;  // with its namespace
+  const char* overload;
+  const char* text;
+  const Parameter* parameters;  // the arguments, and then the returns
+  std::size_t argument_count;
+  std::size_t return_count;
+  bool has_kernel;
+  bool is_seeded;
+};
+
+struct Call {
+  std::size_t overload;  // its position in the order of `for_each_schema`
+  Values arguments;
+  bool reseed;
+};
+
+/// Valid until `Adapter::finish`.
+struct Result {
+  const char* error_type;  // null if the call returned
+  const char* error_message;
+  Values returns;
+  Values tensors;  // the state of each tensor among the arguments, in order
+  const char* const* warnings;
+  std::size_t warning_count;
+};
+
+struct Host {
+  void* (*allocate)(std::size_t size);
+  void (*release)(void* block);
+  const char* device;
+};
+
+struct Adapter {
+  std::int32_t release[3];
+  const char* configuration;  // as `torch.__config__.show()`
+  /// The number of the dtype with this C++ name, or -1.
+  std::int32_t (*dtype_named)(const char* name);
+  void (*for_each_schema)(void (*visit)(const Schema& schema, void* context), void* context);
+  /// False if the arguments could not be built; `result.error_message` then says why.
+  bool (*call)(const Call& call, Result& result);
+  /// Releases every tensor of the last call.
+  void (*finish)();
+};
+
+/// The adapter's one symbol. It gives null, or why it failed.
+using Open = const char*(const Host& host, Adapter& adapter);
+inline constexpr const char* kOpenSymbol = "atenfuzz_open_adapter";
+
+}  // namespace atenfuzz::adapter

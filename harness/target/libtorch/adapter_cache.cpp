@@ -1,0 +1,73 @@
+#include "harness/target/libtorch/adapter_cache.hpp"
+
+#include <cstdlib>
+
+#include "adapter_source.hpp"
+#include "harness/support/command.hpp"
+#include "harness/support/error.hpp"
+#include "harness/support/text.hpp"
+
+namespace atenfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string compiler() {
+  const char* chosen = std::getenv("CXX");
+  if (chosen != nullptr && *chosen != '\0') return chosen;
+  return fs::exists(kBuildCompiler) ? kBuildCompiler : "c++";
+}
+
+/// A library that uses the C++11 ABI has its namespace in the names of its symbols.
+bool uses_cxx11_abi(const Installation& installation) {
+  return contains_any(read_file(installation.libraries / "libc10.so"), {"__cxx11"});
+}
+
+/// Changes when the adapter's source or the installation does.
+std::string cache_key(const Installation& installation) {
+  const Path library = installation.libraries / "libtorch_cpu.so";
+  return fmt::format("{:016x}", stable_hash(fmt::format(
+                                    "{}{}{} {} {}", kAdapterHeader, kAdapterSource, library.string(),
+                                    fs::file_size(library),
+                                    fs::last_write_time(library).time_since_epoch().count())));
+}
+
+void compile(const Installation& installation, const Path& output) {
+  const TemporaryFolder sources;
+  write_atomically(sources.path() / "adapter.hpp", kAdapterHeader);
+  write_atomically(sources.path() / "adapter.cpp", kAdapterSource);
+  const std::string libraries = installation.libraries;
+  // clang-format off
+  const CommandResult result = run_command({
+      compiler(), "-std=c++20", "-O1", "-w", "-shared", "-fPIC", "-fvisibility=hidden",
+      fmt::format("-D_GLIBCXX_USE_CXX11_ABI={:d}", uses_cxx11_abi(installation)),
+      "-I", installation.headers, sources.path() / "adapter.cpp", "-o", output,
+      "-L", libraries, "-Xlinker", "-rpath", "-Xlinker", libraries,
+      "-Wl,--no-as-needed,--allow-shlib-undefined", "-ltorch", "-ltorch_cpu", "-lc10"});
+  // clang-format on
+  if (!result.found) {
+    throw Error("cannot run the C++ compiler '{}': {}; install one, or set CXX", compiler(),
+                result.output);
+  }
+  if (!result.succeeded) {
+    throw Error("cannot compile the adapter for the LibTorch in {}:\n{}", libraries, result.tail());
+  }
+}
+
+}  // namespace
+
+Path compiled_adapter(const Installation& installation) {
+  const Path folder = cache_folder() / "adapters" / cache_key(installation);
+  Path adapter = folder / "libatenfuzz_adapter.so";
+  if (fs::exists(adapter)) return adapter;
+  const Descriptor lock = lock_file(folder / "lock");
+  if (fs::exists(adapter)) return adapter;
+
+  fmt::print(stderr, "atenfuzz: compiling the adapter for {}\n", installation.libraries.string());
+  const Path partial = folder / "partial";
+  compile(installation, partial);
+  fs::rename(partial, adapter);
+  return adapter;
+}
+
+}  // namespace atenfuzz

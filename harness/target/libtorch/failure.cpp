@@ -1,0 +1,48 @@
+#include "harness/target/libtorch/failure.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/support/text.hpp"
+
+namespace atenfuzz {
+namespace {
+
+constexpr std::string_view kAssertMark = "INTERNAL ASSERT FAILED at ";
+
+/// An assert reads: CONDITION INTERNAL ASSERT FAILED at "FILE":LINE, please report a bug...
+std::string assert_site(std::string_view message, std::size_t mark) {
+  std::string_view condition = message.substr(0, mark);
+  if (condition.ends_with(' ')) condition.remove_suffix(1);
+  std::string_view file = message.substr(mark + kAssertMark.size());
+  file = file.substr(0, file.find(':'));
+  file.remove_prefix(file.find_last_of("/\"", file.size() - 2) + 1);
+  if (file.ends_with('"')) file.remove_suffix(1);
+  return fmt::format("{}: {}", file, condition);
+}
+
+bool says_dtype_is_unsupported(std::string_view message) {
+  const std::string lower = lower_case(message);
+  return contains_any(lower, {"not implemented", "not supported", "unsupported", "not support",
+                              "n't support", "only support", "not yet implemented",
+                              "only implemented"}) &&
+         contains_any(lower, {"implemented for '", "type", "complex", "bool", "half", "float",
+                              "integer", "integral"});
+}
+
+}  // namespace
+
+Failure classify_failure(std::string type, std::string message) {
+  Failure failure{.type = std::move(type), .message = std::move(message)};
+  if (const std::size_t mark = failure.message.find(kAssertMark); mark != std::string::npos) {
+    failure.kind = Failure::Kind::Assert;
+    failure.site = assert_site(failure.message, mark);
+  } else if (failure.type == "MemoryError" ||
+             contains_any(failure.message, {"can't allocate memory", "out of memory"})) {
+    failure.kind = Failure::Kind::OutOfMemory;
+  } else if (failure.type == "NotImplementedError" || says_dtype_is_unsupported(failure.message)) {
+    failure.kind = Failure::Kind::Unsupported;
+  }
+  return failure;
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,121 @@
+#include "harness/target/libtorch/installation.hpp"
+
+#include <cstdlib>
+#include <optional>
+#include <vector>
+
+#include "harness/case/release.hpp"
+#include "harness/support/command.hpp"
+#include "harness/support/error.hpp"
+
+namespace atenfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Release kDefaultRelease{2, 14, 1};
+constexpr Release kOldestRelease{1, 9, 0};
+
+std::optional<Path> from_environment(const char* variable) {
+  const char* value = std::getenv(variable);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+/// Takes an environment, `site-packages`, a wheel's `torch` folder or a LibTorch folder.
+Installation installation_at(const Path& folder) {
+  std::vector<Path> roots = {folder, folder / "torch", folder / "libtorch", folder / ".."};
+  std::error_code no_such_folder;
+  for (const auto& entry : fs::directory_iterator(folder / "lib", no_such_folder)) {
+    if (entry.is_directory()) roots.push_back(entry.path() / "site-packages/torch");
+  }
+  for (const Path& root : roots) {
+    if (!fs::exists(root / "lib/libtorch_cpu.so")) continue;
+    // conda's `torch/lib` holds links into the environment, where the headers are too.
+    const Path libraries = fs::canonical(root / "lib/libtorch_cpu.so").parent_path();
+    for (const Path& headers : {libraries.parent_path() / "include", root / "include"}) {
+      if (fs::exists(headers / "ATen")) return {libraries, fs::canonical(headers)};
+    }
+    throw Error("the LibTorch in {} has no headers: include/ATen is missing", root.string());
+  }
+  throw Error("--torch: {} holds no LibTorch: lib/libtorch_cpu.so is missing", folder.string());
+}
+
+/// Asks without importing it, which would take seconds.
+std::optional<Path> torch_package_of(const std::string& python) {
+  const CommandResult result = run_command(
+      {python, "-c",
+       "import importlib.util, os, sys; sys.path[:] = filter(None, sys.path); "
+       "print('\\n' + os.path.dirname(importlib.util.find_spec('torch').origin), end='')"});
+  if (!result.succeeded) return std::nullopt;
+  return result.output.substr(result.output.rfind('\n') + 1);
+}
+
+/// Older builds do not say which NumPy they need, and solve slowly unless Python is pinned.
+std::vector<std::string> conda_packages(Release release) {
+  const std::string pytorch = "pytorch==" + to_string(release);
+  if (release < Release{1, 13, 0}) return {pytorch + "=cpu*", "numpy<1.24", "python=3.9"};
+  if (release < Release{2, 1, 0}) return {pytorch + "=cpu*", "numpy<2", "python=3.10"};
+  if (release < Release{2, 3, 0}) return {pytorch + "=cpu_mkl*", "numpy<2", "python=3.11"};
+  return {pytorch + "=cpu_mkl*", "numpy"};
+}
+
+Path fetch(Release release) {
+  const std::string version = to_string(release);
+  if (release < kOldestRelease) {
+    throw Error("--torch: {} is older than {}, the oldest supported release", version,
+                to_string(kOldestRelease));
+  }
+  Path prefix = cache_folder() / "releases" / version;
+  const Path complete = prefix / ".complete";
+  if (fs::exists(complete)) return prefix;
+  const Descriptor lock = lock_file(prefix.string() + ".lock");
+  if (fs::exists(complete)) return prefix;
+
+  fmt::print(stderr, "atenfuzz: fetching PyTorch {} into {}\n", version, prefix.string());
+  fs::remove_all(prefix);
+  std::vector<std::string> command = {"micromamba", "create",    "--yes",       "--quiet",
+                                      "--prefix",   prefix,      "--channel",   "conda-forge",
+                                      "--override-channels"};
+  for (std::string& package : conda_packages(release)) command.push_back(std::move(package));
+  const CommandResult result = run_command(command);
+  if (!result.found) {
+    throw Error(
+        "fetching PyTorch {} needs micromamba (https://mamba.readthedocs.io); install it, or give "
+        "--torch the path of an installation",
+        version);
+  }
+  if (!result.succeeded) {
+    throw Error("cannot fetch PyTorch {} from conda-forge:\n{}", version, result.tail());
+  }
+  write_atomically(complete, "");
+  return prefix;
+}
+
+}  // namespace
+
+Path cache_folder() {
+  if (const auto folder = from_environment("ATENFUZZ_CACHE")) return fs::absolute(*folder);
+  if (const auto folder = from_environment("XDG_CACHE_HOME")) return *folder / "atenfuzz";
+  if (const auto home = from_environment("HOME")) return *home / ".cache/atenfuzz";
+  throw Error("there is no home folder: set ATENFUZZ_CACHE to a folder for the cache");
+}
+
+Installation find_installation(const std::string& choice) {
+  if (choice.empty()) {
+    const auto package = torch_package_of("python3");
+    return installation_at(package ? *package : fetch(kDefaultRelease));
+  }
+  if (const auto release = parse_release(choice)) return installation_at(fetch(*release));
+  if (fs::is_directory(choice)) return installation_at(choice);
+  if (!fs::exists(choice)) {
+    throw Error("--torch: '{}' is neither a release, such as {}, nor a path that exists", choice,
+                to_string(kDefaultRelease));
+  }
+  if (Path(choice).filename().string().starts_with("python")) {
+    if (const auto package = torch_package_of(fs::absolute(choice))) return installation_at(*package);
+  }
+  throw Error("--torch: {} is neither a folder nor a Python that has PyTorch", choice);
+}
+
+}  // namespace atenfuzz

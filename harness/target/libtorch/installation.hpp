@@ -1,0 +1,22 @@
+// Finds the LibTorch that the user means, and fetches a release on first use.
+#pragma once
+
+#include <string>
+
+#include "harness/support/files.hpp"
+
+namespace atenfuzz {
+
+struct Installation {
+  Path libraries;  // holds libtorch_cpu.so
+  Path headers;    // holds ATen/
+};
+
+/// `choice` is a release, a path, or empty for the active Python's PyTorch; if that has none, the
+/// default release.
+Installation find_installation(const std::string& choice);
+
+/// Where fetched releases and compiled adapters are kept.
+Path cache_folder();
+
+}  // namespace atenfuzz

@@ -1,0 +1,142 @@
+#include "harness/target/libtorch/libtorch.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <set>
+
+#include "harness/support/error.hpp"
+#include "harness/target/libtorch/adapter_cache.hpp"
+#include "harness/target/libtorch/arguments.hpp"
+#include "harness/target/libtorch/results.hpp"
+
+namespace atenfuzz {
+namespace {
+
+/// LibTorch's kernels rely on this much for what it allocates itself.
+constexpr std::size_t kAlignment = 64;
+
+void* load_library(const Path& path) {
+  // MKL loads its kernels later, and finds its own symbols only if they are global.
+  void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_GLOBAL);
+  if (library == nullptr) throw Error("cannot load {}: {}", path.string(), dlerror());
+  return library;
+}
+
+adapter::Adapter load_adapter(const TargetOptions& options) {
+  const Path path = compiled_adapter(find_installation(options.torch));
+  for (const char* variable : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
+    setenv(variable, std::to_string(options.threads).c_str(), 1);
+  }
+  auto* open = reinterpret_cast<adapter::Open*>(dlsym(load_library(path), adapter::kOpenSymbol));
+  const adapter::Host host{
+      .allocate = [](std::size_t size) -> void* { return guarded_memory::allocate(size, kAlignment); },
+      .release = guarded_memory::release,
+      .device = options.device.c_str()};
+  adapter::Adapter adapter{};
+  if (const char* error = open(host, adapter)) {
+    throw Error("cannot open LibTorch on the device '{}': {}", options.device, error);
+  }
+  return adapter;
+}
+
+std::vector<Schema> list_schemas(const adapter::Adapter& adapter, const DTypeCodes& codes) {
+  struct Listing {
+    const DTypeCodes& codes;
+    std::vector<Schema> schemas;
+  } listing{codes};
+  adapter.for_each_schema(
+      [](const adapter::Schema& described, void* context) {
+        auto& [codes, schemas] = *static_cast<Listing*>(context);
+        Schema& schema = schemas.emplace_back(read_schema(described, codes));
+        schema.is_default = schema.is_aten();
+      },
+      &listing);
+  return std::move(listing.schemas);
+}
+
+/// Loads the user's libraries, whose operators join the default ones.
+Catalog load_catalog(const adapter::Adapter& adapter, const DTypeCodes& codes,
+                     std::span<const Path> libraries) {
+  std::vector<Schema> schemas = list_schemas(adapter, codes);
+  if (libraries.empty()) return Catalog(std::move(schemas));
+  std::set<std::string> built_in;
+  for (const Schema& schema : schemas) built_in.insert(schema.op);
+  for (const Path& library : libraries) load_library(library);
+  schemas = list_schemas(adapter, codes);
+  for (Schema& schema : schemas) schema.is_default |= !built_in.contains(schema.op);
+  return Catalog(std::move(schemas));
+}
+
+/// The text after `label` in LibTorch's account of its build, up to one of `ends`.
+std::string setting(std::string_view configuration, std::string_view label, const char* ends) {
+  const std::size_t found = configuration.find(label);
+  if (found == std::string_view::npos) return "unknown";
+  const std::string_view rest = configuration.substr(found + label.size());
+  return std::string(rest.substr(0, rest.find_first_of(ends)));
+}
+
+TargetInfo describe(const adapter::Adapter& adapter, const DTypeCodes& codes, std::string device) {
+  const std::string_view configuration = adapter.configuration;
+  TargetInfo info{.name = "libtorch",
+                  .release = {adapter.release[0], adapter.release[1], adapter.release[2]},
+                  .device = std::move(device),
+                  .cpu_capability = setting(configuration, "CPU capability usage: ", "\n"),
+                  .build = fmt::format("{}, {}, BLAS {}", setting(configuration, "BUILD_TYPE=", ","),
+                                       setting(configuration, "  - ", "\n"),
+                                       setting(configuration, "BLAS_INFO=", ","))};
+  for (const DType dtype : reference::kAllDTypes) {
+    if (codes.code(dtype) >= 0) info.dtypes.push_back(dtype);
+  }
+  return info;
+}
+
+class LibTorch final : public Target {
+ public:
+  explicit LibTorch(const TargetOptions& options)
+      : adapter_(load_adapter(options)),
+        codes_(adapter_),
+        info_(describe(adapter_, codes_, options.device)),
+        catalog_(load_catalog(adapter_, codes_, options.libraries)),
+        arguments_(codes_, info_.release) {}
+
+  const TargetInfo& info() const override { return info_; }
+  const Catalog& catalog() const override { return catalog_; }
+
+  Outcome run(const Case& test_case, const CallOptions& options) override {
+    if (const auto missing = arguments_.missing_feature(test_case)) {
+      return {.failure = Failure{.kind = Failure::Kind::Unsupported,
+                                 .message = "this release has no " + *missing}};
+    }
+    const Schema& schema = *test_case.schema;
+    guarded_memory::configure(options.guard, options.fill);
+    const adapter::Call call{.overload = schema.index,
+                             .arguments = arguments_.lay_out(test_case),
+                             .reseed = schema.is_random};
+    adapter::Result result{};
+    if (!adapter_.call(call, result)) {
+      const std::string_view why = result.error_message;
+      throw Error("cannot build the arguments of {} on the device '{}': {}", schema.op,
+                  info_.device, why.substr(0, why.find('\n')));
+    }
+    Outcome outcome = read_outcome(result, schema, arguments_.sources(), codes_);
+    adapter_.finish();
+    if (guarded_memory::take_canary_damage()) outcome.damage = {"out-of-bounds-write"};
+    return outcome;
+  }
+
+ private:
+  adapter::Adapter adapter_;
+  DTypeCodes codes_;
+  TargetInfo info_;
+  Catalog catalog_;
+  Arguments arguments_;
+};
+
+}  // namespace
+
+std::unique_ptr<Target> open_libtorch(const TargetOptions& options) {
+  return std::make_unique<LibTorch>(options);
+}
+
+}  // namespace atenfuzz
