@@ -39,3 +39,4 @@ if(ATENFUZZ_TESTS)
 endif()
 
 add_subdirectory(reference_impl)
+add_subdirectory(harness)

@@ -30,7 +30,30 @@ bool strip(std::string_view& text, std::string_view suffix) {
   return true;
 }
 
+bool is_of_kind(const Value& value, Kind kind) {
+  switch (kind) {
+    case Kind::Tensor: return value.is<Tensor>();
+    case Kind::Scalar:
+      return value.is<bool>() || value.is<std::int64_t>() || value.is<double>() || value.is<Complex>();
+    case Kind::Int:
+    case Kind::Generator: return value.is<std::int64_t>();
+    case Kind::Float: return value.is<double>();
+    case Kind::Bool: return value.is<bool>();
+    case Kind::DType: return value.is<DType>();
+    case Kind::Other: return false;
+    default: return value.is<std::string>();
+  }
+}
+
 }  // namespace
+
+bool Type::holds(const Value& value) const {
+  if (value.is<None>()) return optional;
+  if (!list) return is_of_kind(value, kind);
+  return value.is<List>() && std::ranges::all_of(value.as<List>(), [&](const Value& item) {
+           return item.is<None>() ? optional_items : is_of_kind(item, kind);
+         });
+}
 
 Type Type::parse(std::string_view text, int length) {
   Type type{.length = length, .text = std::string(text)};
@@ -54,6 +77,18 @@ std::optional<std::size_t> Schema::find(std::string_view parameter) const {
 bool Schema::writes() const { return std::ranges::any_of(parameters, &Parameter::written); }
 
 bool Schema::has_out() const { return std::ranges::any_of(parameters, &Parameter::is_out); }
+
+std::string out_of_place_name(std::string_view name) {
+  if (name.starts_with("__i") && name.ends_with("__")) return "__" + std::string(name.substr(3));
+  if (!name.ends_with("__")) strip(name, "_");
+  return std::string(name);
+}
+
+bool names_dims(const Parameter& parameter) {
+  return parameter.type.kind == Kind::Int &&
+         is_one_of(parameter.name, {"dim", "dims", "dim0", "dim1", "dim2", "start_dim", "end_dim",
+                                    "axis", "axis0", "axis1", "source", "destination"});
+}
 
 bool takes_numbers_as_tensors(const Schema& schema) {
   std::string_view name = schema.name;

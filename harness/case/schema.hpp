@@ -44,6 +44,9 @@ struct Type {
 
   /// Reads a type such as `Tensor?[]`.
   static Type parse(std::string_view text, int length = 0);
+
+  /// Whether a value is of this type. A number that stands for a tensor is not.
+  bool holds(const Value& value) const;
 };
 
 struct Parameter {
@@ -73,6 +76,12 @@ struct Schema {
   bool has_out() const;
   bool is_aten() const { return op.starts_with("aten::"); }
 };
+
+/// `mul` for `mul_`, `__and__` for `__iand__`, and any other name itself.
+std::string out_of_place_name(std::string_view name);
+
+/// Whether a parameter is a dim, or a list of them.
+bool names_dims(const Parameter& parameter);
 
 /// Whether Python lets a number stand for a tensor in a call of this overload.
 bool takes_numbers_as_tensors(const Schema& schema);

@@ -12,10 +12,10 @@ namespace atenfuzz {
 
 /// Members that T leaves uninitialised are zero, and cost nothing until they are touched.
 template <class T>
-  requires std::is_trivially_destructible_v<T>
 class Shared {
  public:
   Shared() {
+    static_assert(std::is_trivially_destructible_v<T>);
     void* memory = mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     checked(memory == MAP_FAILED ? -1 : 0, "map shared memory");

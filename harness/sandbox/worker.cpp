@@ -101,7 +101,7 @@ bool Worker::wait_for_message(const Patience& patience) const {
   Seconds stuck{0};
   while (!is_readable(child_->channel(), kSlow)) {
     const std::uint64_t now = record_->steps;
-    stuck = std::exchange(step, now) == now ? stuck + kSlow : Seconds(0);
+    stuck = std::exchange(step, now) == now ? Seconds(stuck + kSlow) : Seconds(0);
     const bool in_step = step % 2 == 1;
     // The harness's own work between steps is not what the timeout is for.
     if (stuck >= (in_step ? limits_.timeout : std::max(limits_.timeout, Seconds(120)))) return false;

@@ -56,7 +56,8 @@ bool matches_glob(const std::string& text, const std::string& glob) {
 bool matches_any_glob(const std::string& text, std::string_view globs) {
   while (!globs.empty()) {
     const std::string_view glob = globs.substr(0, globs.find(' '));
-    if (matches_glob(text, std::string(glob))) return true;
+    const bool is_literal = glob.find_first_of("*?[") == std::string_view::npos;
+    if (is_literal ? text == glob : matches_glob(text, std::string(glob))) return true;
     globs.remove_prefix(std::min(glob.size() + 1, globs.size()));
   }
   return false;

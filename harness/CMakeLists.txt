@@ -1,0 +1,47 @@
+# The harness, as a library, and the `atenfuzz` program. Neither links LibTorch.
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(DW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
+find_library(DW_LIBRARY dw REQUIRED)
+
+# The program carries the adapter's source, and compiles it for each installation that it meets.
+set(adapter target/libtorch/adapter)
+file(READ ${adapter}.hpp adapter_header)
+file(READ ${adapter}.cpp adapter_source)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${adapter}.hpp ${adapter}.cpp)
+configure_file(${adapter}_source.hpp.in adapter_source.hpp @ONLY)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+list(FILTER sources EXCLUDE REGEX "^(cli|tests)/|^${adapter}.cpp$")
+add_library(atenfuzz_harness STATIC ${sources})
+target_include_directories(atenfuzz_harness PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(atenfuzz_harness SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${DW_INCLUDE_DIR})
+target_link_libraries(atenfuzz_harness
+  PUBLIC atenfuzz_reference fmt::fmt-header-only nlohmann_json::nlohmann_json
+  PRIVATE ${DW_LIBRARY})
+# A shared libstdc++ of ours would be loaded first, and win over the newer one that a release needs.
+target_link_options(atenfuzz_harness PUBLIC
+  -static-libstdc++ -static-libgcc LINKER:--enable-new-dtags)
+target_link_libraries(atenfuzz_harness PUBLIC -Wl,--no-as-needed m ${CMAKE_DL_LIBS})
+target_precompile_headers(atenfuzz_harness PRIVATE
+  <algorithm> <filesystem> <functional> <fmt/format.h> <nlohmann/json.hpp>)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(atenfuzz ${cli_sources})
+target_link_libraries(atenfuzz PRIVATE atenfuzz_harness CLI11::CLI11)
+target_compile_definitions(atenfuzz PRIVATE ATENFUZZ_VERSION="${PROJECT_VERSION}")
+# Nothing here is hot, and CLI11 is slow to optimise.
+target_compile_options(atenfuzz PRIVATE -O0)
+set_target_properties(atenfuzz PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+if(ATENFUZZ_TESTS)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
+  add_executable(harness_tests ${test_sources})
+  target_link_libraries(harness_tests PRIVATE atenfuzz_harness Catch2::Catch2WithMain)
+  target_compile_options(harness_tests PRIVATE -O0)
+  set_target_properties(harness_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  add_test(NAME harness_tests COMMAND harness_tests)
+endif()

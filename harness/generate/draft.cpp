@@ -1,0 +1,166 @@
+#include "harness/generate/draft.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "harness/generate/fill.hpp"
+#include "harness/support/text.hpp"
+
+namespace atenfuzz {
+
+List list_of(Sizes sizes) { return {sizes.begin(), sizes.end()}; }
+
+Shape joined(Sizes a, Sizes b) {
+  Shape both(a.begin(), a.end());
+  both.insert(both.end(), b.begin(), b.end());
+  return both;
+}
+
+Draft::Draft(const Schema& schema, const Theme& theme, const Workshop& workshop, Dice& dice,
+             std::int64_t largest)
+    : schema(schema),
+      theme(theme),
+      workshop(workshop),
+      dice(dice),
+      largest_(largest),
+      args_(schema.parameters.size()) {}
+
+std::int64_t Draft::size() {
+  if (theme.extent == Extent::Single && !dice.one_in(4)) return 1;
+  return std::min(largest_, dice.pick<std::int64_t>({1, 2, 2, 2, 3, 3, 4, 5}));
+}
+
+/// Turn by turn, each rank has a zero in each position, and then one shape with several zeros.
+Shape Draft::empty_shape(std::int64_t lowest_rank, std::int64_t highest_rank) {
+  const auto count = [](std::int64_t rank) { return rank > 1 ? rank + 1 : 1; };
+  auto turn = static_cast<std::int64_t>(theme.turn);
+  std::int64_t rank = lowest_rank;
+  for (; turn >= count(rank); rank = rank == highest_rank ? lowest_rank : rank + 1) {
+    turn -= count(rank);
+  }
+  Shape shape(rank);
+  for (std::int64_t dim = 0; dim < rank; ++dim) {
+    shape[dim] = dim == turn || (turn == rank && !dice.one_in(3)) ? 0 : size();
+  }
+  return shape;
+}
+
+Shape Draft::shape(std::int64_t lowest_rank, std::int64_t highest_rank) {
+  if (highest_rank == 0) return {};
+  const std::int64_t above_zero = std::max<std::int64_t>(lowest_rank, 1);
+  if (theme.extent == Extent::Empty) return empty_shape(above_zero, highest_rank);
+  Shape shape(theme.extent == Extent::ZeroDim ? lowest_rank : dice.between(above_zero, highest_rank));
+  const bool is_long = theme.extent == Extent::Long;
+  for (std::int64_t& length : shape) length = is_long ? dice.between(1, std::min<std::int64_t>(2, largest_)) : size();
+  if (is_long && largest_ > 2) shape[dim(std::ssize(shape))] = dice.pick({8, 9, 16, 17, 33, 67});
+  return shape;
+}
+
+Shape Draft::broadcastable(Sizes shape) {
+  if (dice.one_in(2)) return {shape.begin(), shape.end()};
+  Shape smaller(shape.begin() + dice.below(std::ssize(shape) + 1), shape.end());
+  for (std::int64_t& length : smaller) length = dice.one_in(3) ? 1 : length;
+  return smaller;
+}
+
+std::int64_t Draft::either_end(std::int64_t dim, std::int64_t rank) {
+  return dice.one_in(2) ? dim : dim - std::max<std::int64_t>(rank, 1);
+}
+
+Shape Draft::dims(std::int64_t rank, std::int64_t count) {
+  Shape all(std::max<std::int64_t>(rank, 1));
+  std::iota(all.begin(), all.end(), 0);
+  dice.shuffle(all);
+  all.resize(std::min(count, std::ssize(all)));
+  for (std::int64_t& dim : all) dim = either_end(dim, rank);
+  return all;
+}
+
+Tensor Draft::tensor(Shape shape, DType dtype, Elements elements) {
+  Tensor made = Tensor::zeros(dtype, std::move(shape));
+  fill_elements(made, elements, dice);
+  return made;
+}
+
+Tensor Draft::integers(Shape shape, std::int64_t low, std::int64_t high, DType dtype) {
+  Tensor made = Tensor::zeros(dtype, std::move(shape));
+  for (std::int64_t i = 0, count = made.numel(); i < count; ++i) {
+    made.set(i, number_of(dtype, static_cast<double>(dice.between(low, high))));
+  }
+  return made;
+}
+
+Tensor Draft::vector(Sizes values, DType dtype) {
+  Tensor made = Tensor::zeros(dtype, {std::ssize(values)});
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    made.set(i, number_of(dtype, static_cast<double>(values[i])));
+  }
+  return made;
+}
+
+Tensor Draft::filled(Shape shape, double value, DType dtype) {
+  Tensor made = Tensor::zeros(dtype, std::move(shape));
+  for (std::int64_t i = 0, count = made.numel(); i < count; ++i) made.set(i, number_of(dtype, value));
+  return made;
+}
+
+const Parameter* Draft::parameter(std::string_view names) const {
+  for (std::size_t begin = 0; begin < names.size();) {
+    const std::size_t end = std::min(names.find(' ', begin), names.size());
+    if (const auto found = schema.find(names.substr(begin, end - begin))) return &schema.parameters[*found];
+    begin = end + 1;
+  }
+  return nullptr;
+}
+
+bool Draft::is(std::string_view globs) const { return matches_any_glob(schema.name, globs); }
+
+void Draft::set(std::string_view names, Value value) {
+  const Parameter* found = parameter(names);
+  if (found != nullptr && found->type.holds(value)) {
+    args_[found - schema.parameters.data()] = std::move(value);
+  }
+}
+
+bool Draft::flag(std::string_view names) {
+  const bool value = has(names) && dice.one_in(2);
+  set(names, Value(value));
+  return value;
+}
+
+const Tensor* Draft::first_tensor() const {
+  const Tensor* first = nullptr;
+  for (auto arg = args_.begin(); arg != args_.end() && first == nullptr; ++arg) {
+    if (*arg) for_each_tensor(**arg, [&](const Tensor& t) { first = first == nullptr ? &t : first; });
+  }
+  return first;
+}
+
+List Draft::call(std::string_view op, List args) const {
+  const Schema* other = workshop.catalog.find(op);
+  if (other == nullptr || args.size() > other->parameters.size()) return {};
+  for (std::size_t i = 0; i < other->parameters.size(); ++i) {
+    const Parameter& parameter = other->parameters[i];
+    if (i == args.size()) args.push_back(parameter.default_value.value_or(None{}));
+    if (!parameter.type.holds(args[i])) return {};
+  }
+  return workshop.probe({other, std::move(args)}).outputs;
+}
+
+Case Draft::finish() {
+  // Tensors come first, since other arguments must fit them. Destinations must fit everything.
+  for (const bool tensors : {true, false}) {
+    for (std::size_t i = 0; i < args_.size(); ++i) {
+      const Parameter& parameter = schema.parameters[i];
+      if (!args_[i] && !parameter.is_out() && (parameter.type.kind == Type::Kind::Tensor) == tensors) {
+        args_[i] = draw_argument(*this, parameter);
+      }
+    }
+  }
+  Case made{&schema};
+  made.args.reserve(args_.size());
+  for (std::optional<Value>& arg : args_) made.args.push_back(std::move(arg).value_or(None{}));
+  return made;
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,121 @@
+// A case under construction, and the tools that recipes build it with.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "harness/case/catalog.hpp"
+#include "harness/case/outcome.hpp"
+#include "harness/generate/theme.hpp"
+#include "harness/target/target.hpp"
+
+namespace atenfuzz {
+
+/// What generation needs of its surroundings.
+struct Workshop {
+  const Catalog& catalog;
+  const TargetInfo& target;
+  std::int64_t max_elements;
+  /// Runs another operator, whose outputs are wanted as arguments.
+  std::function<Outcome(const Case&)> probe;
+};
+
+List list_of(Sizes sizes);
+/// `a` followed by `b`.
+Shape joined(Sizes a, Sizes b);
+
+/// A recipe sets the arguments that must fit each other, and `finish` fills in the rest. Where a
+/// method takes `names`, they are alternatives separated by spaces, and the first that the overload
+/// has is meant. Setting an argument that it lacks does nothing, so one recipe serves a whole family.
+class Draft {
+ public:
+  /// No ordinary size is above `largest`.
+  Draft(const Schema& schema, const Theme& theme, const Workshop& workshop, Dice& dice,
+        std::int64_t largest);
+  /// For another overload, on the same theme.
+  Draft(const Schema& schema, const Draft& other)
+      : Draft(schema, other.theme, other.workshop, other.dice, other.largest_) {}
+
+  const Schema& schema;
+  const Theme& theme;
+  const Workshop& workshop;
+  Dice& dice;
+
+  // ---- Sizes. Only `shape` and `sizes` carry the theme's edge, so a recipe should take every free
+  // size from one call of either.
+
+  Shape shape(std::int64_t lowest_rank = 0, std::int64_t highest_rank = 4);
+  template <std::size_t N>
+  std::array<std::int64_t, N> sizes() {
+    std::array<std::int64_t, N> result{};
+    std::ranges::copy(shape(N, N), result.begin());
+    return result;
+  }
+  /// A size of one or more.
+  std::int64_t size();
+  /// A shape that broadcasts to `shape`.
+  Shape broadcastable(Sizes shape);
+  /// A valid dim for that rank, counted from the front.
+  std::int64_t dim(std::int64_t rank) { return dice.below(rank); }
+  /// The same dim, counted from either end.
+  std::int64_t either_end(std::int64_t dim, std::int64_t rank);
+  /// Different valid dims, counted from either end. There are fewer if the rank is too low.
+  Shape dims(std::int64_t rank, std::int64_t count);
+
+  // ---- Tensors. They are contiguous here; the generator arranges them afterwards.
+
+  Tensor tensor(Shape shape) { return tensor(std::move(shape), theme.dtype); }
+  Tensor tensor(Shape shape, DType dtype) { return tensor(std::move(shape), dtype, theme.elements); }
+  Tensor tensor(Shape shape, DType dtype, Elements elements);
+  /// Whole numbers from `low` to `high`, or `low` if there are none.
+  Tensor integers(Shape shape, std::int64_t low, std::int64_t high, DType dtype = DType::Int64);
+  /// A 1-D tensor of these values.
+  static Tensor vector(Sizes values, DType dtype = DType::Int64);
+  static Tensor filled(Shape shape, double value, DType dtype);
+
+  // ---- Arguments
+
+  const Parameter* parameter(std::string_view names) const;
+  bool has(std::string_view names) const { return parameter(names) != nullptr; }
+  /// Whether the operator's name matches any of these globs, which are separated by spaces.
+  bool is(std::string_view globs) const;
+
+  /// Does nothing, too, if the value is not of the parameter's type: the overload that takes a
+  /// Scalar in place of a tensor is left to `finish`.
+  void set(std::string_view names, Value value);
+  void set(std::string_view names, int value) { set(names, Value(std::int64_t{value})); }
+  void set(std::string_view names, const char* text) { set(names, Value(std::string(text))); }
+  void set(std::string_view names, const Shape& sizes) { set(names, Value(list_of(sizes))); }
+  /// As `set`, but an optional argument is sometimes None instead.
+  template <class T>
+  void offer(std::string_view names, T&& value) {
+    set(names, std::forward<T>(value));
+    if (dice.one_in(3)) set(names, Value(None{}));
+  }
+  /// Draws a bool argument now, for a recipe that depends on it. False if the overload lacks it.
+  bool flag(std::string_view names);
+
+  /// The argument at that position, if it is set.
+  std::optional<Value>& operator[](std::size_t position) { return args_[position]; }
+  /// The first tensor among the arguments that are set, or null.
+  const Tensor* first_tensor() const;
+
+  /// The outputs of another `aten` overload on these leading arguments. There are none if the
+  /// release lacks it or rejects the call.
+  List call(std::string_view op, List args) const;
+
+  /// Fills in the arguments that are not set.
+  Case finish();
+
+ private:
+  Shape empty_shape(std::int64_t lowest_rank, std::int64_t highest_rank);
+
+  std::int64_t largest_;
+  std::vector<std::optional<Value>> args_;
+};
+
+}  // namespace atenfuzz

@@ -1,0 +1,59 @@
+#include "harness/generate/elements.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace atenfuzz {
+namespace {
+
+std::int64_t draw_integer(DType dtype, Elements elements, Dice& dice) {
+  const auto [lowest, highest] = integer_range(dtype);
+  if (dtype == DType::Bool) return dice.below(2);
+  if (elements == Elements::Unit) return dice.between(1, 4);
+  if (elements == Elements::Special && dice.one_in(2)) {
+    return dice.pick<std::int64_t>({0, 1, lowest < 0 ? -1 : 2, lowest, highest, highest - 1});
+  }
+  const std::int64_t reach = elements == Elements::Whole ? 2 : 9;
+  return dice.between(lowest < 0 && dtype != DType::UInt64 ? -reach : 0, reach);
+}
+
+double draw_special(DType dtype, Dice& dice) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const reference::FloatFormat format = reference::float_format(dtype);
+  const double magnitude = dice.pick({0.0, 1.0, 0.5, kInfinity, std::nan(""), format.largest,
+                                      std::ldexp(1, 1 - format.bias), 88.0, 1e4, 1e-4});
+  return dice.one_in(2) || std::isnan(magnitude) ? magnitude : -magnitude;
+}
+
+double draw_real(DType dtype, Elements elements, Dice& dice) {
+  if (elements == Elements::Whole) return static_cast<double>(dice.between(-2, 3));
+  if (elements == Elements::Special && dice.one_in(2)) return draw_special(dtype, dice);
+  // Few digits keep a report readable.
+  const bool is_unit = elements == Elements::Unit;
+  return static_cast<double>(is_unit ? dice.between(1, 999) : dice.between(-3000, 3000)) / 1000;
+}
+
+Number draw_element(DType dtype, Elements elements, Dice& dice) {
+  if (is_integral(dtype)) return {.integer = draw_integer(dtype, elements, dice)};
+  Number number{.real = draw_real(real_dtype(dtype), elements, dice)};
+  if (is_complex(dtype)) number.imag = draw_real(real_dtype(dtype), elements, dice);
+  return number;
+}
+
+}  // namespace
+
+void fill_elements(Tensor& tensor, Elements elements, Dice& dice) {
+  for (std::int64_t i = 0, count = tensor.numel(); i < count; ++i) {
+    tensor.set(i, draw_element(tensor.dtype, elements, dice));
+  }
+}
+
+Value draw_number(DType dtype, Elements elements, Dice& dice) {
+  const Number number = draw_element(dtype, elements, dice);
+  if (dtype == DType::Bool) return number.integer != 0;
+  if (is_integral(dtype)) return number.integer;
+  if (is_complex(dtype)) return Complex{number.real, number.imag};
+  return number.real;
+}
+
+}  // namespace atenfuzz

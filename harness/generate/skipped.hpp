@@ -1,0 +1,13 @@
+// The overloads that no sweep calls.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "harness/case/schema.hpp"
+
+namespace atenfuzz {
+
+std::optional<std::string> why_skipped(const Schema& schema);
+
+}  // namespace atenfuzz

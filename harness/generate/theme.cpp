@@ -1,0 +1,64 @@
+#include "harness/generate/theme.hpp"
+
+#include <algorithm>
+
+namespace atenfuzz {
+namespace {
+
+constexpr std::array kCommonDTypes = {
+    DType::Float32, DType::Float64, DType::Int64, DType::Float16, DType::Complex64, DType::Bool,
+    DType::BFloat16, DType::UInt8, DType::Int32, DType::Complex128, DType::Int8, DType::Int16};
+
+struct Round {
+  Extent extent;
+  std::optional<Arrangement> arrangement;  // if absent, any unusual one
+  bool rare_dtypes = false;
+};
+
+/// Ordinary cases lead, because the edits of other cases start from those that are accepted.
+constexpr Round kRounds[] = {
+    {Extent::Ordinary, Arrangement::Plain},
+    {Extent::Empty, Arrangement::NumPy},
+    {Extent::Empty, Arrangement::Plain},
+    {Extent::ZeroDim, Arrangement::Plain},
+    {Extent::Ordinary},
+    {Extent::Single},
+    {Extent::Empty},
+    {Extent::Ordinary, Arrangement::Plain, true},
+    {Extent::Long},
+    {Extent::Empty, Arrangement::Plain},
+    {Extent::Single, Arrangement::Plain},
+    {Extent::ZeroDim},
+    {Extent::Ordinary, Arrangement::Plain},
+    {Extent::Ordinary},
+    {Extent::Long, Arrangement::Plain},
+    {Extent::Empty, Arrangement::NumPy, true},
+    {Extent::Ordinary, Arrangement::ChannelsLast},
+};
+
+}  // namespace
+
+Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, Dice& dice) {
+  const std::uint64_t position = number % kCommonDTypes.size();
+  const std::uint64_t lap = number / kCommonDTypes.size() / std::size(kRounds);
+  const Round* round = &kRounds[number / kCommonDTypes.size() % std::size(kRounds)];
+  const auto rounds_before = [&](const Round* end) {
+    return std::ranges::count(std::begin(kRounds), end, round->extent, &Round::extent);
+  };
+  const std::uint64_t earlier = (lap * rounds_before(std::end(kRounds))) + rounds_before(round);
+
+  Theme theme{.extent = round->extent,
+              .arrangement = round->arrangement.value_or(dice.pick(kUnusualArrangements)),
+              // Rotating the dtypes pairs each with every turn in the end.
+              .dtype = kCommonDTypes.at((position + earlier) % kCommonDTypes.size()),
+              .turn = (earlier * kCommonDTypes.size()) + position};
+  const auto rare = dtypes.subspan(kCommonDTypes.size());
+  if (round->rare_dtypes && position < rare.size()) theme.dtype = rare[position];
+  if (number >= kCommonDTypes.size()) {
+    theme.elements = dice.pick({Elements::Fractions, Elements::Fractions, Elements::Whole,
+                                Elements::Unit, Elements::Special});
+  }
+  return theme;
+}
+
+}  // namespace atenfuzz

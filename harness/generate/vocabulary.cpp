@@ -1,0 +1,87 @@
+#include "harness/generate/vocabulary.hpp"
+
+#include <cmath>
+#include <unordered_map>
+#include <vector>
+
+#include "harness/support/text.hpp"
+
+namespace atenfuzz {
+namespace {
+
+/// The first row whose globs match both the argument's name and the operator's applies.
+template <class T>
+struct Row {
+  std::string_view arguments;
+  std::string_view operators;
+  std::vector<T> values;
+};
+
+const std::vector<Row<std::string_view>>& word_rows() {
+  static const std::vector<Row<std::string_view>> rows = {
+      {"approximate", "*", {"none", "tanh"}},
+      {"driver", "*lstsq", {"gels", "gelsy", "gelsd", "gelss"}},
+      {"indexing", "*", {"ij", "xy"}},
+      {"interpolation", "*", {"linear", "lower", "higher", "midpoint", "nearest"}},
+      {"mode", "*qr", {"reduced", "complete", "r"}},
+      {"mode pad_mode", "*", {"constant", "reflect", "replicate", "circular"}},
+      {"norm", "*", {"backward", "forward", "ortho"}},
+      {"ord p", "*", {"fro", "nuc"}},
+      {"padding", "*", {"valid", "same"}},
+      {"padding_side side", "*", {"left", "right"}},
+      {"reduce", "scatter scatter_", {"add", "multiply"}},
+      {"reduce", "*segment_reduce*", {"sum", "prod", "mean", "max", "min"}},
+      {"reduce", "index_reduce*", {"prod", "mean", "amax", "amin"}},
+      {"reduce", "*", {"sum", "prod", "mean", "amax", "amin"}},
+      {"rounding_mode", "*", {"floor", "trunc"}},
+      {"UPLO", "*", {"L", "U"}},
+      {"*", "*", {"text"}},
+  };
+  return rows;
+}
+
+const std::vector<Row<double>>& number_rows() {
+  static const std::vector<Row<double>> rows = {
+      {"reduction interpolation_mode padding_mode normalization compute_mode", "*", {0, 1, 2}},
+      {"diagonal offset decimals", "*", {-2, -1, 0, 1, 2}},
+      {"padding output_padding", "*", {0, 0, 1}},
+      {"stride dilation", "*", {1, 1, 2}},
+      {"correction", "*", {0, 1, 2}},
+      {"edge_order", "*", {1, 2}},
+      {"eps", "*", {1e-5, 0.1}},
+      {"p", "*dropout* bernoulli* geometric*", {0, 0.25, 0.5, 1}},
+      {"p ord norm_type", "*", {0, 1, 2, 2, 3, 0.5, -1, INFINITY, -INFINITY}},
+      {"dropout dropout_p", "*", {0, 0, 0, 0.5}},
+      {"q momentum label_smoothing", "*", {0, 0.1, 0.5, 1}},
+  };
+  return rows;
+}
+
+/// Matching globs is slow, and the answer is asked for with every case.
+template <class T>
+std::span<const T> look_up(const std::vector<Row<T>>& rows, const Schema& schema, const Parameter& parameter) {
+  static std::unordered_map<std::string, std::span<const T>> answers;
+  const auto [answer, is_new] = answers.try_emplace(schema.name + ' ' + parameter.name);
+  for (auto row = rows.begin(); is_new && row != rows.end(); ++row) {
+    if (matches_any_glob(parameter.name, row->arguments) && matches_any_glob(schema.name, row->operators)) {
+      return answer->second = row->values;
+    }
+  }
+  return answer->second;
+}
+
+}  // namespace
+
+std::span<const std::string_view> words_for(const Schema& schema, const Parameter& parameter) {
+  return look_up(word_rows(), schema, parameter);
+}
+
+std::span<const double> numbers_for(const Schema& schema, const Parameter& parameter) {
+  return look_up(number_rows(), schema, parameter);
+}
+
+bool needs_other_backend(const Parameter& parameter) {
+  return is_one_of(parameter.name, {"pin_memory", "half_to_float"});
+}
+
+}  // namespace atenfuzz

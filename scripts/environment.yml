@@ -1,0 +1,29 @@
+# The toolchain that scripts/atenfuzz and scripts/test build with. PyTorch is not part of it:
+# atenfuzz loads whichever release it is asked to test.
+channels:
+  - conda-forge
+dependencies:
+  # Compilers. nvcc needs this g++ as its host compiler.
+  - clangxx=21
+  - compiler-rt=21
+  - lld=21
+  - gxx=14
+  - cuda-nvcc=13.0
+  - cuda-cudart-static=13.0
+  - cmake
+  - ninja
+  # Libraries.
+  - cli11
+  - elfutils
+  - fmt
+  - nlohmann_json
+  - xxhash
+  # Tests and linters.
+  - catch2=3
+  - clang-tools=21
+  - python=3.12
+  - jsonschema
+  - pytest
+  - mypy
+  - ruff
+  - shellcheck

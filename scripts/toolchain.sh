@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: sets up the toolchain and builds. It prints on standard error only.
+
+root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+build_folder=$root/.build
+cache=${ATENFUZZ_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/atenfuzz}
+toolchain=$cache/toolchain-$(sha256sum <"$root/scripts/environment.yml" | cut -c1-12)
+
+fail() {
+  echo "atenfuzz: $*" >&2
+  exit 2
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || fail "$1 failed:"$'\n'"$output"
+}
+
+ensure_toolchain() (
+  [[ -e $toolchain/.complete ]] && return
+  local micromamba=${MAMBA_EXE:-micromamba}
+  command -v "$micromamba" >/dev/null ||
+    fail "micromamba is needed to set up the compilers and fetch PyTorch. Install it as" \
+      "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html says," \
+      "or build with CMake and your own dependencies (docs/building.md)."
+  mkdir -p "$cache" || fail "cannot create $cache; set ATENFUZZ_CACHE to a folder you can write"
+  exec 9>"$toolchain.lock"
+  flock 9
+  [[ -e $toolchain/.complete ]] && return
+  echo "atenfuzz: creating the toolchain in $toolchain" >&2
+  rm -rf "$toolchain"
+  quietly "$micromamba" create --yes --quiet --prefix "$toolchain" --override-channels \
+    --channel conda-forge --file "$root/scripts/environment.yml"
+  touch "$toolchain/.complete"
+)
+
+# Builds the CMake targets given.
+build() (
+  ensure_toolchain || exit
+  export PATH=$toolchain/bin:$PATH
+  mkdir -p "$build_folder" || fail "cannot create $build_folder"
+  exec 9>"$build_folder/lock"
+  flock 9
+  # A build folder belongs to one checkout and one toolchain.
+  local stamp="$root $toolchain"
+  if [[ $(cat "$build_folder/configured" 2>/dev/null) != "$stamp" ]]; then
+    echo "atenfuzz: building in $build_folder, which takes a few minutes the first time" >&2
+    quietly cmake --fresh -S "$root" -B "$build_folder" -G Ninja \
+      -DCMAKE_PREFIX_PATH="$toolchain" -DCMAKE_CXX_COMPILER="$toolchain/bin/clang++" \
+      -DCMAKE_LINKER_TYPE=LLD -DCMAKE_CUDA_COMPILER="$toolchain/bin/nvcc" \
+      -DCMAKE_CUDA_HOST_COMPILER="$toolchain/bin/$(uname -m)-conda-linux-gnu-g++" \
+      -DATENFUZZ_TESTS=ON -DATENFUZZ_WERROR=ON
+    echo "$stamp" >"$build_folder/configured"
+  fi
+  quietly cmake --build "$build_folder" --parallel "$(nproc)" --target "$@"
+)
