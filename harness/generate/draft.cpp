@@ -16,6 +16,24 @@ Shape joined(Sizes a, Sizes b) {
   return both;
 }
 
+std::int64_t size_at(Sizes shape, std::int64_t dim) { return shape.empty() ? 1 : shape[dim]; }
+
+Shape with_size(Shape shape, std::int64_t dim, std::int64_t size) {
+  if (!shape.empty()) shape[dim] = size;
+  return shape;
+}
+
+Shape without_dim(Shape shape, std::int64_t dim) {
+  if (!shape.empty()) shape.erase(shape.begin() + dim);
+  return shape;
+}
+
+Shape offsets_of(Sizes lengths) {
+  Shape offsets{0};
+  for (const std::int64_t length : lengths) offsets.push_back(offsets.back() + length);
+  return offsets;
+}
+
 Draft::Draft(const Schema& schema, const Theme& theme, const Workshop& workshop, Dice& dice,
              std::int64_t largest)
     : schema(schema),
@@ -28,6 +46,25 @@ Draft::Draft(const Schema& schema, const Theme& theme, const Workshop& workshop,
 std::int64_t Draft::size() {
   if (theme.extent == Extent::Single && !dice.one_in(4)) return 1;
   return std::min(largest_, dice.pick<std::int64_t>({1, 2, 2, 2, 3, 3, 4, 5}));
+}
+
+Shape Draft::numbers(std::int64_t count, std::int64_t low, std::int64_t high) {
+  Shape drawn(count);
+  for (std::int64_t& number : drawn) number = dice.between(low, high);
+  return drawn;
+}
+
+Shape Draft::permutation(std::int64_t count) {
+  Shape order(count);
+  std::iota(order.begin(), order.end(), 0);
+  dice.shuffle(order);
+  return order;
+}
+
+Shape Draft::partition(std::int64_t total, std::int64_t count) {
+  Shape lengths(count);
+  for (std::int64_t i = 0; i < total && count > 0; ++i) ++lengths[dice.below(count)];
+  return lengths;
 }
 
 /// Turn by turn, each rank has a zero in each position, and then one shape with several zeros.
@@ -49,9 +86,11 @@ Shape Draft::shape(std::int64_t lowest_rank, std::int64_t highest_rank) {
   if (highest_rank == 0) return {};
   const std::int64_t above_zero = std::max<std::int64_t>(lowest_rank, 1);
   if (theme.extent == Extent::Empty) return empty_shape(above_zero, highest_rank);
-  Shape shape(theme.extent == Extent::ZeroDim ? lowest_rank : dice.between(above_zero, highest_rank));
+  Shape shape(theme.extent == Extent::ZeroDim ? lowest_rank
+                                              : dice.between(above_zero, highest_rank));
   const bool is_long = theme.extent == Extent::Long;
-  for (std::int64_t& length : shape) length = is_long ? dice.between(1, std::min<std::int64_t>(2, largest_)) : size();
+  for (std::int64_t& length : shape)
+    length = is_long ? dice.between(1, std::min<std::int64_t>(2, largest_)) : size();
   if (is_long && largest_ > 2) shape[dim(std::ssize(shape))] = dice.pick({8, 9, 16, 17, 33, 67});
   return shape;
 }
@@ -68,9 +107,7 @@ std::int64_t Draft::either_end(std::int64_t dim, std::int64_t rank) {
 }
 
 Shape Draft::dims(std::int64_t rank, std::int64_t count) {
-  Shape all(std::max<std::int64_t>(rank, 1));
-  std::iota(all.begin(), all.end(), 0);
-  dice.shuffle(all);
+  Shape all = permutation(std::max<std::int64_t>(rank, 1));
   all.resize(std::min(count, std::ssize(all)));
   for (std::int64_t& dim : all) dim = either_end(dim, rank);
   return all;
@@ -91,7 +128,11 @@ Tensor Draft::integers(Shape shape, std::int64_t low, std::int64_t high, DType d
 }
 
 Tensor Draft::vector(Sizes values, DType dtype) {
-  Tensor made = Tensor::zeros(dtype, {std::ssize(values)});
+  return shaped({std::ssize(values)}, values, dtype);
+}
+
+Tensor Draft::shaped(Shape shape, Sizes values, DType dtype) {
+  Tensor made = Tensor::zeros(dtype, std::move(shape));
   for (std::int64_t i = 0; i < std::ssize(values); ++i) {
     made.set(i, number_of(dtype, static_cast<double>(values[i])));
   }
@@ -100,26 +141,54 @@ Tensor Draft::vector(Sizes values, DType dtype) {
 
 Tensor Draft::filled(Shape shape, double value, DType dtype) {
   Tensor made = Tensor::zeros(dtype, std::move(shape));
-  for (std::int64_t i = 0, count = made.numel(); i < count; ++i) made.set(i, number_of(dtype, value));
+  for (std::int64_t i = 0, count = made.numel(); i < count; ++i)
+    made.set(i, number_of(dtype, value));
   return made;
 }
 
 const Parameter* Draft::parameter(std::string_view names) const {
   for (std::size_t begin = 0; begin < names.size();) {
     const std::size_t end = std::min(names.find(' ', begin), names.size());
-    if (const auto found = schema.find(names.substr(begin, end - begin))) return &schema.parameters[*found];
+    if (const auto found = schema.find(names.substr(begin, end - begin)))
+      return &schema.parameters[*found];
     begin = end + 1;
   }
   return nullptr;
 }
 
-bool Draft::is(std::string_view globs) const { return matches_any_glob(schema.name, globs); }
+bool Draft::is(std::string_view globs) const {
+  return matches_any_glob(schema.name, globs) ||
+         (schema.name.ends_with('_') && matches_any_glob(out_of_place_name(schema.name), globs));
+}
+
+std::int64_t Draft::spatial_rank() const {
+  for (const std::int64_t rank : {1, 2, 3}) {
+    if (schema.name.find(std::to_string(rank) + 'd') != std::string::npos) return rank;
+  }
+  return 0;
+}
 
 void Draft::set(std::string_view names, Value value) {
   const Parameter* found = parameter(names);
   if (found != nullptr && found->type.holds(value)) {
     args_[found - schema.parameters.data()] = std::move(value);
   }
+}
+
+Shape Draft::set_tensor(std::string_view names, Shape shape) {
+  if (has(names)) set(names, tensor(shape));
+  return shape;
+}
+
+std::int64_t Draft::set_dim(std::string_view names, std::int64_t rank) {
+  const std::int64_t drawn = dim(rank);
+  set(names, either_end(drawn, rank));
+  return drawn;
+}
+
+void Draft::set_integers(std::string_view names, const Shape& values, DType dtype) {
+  set(names, values);
+  set(names, vector(values, dtype));
 }
 
 bool Draft::flag(std::string_view names) {
@@ -131,7 +200,8 @@ bool Draft::flag(std::string_view names) {
 const Tensor* Draft::first_tensor() const {
   const Tensor* first = nullptr;
   for (auto arg = args_.begin(); arg != args_.end() && first == nullptr; ++arg) {
-    if (*arg) for_each_tensor(**arg, [&](const Tensor& t) { first = first == nullptr ? &t : first; });
+    if (*arg)
+      for_each_tensor(**arg, [&](const Tensor& t) { first = first == nullptr ? &t : first; });
   }
   return first;
 }
@@ -152,7 +222,8 @@ Case Draft::finish() {
   for (const bool tensors : {true, false}) {
     for (std::size_t i = 0; i < args_.size(); ++i) {
       const Parameter& parameter = schema.parameters[i];
-      if (!args_[i] && !parameter.is_out() && (parameter.type.kind == Type::Kind::Tensor) == tensors) {
+      if (!args_[i] && !parameter.is_out() &&
+          (parameter.type.kind == Type::Kind::Tensor) == tensors) {
         args_[i] = draw_argument(*this, parameter);
       }
     }

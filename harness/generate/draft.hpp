@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -27,10 +28,21 @@ struct Workshop {
 List list_of(Sizes sizes);
 /// `a` followed by `b`.
 Shape joined(Sizes a, Sizes b);
+inline Shape joined(Sizes a, std::initializer_list<std::int64_t> b) { return joined(a, Sizes(b)); }
+inline Shape joined(std::initializer_list<std::int64_t> a, Sizes b) { return joined(Sizes(a), b); }
+
+// These take a dim counted from the front. As in PyTorch, a zero-dim shape has a dim 0 of size one.
+std::int64_t size_at(Sizes shape, std::int64_t dim);
+Shape with_size(Shape shape, std::int64_t dim, std::int64_t size);
+Shape without_dim(Shape shape, std::int64_t dim);
+
+/// Zero, and then the sum so far after each length.
+Shape offsets_of(Sizes lengths);
 
 /// A recipe sets the arguments that must fit each other, and `finish` fills in the rest. Where a
 /// method takes `names`, they are alternatives separated by spaces, and the first that the overload
-/// has is meant. Setting an argument that it lacks does nothing, so one recipe serves a whole family.
+/// has is meant. Setting an argument that it lacks does nothing, so one recipe serves a whole
+/// family.
 class Draft {
  public:
   /// No ordinary size is above `largest`.
@@ -55,8 +67,23 @@ class Draft {
     std::ranges::copy(shape(N, N), result.begin());
     return result;
   }
+  /// A batch shape, which may have no dims, and then N sizes.
+  template <std::size_t N>
+  auto batched(std::int64_t highest_batch_rank = 2) {
+    Shape batch = shape(N, N + highest_batch_rank);
+    std::array<std::int64_t, N> last{};
+    std::copy(batch.end() - N, batch.end(), last.begin());
+    batch.resize(batch.size() - N);
+    return std::tuple_cat(std::tuple(std::move(batch)), last);
+  }
   /// A size of one or more.
   std::int64_t size();
+  /// `count` numbers, each from `low` to `high`.
+  Shape numbers(std::int64_t count, std::int64_t low, std::int64_t high);
+  /// The numbers below `count`, in any order.
+  Shape permutation(std::int64_t count);
+  /// `count` lengths, which may be zero, that add up to `total`.
+  Shape partition(std::int64_t total, std::int64_t count);
   /// A shape that broadcasts to `shape`.
   Shape broadcastable(Sizes shape);
   /// A valid dim for that rank, counted from the front.
@@ -69,20 +96,29 @@ class Draft {
   // ---- Tensors. They are contiguous here; the generator arranges them afterwards.
 
   Tensor tensor(Shape shape) { return tensor(std::move(shape), theme.dtype); }
-  Tensor tensor(Shape shape, DType dtype) { return tensor(std::move(shape), dtype, theme.elements); }
+  Tensor tensor(Shape shape, DType dtype) {
+    return tensor(std::move(shape), dtype, theme.elements);
+  }
   Tensor tensor(Shape shape, DType dtype, Elements elements);
   /// Whole numbers from `low` to `high`, or `low` if there are none.
   Tensor integers(Shape shape, std::int64_t low, std::int64_t high, DType dtype = DType::Int64);
+  /// For the operators that take int32 indices as well as int64 ones.
+  DType index_dtype() { return dice.one_in(4) ? DType::Int32 : DType::Int64; }
   /// A 1-D tensor of these values.
   static Tensor vector(Sizes values, DType dtype = DType::Int64);
+  /// `values` are row-major, one for each element.
+  static Tensor shaped(Shape shape, Sizes values, DType dtype = DType::Int64);
   static Tensor filled(Shape shape, double value, DType dtype);
 
   // ---- Arguments
 
   const Parameter* parameter(std::string_view names) const;
   bool has(std::string_view names) const { return parameter(names) != nullptr; }
-  /// Whether the operator's name matches any of these globs, which are separated by spaces.
+  /// Whether the operator's name, or its out-of-place name, matches any of these globs, which are
+  /// separated by spaces.
   bool is(std::string_view globs) const;
+  /// The N of a name such as `conv2d`, or 0.
+  std::int64_t spatial_rank() const;
 
   /// Does nothing, too, if the value is not of the parameter's type: the overload that takes a
   /// Scalar in place of a tensor is left to `finish`.
@@ -96,6 +132,12 @@ class Draft {
     set(names, std::forward<T>(value));
     if (dice.one_in(3)) set(names, Value(None{}));
   }
+  /// Sets a tensor of the theme's dtype, and returns its shape.
+  Shape set_tensor(std::string_view names, Shape shape);
+  /// Sets a valid dim for that rank, and returns it counted from the front.
+  std::int64_t set_dim(std::string_view names, std::int64_t rank);
+  /// Sets a list of integers, or the same values as a tensor if that is what the overload takes.
+  void set_integers(std::string_view names, const Shape& values, DType dtype = DType::Int64);
   /// Draws a bool argument now, for a recipe that depends on it. False if the overload lacks it.
   bool flag(std::string_view names);
 

@@ -1,6 +1,7 @@
 #include "harness/generate/fill.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/generate/vocabulary.hpp"
 #include "harness/support/text.hpp"
@@ -25,14 +26,22 @@ const List* first_list(Draft& draft) {
 }
 
 Tensor draw_tensor(Draft& draft, const Parameter& parameter, Shape shape) {
-  if (is_one_of(parameter.name, {"mask", "condition"})) return draft.tensor(std::move(shape), DType::Bool);
-  if (is_one_of(parameter.name, {"index", "indices"})) return draft.integers(std::move(shape), 0, 0);
+  if (is_one_of(parameter.name, {"mask", "condition"}))
+    return draft.tensor(std::move(shape), DType::Bool);
+  if (is_one_of(parameter.name, {"index", "indices"}))
+    return draft.integers(std::move(shape), 0, 0);
   return draft.tensor(std::move(shape));
 }
 
 Value draw_operand(Draft& draft, const Parameter& parameter) {
   const Tensor* first = draft.first_tensor();
-  return draw_tensor(draft, parameter, first != nullptr ? draft.broadcastable(first->shape) : draft.shape());
+  if (first == nullptr) return draw_tensor(draft, parameter, draft.shape());
+  Shape shape = draft.broadcastable(first->shape);
+  // Unless the first operand is also the result, it may be the one that is broadcast.
+  if (parameter.name == "other" && !draft.schema.name.ends_with('_') && draft.dice.one_in(6)) {
+    shape = joined({draft.dice.between(1, 2)}, first->shape);
+  }
+  return draw_tensor(draft, parameter, std::move(shape));
 }
 
 Value draw_tensors(Draft& draft, const Parameter& parameter) {
@@ -53,12 +62,17 @@ Value draw_tensors(Draft& draft, const Parameter& parameter) {
 
 Value draw_scalar(Draft& draft, const Parameter& parameter) {
   if (const auto numbers = numbers_for(draft.schema, parameter); !numbers.empty()) {
-    return draft.dice.pick(numbers);
+    const double number = draft.dice.pick(numbers);
+    // Python callers write whole numbers as integers, and some operators take nothing else.
+    const bool is_whole = std::isfinite(number) && number == std::trunc(number);
+    return is_whole ? Value(static_cast<std::int64_t>(number)) : number;
   }
   const DType dtype = draft.theme.dtype;
   const bool as_integer = !is_integral(dtype) && draft.dice.one_in(4);
   const bool as_real = is_complex(dtype) && draft.dice.one_in(2);
-  return draw_number(as_integer ? DType::Int64 : as_real ? real_dtype(dtype) : dtype,
+  return draw_number(as_integer ? DType::Int64
+                     : as_real  ? real_dtype(dtype)
+                                : dtype,
                      draft.theme.elements, draft.dice);
 }
 
@@ -73,7 +87,8 @@ Value draw_dim(Draft& draft) {
   // Two dims of one call, such as `dim1` and `dim2`, usually have to differ.
   for (std::size_t i = 0; i < draft.schema.parameters.size() && free.size() > 1; ++i) {
     if (names_dims(draft.schema.parameters[i]) && draft[i] && draft[i]->is<std::int64_t>()) {
-      std::erase_if(free, [&](std::int64_t dim) { return (dim - draft[i]->as<std::int64_t>()) % rank == 0; });
+      std::erase_if(
+          free, [&](std::int64_t dim) { return (dim - draft[i]->as<std::int64_t>()) % rank == 0; });
     }
   }
   return free.front();
@@ -123,11 +138,14 @@ Value draw_list(Draft& draft, const Parameter& parameter) {
     const std::int64_t most = draft.dice.one_in(2) ? 1 : rank;
     return list_of(draft.dims(rank, type.length > 1 ? type.length : draft.dice.between(1, most)));
   }
-  if (type.kind == Kind::Int && type.length == 0 && is_one_of(parameter.name, {"size", "shape", "sizes"})) {
+  if (type.kind == Kind::Int && type.length == 0 &&
+      is_one_of(parameter.name, {"size", "shape", "sizes"})) {
     return list_of(draft.shape());
   }
   const List* beside = first_list(draft);
-  List items(type.length > 0 ? type.length : beside != nullptr ? std::ssize(*beside) : draft.dice.between(1, 2));
+  List items(type.length > 0     ? type.length
+             : beside != nullptr ? std::ssize(*beside)
+                                 : draft.dice.between(1, 2));
   for (Value& item : items) item = draw_item(draft, parameter);
   return items;
 }
@@ -138,7 +156,8 @@ Value draw_argument(Draft& draft, const Parameter& parameter) {
   const Type& type = parameter.type;
   // A factory has only its dtype to carry the theme's.
   const bool is_needed = type.kind == Kind::DType && draft.first_tensor() == nullptr;
-  if (parameter.default_value && !is_needed && draft.dice.one_in(2)) return *parameter.default_value;
+  if (parameter.default_value && !is_needed && draft.dice.one_in(2))
+    return *parameter.default_value;
   if (type.optional && !parameter.default_value && draft.dice.one_in(3)) return None{};
   if (type.kind == Kind::Other) return parameter.default_value.value_or(None{});
   return type.list ? draw_list(draft, parameter) : draw_item(draft, parameter);

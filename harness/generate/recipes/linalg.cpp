@@ -1,0 +1,164 @@
+// Factorizations, solvers and norms of matrices.
+#include <algorithm>
+
+#include "harness/generate/recipe.hpp"
+#include "harness/support/text.hpp"
+
+namespace atenfuzz {
+namespace {
+
+constexpr std::string_view kMatrix = "A self input";
+
+/// Square matrices whose diagonals dominate, so that they are well conditioned. A Hermitian one is
+/// then positive definite as well.
+Tensor dominant(Draft& draft, const Shape& batch, std::int64_t size, bool hermitian) {
+  const DType dtype = draft.theme.dtype;
+  Tensor matrices = draft.tensor(joined(batch, {size, size}), dtype, Elements::Unit);
+  for (std::int64_t i = 0, count = matrices.numel(); i < count; ++i) {
+    const std::int64_t row = i / size % size;
+    const std::int64_t column = i % size;
+    if (row == column) {
+      matrices.set(i, number_of(dtype, real_part(dtype, matrices.at(i)) + (2.0 * size)));
+    } else if (hermitian && row > column) {
+      Number mirrored = matrices.at(i - ((row - column) * (size - 1)));
+      mirrored.imag = -mirrored.imag;
+      matrices.set(i, mirrored);
+    }
+  }
+  return matrices;
+}
+
+bool wants_hermitian(Draft& draft) {
+  return draft.is("*cholesky* *eigh *eigvalsh *symeig* *ldl* *sqrth") ||
+         draft.flag("hermitian symmetric");
+}
+
+/// Sets arguments to the outputs of a factorization. If the target rejects it, as it does most
+/// dtypes, they are the matrix and a vector of ones.
+void set_factors(Draft& draft, Words factorizations, const Tensor& matrix, std::string_view factors,
+                 std::string_view vector, DType vector_dtype) {
+  const std::int64_t rank = matrix.rank();
+  const std::int64_t length = std::min(matrix.shape[rank - 2], matrix.shape[rank - 1]);
+  List outputs;
+  for (const std::string_view op : factorizations) {
+    if (outputs.size() < 2) outputs = draft.call(op, {matrix});
+  }
+  if (outputs.size() < 2) {
+    outputs = {matrix, Draft::filled(joined(Sizes(matrix.shape).first(rank - 2), {length}), 1,
+                                     vector_dtype)};
+  }
+  draft.set(factors, outputs[0]);
+  draft.set(vector, outputs[1]);
+}
+
+void set_lu_factors(Draft& draft, const Tensor& matrix) {
+  set_factors(draft, {"aten::linalg_lu_factor_ex", "aten::_lu_with_info"}, matrix, "LU LU_data",
+              "pivots LU_pivots", DType::Int32);
+}
+
+void square(Draft& draft) {
+  const auto [batch, size] = draft.batched<1>(draft.is("eig") ? 0 : 2);
+  const bool hermitian = wants_hermitian(draft);
+  // Arbitrary values reach the pivoting and the singular cases.
+  const bool is_arbitrary = !hermitian && draft.dice.one_in(3);
+  draft.set(kMatrix, is_arbitrary ? draft.tensor(joined(batch, {size, size}))
+                                  : dominant(draft, batch, size, hermitian));
+  draft.set("n", draft.dice.between(-2, 5));
+}
+
+void rectangular(Draft& draft) {
+  const auto [batch, rows, columns] = draft.batched<2>();
+  const bool is_tall = draft.is("linalg_polar");
+  draft.set_tensor(kMatrix, joined(batch, {is_tall ? std::max(rows, columns) : rows, columns}));
+  if (wants_hermitian(draft)) draft.set(kMatrix, dominant(draft, batch, columns, true));
+  for (const char* name : {"atol tol rcond", "rtol"}) {
+    draft.offer(name, Draft::filled(draft.broadcastable(batch), 1e-3, DType::Float64));
+    draft.offer(name, 1e-3);
+  }
+}
+
+void solve(Draft& draft) {
+  const auto [batch, size, count] = draft.batched<2>();
+  const Tensor matrix = dominant(draft, batch, size, wants_hermitian(draft));
+  const bool from_right = draft.has("left") && !draft.flag("left");
+  Shape sides =
+      joined(draft.broadcastable(batch), from_right ? Shape{count, size} : Shape{size, count});
+  if (draft.is("_*_helper")) sides = joined(batch, {size, count});
+  if (draft.is("*linalg_solve *linalg_solve_ex") && !from_right && draft.dice.one_in(4))
+    sides = {size};
+  draft.set_tensor("B other self", sides);
+  if (draft.has("LD")) {
+    set_factors(draft, {"aten::linalg_ldl_factor_ex"}, matrix, "LD", "pivots", DType::Int32);
+  } else if (draft.has("LU LU_data")) {
+    set_lu_factors(draft, matrix);
+  } else {
+    draft.set("A input2 input self", matrix);
+  }
+}
+
+void least_squares(Draft& draft) {
+  const auto [batch, rows, columns, count] = draft.batched<3>(draft.is("lstsq") ? 0 : 1);
+  const bool is_vector = draft.dice.one_in(4);
+  draft.set_tensor(kMatrix, joined(batch, {rows, columns}));
+  draft.set_tensor("b self", joined(batch, is_vector ? Shape{rows} : Shape{rows, count}));
+}
+
+void unpack_lu(Draft& draft) { set_lu_factors(draft, draft.tensor(draft.shape(2, 4))); }
+
+void reflectors(Draft& draft) {
+  const auto [batch, extra, columns, count] = draft.batched<3>(1);
+  const std::int64_t rows = columns + std::max<std::int64_t>(extra - 1, 0);
+  const Tensor matrix = draft.tensor(joined(batch, {rows, columns}));
+  set_factors(draft, {"aten::geqrf"}, matrix, "input self", "tau input2", draft.theme.dtype);
+  draft.set_tensor("input3",
+                   joined(batch, draft.flag("left") ? Shape{rows, count} : Shape{count, rows}));
+}
+
+/// A square matrix, seen as a tensor whose leading dims multiply to as much as its last one.
+void square_tensor(Draft& draft) {
+  const Shape leading = draft.set_tensor("other", draft.shape(1, 2));
+  const std::int64_t size = reference::numel(leading);
+  draft.set("self", with_shape(dominant(draft, {}, size, false), joined(leading, {size})));
+  draft.set("ind", std::ssize(leading));
+  draft.offer("dims", Shape{std::ssize(leading)});
+}
+
+void matrix_norm(Draft& draft) {
+  const std::int64_t highest_rank = draft.has("dim") ? 4 : 2;
+  const std::int64_t rank = std::ssize(draft.set_tensor("self", draft.shape(2, highest_rank)));
+  draft.set("dim", draft.dims(rank, 2));
+  draft.offer("dtype", draft.theme.dtype);
+}
+
+void vector_or_matrix_norm(Draft& draft) {
+  const Parameter* order = draft.parameter("ord");
+  if (order != nullptr && order->type.kind == Type::Kind::String) return matrix_norm(draft);
+  const std::int64_t rank = std::ssize(draft.set_tensor("self", draft.shape()));
+  draft.offer("dim", draft.dims(rank, draft.dice.between(1, 2)));
+}
+
+constexpr RecipeRow kRecipes[] = {
+    {"det logdet slogdet *linalg_det *linalg_slogdet inverse _inverse_helper linalg_inv "
+     "linalg_inv_ex "
+     "cholesky cholesky_inverse linalg_cholesky* eig *linalg_eig* symeig _symeig_helper "
+     "linalg_ldl_factor* *matrix_exp *matrix_power linalg_matrix_sqrth linalg_cond",
+     square},
+    {"qr *linalg_qr* geqrf svd _svd_helper *linalg_svd* linalg_lu linalg_lu_factor* _lu_with_info "
+     "pinverse linalg_pinv *matrix_rank linalg_polar",
+     rectangular},
+    {"solve _solve_helper *linalg_solve linalg_solve_* _linalg_solve_ex *cholesky_solve* "
+     "triangular_solve *lu_solve linalg_ldl_solve",
+     solve},
+    {"lstsq linalg_lstsq", least_squares},
+    {"lu_unpack", unpack_lu},
+    {"orgqr ormqr linalg_householder_product", reflectors},
+    {"linalg_tensorinv linalg_tensorsolve", square_tensor},
+    {"linalg_matrix_norm nuclear_norm", matrix_norm},
+    {"linalg_norm frobenius_norm", vector_or_matrix_norm},
+};
+
+}  // namespace
+
+std::span<const RecipeRow> linalg_recipes() { return kRecipes; }
+
+}  // namespace atenfuzz
