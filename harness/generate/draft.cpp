@@ -193,7 +193,7 @@ void Draft::set_integers(std::string_view names, const Shape& values, DType dtyp
 
 bool Draft::flag(std::string_view names) {
   const bool value = has(names) && dice.one_in(2);
-  set(names, Value(value));
+  set(names, value);
   return value;
 }
 

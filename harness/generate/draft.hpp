@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <functional>
 #include <optional>
 #include <string_view>
@@ -123,7 +124,9 @@ class Draft {
   /// Does nothing, too, if the value is not of the parameter's type: the overload that takes a
   /// Scalar in place of a tensor is left to `finish`.
   void set(std::string_view names, Value value);
-  void set(std::string_view names, int value) { set(names, Value(std::int64_t{value})); }
+  void set(std::string_view names, std::same_as<int> auto value) {
+    set(names, std::int64_t{value});
+  }
   void set(std::string_view names, const char* text) { set(names, Value(std::string(text))); }
   void set(std::string_view names, const Shape& sizes) { set(names, Value(list_of(sizes))); }
   /// As `set`, but an optional argument is sometimes None instead.

@@ -104,7 +104,7 @@ Value draw_integer(Draft& draft, const Parameter& parameter) {
 }
 
 Value draw_dtype(Draft& draft) {
-  if (draft.first_tensor() == nullptr || draft.dice.one_in(2)) return draft.theme.dtype;
+  if (draft.first_tensor() == nullptr || !draft.dice.one_in(3)) return draft.theme.dtype;
   return reference::kAllDTypes.at(draft.dice.below(reference::kComputedDTypeCount));
 }
 

@@ -11,7 +11,7 @@ using Renaming = std::pair<std::string_view, std::string_view>;
 
 /// Backward operators whose names, less `_backward`, are not those of their forward ones.
 constexpr Renaming kForwardNames[] = {
-    {"batch_norm", "native_batch_norm"},
+
     {"cummaxmin", "cummax"},
     {"embedding_dense", "embedding"},
     {"embedding_sparse", "embedding"},
@@ -23,8 +23,10 @@ constexpr Renaming kForwardNames[] = {
 
 /// What a backward operator calls an argument, and what the forward one may call it.
 constexpr Renaming kArgumentNames[] = {
-    {"dim", "dimension"},  {"saved_g", "g"},       {"saved_v", "v"},
-    {"train", "training"}, {"update", "training"},
+    {"dim", "dimension"},
+    {"saved_g", "g"},
+    {"saved_v", "v"},
+    {"train", "training"},
 };
 
 std::string_view renamed(std::span<const Renaming> renamings, std::string_view name) {
@@ -60,9 +62,22 @@ std::optional<Value> description(const Case& forward, const Parameter& parameter
       Sizes(tensor->shape).last(length > 0 ? std::min(length, tensor->rank()) : tensor->rank()));
 }
 
-/// What the call returned, without the arguments that it wrote.
-List results_of(const Case& forward, const Workshop& workshop) {
-  List outputs = workshop.probe(forward).outputs;
+void convert(List& values, DType from, DType to) {
+  for_each_tensor(values, [&](Tensor& tensor) {
+    if (tensor.dtype == from) tensor = with_dtype(tensor, to);
+  });
+}
+
+/// What the call returned, without the arguments that it wrote. A backward operator may take a
+/// dtype that its forward one lacks, so float32 stands in for such a one.
+List results_of(Case forward, const Draft& backward) {
+  Outcome outcome = backward.workshop.probe(forward);
+  if (!outcome.accepted() && backward.theme.dtype != DType::Float32) {
+    convert(forward.args, backward.theme.dtype, DType::Float32);
+    outcome = backward.workshop.probe(forward);
+    convert(outcome.outputs, DType::Float32, backward.theme.dtype);
+  }
+  List outputs = std::move(outcome.outputs);
   const auto written = std::ranges::count_if(forward.schema->parameters, &Parameter::written);
   outputs.erase(outputs.begin(), outputs.begin() + std::min(written, std::ssize(outputs)));
   return outputs;
@@ -91,7 +106,7 @@ const Schema* forward_of(const Schema& backward, const Catalog& catalog) {
 }
 
 void feed_from_forward(Draft& backward, const Case& forward) {
-  const List results = results_of(forward, backward.workshop);
+  const List results = results_of(forward, backward);
   const Tensor* result = results.empty() ? nullptr : results.front().get_if<Tensor>();
   std::size_t next_saved = results.size() > 1 ? 1 : 0;
   for (const Parameter& parameter : backward.schema.parameters) {

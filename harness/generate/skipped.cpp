@@ -14,6 +14,9 @@ constexpr Skipped kSkipped[] = {
     {"from_file", "it reads and writes files"},
     {"_print", "it prints"},
     {"_cufft_* *_overrideable _propagate_xla_data", "it needs another backend"},
+    {"fbgemm_pack_* fbgemm_linear_*_weight* quantized_*_cell _wrapped_*",
+     "its packed weights are a pointer, which a case cannot hold"},
+    {"_fw_primal_copy _make_dual_copy", "it needs inference mode"},
     {"get_gradients", "it needs a distributed autograd context"},
     {"_add_batch_dim _remove_batch_dim", "it needs a vmap level"},
 };
@@ -23,12 +26,14 @@ constexpr Skipped kSkipped[] = {
 std::optional<std::string> why_skipped(const Schema& schema) {
   if (!schema.has_kernel) return "it has no kernel for strided tensors on this device";
   for (const Parameter& parameter : schema.parameters) {
-    if (parameter.type.kind == Type::Kind::Other && !parameter.type.optional && !parameter.default_value) {
+    if (parameter.type.kind == Type::Kind::Other && !parameter.type.optional &&
+        !parameter.default_value) {
       return "a case cannot hold its argument of type " + parameter.type.text;
     }
   }
   for (const Skipped& row : kSkipped) {
-    if (schema.is_aten() && matches_any_glob(schema.name, row.operators)) return std::string(row.reason);
+    if (schema.is_aten() && matches_any_glob(schema.name, row.operators))
+      return std::string(row.reason);
   }
   return std::nullopt;
 }

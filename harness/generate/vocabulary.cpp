@@ -51,6 +51,7 @@ const std::vector<Row<double>>& number_rows() {
       {"correction", "*", {0, 1, 2}},
       {"edge_order", "*", {1, 2}},
       {"n", "*polygamma* diff", {0, 1, 2, 3}},
+      {"N", "linalg_vander", {2, 3, 4}},
       {"eps", "*", {1e-5, 0.1}},
       {"p", "geometric*", {0.25, 0.5}},
       {"p", "*dropout* bernoulli*", {0, 0.25, 0.5, 1}},

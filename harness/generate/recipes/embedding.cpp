@@ -4,12 +4,20 @@
 namespace atenfuzz {
 namespace {
 
+/// A gradient may be sparse or scaled by frequency, but not both.
+void set_gradient_options(Draft& draft, bool allowed) {
+  const bool is_sparse = draft.is("*sparse*") || (allowed && draft.dice.one_in(3));
+  draft.set("sparse", is_sparse);
+  draft.set("scale_grad_by_freq", allowed && !is_sparse && draft.dice.one_in(2));
+}
+
 void embedding(Draft& draft) {
   const auto [batch, rows, features] = draft.batched<2>();
   const DType dtype = draft.index_dtype();
   draft.set_tensor("weight self", {rows, features});
   draft.set("indices", draft.integers(rows > 0 ? batch : Shape{0}, 0, rows - 1, dtype));
   draft.set("padding_idx", draft.dice.between(-1, rows - 1));
+  set_gradient_options(draft, true);
 }
 
 /// The forward operator leaves out `offset2bag` on its fast paths, so the backward ones cannot be
@@ -32,7 +40,7 @@ void embedding_bag(Draft& draft) {
   draft.offer("per_sample_weights", mode == kSum ? Value(draft.tensor({count})) : None{});
   draft.set("padding_idx", -1);
   if (draft.dice.one_in(2)) draft.offer("padding_idx", draft.dice.below(rows));
-  if (mode == kMax) draft.set("sparse", Value(false));
+  set_gradient_options(draft, mode != kMax);
 
   Shape bag_of_each;
   for (std::int64_t bag = 0; bag < bags; ++bag)

@@ -42,7 +42,7 @@ void short_time(Draft& draft) {
   draft.set("hop_length", hop);
   draft.set("win_length", window);
   draft.offer("window", draft.tensor({window}, real_dtype(draft.theme.dtype), Elements::Unit));
-  draft.set("onesided", Value(onesided));
+  draft.set("onesided", onesided);
   draft.offer("length", hop * frames);
   if (!is_inverse) draft.flag("return_complex");
   if (draft.flag("center")) draft.set("align_to_window", None{});

@@ -127,7 +127,7 @@ void membership(Draft& draft) {
   draft.set_tensor("elements", shape);
   draft.set_tensor("test_elements",
                    draft.dice.one_in(2) ? shape : Shape{draft.dice.pick({0, 3, 40})});
-  draft.set("assume_unique", Value(false));
+  draft.set("assume_unique", false);
 }
 
 void one_hot(Draft& draft) {

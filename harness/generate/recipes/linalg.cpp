@@ -71,6 +71,10 @@ void rectangular(Draft& draft) {
   const bool is_tall = draft.is("linalg_polar");
   draft.set_tensor(kMatrix, joined(batch, {is_tall ? std::max(rows, columns) : rows, columns}));
   if (wants_hermitian(draft)) draft.set(kMatrix, dominant(draft, batch, columns, true));
+  if (draft.workshop.target.device == "cpu") {
+    draft.set("driver", None{});
+    draft.set("pivot", true);
+  }
   for (const char* name : {"atol tol rcond", "rtol"}) {
     draft.offer(name, Draft::filled(draft.broadcastable(batch), 1e-3, DType::Float64));
     draft.offer(name, 1e-3);
@@ -137,6 +141,11 @@ void vector_or_matrix_norm(Draft& draft) {
   draft.offer("dim", draft.dims(rank, draft.dice.between(1, 2)));
 }
 
+void error_codes(Draft& draft) {
+  const bool is_matrix = draft.flag("is_matrix");
+  draft.set("info", Tensor::zeros(DType::Int32, is_matrix ? Shape{} : draft.shape(1, 2)));
+}
+
 constexpr RecipeRow kRecipes[] = {
     {"det logdet slogdet *linalg_det *linalg_slogdet inverse _inverse_helper linalg_inv "
      "linalg_inv_ex "
@@ -155,6 +164,7 @@ constexpr RecipeRow kRecipes[] = {
     {"linalg_tensorinv linalg_tensorsolve", square_tensor},
     {"linalg_matrix_norm nuclear_norm", matrix_norm},
     {"linalg_norm frobenius_norm", vector_or_matrix_norm},
+    {"_linalg_check_errors", error_codes},
 };
 
 }  // namespace

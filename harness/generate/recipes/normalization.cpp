@@ -17,17 +17,24 @@ void offer_affine(Draft& draft, const Shape& shape, DType dtype) {
 }
 
 void batch_norm(Draft& draft) {
-  const Shape channels{draft.set_tensor("input", draft.shape(2, 5))[1]};
+  const Shape shape = draft.set_tensor("input", draft.shape(2, 5));
+  const Shape channels{shape[1]};
   const DType dtype = parameter_dtype(draft);
   offer_affine(draft, channels, dtype);
   draft.set("running_mean", draft.tensor(channels, dtype));
   draft.set("running_var", draft.tensor(channels, dtype, Elements::Unit));
-  const bool trains = draft.flag("training use_input_stats") || draft.is("batch_norm_update_stats");
+  const bool trains =
+      draft.flag("training use_input_stats update") || draft.is("batch_norm_update_stats");
   if (trains && draft.dice.one_in(2)) {
     draft.set("running_mean", None{});
     draft.set("running_var", None{});
   }
-  if (!draft.has("running_mean")) draft.set("training", Value(true));
+  if (!draft.has("running_mean")) draft.set("training", true);
+  if (draft.has("grad_out")) {
+    draft.set_tensor("grad_out", shape);
+    for (const char* name : {"save_mean", "save_var"})
+      draft.set(name, draft.tensor(channels, dtype, Elements::Unit));
+  }
 }
 
 void layer_norm(Draft& draft) {
@@ -74,6 +81,14 @@ void gated_linear_unit(Draft& draft) {
   for (const char* name : {"glu grad_glu", "dgrad_glu"}) draft.set_tensor(name, half);
 }
 
+/// At least one limit must be given.
+void clamp(Draft& draft) {
+  const Shape shape = draft.set_tensor("self", draft.shape());
+  const char* limit = draft.dice.pick({"min", "max"});
+  draft.set_tensor(limit, draft.broadcastable(shape));
+  draft.set(limit, draw_number(draft.theme.dtype, draft.theme.elements, draft.dice));
+}
+
 void noisy_relu(Draft& draft) {
   draft.set_tensor("noise", draft.set_tensor("self", draft.shape()));
 }
@@ -92,11 +107,14 @@ void masked_softmax(Draft& draft) {
 
 constexpr RecipeRow kRecipes[] = {
     {"*batch_norm* instance_norm", batch_norm},
+    // Unlike its forward forms, it must have a weight.
+    {"batch_norm_backward", batch_norm},
     {"*layer_norm *rms_norm", layer_norm},
     {"*group_norm", group_norm},
     {"_weight_norm _weight_norm_interface norm_except_dim", weight_norm},
     {"renorm feature_*dropout", input_of_rank<2, 4>},
     {"prelu", prelu},
+    {"clamp clip", clamp},
     {"glu glu_jvp glu_backward_jvp", gated_linear_unit},
     {"rrelu_with_noise*", noisy_relu},
     {"_masked_softmax", masked_softmax},

@@ -9,7 +9,7 @@ Tensor single(double value) { return Draft::filled({}, value, DType::Float32); }
 
 void fused_step(Draft& draft) {
   const std::vector<Shape> shapes{draft.shape(), {draft.size()}};
-  const auto count = draft.dice.between(1, 2);
+  const std::int64_t count = draft.dice.between(1, 2);
   const auto set_list = [&](const char* name, Elements elements) {
     List tensors;
     for (std::int64_t i = 0; i < count; ++i)

@@ -35,8 +35,16 @@ void pad(Draft& draft) {
 
 void upsample(Draft& draft) {
   const std::int64_t spatial = draft.spatial_rank();
-  draft.set_tensor("self input", draft.shape(spatial + 2, spatial + 2));
-  draft.set("output_size", draft.numbers(spatial, 1, spatial == 3 ? 3 : 6));
+  const Shape input = draft.set_tensor("self input", draft.shape(spatial + 2, spatial + 2));
+  const Shape output = draft.numbers(spatial, 1, spatial == 3 ? 3 : 6);
+  draft.set("output_size", output);
+  // A scale only refines the ratio of the sizes: rounded down, it must give the same output.
+  constexpr std::array kScales = {"scales_d", "scales_h", "scales_w scales"};
+  for (std::int64_t i = 0; i < spatial; ++i) {
+    const double size = static_cast<double>(output[i]) + draft.dice.pick({0.0, 0.5});
+    draft.offer(kScales.at(3 - spatial + i),
+                size / std::max(static_cast<double>(input[2 + i]), 1.0));
+  }
   draft.set("scale_factors", None{});
   if (draft.has("scale_factors") && draft.dice.one_in(2)) {
     List factors(spatial);

@@ -13,7 +13,9 @@ Tensor scales(Draft& draft, const Shape& shape) {
 /// A scale and a zero point for the whole tensor, or for each channel.
 void affine(Draft& draft) {
   const bool per_channel = draft.has("axis") || draft.flag("per_row_fake_quant");
-  const Shape shape = draft.set_tensor("self", draft.shape(per_channel ? 1 : 0));
+  const Shape shape = draft.set_tensor("self", draft.shape(!per_channel        ? 0
+                                                           : draft.has("axis") ? 1
+                                                                               : 2));
   const std::int64_t axis = draft.has("ch_axis") ? 0 : draft.dim(std::ssize(shape));
   const Shape channels{per_channel ? shape[axis] : 1};
   const DType point_dtype = draft.is("*learnable*")       ? DType::Float32

@@ -71,19 +71,38 @@ void layers(Draft& draft) {
   draft.set("num_layers", count);
 }
 
+/// Its backward form numbers the weights from 1, so that names do not lead from one to the other.
 void onednn_layer(Draft& draft) {
-  constexpr int kLstm = 2;
+  constexpr std::int64_t kLstm = 2;
   const auto [time, batch, features, hidden] = draft.sizes<4>();
   const std::int64_t gates = gate_count(draft) * hidden;
-  draft.set_tensor("input", {time, batch, features});
-  draft.set_tensor("weight0", {gates, features});
-  draft.set_tensor("weight1", {gates, hidden});
-  for (const char* name : {"weight2", "weight3"}) draft.set_tensor(name, {gates});
-  for (const char* name : {"hx_", "cx_"}) draft.set_tensor(name, {batch, hidden});
+  const Shape state{batch, hidden};
+  List args;
+  for (const Shape& shape : {{time, batch, features},
+                             {gates, features},
+                             {gates, hidden},
+                             {gates},
+                             {gates},
+                             state,
+                             state}) {
+    args.emplace_back(draft.tensor(shape));
+  }
+  for (std::size_t i = 0; i < args.size(); ++i)
+    draft.set(draft.schema.parameters.at(i).name, args[i]);
   draft.set("batch_sizes", Shape{});
   draft.set("mode", kLstm);
   draft.set("hidden_size", hidden);
   draft.set("num_layers", 1);
+  if (!draft.has("workspace")) return;
+  const bool reverse = draft.flag("reverse");
+  args.insert(args.end(),
+              {reverse, List{}, kLstm, hidden, std::int64_t{1}, true, false, false, true});
+  const List outputs = draft.call("aten::mkldnn_rnn_layer", args);
+  constexpr std::array kOutputs = {"output", "hy_", "cy_", "workspace"};
+  for (std::size_t i = 0; i < std::min(outputs.size(), kOutputs.size()); ++i)
+    draft.set(kOutputs.at(i), outputs[i]);
+  draft.set_tensor("grad_output", {time, batch, hidden});
+  for (const char* name : {"grad_hy", "grad_cy"}) draft.offer(name, draft.tensor(state));
 }
 
 void pack(Draft& draft) {
@@ -106,7 +125,7 @@ constexpr RecipeRow kRecipes[] = {
     {"lstm_cell gru_cell rnn_*_cell", cell},
     {"_thnn_differentiable_*_cell_backward", cell_backward},
     {"lstm gru rnn_relu rnn_tanh", layers},
-    {"mkldnn_rnn_layer", onednn_layer},
+    {"mkldnn_rnn_layer mkldnn_rnn_layer_backward", onednn_layer},
     {"_pack_padded_sequence", pack},
     {"_pad_packed_sequence", unpack},
 };

@@ -26,7 +26,7 @@ void coordinates(Draft& draft) {
   draft.set("size", shape);
   draft.set("sparse_dim", sparse_rank);
   draft.set("dense_dim", std::ssize(shape) - sparse_rank);
-  draft.offer("is_coalesced", Value(false));
+  draft.offer("is_coalesced", false);
   set_options(draft, "sparse_coo");
 }
 
@@ -128,7 +128,7 @@ void ragged(Draft& draft) {
   draft.set("offsets", List{Draft::vector(offsets)});
   draft.set("max_lengths", Shape{longest});
   draft.offer("total_L", offsets.back());
-  draft.set("fuse_transform_0213", Value(false));
+  draft.set("fuse_transform_0213", false);
 }
 
 constexpr RecipeRow kRecipes[] = {

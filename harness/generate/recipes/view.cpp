@@ -173,10 +173,10 @@ constexpr RecipeRow kRecipes[] = {
     {"fill_diagonal", fill_diagonal},
     {"as_strided as_strided_* set *empty_strided", strided},
     {"view_as_complex*", pairs},
-    {"t t_copy matrix_H", input_of_rank<0, 2>},
+    {"t t_copy", input_of_rank<0, 2>},
     {"diag", input_of_rank<1, 2>},
     {"diagflat", input_of_rank<0, 2>},
-    {"trace", input_of_rank<2, 2>},
+    {"trace matrix_H", input_of_rank<2, 2>},
     {"tril triu mT mH adjoint fliplr", input_of_rank<2, 4>},
 };
 
