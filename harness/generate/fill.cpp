@@ -159,7 +159,8 @@ Value draw_argument(Draft& draft, const Parameter& parameter) {
   if (parameter.default_value && !is_needed && draft.dice.one_in(2))
     return *parameter.default_value;
   if (type.optional && !parameter.default_value && draft.dice.one_in(3)) return None{};
-  if (type.kind == Kind::Other) return parameter.default_value.value_or(None{});
+  if (type.kind == Kind::Other || (type.optional && holds_dim_names(parameter)))
+    return parameter.default_value.value_or(None{});
   return type.list ? draw_list(draft, parameter) : draw_item(draft, parameter);
 }
 

@@ -20,7 +20,7 @@ struct RecipeRow {
 /// For an operator that asks only for an input of such a rank.
 template <int lowest, int highest>
 void input_of_rank(Draft& draft) {
-  draft.set_tensor("self input A x weight values", draft.shape(lowest, highest));
+  draft.set_tensor("self input A x  weight", draft.shape(lowest, highest));
 }
 
 /// One for each file in recipes/.

@@ -1,5 +1,6 @@
 #include "harness/generate/skipped.hpp"
 
+#include "harness/generate/vocabulary.hpp"
 #include "harness/support/text.hpp"
 
 namespace atenfuzz {
@@ -30,6 +31,8 @@ std::optional<std::string> why_skipped(const Schema& schema) {
         !parameter.default_value) {
       return "a case cannot hold its argument of type " + parameter.type.text;
     }
+    if (schema.is_aten() && holds_dim_names(parameter) && !parameter.type.optional)
+      return "it needs named dims";
   }
   for (const Skipped& row : kSkipped) {
     if (schema.is_aten() && matches_any_glob(schema.name, row.operators))

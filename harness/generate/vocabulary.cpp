@@ -23,7 +23,7 @@ const std::vector<Row<std::string_view>>& word_rows() {
       {"driver", "*lstsq", {"gels", "gelsy", "gelsd", "gelss"}},
       {"indexing", "*", {"ij", "xy"}},
       {"interpolation", "*", {"linear", "lower", "higher", "midpoint", "nearest"}},
-      {"mode", "*qr", {"reduced", "complete", "r"}},
+      {"mode", "*qr*", {"reduced", "complete", "r"}},
       {"mode pad_mode", "*", {"constant", "reflect", "replicate", "circular"}},
       {"norm", "*", {"backward", "forward", "ortho"}},
       {"ord p", "*", {"fro", "nuc"}},
@@ -98,6 +98,12 @@ std::span<const std::string_view> words_for(const Schema& schema, const Paramete
 
 std::span<const double> numbers_for(const Schema& schema, const Parameter& parameter) {
   return look_up(number_rows(), schema, parameter);
+}
+
+bool holds_dim_names(const Parameter& parameter) {
+  return parameter.type.kind == Type::Kind::String &&
+         is_one_of(parameter.name,
+                   {"dim", "dim0", "dim1", "dims", "start_dim", "out_dim", "names", "order"});
 }
 
 bool needs_other_backend(const Parameter& parameter) {

@@ -20,7 +20,9 @@ List pieces(Draft& draft, const Shape& shape, std::optional<std::int64_t> dim) {
 
 void concatenate(Draft& draft) {
   const Shape shape = draft.shape(1);
-  List tensors = pieces(draft, shape, draft.set_dim("dim", std::ssize(shape)));
+  const std::int64_t dim = draft.set_dim("dim", std::ssize(shape));
+  if (draft.is("_cat")) draft.set("dim", dim);  // it leaves negative dims to its caller
+  List tensors = pieces(draft, shape, dim);
   // A 1-D empty tensor may stand beside tensors of any rank.
   if (draft.dice.one_in(8))
     tensors.insert(tensors.begin() + draft.dice.below(2), draft.tensor({0}));

@@ -171,7 +171,7 @@ void row_distances(Draft& draft) {
 constexpr RecipeRow kRecipes[] = {
     {"mm addmm _addmm_activation smm sspaddmm _sparse_mm _sparse_addmm", matrix_product},
     {"_foreach_mm", matrix_products},
-    {"bmm baddbmm addbmm", batched_product},
+    {"bmm baddbmm _baddbmm_mkl addbmm", batched_product},
     {"_grouped_mm", grouped_product},
     {"mv addmv", matrix_vector_product},
     {"outer ger addr", outer_product},

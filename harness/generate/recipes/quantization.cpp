@@ -10,6 +10,13 @@ Tensor scales(Draft& draft, const Shape& shape) {
   return draft.tensor(shape, DType::Float32, Elements::Unit);
 }
 
+DType zero_point_dtype(const Draft& draft) {
+  if (draft.is("*learnable*")) return DType::Float32;
+  const bool is_narrow =
+      draft.is("*fake_q* *_fq_*") && draft.workshop.target.release >= Release{1, 10, 0};
+  return is_narrow ? DType::Int32 : DType::Int64;
+}
+
 /// A scale and a zero point for the whole tensor, or for each channel.
 void affine(Draft& draft) {
   const bool per_channel = draft.has("axis") || draft.flag("per_row_fake_quant");
@@ -18,13 +25,10 @@ void affine(Draft& draft) {
                                                                                : 2));
   const std::int64_t axis = draft.has("ch_axis") ? 0 : draft.dim(std::ssize(shape));
   const Shape channels{per_channel ? shape[axis] : 1};
-  const DType point_dtype = draft.is("*learnable*")       ? DType::Float32
-                            : draft.is("*fake_q* *_fq_*") ? DType::Int32
-                                                          : DType::Int64;
   draft.set("size", shape);
   draft.set("axis ch_axis", axis);
   draft.set("scale scales", scales(draft, channels));
-  draft.set("zero_point zero_points", draft.integers(channels, 0, 3, point_dtype));
+  draft.set("zero_point zero_points", draft.integers(channels, 0, 3, zero_point_dtype(draft)));
   draft.set("running_min", Draft::filled(channels, -1, DType::Float32));
   draft.set("running_max", Draft::filled(channels, 1, DType::Float32));
   for (const char* name : {"fake_quant_enabled fake_quant_on", "observer_on"})
