@@ -45,6 +45,10 @@ bool glob_names(const std::string& glob, const std::string& op) {
   return matches_glob(is_default ? name + std::string(kDefaultOverload) : name, glob);
 }
 
+bool any_glob_names(std::span<const std::string> globs, const std::string& op) {
+  return std::ranges::any_of(globs, [&](const std::string& glob) { return glob_names(glob, op); });
+}
+
 Catalog::Catalog(std::vector<Schema> schemas) : schemas_(std::move(schemas)) {
   for (Schema& schema : schemas_) {
     schema.index = by_name_.size();

@@ -21,7 +21,9 @@ struct Failure {
   Kind kind = Kind::Rejection;
   std::string type;  // as Python names it: `IndexError`
   std::string message;
-  std::string site;  // of an assert: its file and condition
+  std::string site;  // of an assert: its file and condition; of an accident: what it is
+  /// Whether a rejection is no check of the operator's, but an inner step that tripped.
+  bool is_accident() const { return kind == Kind::Rejection && !site.empty(); }
 };
 
 /// Harm that a call did to memory without dying of it.
@@ -30,6 +32,17 @@ struct Damage {
   std::string place;  // the argument or output, if one is known
 };
 
+/// The gradients of a weighted sum of the outputs' real parts: see `output_weight`.
+struct Backward {
+  std::optional<Failure> failure;
+  /// One for each argument tensor that requires it, and None if that is unused. There are none if
+  /// no output requires a gradient.
+  List gradients;
+};
+
+/// The weight of an output's `index`th element. Equal weights would hide a misplaced gradient.
+inline double output_weight(std::int64_t index) { return static_cast<double>(1 + (index % 5)) / 4; }
+
 struct Outcome {
   std::optional<Failure> failure;
   std::optional<Damage> damage;
@@ -37,6 +50,8 @@ struct Outcome {
   /// Lists are flattened. What a case cannot hold, such as a sparse tensor, is a description.
   List outputs;
   std::vector<std::string> warnings;
+  std::optional<Backward> backward;  // if it was asked for, and the call returned
+  bool spoils_process = false;       // as a device-side assert does: no later call would work
 
   bool accepted() const { return !failure; }
 };

@@ -256,6 +256,11 @@ Case read_case(const Field& stored, const Catalog& catalog) {
   return test_case;
 }
 
+Path findings_folder_or(const Path& path) {
+  const bool is_run = std::filesystem::exists(path / "summary.json") && std::filesystem::is_directory(path / "findings");
+  return is_run ? path / "findings" : path;
+}
+
 void for_each_stored_case(const Path& path,
                           const std::function<void(const Field&, const std::string&)>& visit) {
   const auto visit_text = [&](std::string_view text, const std::string& source) {
@@ -263,12 +268,12 @@ void for_each_stored_case(const Path& path,
     const Field document(json, source);
     visit(case_in(document), source);
   };
-  for (const Path& file : files_under(path, {".json", ".jsonl"})) {
+  for (const Path& file : files_under(findings_folder_or(path), {".json", ".jsonl"})) {
     if (file.extension() == ".jsonl") {
       for_each_line(file, [&](std::size_t number, std::string_view line) {
         if (!is_blank(line)) visit_text(line, fmt::format("{}:{}", file.string(), number));
       });
-    } else if (file == path || file.filename() != "summary.json") {  // so a run's folder replays
+    } else if (file == path || file.filename() != "summary.json") {  // so a folder of runs replays
       visit_text(read_file(file), file.string());
     }
   }

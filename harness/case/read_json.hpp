@@ -21,6 +21,9 @@ const Schema* schema_of(const Field& stored, const Catalog& catalog);
 
 Case read_case(const Field& stored, const Catalog& catalog);
 
+/// The `findings` folder if `path` is a run's, and otherwise `path`.
+Path findings_folder_or(const Path& path);
+
 /// Visits each case in a `.json` file, a `.jsonl` file or a folder of them. `source` is the file,
 /// and the line if it has many cases.
 void for_each_stored_case(

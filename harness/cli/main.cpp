@@ -1,1 +1,56 @@
-int main(){}
+#include <cstdio>
+#include <cstdlib>
+
+#include "harness/cli/commands.hpp"
+#include "harness/support/error.hpp"
+#include "harness/support/text.hpp"
+
+namespace atenfuzz::cli {
+namespace {
+
+/// CLI11 says only that a word was not expected.
+std::string hint_for(const CLI::App& app) {
+  const auto chosen = app.get_subcommands();
+  const CLI::App& command = chosen.empty() ? app : *chosen.front();
+  std::vector<std::string> names;
+  for (const CLI::App* other : command.get_subcommands({})) names.push_back(other->get_name());
+  for (const CLI::Option* option : command.get_options()) names.push_back(option->get_name());
+  const std::vector<std::string> unexpected = app.remaining(true);
+  if (unexpected.empty()) return "";
+  return did_you_mean(unexpected.front().substr(0, unexpected.front().find('=')), std::vector<std::string_view>(names.begin(), names.end()));
+}
+
+Status run(int argc, char** argv) {
+  CLI::App app("Finds the bugs that PyTorch's operators have on empty, zero-dim and NumPy-origin tensors.", "atenfuzz");
+  app.set_version_flag("--version", "atenfuzz " ATENFUZZ_VERSION);
+  app.footer("Exit status: 0 no new finding, 1 new findings, 2 atenfuzz could not do its job.");
+  app.require_subcommand(0, 1);
+  Status status = Status::Clean;
+  for (AddCommand* add : {add_run, add_replay, add_minimize, add_show, add_accept, add_ops}) add(app, status);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0) throw Error("{}{}", error.what(), hint_for(app));
+    app.exit(error);
+    return Status::Clean;
+  }
+  if (app.get_subcommands().empty()) throw Error("no command was given\n\n{}", app.help());
+  checked(std::fflush(stdout), "write to standard output");
+  return status;
+}
+
+}  // namespace
+}  // namespace atenfuzz::cli
+
+int main(int argc, char** argv) {
+  using atenfuzz::cli::Status;
+  Status status = Status::Failed;
+  try {
+    status = atenfuzz::cli::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "atenfuzz: %s\n", error.what());
+  }
+  std::fflush(nullptr);
+  // LibTorch's static destructors take a quarter of a second, and one that fails would hide the status.
+  std::_Exit(static_cast<int>(status));
+}

@@ -16,13 +16,15 @@ namespace atenfuzz::guarded_memory {
 namespace {
 
 constexpr std::size_t kCanarySize = 64;
+/// Far more than a page, so that a stray index faults instead of landing in another block.
+constexpr std::size_t kGuardSize = std::size_t{4} << 20;
 /// Mappings of up to 2^(kPooledClasses - 1) pages are kept for reuse, and their blocks are filled.
 /// Larger ones come zeroed from the kernel, and cost nothing until they are touched.
 constexpr std::size_t kPooledClasses = 9;
 
 const std::size_t page_size = sysconf(_SC_PAGESIZE);
 
-/// A run of usable pages, with a guard page on each side.
+/// A run of usable pages, with a guard on each side.
 struct Mapping {
   std::byte* begin;
   std::byte* end;
@@ -77,11 +79,11 @@ Mapping take_mapping(std::size_t pages) {
     }
   }
   const std::size_t size = pages * page_size;
-  void* whole = mmap(nullptr, size + (2 * page_size), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* whole = mmap(nullptr, size + (2 * kGuardSize), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (whole == MAP_FAILED) return {};
-  std::byte* begin = static_cast<std::byte*>(whole) + page_size;
+  std::byte* begin = static_cast<std::byte*>(whole) + kGuardSize;
   if (mprotect(begin, size, PROT_READ | PROT_WRITE) != 0) {
-    munmap(whole, size + (2 * page_size));
+    munmap(whole, size + (2 * kGuardSize));
     return {};
   }
   return {begin, begin + size};
@@ -92,7 +94,7 @@ void give_back(Mapping mapping) {
   if (const std::size_t index = size_class(size / page_size); index < kPooledClasses) {
     pool.spare.at(index).push_back(mapping);
   } else {
-    munmap(mapping.begin - page_size, size + (2 * page_size));
+    munmap(mapping.begin - kGuardSize, size + (2 * kGuardSize));
   }
 }
 
@@ -136,8 +138,8 @@ bool take_canary_damage() { return std::exchange(pool.canary_damaged, false); }
 bool is_guard(const void* address) noexcept {
   return std::ranges::any_of(pool.live, [&](const Block& block) {
     const auto [begin, end] = block.mapping;
-    return (address >= begin - page_size && address < begin) ||
-           (address >= end && address < end + page_size);
+    return (address >= begin - kGuardSize && address < begin) ||
+           (address >= end && address < end + kGuardSize);
   });
 }
 

@@ -16,7 +16,7 @@ void on_fatal_signal(int signal, siginfo_t* info, void* /*context*/) {
   words.hit_guard = signal == SIGSEGV && guarded_memory::is_guard(info->si_addr);
 
   constexpr int kHandlerFrames = 2;  // this function, and the kernel's trampoline
-  std::array<void*, std::tuple_size_v<decltype(words.stack)> + kHandlerFrames> frames{};
+  std::array<void*, kStackDepth + kHandlerFrames> frames{};
   const int count = backtrace(frames.data(), frames.size());
   for (int i = kHandlerFrames; i < count; ++i) {
     // A return address is just past its call, which may have been its function's last instruction.

@@ -8,11 +8,13 @@
 
 namespace atenfuzz {
 
+inline constexpr std::size_t kStackDepth = 64;
+
 struct LastWords {
   int signal;
   bool hit_guard;
   std::size_t depth;
-  std::array<std::uintptr_t, 64> stack;  // from the faulting instruction outwards
+  std::array<std::uintptr_t, kStackDepth> stack;  // from the faulting instruction outwards
 };
 
 /// Sent to a process that hangs, which then leaves its stack and ends.

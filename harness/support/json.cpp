@@ -113,6 +113,13 @@ const std::string& Field::text() const {
   return json_->get_ref<const std::string&>();
 }
 
+std::vector<std::string> Field::texts() const {
+  if (json_->is_string()) return {text()};
+  std::vector<std::string> all(length());
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = item(i).text();
+  return all;
+}
+
 std::int64_t Field::integer() const {
   const bool too_large = json_->is_number_unsigned() && json_->get<std::uint64_t>() > INT64_MAX;
   if (!json_->is_number_integer() || too_large) fail_expected("a 64-bit integer");

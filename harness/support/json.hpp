@@ -45,6 +45,7 @@ class Field {
   /// These fail unless the value is of that type.
   std::size_t length() const;
   const std::string& text() const;
+  std::vector<std::string> texts() const;  // a list of strings, or one alone
   std::int64_t integer() const;
   double number() const;
   bool boolean() const;

@@ -86,6 +86,12 @@ std::string printable(std::string_view text) {
   return clean;
 }
 
+std::string first_line(std::string_view text) {
+  constexpr std::size_t kLongest = 200;
+  text = text.substr(0, text.find('\n'));
+  return text.size() > kLongest ? std::string(text.substr(0, kLongest)) + "..." : std::string(text);
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

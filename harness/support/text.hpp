@@ -27,6 +27,9 @@ std::string did_you_mean(std::string_view typed, std::span<const std::string_vie
 /// The text with control characters replaced by spaces, so that it cannot drive a terminal.
 std::string printable(std::string_view text);
 
+/// Up to the first line break, and cut short if that is long.
+std::string first_line(std::string_view text);
+
 /// "1 case", "2 cases".
 std::string counted(std::uint64_t count, std::string_view noun);
 

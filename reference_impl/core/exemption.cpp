@@ -71,6 +71,19 @@ constexpr auto kExemptions = std::to_array<ExemptionInfo>({
     {Exemption::BorrowedStorage, "borrowed-storage",
      "An out= tensor that must grow, on storage that it does not own. The call may be rejected.",
      "torch.from_numpy: the tensor is not resizable."},
+    {Exemption::UnwrittenContents, "unwritten-contents",
+     "The elements of a new empty tensor, and those that resize_ adds.",
+     "torch.empty and Tensor.resize_: the memory is not initialised."},
+    {Exemption::RandomValues, "random-values", "The values that a random operator draws.",
+     "Reproducibility: a seed fixes them only for the same sequence of calls on one platform."},
+    {Exemption::TiedIndices, "tied-indices",
+     "Which of several equal elements an index points at, and the order of an unsorted topk.",
+     "torch.sort, torch.topk, torch.median, torch.kthvalue and torch.mode."},
+    {Exemption::RepeatedIndices, "repeated-indices",
+     "Which of several values that are written to one place stays there.",
+     "Tensor.scatter_, Tensor.put_, Tensor.index_put_ and Tensor.index_copy_."},
+    {Exemption::PivotValues, "pivot-values", "A pivot that names no row of its matrix.",
+     "torch.linalg.lu_solve and ldl_solve take the pivots of a factorisation, and LAPACK trusts them.", true},
 });
 
 }  // namespace

@@ -33,6 +33,12 @@ enum class Exemption : std::uint8_t {
   OverlappingWrite,
   OutResize,
   BorrowedStorage,
+  // For callers that compare two implementations of an operator.
+  UnwrittenContents,
+  RandomValues,
+  TiedIndices,
+  RepeatedIndices,
+  PivotValues,
 };
 
 struct ExemptionInfo {

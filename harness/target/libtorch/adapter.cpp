@@ -9,6 +9,7 @@
 #include <c10/core/CPUAllocator.h>
 #include <c10/util/Logging.h>
 #include <torch/csrc/api/include/torch/version.h>
+#include <torch/csrc/autograd/autograd.h>
 
 #include <algorithm>
 #include <deque>
@@ -87,8 +88,8 @@ c10::Storage copy_to(const c10::Storage& storage, c10::Device destination) {
 
 class Importer {
  public:
-  Importer(Values values, std::vector<at::Tensor>& tensors)
-      : values_(values), next_(values.data), tensors_(tensors) {}
+  Importer(Values values, c10::Device device, std::vector<at::Tensor>& tensors)
+      : values_(values), next_(values.data), device_(device), tensors_(tensors) {}
 
   c10::IValue next(const c10::TypePtr& type) {
     const Value& value = *next_++;
@@ -98,7 +99,10 @@ class Importer {
       case Tag::Float: return value.real;
       case Tag::Complex: return c10::complex<double>(value.real, value.imag);
       case Tag::String: return std::string(value.text, value.integer);
-      case Tag::Device: return c10::Device(std::string(value.text, value.integer));
+      case Tag::Device: {
+        const c10::Device named(std::string(value.text, value.integer));
+        return named == device ? device_ : named;
+      }
       case Tag::Generator: return at::detail::createCPUGenerator(value.integer);
       case Tag::Tensor: return tensors_.emplace_back(tensor(value));
       case Tag::List: return list(type, value.integer);
@@ -127,7 +131,7 @@ class Importer {
     c10::Storage made(c10::Storage::use_byte_size_t(), spec.storage_bytes,
                       HostAllocator::own(spec.storage), spec.borrowed ? nullptr : &allocator,
                       !spec.borrowed);
-    if (!device.is_cpu() && !spec.wrapped_number) made = copy_to(made, device);
+    if (!device_.is_cpu() && !spec.wrapped_number) made = copy_to(made, device_);
     if (has_aliases_) storages_.emplace_back(&owner, made);
     return made;
   }
@@ -152,6 +156,7 @@ class Importer {
 
   Values values_;
   const Value* next_;
+  c10::Device device_;  // stands for the target's
   std::vector<at::Tensor>& tensors_;
   std::vector<std::pair<const Value*, c10::Storage>> storages_;
   bool has_aliases_ = std::any_of(values_.data, values_.data + values_.size, [](const Value& v) {
@@ -315,7 +320,9 @@ struct CallState {
   std::vector<at::Tensor> arguments;
   Exporter returns;
   Exporter tensors;
-  std::string error;
+  std::vector<at::Tensor> gradients;
+  Exporter exported_gradients;
+  std::deque<std::string> errors;
   std::vector<const char*> warnings;
 };
 
@@ -331,27 +338,57 @@ const char* python_type(const std::exception& error) {
 }
 
 template <class Action>
-bool attempt(Result& result, Action action) {
+bool attempt(Thrown& thrown, Action action) {
   try {
     action();
     return true;
   } catch (const std::exception& error) {
     // `what` would symbolise a backtrace, which takes hundreds of times as long as the call.
     const auto* own = dynamic_cast<const c10::Error*>(&error);
-    state.error = own != nullptr ? own->what_without_backtrace() : error.what();
-    result.error_type = python_type(error);
+    const char* message = own != nullptr ? own->what_without_backtrace() : error.what();
+    thrown = {python_type(error), state.errors.emplace_back(message).c_str()};
   } catch (...) {
-    state.error = "an exception of unknown type";
-    result.error_type = "RuntimeError";
+    thrown = {"RuntimeError", "an exception of unknown type"};
   }
-  result.error_message = state.error.c_str();
   return false;
+}
+
+/// Adds the returned tensors that require a gradient, each with the gradient to start from.
+void collect_roots(const c10::IValue& value, const Call& call, std::vector<at::Tensor>& roots,
+                   std::vector<at::Tensor>& weights) {
+  if (value.isList()) {
+    for (const c10::IValue& item : value.toListRef()) collect_roots(item, call, roots, weights);
+  }
+  if (!value.isTensor()) return;
+  const at::Tensor& root = value.toTensor();
+  constexpr std::int64_t kMaxElements = 1 << 20;
+  if (!root.defined() || !root.requires_grad() || why_opaque(root) != nullptr || root.numel() > kMaxElements) return;
+  const at::Tensor flat = tensor_over(
+      c10::Storage(c10::Storage::use_byte_size_t(), root.numel() * sizeof(double), &allocator, true),
+      caffe2::TypeMeta::Make<double>());
+  flat.unsafeGetTensorImpl()->set_sizes_contiguous(root.sizes());
+  auto* elements = static_cast<double*>(flat.data_ptr());
+  for (std::int64_t i = 0; i < root.numel(); ++i) elements[i] = call.output_weight(i);
+  weights.push_back(flat.to(root.options()));
+  roots.push_back(root);
+}
+
+void differentiate(const Call& call) {
+  std::vector<at::Tensor> roots;
+  std::vector<at::Tensor> weights;
+  for (const c10::IValue& value : state.stack) collect_roots(value, call, roots, weights);
+  std::vector<at::Tensor> leaves = state.arguments;
+  std::erase_if(leaves, [](const at::Tensor& leaf) { return !leaf.requires_grad(); });
+  if (roots.empty() || leaves.empty()) return;
+  state.gradients = torch::autograd::grad(roots, leaves, weights, /*retain_graph=*/false,
+                                          /*create_graph=*/false, /*allow_unused=*/true);
+  for (const at::Tensor& gradient : state.gradients) state.exported_gradients.add(gradient);
 }
 
 bool call(const Call& call, Result& result) {
   const c10::OperatorHandle& overload = overloads[call.overload];
-  const bool built = attempt(result, [&] {
-    Importer importer(call.arguments, state.arguments);
+  const bool built = attempt(result.error, [&] {
+    Importer importer(call.arguments, call.on_cpu ? c10::Device(c10::kCPU) : device, state.arguments);
     for (const c10::Argument& argument : overload.schema().arguments()) {
       state.stack.push_back(importer.next(argument.type()));
     }
@@ -359,17 +396,18 @@ bool call(const Call& call, Result& result) {
   });
   if (!built) return false;
 
-  attempt(result, [&] {
-    overload.callBoxed(&state.stack);
-    for (const c10::IValue& value : state.stack) state.returns.add(value);
-  });
+  const bool returned = attempt(result.error, [&] { overload.callBoxed(&state.stack); });
+  if (returned && call.output_weight != nullptr) attempt(result.backward_error, [&] { differentiate(call); });
   // This fails only on a device that the call has left unusable.
-  attempt(result, [&] {
+  attempt(result.error, [&] {
     for (const at::Tensor& tensor : state.arguments) state.tensors.add(tensor);
+    if (!returned) return;
+    for (const c10::IValue& value : state.stack) state.returns.add(value);
   });
   for (const std::string& message : warnings.messages) state.warnings.push_back(message.c_str());
   result.returns = state.returns.values();
   result.tensors = state.tensors.values();
+  result.gradients = state.exported_gradients.values();
   result.warnings = state.warnings.data();
   result.warning_count = state.warnings.size();
   return true;
@@ -380,6 +418,9 @@ void finish() {
   state.arguments.clear();
   state.returns.clear();
   state.tensors.clear();
+  state.gradients.clear();
+  state.exported_gradients.clear();
+  state.errors.clear();
   state.warnings.clear();
   warnings.messages.clear();
 }
@@ -402,8 +443,8 @@ void install_hooks() {
 extern "C" __attribute__((visibility("default"))) const char* atenfuzz_open_adapter(
     const Host& given, Adapter& adapter) {
   static std::string configuration;
-  Result result{};
-  attempt(result, [&] {
+  Thrown error{};
+  attempt(error, [&] {
     host = given;
     device = c10::Device(given.device);
     install_hooks();
@@ -415,7 +456,7 @@ extern "C" __attribute__((visibility("default"))) const char* atenfuzz_open_adap
              .for_each_schema = for_each_schema,
              .call = call,
              .finish = finish};
-  return result.error_message;
+  return error.message;
 }
 
 }  // namespace atenfuzz::adapter

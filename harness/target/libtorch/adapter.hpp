@@ -78,16 +78,24 @@ struct Call {
   std::size_t overload;  // its position in the order of `for_each_schema`
   Values arguments;
   bool reseed;
+  bool on_cpu;
+  double (*output_weight)(std::int64_t index);  // null unless gradients are wanted
+};
+
+struct Thrown {
+  const char* type;  // null if nothing was thrown
+  const char* message;
 };
 
 /// Valid until `Adapter::finish`.
 struct Result {
-  const char* error_type;  // null if the call returned
-  const char* error_message;
+  Thrown error;
   Values returns;
   Values tensors;  // the state of each tensor among the arguments, in order
   const char* const* warnings;
   std::size_t warning_count;
+  Thrown backward_error;
+  Values gradients;  // empty unless a returned tensor requires one
 };
 
 struct Host {
@@ -102,7 +110,7 @@ struct Adapter {
   /// The number of the dtype with this C++ name, or -1.
   std::int32_t (*dtype_named)(const char* name);
   void (*for_each_schema)(void (*visit)(const Schema& schema, void* context), void* context);
-  /// False if the arguments could not be built; `result.error_message` then says why.
+  /// False if the arguments could not be built; `result.error` then says why.
   bool (*call)(const Call& call, Result& result);
   /// Releases every tensor of the last call.
   void (*finish)();

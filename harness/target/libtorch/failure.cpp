@@ -29,7 +29,25 @@ bool says_dtype_is_unsupported(std::string_view message) {
                               "integer", "integral"});
 }
 
+struct Accident {
+  std::string_view wording;
+  std::string_view site;
+};
+
+/// Errors from inside a step or a library that an operator uses, which no author meant for a user.
+constexpr Accident kAccidents[] = {
+    {"cannot reshape tensor of 0 elements", "an inner reshape is ambiguous"},
+    {"MKL FFT error", "MKL refuses the transform"},
+    {"could not create a", "oneDNN refuses the call"},
+    {"could not construct a", "oneDNN refuses the call"},
+    {"vector::_M_", "a vector is indexed out of range"},
+    {"cannot create std::vector", "a vector is given a negative size"},
+    {"returned an invalid gradient", "a gradient has the wrong shape or dtype"},
+};
+
 }  // namespace
+
+bool spoils_process(const Failure& failure) { return contains_any(failure.message, {"CUDA error"}); }
 
 Failure classify_failure(std::string type, std::string message) {
   Failure failure{.type = std::move(type), .message = std::move(message)};
@@ -41,6 +59,10 @@ Failure classify_failure(std::string type, std::string message) {
     failure.kind = Failure::Kind::OutOfMemory;
   } else if (failure.type == "NotImplementedError" || says_dtype_is_unsupported(failure.message)) {
     failure.kind = Failure::Kind::Unsupported;
+  } else {
+    for (const Accident& accident : kAccidents) {
+      if (contains_any(failure.message, {accident.wording})) failure.site = accident.site;
+    }
   }
   return failure;
 }

@@ -9,4 +9,7 @@ namespace atenfuzz {
 
 Failure classify_failure(std::string type, std::string message);
 
+/// Whether the failure leaves the process's device unusable.
+bool spoils_process(const Failure& failure);
+
 }  // namespace atenfuzz

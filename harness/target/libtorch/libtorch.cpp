@@ -85,6 +85,7 @@ TargetInfo describe(const adapter::Adapter& adapter, const DTypeCodes& codes, st
                   .build = fmt::format("{}, {}, BLAS {}", setting(configuration, "BUILD_TYPE=", ","),
                                        setting(configuration, "  - ", "\n"),
                                        setting(configuration, "BLAS_INFO=", ","))};
+  info.has_lazy_views = info.release >= Release{1, 10, 0};
   for (const DType dtype : reference::kAllDTypes) {
     if (codes.code(dtype) >= 0) info.dtypes.push_back(dtype);
   }
@@ -112,14 +113,17 @@ class LibTorch final : public Target {
     guarded_memory::configure(options.guard, options.fill);
     const adapter::Call call{.overload = schema.index,
                              .arguments = arguments_.lay_out(test_case),
-                             .reseed = schema.is_random};
+                             .reseed = schema.is_random,
+                             .on_cpu = options.on_cpu,
+                             .output_weight = options.backward ? output_weight : nullptr};
     adapter::Result result{};
     if (!adapter_.call(call, result)) {
-      const std::string_view why = result.error_message;
+      const std::string_view why = result.error.message;
       throw Error("cannot build the arguments of {} on the device '{}': {}", schema.op,
                   info_.device, why.substr(0, why.find('\n')));
     }
     Outcome outcome = read_outcome(result, schema, arguments_.sources(), codes_);
+    if (options.backward && outcome.accepted()) read_backward(result, codes_, outcome);
     adapter_.finish();
     if (guarded_memory::take_canary_damage()) outcome.damage = {"out-of-bounds-write"};
     return outcome;

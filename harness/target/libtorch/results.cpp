@@ -163,8 +163,9 @@ Outcome read_outcome(const adapter::Result& result, const Schema& schema,
                      std::span<const Arguments::Source> sources, const DTypeCodes& codes) {
   Outcome outcome;
   outcome.warnings.assign(result.warnings, result.warnings + result.warning_count);
-  if (result.error_type != nullptr) {
-    outcome.failure = classify_failure(result.error_type, result.error_message);
+  if (result.error.type != nullptr) {
+    outcome.failure = classify_failure(result.error.type, result.error.message);
+    outcome.spoils_process = spoils_process(*outcome.failure);
   }
 
   OutcomeReader reader(outcome, codes);
@@ -193,6 +194,18 @@ Outcome read_outcome(const adapter::Result& result, const Schema& schema,
     }
   }
   return outcome;
+}
+
+void read_backward(const adapter::Result& result, const DTypeCodes& codes, Outcome& outcome) {
+  Backward& backward = outcome.backward.emplace();
+  if (result.backward_error.type != nullptr) {
+    backward.failure = classify_failure(result.backward_error.type, result.backward_error.message);
+    outcome.spoils_process = spoils_process(*backward.failure);
+  }
+  OutcomeReader reader(outcome, codes);
+  for (const adapter::Value& gradient : std::span(result.gradients.data, result.gradients.size)) {
+    backward.gradients.push_back(reader.read(gradient, "a gradient"));
+  }
 }
 
 }  // namespace atenfuzz

@@ -15,4 +15,6 @@ Schema read_schema(const adapter::Schema& described, const DTypeCodes& codes);
 Outcome read_outcome(const adapter::Result& result, const Schema& schema,
                      std::span<const Arguments::Source> sources, const DTypeCodes& codes);
 
+void read_backward(const adapter::Result& result, const DTypeCodes& codes, Outcome& outcome);
+
 }  // namespace atenfuzz

@@ -1,0 +1,26 @@
+// Spreads overloads over jobs, each of which has a lab of its own.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/campaign/settings.hpp"
+
+namespace atenfuzz {
+
+/// What came of one overload: `op`, its counts, `exemptions` and `findings`.
+using OnOverload = std::function<void(Json result)>;
+
+void sweep(const Settings& settings, std::span<const Schema* const> overloads, const OnOverload& on_overload);
+
+/// Stored cases of one overload.
+struct Batch {
+  std::vector<Case> cases;
+  std::vector<std::string> sources;
+};
+
+void replay(const Settings& settings, std::span<const Batch> batches, const OnOverload& on_overload);
+
+}  // namespace atenfuzz

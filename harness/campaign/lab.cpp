@@ -1,0 +1,88 @@
+#include "harness/campaign/lab.hpp"
+
+#include <cstring>
+
+#include "harness/oracle/latitude.hpp"
+#include "harness/triage/death.hpp"
+
+namespace atenfuzz {
+
+Lab::Lab(const Settings& settings, const Path& scratch)
+    : settings_(settings), worker_(Attendant(settings, *ledger_), settings.limits, scratch) {}
+
+std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& schema, Wait wait, const OnFault& on_fault) {
+  const Catalog& catalog = settings_.bench.catalog;
+  bool is_spoilt = false;
+  const auto on_reply = [&](std::string_view reply) {
+    is_spoilt = reply.empty();
+    if (!is_spoilt) on_fault(read_fault(reply, catalog));
+  };
+  const auto is_worth_waiting_for = [&](std::string_view step) {
+    return wait == Wait::Fully && !has_large_argument(read_errand(step, catalog).test_case);
+  };
+  const std::optional<Death> death = worker_.ask(request, on_reply, is_worth_waiting_for);
+  if (is_spoilt) worker_.retire();
+  if (!death) return std::nullopt;
+
+  ++ledger_->tally.deaths;
+  Fault fault = fault_of(*death, symbolizer_.name(death->stack));
+  if (death->last_step.empty()) {
+    throw Error("a worker died before its first call of {}, so the fault is in atenfuzz: {}", schema.op, fault.detail);
+  }
+  LastStep errand{read_errand(death->last_step, catalog), fault.kind == Fault::Kind::Hang};
+  // A death between calls is laid to the last one, which may have damaged the heap. Whether it did
+  // shows when the case is run alone.
+  fault.oracle = errand.oracle;
+  fault.test_case = errand.test_case;
+  if (errand.test_case.schema != &schema || errand.oracle == kProbe) return errand;
+  if (const auto exemption = why_crash_is_allowed(errand.test_case)) {
+    ++ledger_->tally.exemptions.at(static_cast<std::size_t>(*exemption));
+  } else if (fault.kind != Fault::Kind::Hang || !has_large_argument(errand.test_case)) {
+    on_fault(std::move(fault));
+  }
+  return errand;
+}
+
+Tally Lab::sweep(const Schema& schema, const OnFault& on_fault) {
+  constexpr int kMostHangs = 20;
+  Ledger& ledger = *ledger_;
+  std::memset(&ledger, 0, sizeof ledger);
+  refresh();
+  int hangs = 0;
+  while (ledger.next_index < settings_.cases && hangs < kMostHangs) {
+    const auto errand = ask(sweep_request(schema), schema, hangs == 0 ? Wait::Fully : Wait::Briefly, [&](Fault fault) {
+      hangs += fault.kind == Fault::Kind::Hang ? 1 : 0;
+      on_fault(std::move(fault));
+    });
+    if (!errand) continue;
+    ledger.probe_died = errand->oracle == kProbe;
+    // Whether a slow call is cut short depends on the machine, and later cases must not.
+    if (!ledger.probe_died && !errand->timed_out) ledger.experience.hazards.add(errand->test_case, true);
+  }
+  return ledger.tally;
+}
+
+Tally Lab::replay(std::span<const Case> cases, const std::function<void(Fault, std::size_t)>& on_fault) {
+  ledger_->tally = {};
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    const auto report = [&](Fault fault) { on_fault(std::move(fault), i); };
+    const auto errand = ask(errand_request("", cases[i]), *cases[i].schema, Wait::Fully, report);
+    if (!errand || errand->oracle == kSandbox) continue;
+    // One oracle's call has killed the worker, and with it what the others found.
+    const Tally counted = ledger_->tally;
+    for (const OracleKind& oracle : settings_.oracles) {
+      if (oracle.name != errand->oracle) ask(errand_request(oracle.name, cases[i]), *cases[i].schema, Wait::Fully, report);
+    }
+    ledger_->tally.cases = counted.cases;
+    ledger_->tally.accepted = counted.accepted;
+  }
+  return ledger_->tally;
+}
+
+std::vector<Fault> Lab::examine(const Case& test_case, std::string_view oracle, Wait wait) {
+  std::vector<Fault> faults;
+  ask(errand_request(oracle, test_case), *test_case.schema, wait, [&](Fault fault) { faults.push_back(std::move(fault)); });
+  return faults;
+}
+
+}  // namespace atenfuzz

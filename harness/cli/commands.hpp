@@ -1,0 +1,15 @@
+// The commands. Each adds itself to the command line, and sets the exit status when it runs.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cstdint>
+
+namespace atenfuzz::cli {
+
+enum class Status : std::uint8_t { Clean = 0, NewFindings = 1, Failed = 2 };
+
+using AddCommand = void(CLI::App& app, Status& status);
+
+AddCommand add_run, add_replay, add_minimize, add_show, add_accept, add_ops;
+
+}  // namespace atenfuzz::cli

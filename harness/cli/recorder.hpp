@@ -1,0 +1,38 @@
+// Takes a campaign's results as they come: writes the reports, shows progress and sums up.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+
+#include "harness/campaign/campaign.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/report/run_folder.hpp"
+#include "harness/report/summary.hpp"
+
+namespace atenfuzz::cli {
+
+class Recorder {
+ public:
+  /// With no `out`, no file is written.
+  Recorder(const Settings& settings, const Path& out, std::size_t overloads);
+
+  /// Runs the campaign. If that fails or is interrupted, what it found so far is kept.
+  void record(const std::function<void(const OnOverload&)>& campaign);
+
+  Summary& summary() { return summary_; }
+
+  /// Prints the summary.
+  Status conclude() const;
+
+ private:
+  void show_progress();
+
+  std::optional<RunFolder> folder_;
+  Summary summary_;
+  std::size_t overloads_;
+  std::size_t finished_ = 0;
+  std::chrono::steady_clock::time_point last_shown_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace atenfuzz::cli

@@ -1,0 +1,80 @@
+// `atenfuzz replay`: runs stored cases and findings.
+#include <map>
+
+#include "harness/case/read_json.hpp"
+#include "harness/cli/options.hpp"
+#include "harness/cli/recorder.hpp"
+
+namespace atenfuzz::cli {
+namespace {
+
+struct ReplayOptions {
+  TrialOptions trial;
+  std::vector<Path> paths;
+  std::vector<std::string> ops;
+};
+
+struct Corpus {
+  std::vector<Batch> batches;
+  /// For each overload that the release lacks, an error for each of its cases.
+  std::map<std::string, std::vector<std::string>> lacking;
+};
+
+/// Reads every case before any is run, so that a bad file is reported at once.
+Corpus load_corpus(const ReplayOptions& options, const Catalog& catalog) {
+  const std::vector<const Schema*> selected = options.ops.empty() ? std::vector<const Schema*>() : catalog.select(options.ops);
+  Corpus corpus;
+  std::map<std::string, Batch> by_op;
+  for (const Path& path : options.paths) {
+    for_each_stored_case(path, [&](const Field& stored, const std::string& source) {
+      const Schema* schema = schema_of(stored, catalog);
+      if (!selected.empty() && std::ranges::count(selected, schema) == 0) return;
+      if (schema == nullptr) {
+        const std::string op = printable(first_line(stored["op"].text()));
+        corpus.lacking[op].push_back(fmt::format("{}: unknown operator '{}'", source, op));
+        return;
+      }
+      by_op[schema->op].cases.push_back(read_case(stored, catalog));
+      by_op[schema->op].sources.push_back(source);
+    });
+  }
+  for (auto& [op, batch] : by_op) corpus.batches.push_back(std::move(batch));
+  if (!corpus.batches.empty()) return corpus;
+  if (corpus.lacking.empty()) throw Error("no case was run: {} holds none", options.paths.front().string());
+  const auto& [op, errors] = *corpus.lacking.begin();
+  throw Error("{}{}", errors.front(), catalog.suggestion(op));
+}
+
+Status run_replay(const ReplayOptions& options) {
+  const Setup setup(options.trial);
+  const Catalog& catalog = setup.target->catalog();
+  const Corpus corpus = load_corpus(options, catalog);
+  Recorder recorder(*setup.settings, options.trial.out, corpus.batches.size());
+  for (const auto& [op, errors] : corpus.lacking) {
+    fmt::print(stderr, "atenfuzz: {}, so {} unsupported by this release{}\n", errors.front(),
+               counted(errors.size(), "case") + (errors.size() == 1 ? " is" : " are"), catalog.suggestion(op));
+    recorder.summary().add({{"op", op}, {"cases", errors.size()}, {"accepted", 0}, {"compared", 0}, {"unsupported", errors.size()}});
+  }
+  recorder.record([&](const OnOverload& on_overload) { replay(*setup.settings, corpus.batches, on_overload); });
+  std::multimap<std::string, const Json*> by_source;
+  for (const Json& finding : recorder.summary().findings()) by_source.emplace(finding["source"], &finding);
+  for (const auto& [source, finding] : by_source) {
+    const char* note = finding->at("confirmed") == false ? " (unconfirmed)" : finding->at("known") == true ? " (known)" : "";
+    fmt::print("{}: {}{}\n", source, printable(finding->at("title").get<std::string>()), note);
+  }
+  if (!by_source.empty()) fmt::print("\n");
+  return recorder.conclude();
+}
+
+}  // namespace
+
+void add_replay(CLI::App& app, Status& status) {
+  const auto options = std::make_shared<ReplayOptions>();
+  CLI::App& command = *app.add_subcommand("replay", "Run stored cases and findings again");
+  command.add_option("paths", options->paths, "Cases, findings, .jsonl files of cases, and folders of them")->type_name("PATH")->required()->check(CLI::ExistingPath.description(""));
+  command.add_option("--ops", options->ops, "Only the cases of these operators")->type_name("GLOB,...")->delimiter(',')->allow_extra_args(false);
+  options->trial.add_to(command);
+  command.callback([options, &status] { status = run_replay(*options); });
+}
+
+}  // namespace atenfuzz::cli

@@ -1,0 +1,155 @@
+// Edits of a case's numbers, lists and other arguments that are not tensors.
+#include <algorithm>
+#include <cmath>
+
+#include "harness/generate/edit.hpp"
+#include "harness/generate/fill.hpp"
+
+namespace atenfuzz {
+namespace {
+
+using Kind = Type::Kind;
+
+/// Each overflows 32 or 64 bits when it is squared, multiplied or incremented.
+constexpr std::int64_t kHuge[] = {std::int64_t{1} << 32, INT64_MAX, std::int64_t{1} << 62, INT64_MIN,
+                                  INT32_MAX, std::int64_t{1} << 31, -(std::int64_t{1} << 32)};
+
+template <class Predicate>
+std::optional<std::size_t> pick_argument(const Case& test_case, Draft& draft, Predicate suits) {
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+    if (suits(test_case.schema->parameters[i], test_case.args[i])) positions.push_back(i);
+  }
+  return positions.empty() ? std::nullopt : std::optional(draft.dice.pick_in_turn(positions));
+}
+
+/// An edit of one argument, among those that suit it.
+template <bool (*Suits)(const Parameter&, const Value&), void (*Change)(const Parameter&, Value&, Draft&)>
+bool edit_one(Case& test_case, Draft& draft) {
+  const auto position = pick_argument(test_case, draft, Suits);
+  if (!position) return false;
+  // What is drawn must fit the other arguments.
+  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+    if (i != *position) draft[i] = test_case.args[i];
+  }
+  Change(test_case.schema->parameters[*position], test_case.args[*position], draft);
+  return true;
+}
+
+/// Replaces a number, or one item of a list, or every item.
+void replace(const Parameter& parameter, Value& value, const Value& number, Draft& draft) {
+  if (!parameter.type.list) {
+    value = number;
+  } else if (auto* list = value.get_if<List>(); list == nullptr || list->empty()) {
+    value = List(std::max(parameter.type.length, 1), number);
+  } else if (draft.dice.one_in(2)) {
+    std::ranges::fill(*list, number);
+  } else {
+    (*list)[draft.dice.below(std::ssize(*list))] = number;
+  }
+}
+
+bool is_dim(const Parameter& parameter, const Value& /*value*/) { return names_dims(parameter); }
+
+void move_dim_to_an_end(const Parameter& parameter, Value& value, Draft& draft) {
+  const Tensor* first = draft.first_tensor();
+  const std::int64_t rank = first != nullptr ? std::max<std::int64_t>(first->rank(), 1) : 1;
+  replace(parameter, value, draft.dice.pick_in_turn({rank, -rank - 1, rank - 1, -rank, rank + 4}), draft);
+}
+
+bool is_count(const Parameter& parameter, const Value& /*value*/) {
+  return parameter.type.kind == Kind::Int && !names_dims(parameter);
+}
+
+void make_small(const Parameter& parameter, Value& value, Draft& draft) {
+  replace(parameter, value, draft.dice.pick_in_turn<std::int64_t>({0, -1, 1, 7, 2, -3}), draft);
+}
+
+bool is_integer(const Parameter& parameter, const Value& /*value*/) { return parameter.type.kind == Kind::Int; }
+
+void make_huge(const Parameter& parameter, Value& value, Draft& draft) {
+  replace(parameter, value, draft.dice.pick_in_turn(kHuge), draft);
+}
+
+/// One huge size is often checked against another, as a kernel's is against the padding.
+bool make_several_huge(Case& test_case, Draft& draft) {
+  const Value huge = draft.dice.pick_in_turn(kHuge);
+  int changed = 0;
+  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+    Value& value = test_case.args[i];
+    if (!is_count(test_case.schema->parameters[i], value) || draft.dice.one_in(3)) continue;
+    value = value.is<List>() ? Value(List(value.as<List>().size(), huge)) : value.is<None>() ? value : huge;
+    ++changed;
+  }
+  return changed > 0;
+}
+
+bool is_number(const Parameter& parameter, const Value& /*value*/) {
+  return parameter.type.kind == Kind::Float || parameter.type.kind == Kind::Scalar;
+}
+
+void make_special(const Parameter& parameter, Value& value, Draft& draft) {
+  Value number = draft.dice.pick_in_turn<double>({0, -1, NAN, INFINITY, -INFINITY, 1e300, 1e-300, -0.0});
+  if (parameter.type.kind == Kind::Scalar && draft.dice.one_in(2)) {
+    const DType kind = draft.dice.pick({DType::Int64, DType::Int64, DType::Bool, DType::Complex128});
+    number = draw_number(kind, Elements::Special, draft.dice);
+  }
+  replace(parameter, value, number, draft);
+}
+
+/// Python's own bindings check the length of a list of flags.
+bool is_list(const Parameter& parameter, const Value& value) {
+  return value.is<List>() && !value.as<List>().empty() && parameter.type.kind != Kind::Bool;
+}
+
+void change_length(const Parameter& /*parameter*/, Value& value, Draft& draft) {
+  List& list = value.as<List>();
+  const Value last = list.back();
+  list.resize(draft.dice.pick_in_turn<std::size_t>({0, list.size() - 1, list.size() + 1}), last);
+}
+
+bool is_option(const Parameter& parameter, const Value& /*value*/) {
+  return parameter.type.kind != Kind::Tensor || parameter.type.optional;
+}
+
+void redraw(const Parameter& parameter, Value& value, Draft& draft) {
+  if (value.is<bool>() && parameter.type.kind == Kind::Bool) {
+    value = !value.as<bool>();
+  } else if (parameter.type.kind == Kind::DType && draft.dice.one_in(2)) {
+    value = draft.dice.pick(draft.workshop.target.dtypes);
+  } else if (parameter.type.kind == Kind::MemoryFormat) {
+    value = std::string(draft.dice.pick_in_turn(kMemoryFormats));
+  } else if (parameter.type.kind == Kind::Layout) {
+    value = std::string(kLayouts.at(draft.dice.in_turn(3)));  // later ones are not in every release
+  } else if (parameter.type.optional && !value.is<None>() && draft.dice.one_in(2)) {
+    value = None{};
+  } else {
+    value = draw_argument(draft, parameter);
+  }
+}
+
+bool pass_a_number_for_a_tensor(Case& test_case, Draft& draft) {
+  const auto is_operand = [](const Parameter& p, const Value& v) { return v.is<Tensor>() && !p.written; };
+  const auto position = pick_argument(test_case, draft, is_operand);
+  if (!position || !takes_numbers_as_tensors(*test_case.schema)) return false;
+  const DType kind = draft.dice.pick_in_turn({DType::Float64, DType::Int64, DType::Bool, DType::Complex128});
+  test_case.args[*position] = draw_number(kind, Elements::Fractions, draft.dice);
+  return true;
+}
+
+constexpr EditRow kEdits[] = {
+    {edit_one<is_dim, move_dim_to_an_end>, 4},
+    {edit_one<is_count, make_small>, 4},
+    {edit_one<is_list, change_length>, 3},
+    {edit_one<is_option, redraw>, 3},
+    {edit_one<is_number, make_special>, 2},
+    {edit_one<is_integer, make_huge>, 2},
+    {make_several_huge, 1},
+    {pass_a_number_for_a_tensor, 3},
+};
+
+}  // namespace
+
+std::span<const EditRow> argument_edits() { return kEdits; }
+
+}  // namespace atenfuzz

@@ -1,0 +1,72 @@
+// What the generator has learnt of one overload. It has no pointers, so that it can live in shared
+// memory and outlast the workers that add to it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "harness/case/catalog.hpp"
+#include "harness/case/outcome.hpp"
+#include "harness/generate/dice.hpp"
+
+namespace atenfuzz {
+
+/// The latest accepted cases, which edits start from.
+class AcceptedCases {
+ public:
+  void add(const Case& test_case);
+  /// Mostly one without empty tensors, since an edit of that reaches furthest.
+  std::optional<Case> pick(Dice& dice, const Catalog& catalog) const;
+
+ private:
+  struct Slot {
+    std::uint32_t size;
+    std::array<char, 8192> bytes;
+  };
+  struct Ring {
+    std::uint64_t added;
+    std::array<Slot, 16> slots;
+  };
+
+  Ring full_;
+  Ring empty_;
+};
+
+/// Which dtypes the overload takes.
+class DTypeRecord {
+ public:
+  void add(DType dtype, const Outcome& outcome);
+  /// Usually an accepted dtype in place of one that has only been refused.
+  DType improve(DType dtype, Dice& dice) const;
+
+ private:
+  std::array<bool, reference::kDTypeCount> accepted_;
+  std::array<std::uint32_t, reference::kDTypeCount> refusals_;
+};
+
+/// Which traits of a case, such as "the second argument is empty", go with killing the worker. A
+/// death costs as much as a thousand calls, and one found already teaches nothing.
+class Hazards {
+ public:
+  void add(const Case& test_case, bool died);
+  /// The most deaths that one of the case's traits has had, of the traits that often kill.
+  std::uint32_t of(const Case& test_case) const;
+
+ private:
+  struct Tally {
+    std::uint32_t runs;
+    std::uint32_t deaths;
+  };
+
+  std::uint32_t deaths_;
+  std::array<Tally, 2048> traits_;
+};
+
+struct Experience {
+  AcceptedCases accepted;
+  DTypeRecord dtypes;
+  Hazards hazards;
+};
+
+}  // namespace atenfuzz

@@ -1,0 +1,182 @@
+// Edits of a case's tensors: their shapes, dtypes, arrangements and values.
+#include <algorithm>
+
+#include "harness/case/storage.hpp"
+#include "harness/generate/edit.hpp"
+
+namespace atenfuzz {
+namespace {
+
+template <class Predicate>
+Tensor* pick_tensor(Case& test_case, Draft& draft, Predicate suits) {
+  std::vector<Tensor*> tensors = tensors_in(test_case.args);
+  std::erase_if(tensors, [&](const Tensor* tensor) { return !suits(*tensor); });
+  return tensors.empty() ? nullptr : draft.dice.pick_in_turn(tensors);
+}
+
+bool any(const Tensor& /*tensor*/) { return true; }
+bool has_dims(const Tensor& tensor) { return !tensor.shape.empty(); }
+bool has_elements(const Tensor& tensor) { return !tensor.data.empty(); }
+
+/// An edit of one tensor, among those that suit it.
+template <bool (*Suits)(const Tensor&), void (*Change)(Tensor&, Draft&)>
+bool edit_one(Case& test_case, Draft& draft) {
+  Tensor* tensor = pick_tensor(test_case, draft, Suits);
+  if (tensor != nullptr) Change(*tensor, draft);
+  return tensor != nullptr;
+}
+
+void reshape(Tensor& tensor, Shape shape, Draft& draft) {
+  const bool had_elements = has_elements(tensor);
+  tensor = with_shape(tensor, std::move(shape));
+  if (had_elements && !has_elements(tensor) && draft.dice.one_in(3)) {
+    arrange(tensor, Arrangement::NumPy, draft.dice);
+  }
+}
+
+void empty_one_dim(Tensor& tensor, Draft& draft) {
+  Shape shape = tensor.shape;
+  shape[draft.dice.in_turn(tensor.rank())] = 0;
+  reshape(tensor, std::move(shape), draft);
+}
+
+void make_smallest(Tensor& tensor, Draft& draft) {
+  reshape(tensor, draft.dice.pick_in_turn({Shape{0}, Shape{}, Shape{1}}), draft);
+}
+
+void resize_one_dim(Tensor& tensor, Draft& draft) {
+  Shape shape = tensor.shape;
+  std::int64_t& size = shape[draft.dice.in_turn(tensor.rank())];
+  size = size <= 1 ? size + 1 : draft.dice.pick_in_turn<std::int64_t>({size - 1, size + 1, 1});
+  reshape(tensor, std::move(shape), draft);
+}
+
+void add_dim(Tensor& tensor, Draft& draft) {
+  Shape shape = tensor.shape;
+  const auto size = draft.dice.pick_in_turn<std::int64_t>({0, 1, 2});
+  shape.insert(draft.dice.in_turn(2) == 0 ? shape.end() : shape.begin(), size);
+  reshape(tensor, std::move(shape), draft);
+}
+
+void drop_dim(Tensor& tensor, Draft& draft) {
+  Shape shape = tensor.shape;
+  shape.erase(shape.begin() + draft.dice.in_turn(tensor.rank()));
+  reshape(tensor, std::move(shape), draft);
+}
+
+DType other_dtype(DType dtype, Draft& draft) {
+  const auto& dtypes = draft.workshop.target.dtypes;
+  const std::int64_t count = draft.dice.one_in(5) ? std::ssize(dtypes) : reference::kComputedDTypeCount;
+  const DType other = dtypes[draft.dice.in_turn(count)];
+  return other != dtype ? other : dtypes[draft.dice.below(count)];
+}
+
+void change_dtype(Tensor& tensor, Draft& draft) { tensor = with_dtype(tensor, other_dtype(tensor.dtype, draft)); }
+
+void rearrange(Tensor& tensor, Draft& draft) {
+  arrange(tensor, draft.dice.pick_in_turn(kUnusualArrangements), draft.dice);
+}
+
+void redraw_elements(Tensor& tensor, Draft& draft) {
+  const Elements elements = draft.dice.pick_in_turn({Elements::Special, Elements::Whole, Elements::Fractions});
+  fill_elements(tensor, elements, draft.dice);
+  settle_overlap(tensor);
+}
+
+/// An index or a length just outside its range, or far outside.
+void set_one_element(Tensor& tensor, Draft& draft) {
+  const double value = draft.dice.pick_in_turn({-1.0, 6.0, 0.0, 120.0, -120.0, 1e9});
+  tensor.set(draft.dice.one_in(2) ? tensor.numel() - 1 : draft.dice.below(tensor.numel()), number_of(tensor.dtype, value));
+  settle_overlap(tensor);
+}
+
+bool holds_integers(const Tensor& tensor) { return has_elements(tensor) && category(tensor.dtype) == Category::Integer; }
+
+/// Changes a size wherever it occurs, so that the tensors which share a dimension still fit. Two
+/// dimensions may have one size by chance, so it is sometimes changed at one position only.
+bool resize_shared_dim(Case& test_case, Draft& draft) {
+  const Tensor* chosen = pick_tensor(test_case, draft, has_dims);
+  if (chosen == nullptr) return false;
+  const std::int64_t dim = draft.dice.in_turn(chosen->rank());
+  const std::int64_t from_end = chosen->rank() - dim;
+  const std::int64_t old_size = chosen->shape[dim];
+  const std::int64_t new_size = old_size == 0 || draft.dice.one_in(6) ? 1 : 0;
+  const std::int64_t reach = draft.dice.below(4);
+  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+    Shape shape = tensor.shape;
+    for (std::int64_t i = 0; i < tensor.rank(); ++i) {
+      const bool is_meant = reach == 0 ? i == dim : reach > 1 || tensor.rank() - i == from_end;
+      if (is_meant && shape[i] == old_size) shape[i] = new_size;
+    }
+    if (shape != tensor.shape) reshape(tensor, std::move(shape), draft);
+  });
+  for (std::size_t i = 0; i < test_case.args.size() && reach == 3; ++i) {
+    auto* sizes = test_case.args[i].get_if<List>();
+    if (sizes != nullptr && !names_dims(test_case.schema->parameters[i])) {
+      std::ranges::replace(*sizes, Value(old_size), Value(new_size));
+    }
+  }
+  return true;
+}
+
+/// Gives one dimension more, or one less, to every tensor of the same rank as a chosen one.
+bool change_shared_rank(Case& test_case, Draft& draft) {
+  const Tensor* chosen = pick_tensor(test_case, draft, has_dims);
+  if (chosen == nullptr) return false;
+  const std::int64_t rank = chosen->rank();
+  const std::int64_t way = draft.dice.in_turn(4);
+  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+    if (tensor.rank() != rank) return;
+    const Shape shapes[] = {joined(Shape{0}, tensor.shape), {}, joined(Shape{1}, tensor.shape),
+                            {tensor.shape.begin() + 1, tensor.shape.end()}};
+    reshape(tensor, shapes[way], draft);
+  });
+  return true;
+}
+
+bool change_shared_dtype(Case& test_case, Draft& draft) {
+  const Tensor* chosen = pick_tensor(test_case, draft, any);
+  if (chosen == nullptr) return false;
+  const DType old_dtype = chosen->dtype;
+  const DType new_dtype = other_dtype(old_dtype, draft);
+  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+    if (tensor.dtype == old_dtype) tensor = with_dtype(tensor, new_dtype);
+  });
+  return true;
+}
+
+/// Passes the same storage twice, as in `x.add_(x)`.
+bool share_storage(Case& test_case, Draft& draft) {
+  std::vector<std::size_t> positions;
+  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+    if (test_case.args[i].is<Tensor>()) positions.push_back(i);
+  }
+  if (positions.size() < 2) return false;
+  draft.dice.shuffle(positions);
+  Tensor view = test_case.args[positions[0]].as<Tensor>();
+  view.alias = test_case.schema->parameters[positions[0]].name;
+  test_case.args[positions[1]] = std::move(view);
+  return true;
+}
+
+constexpr EditRow kEdits[] = {
+    {edit_one<has_dims, empty_one_dim>, 5},
+    {resize_shared_dim, 6},
+    {edit_one<any, make_smallest>, 5},
+    {edit_one<any, rearrange>, 4},
+    {edit_one<any, change_dtype>, 3},
+    {edit_one<has_dims, resize_one_dim>, 2},
+    {edit_one<any, add_dim>, 2},
+    {edit_one<has_dims, drop_dim>, 1},
+    {change_shared_rank, 2},
+    {change_shared_dtype, 1},
+    {edit_one<has_elements, redraw_elements>, 1},
+    {edit_one<holds_integers, set_one_element>, 1},
+    {share_storage, 1},
+};
+
+}  // namespace
+
+std::span<const EditRow> tensor_edits() { return kEdits; }
+
+}  // namespace atenfuzz

@@ -1,0 +1,143 @@
+// The `batch` oracle: an empty batch is treated as any other, and an empty or zero-dim tensor does
+// not switch off the check of a dim.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "harness/case/write_json.hpp"
+#include "harness/oracle/oracle.hpp"
+
+namespace atenfuzz {
+namespace {
+
+/// Where the reference has the last word and finds nothing wrong, this oracle has nothing to add.
+bool reference_allows(Trial& trial) {
+  const reference::Answer* answer = trial.answer();
+  return std::get_if<reference::Outputs>(answer) != nullptr || std::get_if<reference::Unspecified>(answer) != nullptr;
+}
+
+// ---- Dims
+
+bool has_dim_out_of_range(const Case& test_case, std::int64_t rank) {
+  const auto is_outside = [rank](const Value& dim) {
+    return dim.is<std::int64_t>() && (dim.as<std::int64_t>() >= rank || dim.as<std::int64_t>() < -rank);
+  };
+  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+    const Value& value = test_case.args[i];
+    if (!names_dims(test_case.schema->parameters[i])) continue;
+    if (value.is<List>() ? std::ranges::any_of(value.as<List>(), is_outside) : is_outside(value)) return true;
+  }
+  return false;
+}
+
+void check_dim(Trial& trial, const Tensor& first) {
+  const Case& test_case = trial.test_case;
+  if (!trial.outcome().accepted() || edge_class(test_case) < EdgeClass::ZeroDim) return;
+  if (!has_dim_out_of_range(test_case, std::max<std::int64_t>(first.rank(), 1)) || reference_allows(trial)) return;
+  Case filled = test_case;
+  for (std::size_t i = 0; i < filled.args.size(); ++i) {
+    if (filled.schema->parameters[i].is_out()) continue;
+    for_each_tensor(filled.args[i], [](Tensor& tensor) {
+      Shape shape = tensor.shape.empty() ? Shape{1} : tensor.shape;
+      std::ranges::replace(shape, 0, 1);
+      tensor = with_shape(with_plain_layout(tensor), std::move(shape));
+    });
+  }
+  const Outcome outcome = trial.run(filled);
+  if (!outcome.failure || !contains_any(outcome.failure->message, {"Dimension out of range"})) return;
+  Json expected = to_json(outcome);
+  expected["calls"].push_back(to_json(filled));
+  trial.report({.symptom = "accepts-invalid",
+                .site = "a dim is checked whatever the tensor's size",
+                .detail = "a dim out of range is let through, but rejected once the tensors have elements and a dimension",
+                .expected = std::move(expected),
+                .actual = to_json(trial.outcome())});
+}
+
+// ---- Empty batches
+
+/// The case with another size for each leading dimension that equals the first tensor's.
+Case with_batch(Case test_case, std::int64_t size) {
+  const std::int64_t old_size = tensors_in(test_case.args).front()->shape.front();
+  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+    tensor = with_plain_layout(tensor);
+    if (tensor.shape.empty() || tensor.shape.front() != old_size) return;
+    Shape shape = tensor.shape;
+    shape.front() = size;
+    tensor = with_shape(tensor, std::move(shape));
+  });
+  return test_case;
+}
+
+const Shape* first_shape(const Outcome& outcome) {
+  const Tensor* output = outcome.outputs.empty() ? nullptr : outcome.outputs.front().get_if<Tensor>();
+  return output != nullptr ? &output->shape : nullptr;
+}
+
+Shape with_leading(Shape shape, std::int64_t size) {
+  shape.front() = size;
+  return shape;
+}
+
+/// Whether the first output's leading size follows the input's, and nothing else does.
+bool is_batched(Trial& trial, const Case& single, const Shape& shape) {
+  return std::ranges::all_of(Shape{2, 3, 7}, [&](std::int64_t size) {
+    const Outcome outcome = trial.run(with_batch(single, size));
+    return first_shape(outcome) != nullptr && *first_shape(outcome) == with_leading(shape, size);
+  });
+}
+
+void check_empty_batch(Trial& trial, const Case& empty, const Outcome& outcome) {
+  if (outcome.failure && !outcome.failure->is_accident()) return;
+  const Case single = with_batch(empty, 1);
+  const Outcome of_one = trial.run(single);
+  const Shape* shape = first_shape(of_one);
+  if (shape == nullptr || shape->empty() || shape->front() != 1) return;
+  const Shape fitting = with_leading(*shape, 0);
+  const Shape* actual = first_shape(outcome);
+  if ((outcome.accepted() && (actual == nullptr || *actual == fitting)) || !is_batched(trial, single, *shape)) return;
+  trial.report({.symptom = outcome.accepted() ? "shape" : "rejects-valid",
+                .site = outcome.accepted() ? "an empty batch gives the matching empty shape" : outcome.failure->site,
+                .detail = fmt::format("a batch of one gives shape {}, but an empty batch {}", *shape,
+                                      outcome.accepted() ? fmt::format("gives {}", *actual) : "fails: " + first_line(outcome.failure->message)),
+                .expected = {{"outcome", "result"}, {"shape", fitting}, {"calls", Json::array({to_json(single)})}},
+                .actual = to_json(outcome),
+                .test_case = empty});
+}
+
+/// The rows of a matrix that is factorised are no batch, though a column's factors may grow alike.
+std::int64_t lowest_batched_rank(const Schema& schema) {
+  return matches_any_glob(schema.name, "*linalg_* *svd* *qr *qrf lu_* _lu_*") ? 3 : 2;
+}
+
+/// Whether the caller asks for a size to be inferred, which an empty tensor makes ambiguous.
+bool infers_a_size(const Case& test_case) {
+  return std::ranges::any_of(Words{"size", "sizes", "shape"}, [&](std::string_view name) {
+    const Value* sizes = test_case.find(name);
+    return sizes != nullptr && sizes->is<List>() && std::ranges::count(sizes->as<List>(), Value(std::int64_t{-1})) > 0;
+  });
+}
+
+void check_batch(Trial& trial, std::int64_t lowest_rank) {
+  const Case& test_case = trial.test_case;
+  const auto tensors = tensors_in(test_case.args);
+  if (tensors.empty()) return;
+  const Tensor& first = *tensors.front();
+  check_dim(trial, first);
+  // A destination would have to change with the batch. The `variant` oracle covers those forms.
+  if (trial.schema().writes() || first.rank() < lowest_rank || infers_a_size(test_case)) return;
+  if (first.shape.front() == 0) {
+    check_empty_batch(trial, test_case, trial.outcome());
+  } else if (first.shape.front() == 1 && trial.outcome().accepted()) {
+    const Case empty = with_batch(test_case, 0);
+    check_empty_batch(trial, empty, trial.run(empty));
+  }
+}
+
+}  // namespace
+
+Oracle batch_oracle(const Schema& schema, const Bench& /*bench*/) {
+  return [rank = lowest_batched_rank(schema)](Trial& trial) { check_batch(trial, rank); };
+}
+
+}  // namespace atenfuzz

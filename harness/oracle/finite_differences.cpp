@@ -1,0 +1,145 @@
+#include "harness/oracle/finite_differences.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace atenfuzz {
+namespace {
+
+constexpr double kStep = 1e-6;
+
+/// An element of an input, and how far to move it in one step.
+struct Move {
+  std::size_t input;
+  std::int64_t element;
+  double size;
+};
+
+std::vector<Tensor*> inputs_of(Case& test_case) {
+  std::vector<Tensor*> inputs = tensors_in(test_case.args);
+  std::erase_if(inputs, [](const Tensor* tensor) { return !tensor->requires_grad; });
+  return inputs;
+}
+
+Case moved(Case test_case, std::span<const Move> moves, double steps) {
+  const auto inputs = inputs_of(test_case);
+  for (const auto& [input, element, size] : moves) {
+    Number value = inputs[input]->at(element);
+    value.real += size * steps;
+    inputs[input]->set(element, value);
+  }
+  return test_case;
+}
+
+bool is_close(double a, double b, double tolerance) {
+  return std::fabs(a - b) <= tolerance * std::max({0.1, std::fabs(a), std::fabs(b)});
+}
+
+/// The function that was differentiated, around one case.
+class Surface {
+ public:
+  Surface(Trial& trial, const Case& test_case, const Outcome& outcome)
+      : trial_(trial), case_(test_case), outcome_(outcome), height_(height_of(outcome)) {
+    for_each_tensor(case_.args, [](Tensor& tensor) { tensor.conj = tensor.neg = false; });
+  }
+
+  double computed_slope(std::span<const Move> moves) const {
+    double slope = 0;
+    for (const auto& [input, element, size] : moves) {
+      const auto* gradient = outcome_.backward->gradients[input].get_if<Tensor>();
+      if (gradient != nullptr) slope += size * gradient->at(element).real;
+    }
+    return slope;
+  }
+
+  double central_slope(std::span<const Move> moves, double step) const {
+    const double above = height_at(moves, step);
+    return (above - height_at(moves, -step)) / (2 * step);
+  }
+
+  /// The slope, if it is the same on both sides and at two scales.
+  std::optional<double> smooth_slope(std::span<const Move> moves) const {
+    constexpr double kTolerance = 1e-3;
+    const double right = (height_at(moves, kStep) - height_) / kStep;
+    const double left = (height_ - height_at(moves, -kStep)) / kStep;
+    const bool is_smooth = is_close(left, right, kTolerance) && is_close(right, central_slope(moves, 100 * kStep), kTolerance);
+    // A step is lost in the rounding of a great height.
+    return is_smooth && std::fabs(height_) < 1e5 ? std::optional((left + right) / 2) : std::nullopt;
+  }
+
+ private:
+  double height_of(const Outcome& outcome) const {
+    if (outcome.outputs.size() != outcome_.outputs.size()) return NAN;
+    double sum = 0;
+    for (std::size_t i = 0; i < outcome.outputs.size(); ++i) {
+      const auto* differentiated = outcome_.outputs[i].get_if<Tensor>();
+      if (differentiated == nullptr || !differentiated->requires_grad) continue;
+      const auto* output = outcome.outputs[i].get_if<Tensor>();
+      if (output == nullptr || output->shape != differentiated->shape) return NAN;
+      for (std::int64_t j = 0; j < output->numel(); ++j) sum += output_weight(j) * output->at(j).real;
+    }
+    return sum;
+  }
+
+  double height_at(std::span<const Move> moves, double steps) const { return height_of(trial_.run(moved(case_, moves, steps))); }
+
+  Trial& trial_;
+  Case case_;
+  const Outcome& outcome_;
+  double height_;
+};
+
+/// Every element, each by its own amount, so that no two errors cancel and no ties remain.
+std::vector<Move> every_element(Case test_case) {
+  std::vector<Move> moves;
+  const auto inputs = inputs_of(test_case);
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    for (std::int64_t i = 0; i < inputs[input]->numel(); ++i) {
+      constexpr double kGoldenRatio = 1.618033988749895;
+      moves.push_back({input, i, 0.5 + std::fmod(static_cast<double>(moves.size()) * kGoldenRatio, 1)});
+    }
+  }
+  return moves;
+}
+
+bool can_be_measured(const Case& test_case, const Outcome& outcome) {
+  if (!outcome.backward || outcome.backward->gradients.empty()) return false;
+  const auto is_unreadable = [](const Value& value) { return value.is<std::string>(); };
+  if (std::ranges::any_of(outcome.outputs, is_unreadable) || std::ranges::any_of(outcome.backward->gradients, is_unreadable)) return false;
+  const auto inputs = tensors_in(test_case.args);
+  const auto outputs = tensors_in(outcome.outputs);
+  const auto is_precise = [](const Tensor* t) { return is_integral(t->dtype) || real_dtype(t->dtype) == DType::Float64; };
+  const auto is_void = [](const Tensor* t) { return !t->requires_grad || t->data.empty(); };
+  return std::ranges::none_of(inputs, &Tensor::may_share_storage) &&
+         (std::ranges::all_of(outputs, is_void) || (std::ranges::all_of(inputs, is_precise) && std::ranges::all_of(outputs, is_precise)));
+}
+
+std::optional<WrongGradient> search(Trial& trial, const Case& test_case, const Outcome& outcome) {
+  constexpr double kTolerance = 2e-2;
+  constexpr std::size_t kMostElements = 128;
+  if (!can_be_measured(test_case, outcome)) return std::nullopt;
+  const Surface surface(trial, test_case, outcome);
+  const std::vector<Move> all = every_element(test_case);
+  // Two calls clear nearly every case.
+  const double overall = surface.central_slope(all, kStep);
+  if (!std::isfinite(overall) || is_close(surface.computed_slope(all), overall, kTolerance / 100)) return std::nullopt;
+  for (const Move& move : std::span(all).first(std::min(all.size(), kMostElements))) {
+    const std::array alone = {Move{move.input, move.element, 1}};
+    const double computed = surface.computed_slope(alone);
+    if (is_close(computed, surface.central_slope(alone, kStep), kTolerance) && std::isfinite(computed)) continue;
+    if (const auto measured = surface.smooth_slope(alone)) return WrongGradient{move.input, move.element, computed, *measured};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<WrongGradient> find_wrong_gradient(Trial& trial, const Case& test_case, const Outcome& outcome) {
+  const auto wrong = search(trial, test_case, outcome);
+  if (!wrong) return std::nullopt;
+  // At a tie a function may look smooth along each axis and not be. Then the fault is gone nearby.
+  const Case nearby = moved(test_case, every_element(test_case), 1e-2);
+  return search(trial, nearby, trial.run(nearby, {.backward = true})) ? wrong : std::nullopt;
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,57 @@
+#include "harness/oracle/oracle.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace atenfuzz {
+namespace {
+
+// clang-format off
+constexpr OracleKind kOracles[] = {
+    {"reference", reference_oracle},
+    {"memory", memory_oracle},
+    {"uninit", uninit_oracle},
+    {"variant", variant_oracle},
+    {"layout", layout_oracle},
+    {"batch", batch_oracle},
+    {"backward", backward_oracle},
+    {"device", device_oracle},
+};
+// clang-format on
+
+}  // namespace
+
+std::vector<OracleKind> select_oracles(std::span<const std::string> names) {
+  std::vector<std::string_view> known = {"none"};
+  std::vector<OracleKind> selected;
+  for (const OracleKind& kind : kOracles) {
+    known.push_back(kind.name);
+    if (names.empty() || std::ranges::count(names, kind.name) > 0) selected.push_back(kind);
+  }
+  for (const std::string& name : names) {
+    if (std::ranges::count(known, name) == 0) {
+      throw Error("--oracles: '{}' is not one of {}{}", name, fmt::join(known, ", "), did_you_mean(name, known));
+    }
+  }
+  return selected;
+}
+
+Examiner::Examiner(const Schema& schema, const Bench& bench, std::span<const OracleKind> kinds)
+    : bench_(bench), reference_(find_reference(schema, bench.backend)) {
+  for (const OracleKind& kind : kinds) {
+    if (Oracle oracle = kind.bind(schema, bench)) oracles_.emplace_back(kind.name, std::move(oracle));
+  }
+}
+
+Verdict Examiner::examine(const Case& test_case, const Caller& caller, std::string_view only) const {
+  Trial trial(test_case, bench_, caller, reference_);
+  for (const auto& [name, oracle] : oracles_) {
+    if (!only.empty() && only != name) continue;
+    trial.hand_to(name);
+    oracle(trial);
+  }
+  return std::move(trial.verdict);
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,44 @@
+// An oracle judges a trial. To add one, write its file, declare it here and list it in oracle.cpp.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/oracle/trial.hpp"
+
+namespace atenfuzz {
+
+using Oracle = std::function<void(Trial&)>;
+
+/// Gives the oracle for one overload, or an empty function if it does not apply there.
+using BindOracle = Oracle(const Schema&, const Bench&);
+
+BindOracle reference_oracle, memory_oracle, uninit_oracle, variant_oracle, layout_oracle, batch_oracle,
+    backward_oracle, device_oracle;
+
+struct OracleKind {
+  std::string_view name;
+  BindOracle* bind;
+};
+
+/// The oracles of these names; all if there are none, and none for `none`.
+std::vector<OracleKind> select_oracles(std::span<const std::string> names);
+
+/// Runs the cases of one overload past the oracles.
+class Examiner {
+ public:
+  Examiner(const Schema& schema, const Bench& bench, std::span<const OracleKind> kinds);
+
+  /// With `only`, no other oracle is asked.
+  Verdict examine(const Case& test_case, const Caller& caller, std::string_view only = {}) const;
+
+ private:
+  const Bench& bench_;
+  reference::Overload reference_;
+  std::vector<std::pair<std::string_view, Oracle>> oracles_;
+};
+
+}  // namespace atenfuzz

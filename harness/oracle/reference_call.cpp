@@ -1,0 +1,84 @@
+#include "harness/oracle/reference_call.hpp"
+
+#include <map>
+
+#include "harness/case/storage.hpp"
+
+namespace atenfuzz {
+namespace {
+
+/// The reference sees strides and shared storage, since they decide which writes are valid. It has
+/// no lazy views, so their storage holds the values that they show.
+class Converter {
+ public:
+  explicit Converter(const Case& test_case) : case_(test_case) {}
+
+  template <class T>
+  reference::Value operator()(const T& plain) {
+    return plain;
+  }
+
+  reference::Value operator()(const List& list) {
+    reference::Value::List items;
+    items.reserve(list.size());
+    for (const Value& item : list) items.push_back(std::visit(*this, static_cast<const Value::Variant&>(item)));
+    return items;
+  }
+
+  reference::Value operator()(const Tensor& tensor) {
+    const Tensor& owner = tensor.alias.empty() ? tensor : case_.find(tensor.alias)->as<Tensor>();
+    can_convert_ = can_convert_ && tensor.conj == owner.conj && tensor.neg == owner.neg;
+    const auto bytes = storage(owner);
+    return reference::Tensor{.dtype = tensor.dtype,
+                             .shape = tensor.shape,
+                             .strides = tensor.actual_strides(),
+                             .data = {bytes, bytes.get() + (tensor.offset * item_size(tensor.dtype))},
+                             .resizable = owner.origin == Origin::Torch};
+  }
+
+  bool succeeded() const { return can_convert_; }
+
+ private:
+  std::shared_ptr<const std::byte> storage(const Tensor& owner) {
+    if (!owner.strides && owner.offset == 0) return {std::shared_ptr<void>(), owner.data.data()};
+    auto& bytes = storages_[&owner];
+    if (!bytes) {
+      Tensor resolved = owner;
+      resolved.conj = resolved.neg = false;
+      bytes = std::make_shared<std::vector<std::byte>>(storage_bytes(owner));
+      write_to_storage(resolved, bytes->data());
+    }
+    return {bytes, bytes->data()};
+  }
+
+  const Case& case_;
+  std::map<const Tensor*, std::shared_ptr<std::vector<std::byte>>> storages_;
+  bool can_convert_ = true;
+};
+
+}  // namespace
+
+reference::Overload find_reference(const Schema& schema, reference::Backend backend) {
+  if (!schema.is_aten()) return {};
+  reference::Signature signature{schema.name};
+  for (const Parameter& parameter : schema.parameters) {
+    signature.parameters.push_back({parameter.name, parameter.type.text, parameter.is_out()});
+  }
+  return find_overload(signature, backend);
+}
+
+reference::Tensor as_contiguous(const Tensor& tensor) {
+  return {.dtype = tensor.dtype,
+          .shape = tensor.shape,
+          .strides = reference::contiguous_strides(tensor.shape),
+          .data = {std::shared_ptr<void>(), tensor.data.data()}};
+}
+
+ReferenceCall::ReferenceCall(const reference::Overload& overload, const Case& test_case, Release release) {
+  Converter convert(test_case);
+  arguments_ = std::move(convert(test_case.args).as<reference::Value::List>());
+  answer_ = convert.succeeded() ? overload(arguments_, release)
+                                : reference::Declined{"views of one storage that differ in sign"};
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,30 @@
+// Puts a case to the reference.
+#pragma once
+
+#include <vector>
+
+#include "harness/case/case.hpp"
+#include "harness/case/release.hpp"
+#include "reference_impl/reference.hpp"
+
+namespace atenfuzz {
+
+/// Empty if the reference lacks the overload.
+reference::Overload find_reference(const Schema& schema, reference::Backend backend);
+
+/// A view of the tensor's values, which must outlive it, as a contiguous tensor.
+reference::Tensor as_contiguous(const Tensor& tensor);
+
+/// The answer, with the arguments that its check reads. The case must outlive it.
+class ReferenceCall {
+ public:
+  ReferenceCall(const reference::Overload& overload, const Case& test_case, Release release);
+
+  const reference::Answer& answer() const { return answer_; }
+
+ private:
+  std::vector<reference::Value> arguments_;
+  reference::Answer answer_;
+};
+
+}  // namespace atenfuzz

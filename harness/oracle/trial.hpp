@@ -1,0 +1,77 @@
+// One case and its outcome, as the oracles see them, and what they make of it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "harness/oracle/fault.hpp"
+#include "harness/oracle/reference_call.hpp"
+#include "harness/oracle/tolerance.hpp"
+#include "harness/target/target.hpp"
+
+namespace atenfuzz {
+
+using reference::Exemption;
+
+/// What is the same for every case of a run.
+struct Bench {
+  const Catalog& catalog;
+  const TargetInfo& target;
+  reference::Backend backend = reference::Backend::Cpu;
+  bool strict = false;
+  Tolerances tolerances;
+};
+
+/// Runs a case on the target, on behalf of the oracle that it names.
+using Caller = std::function<Outcome(const Case&, const CallOptions&, std::string_view oracle)>;
+
+/// The oracle named in a fault that needs none: a crash, an assert or a hang of the call itself.
+inline constexpr std::string_view kSandbox = "sandbox";
+
+struct Verdict {
+  Outcome outcome;
+  bool compared = false;  // by the reference
+  std::vector<Fault> faults;
+  std::uint64_t exemptions = 0;  // a bit for each one that was used
+};
+
+class Trial {
+ public:
+  /// Makes the call. `reference` may be empty.
+  Trial(const Case& test_case, const Bench& bench, const Caller& caller, const reference::Overload& reference);
+
+  const Case& test_case;
+  const Bench& bench;
+  Verdict verdict;
+
+  const Schema& schema() const { return *test_case.schema; }
+  const Outcome& outcome() const { return verdict.outcome; }
+
+  /// Names the oracle whose calls and faults follow.
+  void hand_to(std::string_view oracle) { oracle_ = oracle; }
+
+  /// Makes another call. An assert in it is reported, if the call is of the same overload.
+  Outcome run(const Case& other, const CallOptions& options = {});
+
+  /// What the reference says of the case, or null if it lacks the overload.
+  const reference::Answer* answer();
+
+  /// The fault is of this trial's case, unless it has its own.
+  void report(Fault fault);
+  void exempt(Exemption exemption) { verdict.exemptions |= std::uint64_t{1} << static_cast<int>(exemption); }
+
+ private:
+  void report_failure(const Case& called, const Failure& failure);
+
+  const Caller& caller_;
+  const reference::Overload& reference_;
+  std::optional<ReferenceCall> reference_call_;
+  std::string_view oracle_ = kSandbox;
+};
+
+/// What any call must do, as a fault's `expected`.
+Json result_or_rejection();
+
+}  // namespace atenfuzz

@@ -1,0 +1,152 @@
+#include "harness/oracle/twin.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/case/storage.hpp"
+#include "harness/case/write_json.hpp"
+#include "harness/oracle/latitude.hpp"
+
+namespace atenfuzz {
+namespace {
+
+struct Difference {
+  std::string symptom;
+  std::string detail;
+};
+
+std::optional<Tensor> as_tensor(const Value& output) {
+  if (output.is<Tensor>()) return output.as<Tensor>();
+  if (output.is<None>() || output.is<std::string>()) return std::nullopt;
+  return as_zero_dim(output);
+}
+
+/// The case with each float moved by a few units in its last place, one way or the other.
+Case nudged(Case test_case, std::uint64_t pattern) {
+  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+    const auto nudge = [&](double value) {
+      pattern = (pattern * 6364136223846793005) + 1442695040888963407;
+      const double step = (pattern >> 63 == 0 ? 2 : -2) * epsilon(tensor.dtype);
+      // A zero part of a complex number may lie on a branch cut.
+      return value == 0 && is_complex(tensor.dtype) ? step : value * (1 + step);
+    };
+    for (std::int64_t i = 0; !is_integral(tensor.dtype) && i < tensor.numel(); ++i) {
+      tensor.set(i, {.real = nudge(tensor.at(i).real), .imag = nudge(tensor.at(i).imag)});
+    }
+  });
+  settle_shared_storage(test_case);
+  return test_case;
+}
+
+/// How far rounding alone can move an element of an output. With no error bound to go by, this
+/// measures it: two right implementations may differ by what a tiny change of the inputs does.
+double rounding_noise(Trial& trial, std::size_t index, const Tensor& output) {
+  constexpr int kNudges = 6;
+  constexpr double kMargin = 8;
+  double coarsest = is_integral(output.dtype) ? 0 : epsilon(output.dtype);
+  for_each_tensor(trial.test_case.args, [&](const Tensor& input) {
+    if (!is_integral(input.dtype)) coarsest = std::max(coarsest, epsilon(input.dtype));
+  });
+  double noise = 0;
+  for (int pattern = 1; pattern <= kNudges; ++pattern) {
+    const Outcome moved = trial.run(nudged(trial.test_case, pattern));
+    const auto after = index < moved.outputs.size() ? as_tensor(moved.outputs[index]) : std::nullopt;
+    if (!after || after->shape != output.shape) return INFINITY;
+    for (std::int64_t i = 0; i < output.numel(); ++i) {
+      const double change = distance(output.dtype, output.at(i), after->at(i));
+      if (is_integral(output.dtype) && change > 0) return INFINITY;
+      // An intermediate near one, as in 1 - cos(x), is rounded whatever the result's size.
+      noise = std::max({noise, change, coarsest * std::max(1.0, magnitude(output.dtype, output.at(i)))});
+    }
+  }
+  return kMargin * noise;
+}
+
+std::optional<Exemption> exemption_from_reference(Trial& trial, std::size_t index, std::int64_t element) {
+  const reference::Answer* answer = trial.answer();
+  if (const auto* unspecified = std::get_if<reference::Unspecified>(answer)) return unspecified->exemption;
+  const auto* outputs = std::get_if<reference::Outputs>(answer);
+  if (outputs == nullptr) return std::nullopt;
+  if (index >= outputs->tensors.size() || element >= std::ssize(outputs->tensors[index].elements)) return outputs->may_reject;
+  const reference::Expectation& expectation = outputs->tensors[index].elements[element];
+  if (expectation.kind != reference::Expectation::Kind::Unspecified) return std::nullopt;
+  return expectation.exemption;
+}
+
+std::optional<Difference> compare_values(Trial& trial, std::size_t index, const Tensor& own, const Tensor& twin) {
+  const DType dtype = own.dtype;
+  const Closeness closeness = trial.bench.tolerances.widen(default_closeness(dtype), trial.schema(), dtype);
+  std::optional<double> noise;
+  for (std::int64_t i = 0; own.data != twin.data && i < own.numel(); ++i) {
+    const double apart = distance(dtype, own.at(i), twin.at(i));
+    if (apart == 0 || (std::isfinite(apart) && apart <= closeness.around(magnitude(dtype, twin.at(i))))) continue;
+    auto exemption = why_values_may_differ(trial.test_case, dtype);
+    if (!exemption) exemption = exemption_from_reference(trial, index, i);
+    if (!exemption && !noise) noise = rounding_noise(trial, index, own);
+    if (exemption) trial.exempt(*exemption);
+    if (exemption) return std::nullopt;
+    if (apart <= *noise) continue;
+    return Difference{"value", fmt::format("element {} of output {} is {}, but {}", i, index, compact(to_json(dtype, own.at(i))),
+                                           compact(to_json(dtype, twin.at(i))))};
+  }
+  return std::nullopt;
+}
+
+std::optional<Difference> compare_outputs(Trial& trial, const List& own, const List& twin) {
+  if (own.size() != twin.size()) {
+    return Difference{"count", fmt::format("there are {}, but {}", counted(own.size(), "output"), twin.size())};
+  }
+  for (std::size_t i = 0; i + workspace_outputs(trial.schema()) < own.size(); ++i) {
+    const auto a = as_tensor(own[i]);
+    const auto b = as_tensor(twin[i]);
+    if (!a || !b) continue;
+    if (a->dtype != b->dtype) {
+      return Difference{"dtype", fmt::format("output {} is {}, but {}", i, name(a->dtype), name(b->dtype))};
+    }
+    if (a->shape != b->shape) {
+      return Difference{"shape", fmt::format("output {} has shape {}, but {}", i, a->shape, b->shape)};
+    }
+    if (auto difference = compare_values(trial, i, *a, *b)) return difference;
+  }
+  return std::nullopt;
+}
+
+std::optional<Difference> compare(Trial& trial, const Outcome& twin) {
+  const Outcome& own = trial.outcome();
+  if (own.accepted() && twin.accepted()) return compare_outputs(trial, own.outputs, twin.outputs);
+  auto exemption = why_crash_is_allowed(trial.test_case);
+  if (!exemption) exemption = exemption_from_reference(trial, SIZE_MAX, 0);
+  if (exemption) trial.exempt(*exemption);
+  if (exemption) return std::nullopt;
+  if (own.accepted()) {
+    return Difference{"accepts-invalid", fmt::format("the call returns, but is rejected ({})", first_line(twin.failure->message))};
+  }
+  return Difference{"rejects-valid", fmt::format("the call is rejected ({}), but returns", first_line(own.failure->message))};
+}
+
+bool may_differ(const Outcome& a, const Outcome& b) {
+  if (a.damage || b.damage) return false;
+  if (a.accepted() && b.accepted()) return a.outputs != b.outputs;
+  // An assert is reported as such, and what is unsupported is never a fault.
+  const auto is_rejection = [](const Outcome& outcome) { return outcome.failure->kind == Failure::Kind::Rejection; };
+  return a.accepted() ? is_rejection(b) : b.accepted() && is_rejection(a);
+}
+
+}  // namespace
+
+void compare_with_twin(Trial& trial, const Twin& twin) {
+  if (!may_differ(trial.outcome(), twin.outcome)) return;
+  const auto difference = compare(trial, twin.outcome);
+  if (!difference) return;
+  Json expected = to_json(twin.outcome);
+  for (const Case& call : twin.calls) expected["calls"].push_back(to_json(call));
+  trial.report({.symptom = difference->symptom,
+                .site = std::string(twin.rule),
+                .detail = fmt::format("{} {}", difference->detail, twin.description),
+                .expected = std::move(expected),
+                .actual = to_json(trial.outcome())});
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,49 @@
+// The `uninit` oracle: the result does not change with the byte that fresh memory holds.
+#include <algorithm>
+
+#include "harness/case/write_json.hpp"
+#include "harness/oracle/latitude.hpp"
+#include "harness/oracle/oracle.hpp"
+
+namespace atenfuzz {
+namespace {
+
+/// As a float it is a NaN, which even a multiplication by zero does not hide.
+constexpr std::byte kOtherFill{0xff};
+
+/// The first output that differs in any bit, workspaces aside.
+std::optional<std::size_t> first_difference(const Schema& schema, const Outcome& a, const Outcome& b) {
+  for (std::size_t i = 0; i + workspace_outputs(schema) < std::min(a.outputs.size(), b.outputs.size()); ++i) {
+    if (a.outputs[i] != b.outputs[i]) return i;
+  }
+  return std::nullopt;
+}
+
+void check_fill(Trial& trial) {
+  const Outcome& first = trial.outcome();
+  if (!first.accepted() || first.damage) return;
+  const Outcome other = trial.run(trial.test_case, {.fill = kOtherFill});
+  const auto output = first_difference(trial.schema(), first, other);
+  if (!output) return;
+  // What differs between two equal calls, such as an address, says nothing about the fill.
+  if (first_difference(trial.schema(), first, trial.run(trial.test_case))) return;
+  if (const auto exemption = why_crash_is_allowed(trial.test_case)) return trial.exempt(*exemption);
+  Json expected = to_json(other);
+  expected["fill"] = kOtherFill;
+  expected["output"] = *output;
+  Json actual = to_json(first);
+  actual["fill"] = CallOptions{}.fill;
+  trial.report({.symptom = "uninitialised",
+                .site = "the result does not depend on unwritten memory",
+                .detail = fmt::format("output {} changes with the byte that fresh memory holds", *output),
+                .expected = std::move(expected),
+                .actual = std::move(actual)});
+}
+
+}  // namespace
+
+Oracle uninit_oracle(const Schema& schema, const Bench& /*bench*/) {
+  return leaves_contents_unspecified(schema) ? Oracle() : check_fill;
+}
+
+}  // namespace atenfuzz

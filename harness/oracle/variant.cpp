@@ -1,0 +1,113 @@
+// The `variant` oracle: the in-place, `out=` and `_foreach_` forms agree with the functional one.
+#include <algorithm>
+
+#include "harness/case/forms.hpp"
+#include "harness/case/write_json.hpp"
+#include "harness/oracle/latitude.hpp"
+#include "harness/oracle/oracle.hpp"
+#include "harness/oracle/twin.hpp"
+
+namespace atenfuzz {
+namespace {
+
+constexpr std::string_view kForeach = "_foreach_";
+
+/// How the functional form's outputs fit the tensors that the case writes. Worst first.
+enum class Fit : std::uint8_t { Badly, ByResizing, Exactly };
+
+Fit fit_of(const Case& test_case, const List& outputs) {
+  Fit fit = Fit::Exactly;
+  std::size_t next = 0;
+  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+    const Parameter& parameter = test_case.schema->parameters[i];
+    if (!parameter.written) continue;
+    for (const Tensor* destination : tensors_in(test_case.args[i])) {
+      const Tensor* result = next < outputs.size() ? outputs[next++].get_if<Tensor>() : nullptr;
+      // How strides affect a destination is the `layout` oracle's question.
+      if (result == nullptr || result->dtype != destination->dtype || !destination->has_plain_layout()) return Fit::Badly;
+      if (result->shape == destination->shape) continue;
+      if (!parameter.is_out() || destination->numel() != 0 || destination->origin != Origin::Torch) return Fit::Badly;
+      fit = Fit::ByResizing;
+    }
+  }
+  return next == outputs.size() ? fit : Fit::Badly;
+}
+
+/// A destination's dtype may choose that of the computation, and so make a call valid.
+bool has_one_dtype(const Case& test_case) {
+  const auto tensors = tensors_in(test_case.args);
+  return std::ranges::all_of(tensors, [&](const Tensor* t) { return t->dtype == tensors.front()->dtype; });
+}
+
+void check_resize_warning(Trial& trial, const Outcome& functional) {
+  const auto is_about_resizing = [](const std::string& warning) { return contains_any(warning, {"was resized"}); };
+  const auto& warnings = trial.outcome().warnings;
+  const auto warning = std::ranges::find_if(warnings, is_about_resizing);
+  if (warning == warnings.end() || std::ranges::any_of(functional.warnings, is_about_resizing)) return;
+  trial.report({.symptom = "resize-warning",
+                .site = "an out= tensor of the right shape is not resized",
+                .detail = "out= has the shape of the result, but the call warns: " + first_line(*warning),
+                .expected = to_json(functional),
+                .actual = to_json(trial.outcome())});
+}
+
+void check_written_form(Trial& trial, const Schema& functional) {
+  if (has_overlapping_write(trial.test_case)) return trial.exempt(Exemption::OverlappingWrite);
+  const bool is_out = trial.schema().has_out();
+  Twin twin{.rule = is_out ? "the out= form agrees with the functional one" : "the in-place form agrees with the functional one",
+            .description = "in the functional form"};
+  twin.outcome = trial.run(twin.calls.emplace_back(as_functional(trial.test_case, functional)));
+  if (twin.outcome.accepted()) {
+    const Fit fit = fit_of(trial.test_case, twin.outcome.outputs);
+    if (fit == Fit::Badly) return;
+    if (fit == Fit::Exactly && is_out) check_resize_warning(trial, twin.outcome);
+  } else if (!has_one_dtype(trial.test_case)) {
+    return;
+  }
+  compare_with_twin(trial, twin);
+}
+
+/// The arguments of the single-tensor operator at one position, unless the lists differ in length.
+std::optional<List> arguments_at(const Case& test_case, std::size_t position) {
+  List args;
+  for (const Value& value : test_case.args) {
+    const auto* list = value.get_if<List>();
+    if (list != nullptr && list->size() != test_case.args.front().as<List>().size()) return std::nullopt;
+    args.push_back(list != nullptr ? (*list)[position] : value);
+  }
+  return args;
+}
+
+void check_foreach(Trial& trial, std::span<const Schema* const> singles) {
+  // `_foreach_` operators may ask more of their operands, so only what they return is compared.
+  if (!trial.outcome().accepted()) return;
+  Twin twin{.rule = "the _foreach_ form agrees with one call for each tensor", .description = "one tensor at a time"};
+  for (std::size_t i = 0; i < trial.test_case.args.front().as<List>().size() && twin.outcome.accepted(); ++i) {
+    const auto args = arguments_at(trial.test_case, i);
+    auto call = args ? call_of_any(singles, *args) : std::nullopt;
+    if (!call) return;
+    Outcome single = trial.run(twin.calls.emplace_back(std::move(*call)));
+    twin.outcome.failure = std::move(single.failure);
+    std::ranges::move(single.outputs, std::back_inserter(twin.outcome.outputs));
+  }
+  compare_with_twin(trial, twin);
+}
+
+}  // namespace
+
+Oracle variant_oracle(const Schema& schema, const Bench& bench) {
+  if (const Schema* functional = functional_form(schema, bench.catalog)) {
+    // Outputs correspond only if the two forms write the same inputs besides their destinations.
+    for (std::size_t i = 1; i < schema.parameters.size(); ++i) {
+      const Parameter& parameter = schema.parameters[i];
+      if (parameter.written && !parameter.is_out() && !functional->parameters[i].written) return {};
+    }
+    return [functional](Trial& trial) { check_written_form(trial, *functional); };
+  }
+  if (!schema.name.starts_with(kForeach) || schema.writes() || schema.parameters.empty() || !schema.parameters.front().type.list) return {};
+  auto singles = bench.catalog.overloads(schema, schema.name.substr(kForeach.size()));
+  std::erase_if(singles, [](const Schema* single) { return single->writes() || !single->has_kernel || single->returns.size() != 1; });
+  return [singles](Trial& trial) { check_foreach(trial, singles); };
+}
+
+}  // namespace atenfuzz

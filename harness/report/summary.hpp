@@ -1,0 +1,35 @@
+// Adds up the results of a run's overloads, in the format of docs/reports.md.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/support/json.hpp"
+
+namespace atenfuzz {
+
+class Summary {
+ public:
+  /// `settings` holds the members that describe the run. CPU time counts from now for child
+  /// processes, so that fetching a release and compiling its adapter do not.
+  explicit Summary(Json settings);
+
+  void add(Json result);
+
+  const std::vector<Json>& findings() const { return findings_; }
+  std::uint64_t total(const std::string& count) const;
+
+  Json to_json(bool is_complete) const;
+
+ private:
+  Json settings_;
+  double earlier_child_seconds_;
+  std::map<std::string, Json> ops_;
+  std::map<std::string, std::uint64_t> totals_;
+  std::map<std::string, std::uint64_t> exemptions_;
+  std::uint64_t peak_worker_mb_ = 0;
+  std::vector<Json> findings_;
+};
+
+}  // namespace atenfuzz

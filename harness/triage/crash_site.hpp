@@ -1,0 +1,19 @@
+// Names the place of a crash, in a way that holds across runs, machines and builds.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "harness/sandbox/symbolizer.hpp"
+
+namespace atenfuzz {
+
+/// A function's name without its return type, template arguments, parameters, lambdas, or anonymous
+/// and CPU-capability namespaces.
+std::string plain_name(std::string_view function);
+
+/// The innermost frame that says whose fault it is.
+std::string crash_site(std::span<const Frame> stack);
+
+}  // namespace atenfuzz

@@ -1,0 +1,16 @@
+// Turns a worker's death into a fault.
+#pragma once
+
+#include "harness/oracle/fault.hpp"
+#include "harness/sandbox/symbolizer.hpp"
+#include "harness/sandbox/worker.hpp"
+
+namespace atenfuzz {
+
+/// The caller adds the case and the oracle.
+Fault fault_of(const Death& death, std::span<const Frame> stack);
+
+/// Whether a fault of this sort costs a worker.
+bool is_fatal(const Fault& fault);
+
+}  // namespace atenfuzz

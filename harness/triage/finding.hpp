@@ -1,0 +1,37 @@
+// A fault as it is reported: with its id, its cause and what became of it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "harness/oracle/fault.hpp"
+#include "harness/target/target.hpp"
+
+namespace atenfuzz {
+
+struct Finding {
+  Fault fault;
+  bool confirmed = false;
+  bool minimized = false;
+  std::uint64_t hits = 1;
+  std::string source;  // the stored case that it came from, if any
+};
+
+/// The fault's site, with the edge class of its case if it is a mismatch.
+std::string site_of(const Fault& fault);
+
+/// Hashes the overload, the kind, the symptom and the site.
+std::string id_of(const Fault& fault);
+
+/// Shared by the findings that have one root.
+std::string cause_of(const Fault& fault);
+
+Json to_json(const TargetInfo& target);
+
+/// In the format of docs/reports.md, as a finding that is not known.
+Json to_json(const Finding& finding, const TargetInfo& target);
+
+/// Whether a stored finding fails a job.
+bool is_new(const Json& finding);
+
+}  // namespace atenfuzz

@@ -1,0 +1,150 @@
+#include "harness/triage/known.hpp"
+
+#include <fcntl.h>
+#include <fmt/ranges.h>
+#include <sys/file.h>
+
+#include <algorithm>
+
+#include "harness/case/catalog.hpp"
+#include "harness/case/read_json.hpp"
+#include "harness/oracle/fault.hpp"
+
+namespace atenfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<std::string> optional_text(const Field& field, std::string_view name) {
+  const auto member = field.find(name);
+  return member ? std::optional(member->text()) : std::nullopt;
+}
+
+std::optional<Release> optional_release(const Field& range, std::string_view name) {
+  const auto member = range.find(name);
+  const auto release = member ? parse_release(member->text()) : std::nullopt;
+  if (member && !release) member->fail_expected("a release, such as \"2.1.0\"");
+  return release;
+}
+
+bool mentions_dtype(const Json& value, std::string_view dtype) {
+  if (value.is_string()) return value == dtype;
+  if (value.is_object() && value.contains("shape")) return value.value("dtype", Json()) == dtype;
+  return value.is_structured() && std::ranges::any_of(value, [&](const Json& item) { return mentions_dtype(item, dtype); });
+}
+
+void add_entry(Json& entries, const Json& finding, const Acceptance& acceptance) {
+  Json entry = acceptance.by_cause ? Json{{"cause", finding["cause"]}, {"ops", Json::array()}}
+                                   : Json{{"id", finding["id"]}, {"title", finding["title"]}};
+  entry["reason"] = acceptance.reason;
+  if (!acceptance.link.empty()) entry["link"] = acceptance.link;
+  const auto is_same_rule = [&](Json other) {
+    if (!acceptance.by_cause || !other.contains("ops") || !other["ops"].is_array()) return false;
+    other["ops"] = Json::array();
+    return other == entry;
+  };
+  const auto same = std::ranges::find_if(entries, is_same_rule);
+  Json& added = same != entries.end() ? *same : entries.emplace_back(entry);
+  if (!acceptance.by_cause) return;
+  // Without its overload's name, a glob would stand for every overload.
+  const auto op = finding["op"].get<std::string>();
+  const Json exact = op.find('.') == std::string::npos ? op + ".default" : op;
+  if (std::ranges::count(added["ops"], exact) == 0) added["ops"].push_back(exact);
+}
+
+}  // namespace
+
+void KnownFindings::Entry::read_scope(const Field& field) {
+  if (const auto named = optional_text(field, "device")) device = lower_case(*named);
+  if (const auto range = field.find("releases")) {
+    range->allow_only({"from", "through"});
+    from = optional_release(*range, "from");
+    through = optional_release(*range, "through");
+  }
+}
+
+void KnownFindings::Entry::read(const Field& field) {
+  field.allow_only({"id", "title", "cause", "ops", "kind", "dtype", "device", "releases", "reason", "link"});
+  read_scope(field);
+  id = optional_text(field, "id");
+  cause = optional_text(field, "cause");
+  if (const auto globs = field.find("ops")) {
+    ops = globs->texts();
+    if (ops.empty()) globs->fail_expected("at least one operator");
+  }
+  if (const auto named = field.find("dtype")) dtype = read_dtype(*named);
+  if (const auto named = field.find("kind")) {
+    kind = lower_case(named->text());
+    if (std::ranges::count(kFaultKinds, *kind) == 0) named->fail_expected(fmt::format("one of {}", fmt::join(kFaultKinds, ", ")));
+  }
+  if (!id && !cause && !kind && !dtype && ops.empty()) {
+    field.fail("this entry would cover every finding; give it an 'id', 'cause', 'ops', 'kind' or 'dtype'");
+  }
+  reason = field["reason"].text();
+  if (reason.empty()) field["reason"].fail("a reason may not be empty");
+}
+
+bool KnownFindings::Entry::covers(const Json& finding) const {
+  const auto meets = [](const std::optional<std::string>& wanted, const Json& actual) {
+    return !wanted || *wanted == actual.get_ref<const std::string&>();
+  };
+  const Json& target = finding["target"];
+  if (!meets(id, finding["id"]) || !meets(cause, finding["cause"]) || !meets(kind, finding["kind"])) return false;
+  const Release release = parse_release(target["release"].get<std::string>()).value_or(Release{});
+  const auto actual_device = target["device"].get<std::string>();
+  return (ops.empty() || any_glob_names(ops, finding["op"])) &&
+         (!device || actual_device == *device || actual_device.starts_with(*device + ':')) &&
+         (!dtype || mentions_dtype(finding["case"]["args"], name(*dtype))) &&
+         release >= from.value_or(release) && release <= through.value_or(release);
+}
+
+KnownFindings::KnownFindings(std::span<const Path> paths) {
+  for (const Path& path : paths) {
+    for (const Path& file : files_under(path, {".json"})) {
+      const Json json = read_json(file);
+      const std::string source = file;
+      const Field document(json, source);
+      document.check_format();
+      document.allow_only({"format", "description", "device", "releases", "entries"});
+      Entry scope;
+      scope.read_scope(document);
+      const Field entries = document["entries"];
+      for (std::size_t i = 0; i < entries.length(); ++i) entries_.emplace_back(scope).read(entries.item(i));
+    }
+  }
+}
+
+const std::string* KnownFindings::reason_for(const Json& finding) const {
+  const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.covers(finding); });
+  return found != entries_.end() ? &found->reason : nullptr;
+}
+
+std::size_t accept_findings(std::span<const Json> findings, const Path& known, const Acceptance& acceptance) {
+  const bool is_folder = fs::is_directory(known) || !known.has_filename();
+  const Path folder = is_folder ? known : fs::absolute(known).parent_path();
+  make_folder(folder);
+  const Descriptor held = open_file(folder, O_RDONLY);
+  checked(flock(held.get(), LOCK_EX), "lock " + folder.string());
+
+  const KnownFindings before(std::span(&known, fs::exists(known) ? 1 : 0));
+  std::map<Path, Json> files;
+  const auto contents = [&](const Path& file) -> Json& {
+    if (!files.contains(file)) files[file] = fs::exists(file) ? read_json(file) : Json{{"format", kFormat}, {"entries", Json::array()}};
+    return files[file];
+  };
+  if (!is_folder) contents(known);
+  std::size_t added = 0;
+  for (const Json& finding : findings) {
+    if (finding["confirmed"] == false || before.reason_for(finding) != nullptr) continue;
+    const Json& target = finding["target"];
+    const Release release = parse_release(target["release"].get<std::string>()).value_or(Release{});
+    Json& document = contents(is_folder ? known / (to_string(release) + ".json") : known);
+    Json& entries = document["entries"];
+    add_entry(entries, finding, acceptance);
+    ++added;
+  }
+  for (const auto& [file, document] : files) write_atomically(file, pretty(document));
+  return added;
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,244 @@
+#include "harness/triage/minimize.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "harness/case/wire.hpp"
+
+namespace atenfuzz {
+namespace {
+
+/// Each step moves a case one way along a finite order, but there may be very many.
+constexpr int kMostAttempts = 3000;
+
+Tensor without_dim(const Tensor& tensor, std::int64_t dim) {
+  Tensor result = tensor;
+  if (tensor.shape[dim] > 1) {
+    Shape single = tensor.shape;
+    single[dim] = 1;
+    result = with_shape(tensor, std::move(single));
+  }
+  result.shape.erase(result.shape.begin() + dim);
+  if (result.strides) result.strides->erase(result.strides->begin() + dim);
+  result.data.resize(result.numel() * item_size(result.dtype));
+  return result;
+}
+
+void replace_size(Tensor& tensor, std::int64_t from, std::int64_t to) {
+  Shape shape = tensor.shape;
+  std::ranges::replace(shape, from, to);
+  if (shape != tensor.shape) tensor = with_shape(tensor, std::move(shape));
+}
+
+/// Sizes to try in place of one, best first. One is the most ordinary, but has special cases.
+Shape simpler_sizes(std::int64_t size) {
+  if (size == 0) return {1, 2};
+  Shape sizes = {1, 2, size / 2, size - 1};
+  std::erase_if(sizes, [&](std::int64_t other) { return other < 1 || other >= size; });
+  return sizes;
+}
+
+class Minimizer {
+ public:
+  Minimizer(Case test_case, const std::function<bool(const Case&)>& holds) : case_(std::move(test_case)), holds_(holds) {}
+
+  Case run() && {
+    for (Case before; before.schema == nullptr || encode(before) != encode(case_);) {
+      before = case_;
+      restore_defaults();
+      shorten_lists();
+      simplify_layouts();
+      simplify_shapes_together();
+      simplify_each_shape();
+      simplify_dtypes();
+      simplify_elements();
+      simplify_numbers();
+    }
+    return std::move(case_);
+  }
+
+ private:
+  template <class Change>
+  bool attempt(const Change& change) {
+    if (tried_.size() >= kMostAttempts) return false;
+    Case candidate = case_;
+    change(candidate);
+    if (!has_valid_aliases(candidate)) return false;
+    settle_shared_storage(candidate);
+    const std::string bytes = encode(candidate);
+    if (bytes == encode(case_) || !tried_.insert(std::hash<std::string>()(bytes)).second || !holds_(candidate)) return false;
+    case_ = std::move(candidate);
+    return true;
+  }
+
+  template <class Change>
+  bool attempt_on_all(const Change& change) {
+    return attempt([&](Case& candidate) { for_each_tensor(candidate.args, change); });
+  }
+
+  template <class Change>
+  bool attempt_on(std::size_t tensor, const Change& change) {
+    return attempt([&](Case& candidate) { change(*tensors_in(candidate.args)[tensor]); });
+  }
+
+  /// All at once first, since for a crash each success costs a process.
+  template <class Change>
+  void attempt_on_each(const Change& change) {
+    if (attempt_on_all(change)) return;
+    for (std::size_t i = 0; i < tensor_count() && tried_.size() < kMostAttempts; ++i) attempt_on(i, change);
+  }
+
+  std::size_t tensor_count() { return tensors_in(case_.args).size(); }
+  const Tensor& tensor(std::size_t index) { return *tensors_in(case_.args)[index]; }
+
+  void restore_defaults() {
+    const auto restore = [](Case& candidate, std::size_t i) {
+      const Parameter& parameter = candidate.schema->parameters[i];
+      if (parameter.default_value || parameter.type.optional) candidate.args[i] = parameter.default_value.value_or(None{});
+    };
+    attempt([&](Case& candidate) {
+      for (std::size_t i = 0; i < candidate.args.size(); ++i) restore(candidate, i);
+    });
+    for (std::size_t i = 0; i < case_.args.size(); ++i) attempt([&](Case& candidate) { restore(candidate, i); });
+  }
+
+  void shorten_lists() {
+    for (std::size_t i = 0; i < case_.args.size(); ++i) {
+      const auto length = [&] { return case_.args[i].is<List>() ? std::ssize(case_.args[i].as<List>()) : 0; };
+      if (case_.schema->parameters[i].type.length > 1) continue;
+      for (std::int64_t run = length() / 2; run > 0; run /= 2) {
+        for (std::int64_t at = length() - run; at >= 0 && length() > run; at = std::min(at, length()) - run) {
+          // Lists of one length usually run side by side.
+          const auto erase = [&, size = length()](Value& value) {
+            auto* list = value.get_if<List>();
+            if (list != nullptr && std::ssize(*list) == size) list->erase(list->begin() + at, list->begin() + at + run);
+          };
+          if (!attempt([&](Case& candidate) { erase(candidate.args[i]); })) {
+            attempt([&](Case& candidate) { for_each_list_of_free_length(candidate, erase); });
+          }
+        }
+      }
+    }
+  }
+
+  template <class Visit>
+  static void for_each_list_of_free_length(Case& test_case, const Visit& visit) {
+    for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+      if (test_case.schema->parameters[i].type.length <= 1) visit(test_case.args[i]);
+    }
+  }
+
+  void simplify_layouts() {
+    attempt_on_each([](Tensor& t) { t = with_plain_layout(t); });
+    attempt_on_each([](Tensor& t) { t.requires_grad = false; });
+    attempt_on_each([](Tensor& t) { t.conj = t.neg = false; });
+    attempt_on_each([](Tensor& t) { t.offset = 0; });
+    attempt_on_each([](Tensor& t) { t.strides.reset(); });
+    attempt_on_each([](Tensor& t) { t.origin = Origin::Torch; });
+  }
+
+  /// Sizes that tensors share must change together, or the call stops being valid.
+  void simplify_shapes_together() {
+    std::set<std::int64_t> sizes;
+    for_each_tensor(case_.args, [&](const Tensor& t) { sizes.insert(t.shape.begin(), t.shape.end()); });
+    for (const std::int64_t size : sizes) {
+      for (const std::int64_t simpler : simpler_sizes(size)) {
+        const auto in_tensors = [&](Tensor& t) { replace_size(t, size, simpler); };
+        const auto everywhere = [&](Case& candidate) {
+          for_each_tensor(candidate.args, in_tensors);
+          for (Value& value : candidate.args) {
+            if (value.is<List>()) std::ranges::replace(value.as<List>(), Value(size), Value(simpler));
+          }
+        };
+        if (attempt_on_all(in_tensors) || attempt(everywhere)) break;
+      }
+    }
+    attempt_on_each([](Tensor& t) { t = t.shape.empty() ? with_shape(t, {1}) : t; });
+    for (std::size_t i = 0; i < tensor_count(); ++i) {
+      for (std::int64_t dim = tensor(i).rank() - 1; dim >= 0 && tensor(i).rank() > 1; --dim) {
+        attempt_on_all([&, rank = tensor(i).rank()](Tensor& t) { t = t.rank() == rank ? without_dim(t, dim) : t; });
+      }
+    }
+  }
+
+  void simplify_each_shape() {
+    for (std::size_t i = 0; i < tensor_count() && tried_.size() < kMostAttempts; ++i) {
+      for (std::int64_t dim = tensor(i).rank() - 1; dim >= 0; --dim) {
+        if (tensor(i).rank() > 1 && attempt_on(i, [&](Tensor& t) { t = without_dim(t, dim); })) continue;
+        Shape shape = tensor(i).shape;
+        for (const std::int64_t simpler : simpler_sizes(shape[dim])) {
+          const Shape before = tensor(i).shape;
+          shape[dim] = simpler;
+          const auto resize = [&](Tensor& t) { t = t.shape == before ? with_shape(t, shape) : t; };
+          if (attempt_on_all(resize) || attempt_on(i, resize)) break;
+        }
+      }
+    }
+  }
+
+  void simplify_dtypes() {
+    const auto is_usual = [](DType dtype) { return dtype == DType::Float32; };
+    for (std::size_t i = 0; i < tensor_count() && tried_.size() < kMostAttempts; ++i) {
+      const DType dtype = tensor(i).dtype;
+      if (is_usual(dtype)) continue;
+      const DType widest = is_integral(dtype) ? DType::Int64 : is_complex(dtype) ? DType::Complex64 : DType::Float64;
+      for (const DType simpler : {DType::Float32, widest}) {
+        // An index that works as a float says nothing, and reads badly.
+        if (simpler == DType::Float32 && is_integral(dtype) && !is_integral(tensor(0).dtype)) continue;
+        const auto convert = [&](Tensor& t) { t = t.dtype == dtype ? with_dtype(t, simpler) : t; };
+        if (attempt_on_all(convert) || attempt_on(i, convert)) break;
+      }
+    }
+  }
+
+  void simplify_elements() {
+    constexpr std::int64_t kMostElements = 16;
+    const auto is_zeros = [](const Tensor& t) { return std::ranges::count(t.data, std::byte{}) == std::ssize(t.data); };
+    attempt_on_each([](Tensor& t) { std::ranges::fill(t.data, std::byte{}); });
+    attempt_on_each([&](Tensor& t) {
+      for (std::int64_t i = 0, count = is_zeros(t) ? 0 : t.numel(); i < count; ++i) t.set(i, number_of(t.dtype, 1));
+    });
+    for (std::size_t i = 0; i < tensor_count(); ++i) {
+      for (std::int64_t at = 0; at < tensor(i).numel() && tensor(i).numel() <= kMostElements; ++at) {
+        const double value = real_part(tensor(i).dtype, tensor(i).at(at));
+        if (value != 0 && value != 1) attempt_on(i, [&](Tensor& t) { t.set(at, number_of(t.dtype, 1)); });
+      }
+    }
+  }
+
+  void simplify_numbers() {
+    for (std::size_t i = 0; i < case_.args.size(); ++i) {
+      const bool is_list = case_.args[i].is<List>();
+      const auto item = [&](Case& c, std::size_t at) -> Value& { return is_list ? c.args[i].as<List>()[at] : c.args[i]; };
+      const Parameter& parameter = case_.schema->parameters[i];
+      for (std::size_t at = 0; at < (is_list ? case_.args[i].as<List>().size() : 1); ++at) {
+        if (parameter.default_value && *parameter.default_value == case_.args[i]) break;
+        for (const Value& simpler : simpler_numbers(item(case_, at), names_dims(parameter))) {
+          if (attempt([&](Case& candidate) { item(candidate, at) = simpler; })) break;
+        }
+      }
+    }
+  }
+
+  static List simpler_numbers(const Value& value, bool is_dim) {
+    List ladder;
+    if (value.is<std::int64_t>()) ladder = {std::int64_t{is_dim ? 0 : 1}, std::int64_t{is_dim ? 1 : 0}, std::int64_t{2}, std::int64_t{-1}};
+    if (value.is<double>()) ladder = {1.0, 0.0, 2.0, -1.0};
+    if (value.is<Complex>()) ladder = {1.0, Complex{0, 1}};
+    if (value.is<bool>()) ladder = {false};
+    ladder.erase(std::ranges::find(ladder, value), ladder.end());
+    return ladder;
+  }
+
+  Case case_;
+  const std::function<bool(const Case&)>& holds_;
+  std::set<std::size_t> tried_;
+};
+
+}  // namespace
+
+Case minimize(Case test_case, const std::function<bool(const Case&)>& still_holds) {
+  return Minimizer(std::move(test_case), still_holds).run();
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,28 @@
+#include "harness/triage/stored_finding.hpp"
+
+#include "harness/case/read_json.hpp"
+
+namespace atenfuzz {
+
+Json read_finding(const Path& file) {
+  Json json = read_json(file);
+  const std::string source = file;
+  const Field finding(json, source);
+  finding.check_format();
+  if (!finding.find("id") && finding.find("args")) finding.fail("this is a case, not a finding; `atenfuzz replay` runs it");
+  for (const char* name : {"id", "title", "op", "kind", "oracle", "symptom", "cause"}) finding[name].text();
+  for (const char* name : {"expected", "actual"}) finding[name].require_object();
+  for (const char* name : {"confirmed", "known"}) finding[name].boolean();
+  for (const char* name : {"release", "device"}) finding["target"][name].text();
+  finding["hits"].integer();
+  finding["case"]["args"].require_object();
+  return json;
+}
+
+std::vector<Json> read_findings(const Path& path) {
+  std::vector<Json> findings;
+  for (const Path& file : files_under(findings_folder_or(path), {".json"})) findings.push_back(read_finding(file));
+  return findings;
+}
+
+}  // namespace atenfuzz
