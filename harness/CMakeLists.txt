@@ -33,8 +33,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(atenfuzz ${cli_sources})
 target_link_libraries(atenfuzz PRIVATE atenfuzz_harness CLI11::CLI11)
 target_compile_definitions(atenfuzz PRIVATE ATENFUZZ_VERSION="${PROJECT_VERSION}")
-# Nothing here is hot, and CLI11 is slow to optimise.
-target_compile_options(atenfuzz PRIVATE -O0)
+# CLI11 is slow to optimise. Not -O0: the linker keeps this copy of each shared inline function.
+target_compile_options(atenfuzz PRIVATE -O1)
 set_target_properties(atenfuzz PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 if(ATENFUZZ_TESTS)

@@ -36,7 +36,7 @@ class Writer {
 
   template <Plain T>
   void operator()(const T& value) {
-    put(&value, sizeof value);
+    if constexpr (!std::is_empty_v<T>) put(&value, sizeof value);
   }
   template <PlainSequence T>
   void operator()(const T& sequence) {
@@ -86,7 +86,7 @@ class Reader {
 
   template <Plain T>
   void operator()(T& value) {
-    take(&value, sizeof value);
+    if constexpr (!std::is_empty_v<T>) take(&value, sizeof value);
   }
   template <PlainSequence T>
   void operator()(T& sequence) {

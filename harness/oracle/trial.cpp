@@ -30,7 +30,7 @@ void Trial::report_failure(const Case& called, const Failure& failure) {
   report({.kind = is_assert ? Fault::Kind::Assert : Fault::Kind::Memory,
           .symptom = is_assert ? "internal-assert" : "runaway-allocation",
           .site = is_assert ? failure.site : "memory cap",
-          .detail = first_line(failure.message),
+          .detail = is_assert ? "internal assert in " + failure.site : "a call with small arguments reaches the memory cap",
           .expected = result_or_rejection(),
           .actual = to_json(Outcome{.failure = failure}),
           .test_case = called});

@@ -43,13 +43,14 @@ std::string plain_name(std::string_view function) {
 
 std::string crash_site(std::span<const Frame> stack) {
   std::vector<std::string> telling;
+  std::string innermost;
   for (const Frame& frame : stack) {
     std::string name = plain_name(frame.function);
-    if (!name.empty() && !matches_any_glob(frame.module, kHelperModules) && !matches_any_glob(name, kHelperFunctions)) {
-      telling.push_back(std::move(name));
-    }
+    if (name.empty() || matches_any_glob(frame.module, kHelperModules)) continue;
+    if (innermost.empty()) innermost = name;
+    if (!matches_any_glob(name, kHelperFunctions)) telling.push_back(std::move(name));
   }
-  if (telling.empty()) return "an unnamed function";
+  if (telling.empty()) return innermost.empty() ? std::string(kNoSite) : innermost;
   // A stack overflows at any point of its cycle.
   constexpr int kRepeats = 4;
   std::vector<std::string> cycle = telling;

@@ -13,7 +13,9 @@ namespace atenfuzz {
 /// and CPU-capability namespaces.
 std::string plain_name(std::string_view function);
 
-/// The innermost frame that says whose fault it is.
+inline constexpr std::string_view kNoSite = "an unnamed function";
+
+/// The innermost frame that says whose fault it is, or `kNoSite`.
 std::string crash_site(std::span<const Frame> stack);
 
 }  // namespace atenfuzz

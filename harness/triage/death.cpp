@@ -13,10 +13,7 @@ constexpr std::string_view kOutOfBounds = "out-of-bounds";
 Json describe(std::span<const Frame> stack) {
   Json frames = Json::array();
   for (const Frame& frame : stack) {
-    if (frame.module == "libatenfuzz_adapter.so" && frame.function.find("adapter::") != std::string::npos &&
-        frame.function.find("::call") != std::string::npos) {
-      break;
-    }
+    if (plain_name(frame.function) == "atenfuzz::adapter::call") break;  // the rest is ours
     frames.push_back({{"function", plain_name(frame.function)}, {"module", frame.module}, {"offset", fmt::format("{:#x}", frame.offset)}});
   }
   return frames;

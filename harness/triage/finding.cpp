@@ -1,6 +1,7 @@
 #include "harness/triage/finding.hpp"
 
 #include "harness/case/write_json.hpp"
+#include "harness/triage/crash_site.hpp"
 #include "harness/triage/death.hpp"
 #include "reference_impl/reference.hpp"
 
@@ -9,7 +10,7 @@ namespace {
 
 /// Whether the site is a place in the code, which says more of the root than the operator does.
 bool site_is_a_place(const Fault& fault) {
-  return fault.kind == Fault::Kind::Assert || (is_fatal(fault) && fault.kind != Fault::Kind::Hang && fault.symptom != "exit");
+  return fault.kind == Fault::Kind::Assert || (is_fatal(fault) && fault.kind != Fault::Kind::Hang && fault.symptom != "exit" && fault.site != kNoSite);
 }
 
 }  // namespace

@@ -20,8 +20,9 @@ std::string assert_site(std::string_view message, std::size_t mark) {
   return fmt::format("{}: {}", file, condition);
 }
 
-bool says_dtype_is_unsupported(std::string_view message) {
+bool says_it_is_unsupported(std::string_view message) {
   const std::string lower = lower_case(message);
+  if (contains_any(lower, {"doesn't currently support", "not yet supported"})) return true;
   return contains_any(lower, {"not implemented", "not supported", "unsupported", "not support",
                               "n't support", "only support", "not yet implemented",
                               "only implemented"}) &&
@@ -57,7 +58,7 @@ Failure classify_failure(std::string type, std::string message) {
   } else if (failure.type == "MemoryError" ||
              contains_any(failure.message, {"can't allocate memory", "out of memory"})) {
     failure.kind = Failure::Kind::OutOfMemory;
-  } else if (failure.type == "NotImplementedError" || says_dtype_is_unsupported(failure.message)) {
+  } else if (failure.type == "NotImplementedError" || says_it_is_unsupported(failure.message)) {
     failure.kind = Failure::Kind::Unsupported;
   } else {
     for (const Accident& accident : kAccidents) {
