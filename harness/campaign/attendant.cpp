@@ -21,19 +21,22 @@ void write_errand(std::string_view oracle, const Case& test_case, std::string& b
 }
 
 std::string write_fault(const Fault& fault) {
-  const Json members = Json::array({fault.kind, fault.oracle, fault.symptom, fault.site, fault.detail, fault.expected, fault.actual});
+  const Json members = Json::array({fault.kind, fault.oracle, fault.symptom, fault.site,
+                                    fault.detail, fault.expected, fault.actual});
   return errand_request(compact(members), fault.test_case);
 }
 
 void count(const Verdict& verdict, Tally& tally) {
   tally.compared += verdict.compared ? 1 : 0;
-  for (std::uint64_t rest = verdict.exemptions; rest != 0; rest &= rest - 1) ++tally.exemptions.at(std::countr_zero(rest));
+  for (std::uint64_t rest = verdict.exemptions; rest != 0; rest &= rest - 1)
+    ++tally.exemptions.at(std::countr_zero(rest));
   const auto& failure = verdict.outcome.failure;
   if (!failure) return;
   const bool is_unsupported = failure->kind == Failure::Kind::Unsupported;
   tally.unsupported += is_unsupported ? 1 : 0;
   if (tally.accepted == 0 && (tally.rejection[0] == '\0' || (tally.cases < 3 && !is_unsupported))) {
-    tally.rejection[first_line(failure->message).copy(tally.rejection.data(), tally.rejection.size() - 1)] = '\0';
+    tally.rejection[first_line(failure->message)
+                        .copy(tally.rejection.data(), tally.rejection.size() - 1)] = '\0';
   }
 }
 
@@ -54,12 +57,20 @@ Errand read_errand(std::string_view bytes, const Catalog& catalog) {
 Fault read_fault(std::string_view reply, const Catalog& catalog) {
   auto [text, test_case] = read_errand(reply, catalog);
   Json members = Json::parse(text);
-  return {members[0], members[1], members[2], members[3], members[4], std::move(members[5]), std::move(members[6]), std::move(test_case)};
+  return {members[0],
+          members[1],
+          members[2],
+          members[3],
+          members[4],
+          std::move(members[5]),
+          std::move(members[6]),
+          std::move(test_case)};
 }
 
 void Attendant::operator()(std::string_view request, const Worker::Session& session) {
   Tally& tally = ledger_.tally;
-  const Caller caller = [&](const Case& test_case, const CallOptions& options, std::string_view oracle) {
+  const Caller caller = [&](const Case& test_case, const CallOptions& options,
+                            std::string_view oracle) {
     write_errand(oracle, test_case, step_);
     ++tally.calls;
     const Worker::Step step(session, step_);
@@ -83,7 +94,9 @@ void Attendant::sweep(const Schema& schema, const Caller& caller, const Worker::
   const Workshop workshop{.catalog = settings_.bench.catalog,
                           .target = settings_.bench.target,
                           .max_elements = settings_.max_elements,
-                          .probe = [&](const Case& probe) { return ledger_.probe_died ? Outcome{} : caller(probe, {}, kProbe); }};
+                          .probe = [&](const Case& probe) {
+                            return ledger_.probe_died ? Outcome{} : caller(probe, {}, kProbe);
+                          }};
   Generator generator(schema, workshop, settings_.seed, ledger_.experience);
   while (ledger_.next_index < settings_.cases) {
     const Case test_case = generator.make(ledger_.next_index);
@@ -95,7 +108,8 @@ void Attendant::sweep(const Schema& schema, const Caller& caller, const Worker::
   }
 }
 
-Verdict Attendant::examine(const Case& test_case, std::string_view oracle, const Caller& caller, const Worker::Session& session) {
+Verdict Attendant::examine(const Case& test_case, std::string_view oracle, const Caller& caller,
+                           const Worker::Session& session) {
   if (std::exchange(examined_, test_case.schema) != test_case.schema) {
     examiner_ = std::make_shared<Examiner>(*test_case.schema, settings_.bench, settings_.oracles);
   }

@@ -44,7 +44,8 @@ class Attendant {
 
  private:
   void sweep(const Schema& schema, const Caller& caller, const Worker::Session& session);
-  Verdict examine(const Case& test_case, std::string_view oracle, const Caller& caller, const Worker::Session& session);
+  Verdict examine(const Case& test_case, std::string_view oracle, const Caller& caller,
+                  const Worker::Session& session);
 
   const Settings& settings_;
   Ledger& ledger_;

@@ -9,18 +9,27 @@ namespace {
 std::string result_of(const Schema& schema, const Tally& tally, Json findings) {
   Json exemptions = Json::object();
   for (const reference::ExemptionInfo& info : reference::exemptions()) {
-    if (const auto uses = tally.exemptions.at(static_cast<std::size_t>(info.exemption))) exemptions[info.name] = uses;
+    if (const auto uses = tally.exemptions.at(static_cast<std::size_t>(info.exemption)))
+      exemptions[info.name] = uses;
   }
-  Json result = {{"op", schema.op}, {"cases", tally.cases}, {"calls", tally.calls}, {"accepted", tally.accepted},
-                 {"compared", tally.compared}, {"unsupported", tally.unsupported}, {"deaths", tally.deaths},
-                 {"peak_worker_mb", tally.peak_kilobytes / 1024}, {"exemptions", std::move(exemptions)}, {"findings", std::move(findings)}};
+  Json result = {{"op", schema.op},
+                 {"cases", tally.cases},
+                 {"calls", tally.calls},
+                 {"accepted", tally.accepted},
+                 {"compared", tally.compared},
+                 {"unsupported", tally.unsupported},
+                 {"deaths", tally.deaths},
+                 {"peak_worker_mb", tally.peak_kilobytes / 1024},
+                 {"exemptions", std::move(exemptions)},
+                 {"findings", std::move(findings)}};
   if (tally.accepted == 0) result["rejection"] = tally.rejection.data();
   return compact(result);
 }
 
 using Task = std::function<std::string(std::size_t, Lab&, Investigation&)>;
 
-void run_tasks(const Settings& settings, std::size_t count, const Task& task, const OnOverload& on_overload) {
+void run_tasks(const Settings& settings, std::size_t count, const Task& task,
+               const OnOverload& on_overload) {
   const TemporaryFolder scratch;
   const auto make_job = [&]() -> Job {
     return [&, lab = std::make_shared<Lab>(settings, scratch.path())](std::size_t index) {
@@ -28,20 +37,24 @@ void run_tasks(const Settings& settings, std::size_t count, const Task& task, co
       return task(index, *lab, investigation);
     };
   };
-  run_jobs(settings.jobs, count, make_job, [&](std::size_t, std::string_view result) { on_overload(Json::parse(result)); });
+  run_jobs(settings.jobs, count, make_job,
+           [&](std::size_t, std::string_view result) { on_overload(Json::parse(result)); });
 }
 
 }  // namespace
 
-void sweep(const Settings& settings, std::span<const Schema* const> overloads, const OnOverload& on_overload) {
+void sweep(const Settings& settings, std::span<const Schema* const> overloads,
+           const OnOverload& on_overload) {
   const Task task = [&](std::size_t index, Lab& lab, Investigation& investigation) {
-    const Tally tally = lab.sweep(*overloads[index], [&](Fault fault) { investigation.add(std::move(fault)); });
+    const Tally tally =
+        lab.sweep(*overloads[index], [&](Fault fault) { investigation.add(std::move(fault)); });
     return result_of(*overloads[index], tally, investigation.conclude());
   };
   run_tasks(settings, overloads.size(), task, on_overload);
 }
 
-void replay(const Settings& settings, std::span<const Batch> batches, const OnOverload& on_overload) {
+void replay(const Settings& settings, std::span<const Batch> batches,
+            const OnOverload& on_overload) {
   const Task task = [&](std::size_t index, Lab& lab, Investigation& investigation) {
     const Batch& batch = batches[index];
     const Tally tally = lab.replay(batch.cases, [&](Fault fault, std::size_t position) {

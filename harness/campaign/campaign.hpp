@@ -13,7 +13,8 @@ namespace atenfuzz {
 /// What came of one overload: `op`, its counts, `exemptions` and `findings`.
 using OnOverload = std::function<void(Json result)>;
 
-void sweep(const Settings& settings, std::span<const Schema* const> overloads, const OnOverload& on_overload);
+void sweep(const Settings& settings, std::span<const Schema* const> overloads,
+           const OnOverload& on_overload);
 
 /// Stored cases of one overload.
 struct Batch {
@@ -21,6 +22,7 @@ struct Batch {
   std::vector<std::string> sources;
 };
 
-void replay(const Settings& settings, std::span<const Batch> batches, const OnOverload& on_overload);
+void replay(const Settings& settings, std::span<const Batch> batches,
+            const OnOverload& on_overload);
 
 }  // namespace atenfuzz

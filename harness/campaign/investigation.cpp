@@ -11,20 +11,24 @@ namespace atenfuzz {
 void Investigation::add(Fault fault, std::string source) {
   constexpr std::size_t kMostOthers = 2;
   const auto same = std::ranges::find_if(suspects_, [&](const Suspect& suspect) {
-    return suspect.finding.fault.is_same_as(fault) && site_of(suspect.finding.fault) == site_of(fault);
+    return suspect.finding.fault.is_same_as(fault) &&
+           site_of(suspect.finding.fault) == site_of(fault);
   });
   if (same == suspects_.end()) {
     suspects_.push_back({{.fault = std::move(fault), .source = std::move(source)}});
     return;
   }
   ++same->finding.hits;
-  if (same->others.size() < kMostOthers && fault.kind != Fault::Kind::Hang) same->others.push_back(std::move(fault));
+  if (same->others.size() < kMostOthers && fault.kind != Fault::Kind::Hang)
+    same->others.push_back(std::move(fault));
 }
 
-std::optional<Fault> Investigation::reproduce(const Fault& fault, const Case& test_case, Lab::Wait wait) {
+std::optional<Fault> Investigation::reproduce(const Fault& fault, const Case& test_case,
+                                              Lab::Wait wait) {
   for (Fault& found : lab_.examine(test_case, fault.oracle, wait)) {
     // A fault in a call that an oracle derived is not this case's.
-    if (found.is_same_as(fault) && encode(found.test_case) == encode(test_case)) return std::move(found);
+    if (found.is_same_as(fault) && encode(found.test_case) == encode(test_case))
+      return std::move(found);
   }
   return std::nullopt;
 }
@@ -47,7 +51,9 @@ void Investigation::confirm(Suspect& suspect) {
 void Investigation::shrink(Finding& finding) {
   const Fault& fault = finding.fault;
   const Lab::Wait wait = fault.kind == Fault::Kind::Hang ? Lab::Wait::Briefly : Lab::Wait::Fully;
-  const Case smallest = minimize(fault.test_case, [&](const Case& candidate) { return reproduce(fault, candidate, wait).has_value(); });
+  const Case smallest = minimize(fault.test_case, [&](const Case& candidate) {
+    return reproduce(fault, candidate, wait).has_value();
+  });
   finding.minimized = encode(smallest) == encode(fault.test_case);
   if (finding.minimized) return;
   lab_.refresh();
@@ -69,7 +75,8 @@ Json Investigation::stored(const Finding& finding) const {
 Json Investigation::conclude() {
   std::vector<Finding> findings;
   const auto merge = [&](const Finding& finding) {
-    const auto same = std::ranges::find(findings, id_of(finding.fault), [](const Finding& f) { return id_of(f.fault); });
+    const auto same = std::ranges::find(findings, id_of(finding.fault),
+                                        [](const Finding& f) { return id_of(f.fault); });
     if (same == findings.end()) return false;
     const std::uint64_t hits = same->hits + finding.hits;
     if (finding.confirmed && !same->confirmed) *same = finding;

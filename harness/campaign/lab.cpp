@@ -10,7 +10,8 @@ namespace atenfuzz {
 Lab::Lab(const Settings& settings, const Path& scratch)
     : settings_(settings), worker_(Attendant(settings, *ledger_), settings.limits, scratch) {}
 
-std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& schema, Wait wait, const OnFault& on_fault) {
+std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& schema, Wait wait,
+                                      const OnFault& on_fault) {
   const Catalog& catalog = settings_.bench.catalog;
   bool is_spoilt = false;
   const auto on_reply = [&](std::string_view reply) {
@@ -27,7 +28,8 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
   ++ledger_->tally.deaths;
   Fault fault = fault_of(*death, symbolizer_.name(death->stack));
   if (death->last_step.empty()) {
-    throw Error("a worker died before its first call of {}, so the fault is in atenfuzz: {}", schema.op, fault.detail);
+    throw Error("a worker died before its first call of {}, so the fault is in atenfuzz: {}",
+                schema.op, fault.detail);
   }
   LastStep errand{read_errand(death->last_step, catalog), fault.kind == Fault::Kind::Hang};
   // A death between calls is laid to the last one, which may have damaged the heap. Whether it did
@@ -50,19 +52,22 @@ Tally Lab::sweep(const Schema& schema, const OnFault& on_fault) {
   refresh();
   int hangs = 0;
   while (ledger.next_index < settings_.cases && hangs < kMostHangs) {
-    const auto errand = ask(sweep_request(schema), schema, hangs == 0 ? Wait::Fully : Wait::Briefly, [&](Fault fault) {
-      hangs += fault.kind == Fault::Kind::Hang ? 1 : 0;
-      on_fault(std::move(fault));
-    });
+    const auto errand = ask(sweep_request(schema), schema, hangs == 0 ? Wait::Fully : Wait::Briefly,
+                            [&](Fault fault) {
+                              hangs += fault.kind == Fault::Kind::Hang ? 1 : 0;
+                              on_fault(std::move(fault));
+                            });
     if (!errand) continue;
     ledger.probe_died = errand->oracle == kProbe;
     // Whether a slow call is cut short depends on the machine, and later cases must not.
-    if (!ledger.probe_died && !errand->timed_out) ledger.experience.hazards.add(errand->test_case, true);
+    if (!ledger.probe_died && !errand->timed_out)
+      ledger.experience.hazards.add(errand->test_case, true);
   }
   return ledger.tally;
 }
 
-Tally Lab::replay(std::span<const Case> cases, const std::function<void(Fault, std::size_t)>& on_fault) {
+Tally Lab::replay(std::span<const Case> cases,
+                  const std::function<void(Fault, std::size_t)>& on_fault) {
   ledger_->tally = {};
   for (std::size_t i = 0; i < cases.size(); ++i) {
     const auto report = [&](Fault fault) { on_fault(std::move(fault), i); };
@@ -71,7 +76,8 @@ Tally Lab::replay(std::span<const Case> cases, const std::function<void(Fault, s
     // One oracle's call has killed the worker, and with it what the others found.
     const Tally counted = ledger_->tally;
     for (const OracleKind& oracle : settings_.oracles) {
-      if (oracle.name != errand->oracle) ask(errand_request(oracle.name, cases[i]), *cases[i].schema, Wait::Fully, report);
+      if (oracle.name != errand->oracle)
+        ask(errand_request(oracle.name, cases[i]), *cases[i].schema, Wait::Fully, report);
     }
     ledger_->tally.cases = counted.cases;
     ledger_->tally.accepted = counted.accepted;
@@ -81,7 +87,8 @@ Tally Lab::replay(std::span<const Case> cases, const std::function<void(Fault, s
 
 std::vector<Fault> Lab::examine(const Case& test_case, std::string_view oracle, Wait wait) {
   std::vector<Fault> faults;
-  ask(errand_request(oracle, test_case), *test_case.schema, wait, [&](Fault fault) { faults.push_back(std::move(fault)); });
+  ask(errand_request(oracle, test_case), *test_case.schema, wait,
+      [&](Fault fault) { faults.push_back(std::move(fault)); });
   return faults;
 }
 

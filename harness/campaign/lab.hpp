@@ -23,10 +23,12 @@ class Lab {
   Tally sweep(const Schema& schema, const OnFault& on_fault);
 
   /// Examines stored cases. `on_fault` is also told the position of the case.
-  Tally replay(std::span<const Case> cases, const std::function<void(Fault, std::size_t)>& on_fault);
+  Tally replay(std::span<const Case> cases,
+               const std::function<void(Fault, std::size_t)>& on_fault);
 
   /// The faults that one oracle finds in a case, or that its calls die of.
-  std::vector<Fault> examine(const Case& test_case, std::string_view oracle, Wait wait = Wait::Fully);
+  std::vector<Fault> examine(const Case& test_case, std::string_view oracle,
+                             Wait wait = Wait::Fully);
 
   /// Makes the next case run in a process that has run nothing.
   void refresh() { worker_.retire(); }
@@ -37,7 +39,8 @@ class Lab {
   };
 
   /// Gives the step that the worker died in, if it died.
-  std::optional<LastStep> ask(std::string_view request, const Schema& schema, Wait wait, const OnFault& on_fault);
+  std::optional<LastStep> ask(std::string_view request, const Schema& schema, Wait wait,
+                              const OnFault& on_fault);
 
   const Settings& settings_;
   Shared<Ledger> ledger_;

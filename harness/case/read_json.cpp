@@ -15,10 +15,9 @@ using Kind = Type::Kind;
 constexpr std::int64_t kMaxCaseBytes = std::int64_t{1} << 30;
 
 constexpr std::pair<std::string_view, DType> kDTypeAliases[] = {
-    {"half", DType::Float16},       {"float", DType::Float32},   {"double", DType::Float64},
-    {"short", DType::Int16},        {"int", DType::Int32},       {"long", DType::Int64},
-    {"chalf", DType::Complex32},    {"cfloat", DType::Complex64},
-    {"cdouble", DType::Complex128},
+    {"half", DType::Float16},    {"float", DType::Float32},    {"double", DType::Float64},
+    {"short", DType::Int16},     {"int", DType::Int32},        {"long", DType::Int64},
+    {"chalf", DType::Complex32}, {"cfloat", DType::Complex64}, {"cdouble", DType::Complex128},
 };
 
 /// The position in `names` of what the field holds, whatever its case and `torch.` prefix.
@@ -28,7 +27,8 @@ std::size_t read_name(const Field& field, std::span<const std::string_view> name
   if (typed.starts_with("torch.")) typed.erase(0, typed.find('.') + 1);
   const auto found = std::ranges::find(names, typed);
   if (found == names.end()) {
-    field.fail(fmt::format("unknown {} '{:.80}'{}", what, field.text(), did_you_mean(typed, names)));
+    field.fail(
+        fmt::format("unknown {} '{:.80}'{}", what, field.text(), did_you_mean(typed, names)));
   }
   return found - names.begin();
 }
@@ -133,7 +133,8 @@ class ArgumentReader {
     List items;
     for (std::size_t i = 0; i < field.length(); ++i) {
       const Field item = field.item(i);
-      items.push_back(type.optional_items && item.json().is_null() ? None{} : read_item(item, type));
+      items.push_back(type.optional_items && item.json().is_null() ? None{}
+                                                                   : read_item(item, type));
     }
     return items;
   }
@@ -172,13 +173,15 @@ class ArgumentReader {
                       "conj", "neg", "alias"});
     Tensor tensor{.dtype = read_dtype(field["dtype"]), .shape = read_sizes(field["shape"])};
     if (tensor.numel() > kMaxElements) {
-      field["shape"].fail(fmt::format("the tensor is over the limit of 2^24 ({}) elements", kMaxElements));
+      field["shape"].fail(
+          fmt::format("the tensor is over the limit of 2^24 ({}) elements", kMaxElements));
     }
     read_layout(field, tensor);
     const std::int64_t bytes = tensor.numel() * item_size(tensor.dtype);
     bytes_left_ -= std::max(bytes, storage_bytes(tensor));
     if (bytes_left_ < 0) {
-      field.fail(fmt::format("the case's storage is over the limit of {} MiB", kMaxCaseBytes >> 20));
+      field.fail(
+          fmt::format("the case's storage is over the limit of {} MiB", kMaxCaseBytes >> 20));
     }
     tensor.data.resize(bytes);
     if (const auto data = field.find("data")) {
@@ -246,7 +249,8 @@ Case read_case(const Field& stored, const Catalog& catalog) {
     } else if (parameter.default_value) {
       test_case.args.push_back(*parameter.default_value);
     } else {
-      args.fail(fmt::format("'{}' is missing, and has no default in {}", parameter.name, schema->text));
+      args.fail(
+          fmt::format("'{}' is missing, and has no default in {}", parameter.name, schema->text));
     }
   }
   if (!has_valid_aliases(test_case)) {
@@ -257,7 +261,8 @@ Case read_case(const Field& stored, const Catalog& catalog) {
 }
 
 Path findings_folder_or(const Path& path) {
-  const bool is_run = std::filesystem::exists(path / "summary.json") && std::filesystem::is_directory(path / "findings");
+  const bool is_run = std::filesystem::exists(path / "summary.json") &&
+                      std::filesystem::is_directory(path / "findings");
   return is_run ? path / "findings" : path;
 }
 

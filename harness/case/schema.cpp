@@ -34,7 +34,8 @@ bool is_of_kind(const Value& value, Kind kind) {
   switch (kind) {
     case Kind::Tensor: return value.is<Tensor>();
     case Kind::Scalar:
-      return value.is<bool>() || value.is<std::int64_t>() || value.is<double>() || value.is<Complex>();
+      return value.is<bool>() || value.is<std::int64_t>() || value.is<double>() ||
+             value.is<Complex>();
     case Kind::Int:
     case Kind::Generator: return value.is<std::int64_t>();
     case Kind::Float: return value.is<double>();

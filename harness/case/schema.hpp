@@ -68,7 +68,7 @@ struct Schema {
   bool has_kernel = true;      // for the target's device
   bool returns_alias = false;  // a view, or an argument that it wrote
   bool is_random = false;
-  bool is_default = true;  // swept when `--ops` is not given, and found by its short name
+  bool is_default = true;   // swept when `--ops` is not given, and found by its short name
   std::uint32_t index = 0;  // in its target's list
 
   std::optional<std::size_t> find(std::string_view parameter) const;

@@ -18,7 +18,8 @@ Strides similar_strides(Sizes old_shape, Sizes old_strides, Sizes shape) {
   for (const std::size_t dim : order) {
     if (old_strides[dim] == 0) continue;
     strides[dim] = old_strides[dim] > old_dense ? dense + 1 : dense;
-    old_dense = reference::numel(Shape{old_strides[dim], std::max<std::int64_t>(old_shape[dim], 1)});
+    old_dense =
+        reference::numel(Shape{old_strides[dim], std::max<std::int64_t>(old_shape[dim], 1)});
     dense = reference::numel(Shape{strides[dim], std::max<std::int64_t>(shape[dim], 1)});
   }
   return strides;
@@ -59,8 +60,10 @@ Tensor as_zero_dim(const Value& number) {
     tensor.set(0, value);
     return tensor;
   };
-  if (const auto* flag = number.get_if<bool>()) return make(DType::Bool, {.integer = *flag ? 1 : 0});
-  if (const auto* integer = number.get_if<std::int64_t>()) return make(DType::Int64, {.integer = *integer});
+  if (const auto* flag = number.get_if<bool>())
+    return make(DType::Bool, {.integer = *flag ? 1 : 0});
+  if (const auto* integer = number.get_if<std::int64_t>())
+    return make(DType::Int64, {.integer = *integer});
   if (const auto* real = number.get_if<double>()) return make(DType::Float64, {.real = *real});
   const auto [real, imag] = number.as<Complex>();
   return make(DType::Complex128, {.real = real, .imag = imag});

@@ -9,7 +9,8 @@
 
 namespace atenfuzz {
 
-/// Equal cases have equal bytes, NaNs included. Replaces the contents of `bytes`, and reuses its capacity.
+/// Equal cases have equal bytes, NaNs included. Replaces the contents of `bytes`, and reuses its
+/// capacity.
 void encode(const Case& test_case, std::string& bytes);
 std::string encode(const Case& test_case);
 

@@ -28,7 +28,8 @@ Json elements(const Tensor& tensor, std::int64_t count) {
 
 Json tensor_to_json(const Tensor& tensor) {
   Json json = {{"dtype", name(tensor.dtype)}, {"shape", tensor.shape}};
-  const bool is_zeros = std::ranges::all_of(tensor.data, [](std::byte b) { return b == std::byte{}; });
+  const bool is_zeros =
+      std::ranges::all_of(tensor.data, [](std::byte b) { return b == std::byte{}; });
   if (!is_zeros && tensor.alias.empty()) json["data"] = elements(tensor, tensor.numel());
   if (tensor.strides) json["strides"] = *tensor.strides;
   if (tensor.offset != 0) json["offset"] = tensor.offset;
@@ -100,7 +101,8 @@ Json to_json(const Case& test_case) {
   Json args = Json::object();
   for (std::size_t i = 0; i < test_case.args.size(); ++i) {
     const Parameter& parameter = test_case.schema->parameters[i];
-    if (!is_default(parameter, test_case.args[i])) args[parameter.name] = to_json(test_case.args[i]);
+    if (!is_default(parameter, test_case.args[i]))
+      args[parameter.name] = to_json(test_case.args[i]);
   }
   return {{"op", test_case.schema->op}, {"args", std::move(args)}};
 }

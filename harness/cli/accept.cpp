@@ -13,14 +13,20 @@ void add_accept(CLI::App& app, Status& /*status*/) {
   };
   const auto options = std::make_shared<AcceptOptions>();
   CLI::App& command = *app.add_subcommand("accept", "Add a run's findings to the known ones");
-  command.add_option("run", options->run, "A run's folder, or one finding")->type_name("DIR")->required();
-  command.add_option("--known", options->known, "The file to add to, or a folder of them")->type_name("PATH")->required();
+  command.add_option("run", options->run, "A run's folder, or one finding")
+      ->type_name("DIR")
+      ->required();
+  command.add_option("--known", options->known, "The file to add to, or a folder of them")
+      ->type_name("PATH")
+      ->required();
   command.add_option("--reason", options->acceptance.reason, "Why they may stay")->required();
   command.add_option("--link", options->acceptance.link, "To a bug report")->type_name("URL");
-  command.add_flag("--by-cause", options->acceptance.by_cause, "Write an entry for each cause, with its operators, and not for each id");
+  command.add_flag("--by-cause", options->acceptance.by_cause,
+                   "Write an entry for each cause, with its operators, and not for each id");
   command.callback([options] {
     if (options->acceptance.reason.empty()) throw Error("--reason may not be empty");
-    const std::size_t added = accept_findings(read_findings(options->run), options->known, options->acceptance);
+    const std::size_t added =
+        accept_findings(read_findings(options->run), options->known, options->acceptance);
     fmt::print("Added {} to {}\n", counted(added, "finding"), options->known.string());
   });
 }

@@ -17,16 +17,20 @@ std::string hint_for(const CLI::App& app) {
   for (const CLI::Option* option : command.get_options()) names.push_back(option->get_name());
   const std::vector<std::string> unexpected = app.remaining(true);
   if (unexpected.empty()) return "";
-  return did_you_mean(unexpected.front().substr(0, unexpected.front().find('=')), std::vector<std::string_view>(names.begin(), names.end()));
+  return did_you_mean(unexpected.front().substr(0, unexpected.front().find('=')),
+                      std::vector<std::string_view>(names.begin(), names.end()));
 }
 
 Status run(int argc, char** argv) {
-  CLI::App app("Finds the bugs that PyTorch's operators have on empty, zero-dim and NumPy-origin tensors.", "atenfuzz");
+  CLI::App app(
+      "Finds the bugs that PyTorch's operators have on empty, zero-dim and NumPy-origin tensors.",
+      "atenfuzz");
   app.set_version_flag("--version", "atenfuzz " ATENFUZZ_VERSION);
   app.footer("Exit status: 0 no new finding, 1 new findings, 2 atenfuzz could not do its job.");
   app.require_subcommand(0, 1);
   Status status = Status::Clean;
-  for (AddCommand* add : {add_run, add_replay, add_minimize, add_show, add_accept, add_ops}) add(app, status);
+  for (AddCommand* add : {add_run, add_replay, add_minimize, add_show, add_accept, add_ops})
+    add(app, status);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -51,6 +55,7 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "atenfuzz: %s\n", error.what());
   }
   std::fflush(nullptr);
-  // LibTorch's static destructors take a quarter of a second, and one that fails would hide the status.
+  // LibTorch's static destructors take a quarter of a second, and one that fails would hide the
+  // status.
   std::_Exit(static_cast<int>(status));
 }

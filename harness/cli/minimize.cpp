@@ -21,15 +21,18 @@ void run_minimize(MinimizeOptions options) {
   const Setup setup(options.trial);
   const Batch batch{{read_case(case_in(document), setup.target->catalog())}, {source}};
   Recorder recorder(*setup.settings, options.trial.out, 1);
-  recorder.record([&](const OnOverload& on_overload) { replay(*setup.settings, {&batch, 1}, on_overload); });
+  recorder.record(
+      [&](const OnOverload& on_overload) { replay(*setup.settings, {&batch, 1}, on_overload); });
 
   std::vector<Json> findings = recorder.summary().findings();
   std::erase_if(findings, [](const Json& finding) { return finding["confirmed"] == false; });
   if (findings.empty()) {
-    throw Error("{}: the case shows no fault on {}, so there is nothing to keep while it shrinks", source, to_string(setup.target->info().release));
+    throw Error("{}: the case shows no fault on {}, so there is nothing to keep while it shrinks",
+                source, to_string(setup.target->info().release));
   }
   // A finding's case may show other faults besides its own.
-  const auto own = std::ranges::find(findings, json.value("id", Json()), [](const Json& finding) { return finding["id"]; });
+  const auto own = std::ranges::find(findings, json.value("id", Json()),
+                                     [](const Json& finding) { return finding["id"]; });
   const Json& finding = own != findings.end() ? *own : findings.front();
   fmt::print(stderr, "{}\n", printable(finding["title"].get<std::string>()));
   fmt::print("{}", pretty(finding["case"]));
@@ -39,8 +42,12 @@ void run_minimize(MinimizeOptions options) {
 
 void add_minimize(CLI::App& app, Status& /*status*/) {
   const auto options = std::make_shared<MinimizeOptions>();
-  CLI::App& command = *app.add_subcommand("minimize", "Shrink a case for as long as it shows the same fault, and print it");
-  command.add_option("path", options->path, "A case or a finding")->type_name("PATH")->required()->check(CLI::ExistingFile.description(""));
+  CLI::App& command = *app.add_subcommand(
+      "minimize", "Shrink a case for as long as it shows the same fault, and print it");
+  command.add_option("path", options->path, "A case or a finding")
+      ->type_name("PATH")
+      ->required()
+      ->check(CLI::ExistingFile.description(""));
   options->trial.add_to(command);
   command.callback([options] { run_minimize(*options); });
 }

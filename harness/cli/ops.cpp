@@ -19,10 +19,13 @@ void list_ops(const OpsOptions& options) {
     const bool has_reference = static_cast<bool>(find_reference(*schema, reference::Backend::Cpu));
     const auto skipped = why_skipped(*schema);
     if (options.as_json) {
-      listing.push_back({{"op", schema->op}, {"reference", has_reference}, {"skipped", skipped ? Json(*skipped) : Json()}});
+      listing.push_back({{"op", schema->op},
+                         {"reference", has_reference},
+                         {"skipped", skipped ? Json(*skipped) : Json()}});
     } else {
       const std::string note = skipped ? "skipped: " + *skipped : has_reference ? "reference" : "";
-      fmt::print("{:<{}}{}\n", printable(schema->op) + (note.empty() ? "" : "  "), note.empty() ? 0 : 56, note);
+      fmt::print("{:<{}}{}\n", printable(schema->op) + (note.empty() ? "" : "  "),
+                 note.empty() ? 0 : 56, note);
     }
   }
   if (options.as_json) fmt::print("{}", pretty(listing));
@@ -32,9 +35,12 @@ void list_ops(const OpsOptions& options) {
 
 void add_ops(CLI::App& app, Status& /*status*/) {
   const auto options = std::make_shared<OpsOptions>();
-  CLI::App& command = *app.add_subcommand("ops", "List the overloads: which have a reference, and which are left out and why");
+  CLI::App& command = *app.add_subcommand(
+      "ops", "List the overloads: which have a reference, and which are left out and why");
   command.add_flag("--json", options->as_json, "Print a JSON array");
-  command.add_option("--ops", options->ops, "Only these operators")->type_name("GLOB,...")->delimiter(',');
+  command.add_option("--ops", options->ops, "Only these operators")
+      ->type_name("GLOB,...")
+      ->delimiter(',');
   add_target_options(command, options->target);
   command.callback([options] { list_ops(*options); });
 }

@@ -17,7 +17,9 @@ std::size_t usable_cores() {
 reference::Backend usable_backend(const std::string& name) {
   if (name == "cpu") return reference::Backend::Cpu;
   // Asking initialises CUDA, which a process that forks workers must not do.
-  const Child asker([](const Channel& parent) { parent.send(why_unavailable(reference::Backend::Cuda).value_or("")); });
+  const Child asker([](const Channel& parent) {
+    parent.send(why_unavailable(reference::Backend::Cuda).value_or(""));
+  });
   const std::string why = asker.channel().receive().value_or("the CUDA driver crashed");
   if (!why.empty()) throw Error("--reference cuda: {}", why);
   return reference::Backend::Cuda;
@@ -30,7 +32,8 @@ CLI::Validator whole_number(std::uint64_t lowest, std::uint64_t highest) {
     std::uint64_t value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (error != std::errc() || *end != '\0' || value < lowest || value > highest) {
-      return fmt::format("expected a whole number from {} to {}, found '{}'", lowest, highest, text);
+      return fmt::format("expected a whole number from {} to {}, found '{}'", lowest, highest,
+                         text);
     }
     text = std::to_string(value);
     return std::string();
@@ -39,26 +42,60 @@ CLI::Validator whole_number(std::uint64_t lowest, std::uint64_t highest) {
 }
 
 void add_target_options(CLI::App& command, TargetOptions& options) {
-  command.add_option("--torch", options.torch, "A release, fetched on first use, or an installation. Default: the active Python's, or else 2.14.1")
+  command
+      .add_option("--torch", options.torch,
+                  "A release, fetched on first use, or an installation. Default: the active "
+                  "Python's, or else 2.14.1")
       ->type_name("VERSION|PATH");
-  command.add_option("--target", options.target, "What is tested, optionally with @VERSION or @PATH")->type_name("T")->capture_default_str();
-  command.add_option("--device", options.device, "The target's device")->type_name("D")->capture_default_str();
-  command.add_option("--load", options.libraries, "A shared library of custom operators")->type_name("LIBRARY")->allow_extra_args(false);
+  command
+      .add_option("--target", options.target, "What is tested, optionally with @VERSION or @PATH")
+      ->type_name("T")
+      ->capture_default_str();
+  command.add_option("--device", options.device, "The target's device")
+      ->type_name("D")
+      ->capture_default_str();
+  command.add_option("--load", options.libraries, "A shared library of custom operators")
+      ->type_name("LIBRARY")
+      ->allow_extra_args(false);
 }
 
 void TrialOptions::add_to(CLI::App& command) {
   add_target_options(command, target);
-  command.add_option("--reference", reference, "The reference's backend")->check(CLI::IsMember({"cpu", "cuda"}))->capture_default_str();
-  command.add_option("--oracles", oracles, "Of reference, memory, uninit, variant, layout, batch, backward and device; or none. Default: all")
-      ->type_name("NAME,...")->delimiter(',')->allow_extra_args(false);
+  command.add_option("--reference", reference, "The reference's backend")
+      ->check(CLI::IsMember({"cpu", "cuda"}))
+      ->capture_default_str();
+  command
+      .add_option("--oracles", oracles,
+                  "Of reference, memory, uninit, variant, layout, batch, backward and device; or "
+                  "none. Default: all")
+      ->type_name("NAME,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   command.add_flag("--strict", strict, "Hold floats to the reference's error bound alone");
-  command.add_option("--tolerance", tolerance, "Wider tolerances for named operators")->type_name("FILE");
-  command.add_option("--known", known, "Findings that do not fail the job: a file, or a folder of them")->type_name("PATH")->allow_extra_args(false);
+  command.add_option("--tolerance", tolerance, "Wider tolerances for named operators")
+      ->type_name("FILE");
+  command
+      .add_option("--known", known,
+                  "Findings that do not fail the job: a file, or a folder of them")
+      ->type_name("PATH")
+      ->allow_extra_args(false);
   command.add_option("--out", out, "Where reports go")->type_name("DIR")->capture_default_str();
-  command.add_option("--jobs", jobs, "Overloads tested at a time. Default: one for each core")->type_name("N")->transform(whole_number(1, 1024));
-  command.add_option("--threads", target.threads, "Threads for each call")->type_name("N")->transform(whole_number(1, 1024))->capture_default_str();
-  command.add_option("--timeout", timeout, "For each call")->type_name("SECONDS")->check(CLI::Range(0.1, 86400.0).description(""))->capture_default_str();
-  command.add_option("--memory", memory_mb, "What a worker may allocate. Default: 256, or 16384 with a GPU")->type_name("MB")->transform(whole_number(16, 1 << 24));
+  command.add_option("--jobs", jobs, "Overloads tested at a time. Default: one for each core")
+      ->type_name("N")
+      ->transform(whole_number(1, 1024));
+  command.add_option("--threads", target.threads, "Threads for each call")
+      ->type_name("N")
+      ->transform(whole_number(1, 1024))
+      ->capture_default_str();
+  command.add_option("--timeout", timeout, "For each call")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.1, 86400.0).description(""))
+      ->capture_default_str();
+  command
+      .add_option("--memory", memory_mb,
+                  "What a worker may allocate. Default: 256, or 16384 with a GPU")
+      ->type_name("MB")
+      ->transform(whole_number(16, 1 << 24));
 }
 
 Setup::Setup(const TrialOptions& options) {
@@ -69,13 +106,15 @@ Setup::Setup(const TrialOptions& options) {
   target = open_target(options.target);
   const bool uses_gpu = backend != reference::Backend::Cpu || target->info().device != "cpu";
   // Each thread's stack counts towards the cap.
-  const std::int64_t usual_mb = (uses_gpu ? 16384 : 256) + (std::int64_t{16} * (options.target.threads - 1));
-  settings.emplace(Settings{.target = *target,
-                            .bench = {target->catalog(), target->info(), backend, options.strict, std::move(tolerances)},
-                            .oracles = std::move(oracles),
-                            .known = std::move(known),
-                            .limits = {Seconds(options.timeout), options.memory_mb != 0 ? options.memory_mb : usual_mb},
-                            .jobs = options.jobs != 0 ? options.jobs : usable_cores()});
+  const std::int64_t usual_mb =
+      (uses_gpu ? 16384 : 256) + (std::int64_t{16} * (options.target.threads - 1));
+  settings.emplace(Settings{
+      .target = *target,
+      .bench = {target->catalog(), target->info(), backend, options.strict, std::move(tolerances)},
+      .oracles = std::move(oracles),
+      .known = std::move(known),
+      .limits = {Seconds(options.timeout), options.memory_mb != 0 ? options.memory_mb : usual_mb},
+      .jobs = options.jobs != 0 ? options.jobs : usable_cores()});
 }
 
 }  // namespace atenfuzz::cli

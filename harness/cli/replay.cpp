@@ -22,7 +22,8 @@ struct Corpus {
 
 /// Reads every case before any is run, so that a bad file is reported at once.
 Corpus load_corpus(const ReplayOptions& options, const Catalog& catalog) {
-  const std::vector<const Schema*> selected = options.ops.empty() ? std::vector<const Schema*>() : catalog.select(options.ops);
+  const std::vector<const Schema*> selected =
+      options.ops.empty() ? std::vector<const Schema*>() : catalog.select(options.ops);
   Corpus corpus;
   std::map<std::string, Batch> by_op;
   for (const Path& path : options.paths) {
@@ -40,7 +41,8 @@ Corpus load_corpus(const ReplayOptions& options, const Catalog& catalog) {
   }
   for (auto& [op, batch] : by_op) corpus.batches.push_back(std::move(batch));
   if (!corpus.batches.empty()) return corpus;
-  if (corpus.lacking.empty()) throw Error("no case was run: {} holds none", options.paths.front().string());
+  if (corpus.lacking.empty())
+    throw Error("no case was run: {} holds none", options.paths.front().string());
   const auto& [op, errors] = *corpus.lacking.begin();
   throw Error("{}{}", errors.front(), catalog.suggestion(op));
 }
@@ -52,14 +54,23 @@ Status run_replay(const ReplayOptions& options) {
   Recorder recorder(*setup.settings, options.trial.out, corpus.batches.size());
   for (const auto& [op, errors] : corpus.lacking) {
     fmt::print(stderr, "atenfuzz: {}, so {} unsupported by this release{}\n", errors.front(),
-               counted(errors.size(), "case") + (errors.size() == 1 ? " is" : " are"), catalog.suggestion(op));
-    recorder.summary().add({{"op", op}, {"cases", errors.size()}, {"accepted", 0}, {"compared", 0}, {"unsupported", errors.size()}});
+               counted(errors.size(), "case") + (errors.size() == 1 ? " is" : " are"),
+               catalog.suggestion(op));
+    recorder.summary().add({{"op", op},
+                            {"cases", errors.size()},
+                            {"accepted", 0},
+                            {"compared", 0},
+                            {"unsupported", errors.size()}});
   }
-  recorder.record([&](const OnOverload& on_overload) { replay(*setup.settings, corpus.batches, on_overload); });
+  recorder.record(
+      [&](const OnOverload& on_overload) { replay(*setup.settings, corpus.batches, on_overload); });
   std::multimap<std::string, const Json*> by_source;
-  for (const Json& finding : recorder.summary().findings()) by_source.emplace(finding["source"], &finding);
+  for (const Json& finding : recorder.summary().findings())
+    by_source.emplace(finding["source"], &finding);
   for (const auto& [source, finding] : by_source) {
-    const char* note = finding->at("confirmed") == false ? " (unconfirmed)" : finding->at("known") == true ? " (known)" : "";
+    const char* note = finding->at("confirmed") == false ? " (unconfirmed)"
+                       : finding->at("known") == true    ? " (known)"
+                                                         : "";
     fmt::print("{}: {}{}\n", source, printable(finding->at("title").get<std::string>()), note);
   }
   if (!by_source.empty()) fmt::print("\n");
@@ -71,8 +82,16 @@ Status run_replay(const ReplayOptions& options) {
 void add_replay(CLI::App& app, Status& status) {
   const auto options = std::make_shared<ReplayOptions>();
   CLI::App& command = *app.add_subcommand("replay", "Run stored cases and findings again");
-  command.add_option("paths", options->paths, "Cases, findings, .jsonl files of cases, and folders of them")->type_name("PATH")->required()->check(CLI::ExistingPath.description(""));
-  command.add_option("--ops", options->ops, "Only the cases of these operators")->type_name("GLOB,...")->delimiter(',')->allow_extra_args(false);
+  command
+      .add_option("paths", options->paths,
+                  "Cases, findings, .jsonl files of cases, and folders of them")
+      ->type_name("PATH")
+      ->required()
+      ->check(CLI::ExistingPath.description(""));
+  command.add_option("--ops", options->ops, "Only the cases of these operators")
+      ->type_name("GLOB,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   options->trial.add_to(command);
   command.callback([options, &status] { status = run_replay(*options); });
 }

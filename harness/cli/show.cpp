@@ -14,8 +14,12 @@ void add_show(CLI::App& app, Status& /*status*/) {
   };
   const auto options = std::make_shared<ShowOptions>();
   CLI::App& command = *app.add_subcommand("show", "Explain a finding");
-  command.add_option("finding", options->finding, "Its file, or its id")->type_name("PATH")->required();
-  command.add_option("--out", options->out, "The run in which to look for an id")->type_name("DIR")->capture_default_str();
+  command.add_option("finding", options->finding, "Its file, or its id")
+      ->type_name("PATH")
+      ->required();
+  command.add_option("--out", options->out, "The run in which to look for an id")
+      ->type_name("DIR")
+      ->capture_default_str();
   // A finding says all that is shown, but scripts pass the same --torch to every command.
   command.add_option("--torch", options->target.torch)->group("");
   command.callback([options] {

@@ -11,8 +11,13 @@ namespace {
 using Kind = Type::Kind;
 
 /// Each overflows 32 or 64 bits when it is squared, multiplied or incremented.
-constexpr std::int64_t kHuge[] = {std::int64_t{1} << 32, INT64_MAX, std::int64_t{1} << 62, INT64_MIN,
-                                  INT32_MAX, std::int64_t{1} << 31, -(std::int64_t{1} << 32)};
+constexpr std::int64_t kHuge[] = {std::int64_t{1} << 32,
+                                  INT64_MAX,
+                                  std::int64_t{1} << 62,
+                                  INT64_MIN,
+                                  INT32_MAX,
+                                  std::int64_t{1} << 31,
+                                  -(std::int64_t{1} << 32)};
 
 template <class Predicate>
 std::optional<std::size_t> pick_argument(const Case& test_case, Draft& draft, Predicate suits) {
@@ -24,7 +29,8 @@ std::optional<std::size_t> pick_argument(const Case& test_case, Draft& draft, Pr
 }
 
 /// An edit of one argument, among those that suit it.
-template <bool (*Suits)(const Parameter&, const Value&), void (*Change)(const Parameter&, Value&, Draft&)>
+template <bool (*Suits)(const Parameter&, const Value&),
+          void (*Change)(const Parameter&, Value&, Draft&)>
 bool edit_one(Case& test_case, Draft& draft) {
   const auto position = pick_argument(test_case, draft, Suits);
   if (!position) return false;
@@ -54,7 +60,8 @@ bool is_dim(const Parameter& parameter, const Value& /*value*/) { return names_d
 void move_dim_to_an_end(const Parameter& parameter, Value& value, Draft& draft) {
   const Tensor* first = draft.first_tensor();
   const std::int64_t rank = first != nullptr ? std::max<std::int64_t>(first->rank(), 1) : 1;
-  replace(parameter, value, draft.dice.pick_in_turn({rank, -rank - 1, rank - 1, -rank, rank + 4}), draft);
+  replace(parameter, value, draft.dice.pick_in_turn({rank, -rank - 1, rank - 1, -rank, rank + 4}),
+          draft);
 }
 
 bool is_count(const Parameter& parameter, const Value& /*value*/) {
@@ -65,7 +72,9 @@ void make_small(const Parameter& parameter, Value& value, Draft& draft) {
   replace(parameter, value, draft.dice.pick_in_turn<std::int64_t>({0, -1, 1, 7, 2, -3}), draft);
 }
 
-bool is_integer(const Parameter& parameter, const Value& /*value*/) { return parameter.type.kind == Kind::Int; }
+bool is_integer(const Parameter& parameter, const Value& /*value*/) {
+  return parameter.type.kind == Kind::Int;
+}
 
 void make_huge(const Parameter& parameter, Value& value, Draft& draft) {
   replace(parameter, value, draft.dice.pick_in_turn(kHuge), draft);
@@ -78,7 +87,9 @@ bool make_several_huge(Case& test_case, Draft& draft) {
   for (std::size_t i = 0; i < test_case.args.size(); ++i) {
     Value& value = test_case.args[i];
     if (!is_count(test_case.schema->parameters[i], value) || draft.dice.one_in(3)) continue;
-    value = value.is<List>() ? Value(List(value.as<List>().size(), huge)) : value.is<None>() ? value : huge;
+    value = value.is<List>()   ? Value(List(value.as<List>().size(), huge))
+            : value.is<None>() ? value
+                               : huge;
     ++changed;
   }
   return changed > 0;
@@ -89,9 +100,11 @@ bool is_number(const Parameter& parameter, const Value& /*value*/) {
 }
 
 void make_special(const Parameter& parameter, Value& value, Draft& draft) {
-  Value number = draft.dice.pick_in_turn<double>({0, -1, NAN, INFINITY, -INFINITY, 1e300, 1e-300, -0.0});
+  Value number =
+      draft.dice.pick_in_turn<double>({0, -1, NAN, INFINITY, -INFINITY, 1e300, 1e-300, -0.0});
   if (parameter.type.kind == Kind::Scalar && draft.dice.one_in(2)) {
-    const DType kind = draft.dice.pick({DType::Int64, DType::Int64, DType::Bool, DType::Complex128});
+    const DType kind =
+        draft.dice.pick({DType::Int64, DType::Int64, DType::Bool, DType::Complex128});
     number = draw_number(kind, Elements::Special, draft.dice);
   }
   replace(parameter, value, number, draft);
@@ -129,10 +142,13 @@ void redraw(const Parameter& parameter, Value& value, Draft& draft) {
 }
 
 bool pass_a_number_for_a_tensor(Case& test_case, Draft& draft) {
-  const auto is_operand = [](const Parameter& p, const Value& v) { return v.is<Tensor>() && !p.written; };
+  const auto is_operand = [](const Parameter& p, const Value& v) {
+    return v.is<Tensor>() && !p.written;
+  };
   const auto position = pick_argument(test_case, draft, is_operand);
   if (!position || !takes_numbers_as_tensors(*test_case.schema)) return false;
-  const DType kind = draft.dice.pick_in_turn({DType::Float64, DType::Int64, DType::Bool, DType::Complex128});
+  const DType kind =
+      draft.dice.pick_in_turn({DType::Float64, DType::Int64, DType::Bool, DType::Complex128});
   test_case.args[*position] = draw_number(kind, Elements::Fractions, draft.dice);
   return true;
 }

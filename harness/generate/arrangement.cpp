@@ -75,7 +75,8 @@ void view_from_numpy(Tensor& tensor, Dice& dice) {
 }  // namespace
 
 void arrange(Tensor& tensor, Arrangement arrangement, Dice& dice) {
-  const bool from_numpy = arrangement == Arrangement::NumPy || arrangement == Arrangement::NumPyView;
+  const bool from_numpy =
+      arrangement == Arrangement::NumPy || arrangement == Arrangement::NumPyView;
   tensor.origin = from_numpy && numpy_has(tensor.dtype) ? Origin::NumPy : Origin::Torch;
   tensor.strides.reset();
   tensor.offset = 0;
@@ -84,7 +85,8 @@ void arrange(Tensor& tensor, Arrangement arrangement, Dice& dice) {
     case Arrangement::Plain: return;
     case Arrangement::NumPy:
       // torch can make the strides of an empty array for the dtypes that NumPy lacks.
-      if (tensor.origin == Origin::Torch && tensor.numel() == 0) tensor.strides.emplace(tensor.rank(), 0);
+      if (tensor.origin == Origin::Torch && tensor.numel() == 0)
+        tensor.strides.emplace(tensor.rank(), 0);
       return;
     case Arrangement::NumPyView: return view_from_numpy(tensor, dice);
     case Arrangement::Permuted: return permute(tensor, dice);

@@ -21,7 +21,8 @@ List returned_by(const Case& call, const Draft& draft) {
 
 /// Outcomes are flat, so the lists that a call returns are taken to be of one length.
 std::size_t list_length(const Schema& functional, std::size_t returned) {
-  const std::size_t lists = std::ranges::count_if(functional.returns, [](const Parameter& p) { return p.type.list; });
+  const std::size_t lists =
+      std::ranges::count_if(functional.returns, [](const Parameter& p) { return p.type.list; });
   const std::size_t singles = functional.returns.size() - lists;
   return lists == 0 || returned < singles ? 0 : (returned - singles) / lists;
 }
@@ -31,15 +32,18 @@ std::size_t list_length(const Schema& functional, std::size_t returned) {
 void set_destinations(Case& test_case, const Schema* functional, Draft& draft) {
   const Schema& schema = *test_case.schema;
   // A factory takes its dtype from its destination.
-  if (tensors_in(test_case.args).empty()) test_case.args.back() = Tensor::zeros(draft.theme.dtype, {0});
-  const List returned = functional != nullptr ? returned_by(as_functional(test_case, *functional), draft) : List{};
+  if (tensors_in(test_case.args).empty())
+    test_case.args.back() = Tensor::zeros(draft.theme.dtype, {0});
+  const List returned =
+      functional != nullptr ? returned_by(as_functional(test_case, *functional), draft) : List{};
   const bool to_be_resized = draft.dice.one_in(3);
 
   std::size_t next = 0;
   const auto destination = [&](const Parameter& parameter) {
     const Tensor* like = next < returned.size() ? returned[next++].get_if<Tensor>() : nullptr;
     if (like == nullptr) {
-      return Tensor::zeros(contains_any(parameter.name, {"ind"}) ? DType::Int64 : draft.theme.dtype, {0});
+      return Tensor::zeros(contains_any(parameter.name, {"ind"}) ? DType::Int64 : draft.theme.dtype,
+                           {0});
     }
     const bool is_empty = to_be_resized || like->numel() > draft.workshop.max_elements;
     return draft.tensor(is_empty ? Shape{0} : like->shape, like->dtype, Elements::Unit);
@@ -51,7 +55,8 @@ void set_destinations(Case& test_case, const Schema* functional, Draft& draft) {
                  : returned.empty()   ? tensors_in(test_case.args.front()).size()
                                       : list_length(*functional, returned.size()));
     for (Value& tensor : tensors) tensor = destination(parameter);
-    test_case.args[i] = parameter.type.list ? Value(std::move(tensors)) : std::move(tensors.front());
+    test_case.args[i] =
+        parameter.type.list ? Value(std::move(tensors)) : std::move(tensors.front());
   }
 }
 

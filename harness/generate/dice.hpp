@@ -46,7 +46,8 @@ class Dice {
   }
 
   /// Like `below`, but not left to luck: over successive turns, a series of these choices goes
-  /// through every combination. Each is offset by the earlier ones, so that all vary from the start.
+  /// through every combination. Each is offset by the earlier ones, so that all vary from the
+  /// start.
   std::int64_t in_turn(std::int64_t count) {
     if (count <= 1) return 0;
     offset_ += turn_ % count;

@@ -8,7 +8,15 @@ namespace atenfuzz {
 namespace {
 
 enum Trait : std::uint8_t {
-  Absent, Zero, Negative, Huge, Positive, Empty, Strided, Smaller, Larger,
+  Absent,
+  Zero,
+  Negative,
+  Huge,
+  Positive,
+  Empty,
+  Strided,
+  Smaller,
+  Larger,
   FirstLength,  // of a list, or a tensor's rank
   FirstDType = FirstLength + 8,
   TraitCount = FirstDType + reference::kDTypeCount,
@@ -16,14 +24,17 @@ enum Trait : std::uint8_t {
 
 template <class Visit>
 void for_each_trait(const Value& value, const Tensor*& first, const Visit& visit) {
-  const auto visit_length = [&](std::size_t length) { visit(FirstLength + std::min<std::size_t>(length, 7)); };
+  const auto visit_length = [&](std::size_t length) {
+    visit(FirstLength + std::min<std::size_t>(length, 7));
+  };
   if (const auto* tensor = value.get_if<Tensor>()) {
     if (first == nullptr) first = tensor;
     visit_length(tensor->shape.size());
     visit(FirstDType + static_cast<int>(tensor->dtype));
     if (tensor->data.empty()) visit(Empty);
     if (tensor->strides) visit(Strided);
-    if (tensor->data.size() != first->data.size()) visit(tensor->data.size() < first->data.size() ? Smaller : Larger);
+    if (tensor->data.size() != first->data.size())
+      visit(tensor->data.size() < first->data.size() ? Smaller : Larger);
   } else if (const auto* list = value.get_if<List>()) {
     if (list->empty() || !list->front().is<Tensor>()) visit_length(list->size());
     for (const Value& item : *list) for_each_trait(item, first, visit);
@@ -64,7 +75,8 @@ void AcceptedCases::add(const Case& test_case) {
 std::optional<Case> AcceptedCases::pick(Dice& dice, const Catalog& catalog) const {
   const Ring& ring = full_.added == 0 || (empty_.added > 0 && dice.one_in(4)) ? empty_ : full_;
   if (ring.added == 0) return std::nullopt;
-  const Slot& slot = ring.slots[dice.below(std::min<std::int64_t>(ring.added, std::ssize(ring.slots)))];
+  const Slot& slot =
+      ring.slots[dice.below(std::min<std::int64_t>(ring.added, std::ssize(ring.slots)))];
   return decode({slot.bytes.data(), slot.size}, catalog);
 }
 

@@ -14,7 +14,8 @@ namespace {
 constexpr std::int64_t kLargestSize = 5;
 constexpr std::uint32_t kHazardous = 2;  // deaths
 
-/// Each edit as often as its weight says, and spread evenly, with the number of its turn in a round.
+/// Each edit as often as its weight says, and spread evenly, with the number of its turn in a
+/// round.
 struct Turn {
   EditRow row;
   int number;
@@ -28,7 +29,8 @@ const std::vector<Turn>& round_of_edits() {
         for (int number = 0; number < row.weight; ++number) turns.push_back({row, number});
       }
     }
-    std::ranges::stable_sort(turns, {}, [](const Turn& turn) { return double(turn.number) / turn.row.weight; });
+    std::ranges::stable_sort(
+        turns, {}, [](const Turn& turn) { return double(turn.number) / turn.row.weight; });
     return turns;
   }();
   return round;
@@ -71,7 +73,8 @@ void Generator::Plan::follow(Draft& draft) const {
   feed_from_forward(draft, earlier.finish());
 }
 
-Generator::Generator(const Schema& schema, const Workshop& workshop, std::uint64_t seed, Experience& experience)
+Generator::Generator(const Schema& schema, const Workshop& workshop, std::uint64_t seed,
+                     Experience& experience)
     : schema_(schema),
       workshop_(workshop),
       seed_(Dice(seed).bits() ^ stable_hash(schema.op)),
@@ -102,7 +105,8 @@ void Generator::learn(const Case& test_case, const Outcome& outcome) {
   if (dtype_on_trial_) experience_.dtypes.add(*dtype_on_trial_, outcome);
   if (!outcome.accepted() || outcome.damage) return;
   bool has_alias = false;
-  for_each_tensor(test_case.args, [&](const Tensor& tensor) { has_alias |= !tensor.alias.empty(); });
+  for_each_tensor(test_case.args,
+                  [&](const Tensor& tensor) { has_alias |= !tensor.alias.empty(); });
   if (!has_alias) experience_.accepted.add(test_case);
 }
 
@@ -121,7 +125,8 @@ Case Generator::fresh(std::uint64_t number, Dice& dice) {
     });
     if (schema_.has_out()) {
       // What kills this form would kill its functional one too, and twice is no more use than once.
-      set_destinations(made, experience_.hazards.of(made) < kHazardous ? functional_ : nullptr, draft);
+      set_destinations(made, experience_.hazards.of(made) < kHazardous ? functional_ : nullptr,
+                       draft);
     }
     arrange_tensors(made, theme, workshop_.target, dice);
     return made;
@@ -142,7 +147,8 @@ Case Generator::edited(std::uint64_t number, Dice& dice) {
 void Generator::edit(Case& test_case, std::uint64_t number, Dice& dice) const {
   const auto& round = round_of_edits();
   Theme theme;
-  if (const auto tensors = tensors_in(test_case.args); !tensors.empty()) theme.dtype = tensors.front()->dtype;
+  if (const auto tensors = tensors_in(test_case.args); !tensors.empty())
+    theme.dtype = tensors.front()->dtype;
   for (std::size_t tries = 0; tries < round.size(); ++tries, number = dice.below(1 << 20)) {
     const Turn& turn = round[number % round.size()];
     Dice choices(dice.bits(), (number / round.size() * turn.row.weight) + turn.number);

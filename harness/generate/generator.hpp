@@ -13,7 +13,8 @@ namespace atenfuzz {
 class Generator {
  public:
   /// `experience` starts out zeroed, and is this overload's alone.
-  Generator(const Schema& schema, const Workshop& workshop, std::uint64_t seed, Experience& experience);
+  Generator(const Schema& schema, const Workshop& workshop, std::uint64_t seed,
+            Experience& experience);
 
   /// Depends only on the seed, the overload, the index and what was learnt from earlier indices.
   Case make(std::uint64_t index);

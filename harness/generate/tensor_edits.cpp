@@ -66,19 +66,23 @@ void drop_dim(Tensor& tensor, Draft& draft) {
 
 DType other_dtype(DType dtype, Draft& draft) {
   const auto& dtypes = draft.workshop.target.dtypes;
-  const std::int64_t count = draft.dice.one_in(5) ? std::ssize(dtypes) : reference::kComputedDTypeCount;
+  const std::int64_t count =
+      draft.dice.one_in(5) ? std::ssize(dtypes) : reference::kComputedDTypeCount;
   const DType other = dtypes[draft.dice.in_turn(count)];
   return other != dtype ? other : dtypes[draft.dice.below(count)];
 }
 
-void change_dtype(Tensor& tensor, Draft& draft) { tensor = with_dtype(tensor, other_dtype(tensor.dtype, draft)); }
+void change_dtype(Tensor& tensor, Draft& draft) {
+  tensor = with_dtype(tensor, other_dtype(tensor.dtype, draft));
+}
 
 void rearrange(Tensor& tensor, Draft& draft) {
   arrange(tensor, draft.dice.pick_in_turn(kUnusualArrangements), draft.dice);
 }
 
 void redraw_elements(Tensor& tensor, Draft& draft) {
-  const Elements elements = draft.dice.pick_in_turn({Elements::Special, Elements::Whole, Elements::Fractions});
+  const Elements elements =
+      draft.dice.pick_in_turn({Elements::Special, Elements::Whole, Elements::Fractions});
   fill_elements(tensor, elements, draft.dice);
   settle_overlap(tensor);
 }
@@ -86,11 +90,14 @@ void redraw_elements(Tensor& tensor, Draft& draft) {
 /// An index or a length just outside its range, or far outside.
 void set_one_element(Tensor& tensor, Draft& draft) {
   const double value = draft.dice.pick_in_turn({-1.0, 6.0, 0.0, 120.0, -120.0, 1e9});
-  tensor.set(draft.dice.one_in(2) ? tensor.numel() - 1 : draft.dice.below(tensor.numel()), number_of(tensor.dtype, value));
+  tensor.set(draft.dice.one_in(2) ? tensor.numel() - 1 : draft.dice.below(tensor.numel()),
+             number_of(tensor.dtype, value));
   settle_overlap(tensor);
 }
 
-bool holds_integers(const Tensor& tensor) { return has_elements(tensor) && category(tensor.dtype) == Category::Integer; }
+bool holds_integers(const Tensor& tensor) {
+  return has_elements(tensor) && category(tensor.dtype) == Category::Integer;
+}
 
 /// Changes a size wherever it occurs, so that the tensors which share a dimension still fit. Two
 /// dimensions may have one size by chance, so it is sometimes changed at one position only.
@@ -127,7 +134,9 @@ bool change_shared_rank(Case& test_case, Draft& draft) {
   const std::int64_t way = draft.dice.in_turn(4);
   for_each_tensor(test_case.args, [&](Tensor& tensor) {
     if (tensor.rank() != rank) return;
-    const Shape shapes[] = {joined(Shape{0}, tensor.shape), {}, joined(Shape{1}, tensor.shape),
+    const Shape shapes[] = {joined(Shape{0}, tensor.shape),
+                            {},
+                            joined(Shape{1}, tensor.shape),
                             {tensor.shape.begin() + 1, tensor.shape.end()}};
     reshape(tensor, shapes[way], draft);
   });

@@ -5,9 +5,10 @@
 namespace atenfuzz {
 namespace {
 
-constexpr std::array kCommonDTypes = {
-    DType::Float32, DType::Float64, DType::Int64, DType::Float16, DType::Complex64, DType::Bool,
-    DType::BFloat16, DType::UInt8, DType::Int32, DType::Complex128, DType::Int8, DType::Int16};
+constexpr std::array kCommonDTypes = {DType::Float32,    DType::Float64,   DType::Int64,
+                                      DType::Float16,    DType::Complex64, DType::Bool,
+                                      DType::BFloat16,   DType::UInt8,     DType::Int32,
+                                      DType::Complex128, DType::Int8,      DType::Int16};
 
 struct Round {
   Extent extent;

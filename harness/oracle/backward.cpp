@@ -18,9 +18,11 @@ constexpr std::string_view kOtherGradient =
 
 bool gradient_is_derivative(const Case& test_case) {
   const Schema& schema = *test_case.schema;
-  if (schema.is_random || (schema.is_aten() && matches_any_glob(schema.name, kOtherGradient))) return false;
+  if (schema.is_random || (schema.is_aten() && matches_any_glob(schema.name, kOtherGradient)))
+    return false;
   for (const std::string_view flag : {"hermitian", "scale_grad_by_freq"}) {
-    if (const Value* value = test_case.find(flag); value != nullptr && *value == Value(true)) return false;
+    if (const Value* value = test_case.find(flag); value != nullptr && *value == Value(true))
+      return false;
   }
   const Value* padding = test_case.find("padding_idx");
   return padding == nullptr || padding->is<None>() || *padding == Value(std::int64_t{-1});
@@ -45,26 +47,35 @@ void check_connected(Trial& trial, const Case& test_case, const Outcome& outcome
     tensor = with_shape(with_plain_layout(tensor), std::move(shape));
   });
   const Outcome other = trial.run(filled, {.backward = true});
-  if (!other.backward || other.backward->gradients.empty() || other.outputs.size() != outcome.outputs.size()) return;
-  trial.report({.symptom = "detached",
-                .site = "the result of empty tensors is part of the graph",
-                .detail = "no output requires a gradient, though one does once the tensors have elements",
-                .expected = {{"outcome", "a result that requires a gradient"}, {"calls", Json::array({to_json(filled)})}},
-                .actual = to_json(outcome),
-                .test_case = test_case});
+  if (!other.backward || other.backward->gradients.empty() ||
+      other.outputs.size() != outcome.outputs.size())
+    return;
+  trial.report(
+      {.symptom = "detached",
+       .site = "the result of empty tensors is part of the graph",
+       .detail = "no output requires a gradient, though one does once the tensors have elements",
+       .expected = {{"outcome", "a result that requires a gradient"},
+                    {"calls", Json::array({to_json(filled)})}},
+       .actual = to_json(outcome),
+       .test_case = test_case});
 }
 
 void check_gradient(Trial& trial, const Case& test_case, const Outcome& outcome) {
   const auto wrong = find_wrong_gradient(trial, test_case, outcome);
   if (!wrong || !gradient_is_derivative(test_case)) return;
-  if (const auto exemption = why_values_may_differ(test_case, DType::Float64)) return trial.exempt(*exemption);
+  if (const auto exemption = why_values_may_differ(test_case, DType::Float64))
+    return trial.exempt(*exemption);
   const auto describe = [&](double slope) {
-    return Json{{"outcome", "gradient"}, {"input", wrong->input}, {"element", wrong->element}, {"slope", real_to_json(slope)}};
+    return Json{{"outcome", "gradient"},
+                {"input", wrong->input},
+                {"element", wrong->element},
+                {"slope", real_to_json(slope)}};
   };
   trial.report({.symptom = "gradient",
                 .site = "the gradient agrees with finite differences",
-                .detail = fmt::format("element {} of gradient {} is {:.6g}, but finite differences give {:.6g}", wrong->element,
-                                      wrong->input, wrong->computed, wrong->measured),
+                .detail = fmt::format(
+                    "element {} of gradient {} is {:.6g}, but finite differences give {:.6g}",
+                    wrong->element, wrong->input, wrong->computed, wrong->measured),
                 .expected = describe(wrong->measured),
                 .actual = describe(wrong->computed),
                 .test_case = test_case});
@@ -78,10 +89,12 @@ void check_backward(Trial& trial) {
     return;
   }
   const bool is_chosen = std::ranges::any_of(inputs, &Tensor::requires_grad);
-  Case test_case = is_chosen ? trial.test_case : requiring_gradients(trial.test_case, inputs.size());
+  Case test_case =
+      is_chosen ? trial.test_case : requiring_gradients(trial.test_case, inputs.size());
   Outcome outcome = trial.run(test_case, {.backward = true});
   // Some arguments, such as running statistics, may not require a gradient.
-  if (!is_chosen && (!outcome.backward || outcome.backward->failure) && std::ranges::count_if(inputs, is_float) > 1) {
+  if (!is_chosen && (!outcome.backward || outcome.backward->failure) &&
+      std::ranges::count_if(inputs, is_float) > 1) {
     if (!outcome.backward || !outcome.backward->failure->is_accident()) {
       test_case = requiring_gradients(std::move(test_case), 1);
       outcome = trial.run(test_case, {.backward = true});
@@ -89,14 +102,17 @@ void check_backward(Trial& trial) {
   }
   if (!outcome.backward) return;
   const auto& failure = outcome.backward->failure;
-  if (!failure) return (outcome.backward->gradients.empty() ? check_connected : check_gradient)(trial, test_case, outcome);
+  if (!failure)
+    return (outcome.backward->gradients.empty() ? check_connected : check_gradient)(
+        trial, test_case, outcome);
   if (!failure->is_accident()) return;
-  trial.report({.symptom = "backward-fails",
-                .site = failure->site,
-                .detail = "the call returns, but its backward fails: " + first_line(failure->message),
-                .expected = {{"outcome", "gradients of the inputs' shapes"}},
-                .actual = to_json(Outcome{.failure = failure}),
-                .test_case = test_case});
+  trial.report(
+      {.symptom = "backward-fails",
+       .site = failure->site,
+       .detail = "the call returns, but its backward fails: " + first_line(failure->message),
+       .expected = {{"outcome", "gradients of the inputs' shapes"}},
+       .actual = to_json(Outcome{.failure = failure}),
+       .test_case = test_case});
 }
 
 }  // namespace

@@ -13,19 +13,22 @@ namespace {
 /// Where the reference has the last word and finds nothing wrong, this oracle has nothing to add.
 bool reference_allows(Trial& trial) {
   const reference::Answer* answer = trial.answer();
-  return std::get_if<reference::Outputs>(answer) != nullptr || std::get_if<reference::Unspecified>(answer) != nullptr;
+  return std::get_if<reference::Outputs>(answer) != nullptr ||
+         std::get_if<reference::Unspecified>(answer) != nullptr;
 }
 
 // ---- Dims
 
 bool has_dim_out_of_range(const Case& test_case, std::int64_t rank) {
   const auto is_outside = [rank](const Value& dim) {
-    return dim.is<std::int64_t>() && (dim.as<std::int64_t>() >= rank || dim.as<std::int64_t>() < -rank);
+    return dim.is<std::int64_t>() &&
+           (dim.as<std::int64_t>() >= rank || dim.as<std::int64_t>() < -rank);
   };
   for (std::size_t i = 0; i < test_case.args.size(); ++i) {
     const Value& value = test_case.args[i];
     if (!names_dims(test_case.schema->parameters[i])) continue;
-    if (value.is<List>() ? std::ranges::any_of(value.as<List>(), is_outside) : is_outside(value)) return true;
+    if (value.is<List>() ? std::ranges::any_of(value.as<List>(), is_outside) : is_outside(value))
+      return true;
   }
   return false;
 }
@@ -33,7 +36,9 @@ bool has_dim_out_of_range(const Case& test_case, std::int64_t rank) {
 void check_dim(Trial& trial, const Tensor& first) {
   const Case& test_case = trial.test_case;
   if (!trial.outcome().accepted() || edge_class(test_case) < EdgeClass::ZeroDim) return;
-  if (!has_dim_out_of_range(test_case, std::max<std::int64_t>(first.rank(), 1)) || reference_allows(trial)) return;
+  if (!has_dim_out_of_range(test_case, std::max<std::int64_t>(first.rank(), 1)) ||
+      reference_allows(trial))
+    return;
   Case filled = test_case;
   for (std::size_t i = 0; i < filled.args.size(); ++i) {
     if (filled.schema->parameters[i].is_out()) continue;
@@ -44,12 +49,14 @@ void check_dim(Trial& trial, const Tensor& first) {
     });
   }
   const Outcome outcome = trial.run(filled);
-  if (!outcome.failure || !contains_any(outcome.failure->message, {"Dimension out of range"})) return;
+  if (!outcome.failure || !contains_any(outcome.failure->message, {"Dimension out of range"}))
+    return;
   Json expected = to_json(outcome);
   expected["calls"].push_back(to_json(filled));
   trial.report({.symptom = "accepts-invalid",
                 .site = "a dim is checked whatever the tensor's size",
-                .detail = "a dim out of range is let through, but rejected once the tensors have elements and a dimension",
+                .detail = "a dim out of range is let through, but rejected once the tensors have "
+                          "elements and a dimension",
                 .expected = std::move(expected),
                 .actual = to_json(trial.outcome())});
 }
@@ -70,7 +77,8 @@ Case with_batch(Case test_case, std::int64_t size) {
 }
 
 const Shape* first_shape(const Outcome& outcome) {
-  const Tensor* output = outcome.outputs.empty() ? nullptr : outcome.outputs.front().get_if<Tensor>();
+  const Tensor* output =
+      outcome.outputs.empty() ? nullptr : outcome.outputs.front().get_if<Tensor>();
   return output != nullptr ? &output->shape : nullptr;
 }
 
@@ -95,14 +103,21 @@ void check_empty_batch(Trial& trial, const Case& empty, const Outcome& outcome) 
   if (shape == nullptr || shape->empty() || shape->front() != 1) return;
   const Shape fitting = with_leading(*shape, 0);
   const Shape* actual = first_shape(outcome);
-  if ((outcome.accepted() && (actual == nullptr || *actual == fitting)) || !is_batched(trial, single, *shape)) return;
-  trial.report({.symptom = outcome.accepted() ? "shape" : "rejects-valid",
-                .site = outcome.accepted() ? "an empty batch gives the matching empty shape" : outcome.failure->site,
-                .detail = fmt::format("a batch of one gives shape {}, but an empty batch {}", *shape,
-                                      outcome.accepted() ? fmt::format("gives {}", *actual) : "fails: " + first_line(outcome.failure->message)),
-                .expected = {{"outcome", "result"}, {"shape", fitting}, {"calls", Json::array({to_json(single)})}},
-                .actual = to_json(outcome),
-                .test_case = empty});
+  if ((outcome.accepted() && (actual == nullptr || *actual == fitting)) ||
+      !is_batched(trial, single, *shape))
+    return;
+  trial.report(
+      {.symptom = outcome.accepted() ? "shape" : "rejects-valid",
+       .site = outcome.accepted() ? "an empty batch gives the matching empty shape"
+                                  : outcome.failure->site,
+       .detail = fmt::format("a batch of one gives shape {}, but an empty batch {}", *shape,
+                             outcome.accepted() ? fmt::format("gives {}", *actual)
+                                                : "fails: " + first_line(outcome.failure->message)),
+       .expected = {{"outcome", "result"},
+                    {"shape", fitting},
+                    {"calls", Json::array({to_json(single)})}},
+       .actual = to_json(outcome),
+       .test_case = empty});
 }
 
 /// The rows of a matrix that is factorised are no batch, though a column's factors may grow alike.
@@ -114,7 +129,8 @@ std::int64_t lowest_batched_rank(const Schema& schema) {
 bool infers_a_size(const Case& test_case) {
   return std::ranges::any_of(Words{"size", "sizes", "shape"}, [&](std::string_view name) {
     const Value* sizes = test_case.find(name);
-    return sizes != nullptr && sizes->is<List>() && std::ranges::count(sizes->as<List>(), Value(std::int64_t{-1})) > 0;
+    return sizes != nullptr && sizes->is<List>() &&
+           std::ranges::count(sizes->as<List>(), Value(std::int64_t{-1})) > 0;
   });
 }
 

@@ -7,7 +7,8 @@ namespace atenfuzz {
 namespace {
 
 /// Operators that report where a tensor is.
-constexpr std::string_view kReadDevice = "get_device is_pinned cudnn_is_acceptable _fused_sdp_choice _batch_norm_impl_index _autocast_*";
+constexpr std::string_view kReadDevice =
+    "get_device is_pinned cudnn_is_acceptable _fused_sdp_choice _batch_norm_impl_index _autocast_*";
 
 void check_device(Trial& trial) {
   if (has_overlapping_write(trial.test_case)) return trial.exempt(Exemption::OverlappingWrite);
@@ -21,7 +22,8 @@ void check_device(Trial& trial) {
 }  // namespace
 
 Oracle device_oracle(const Schema& schema, const Bench& bench) {
-  return bench.target.device == "cpu" || matches_any_glob(schema.name, kReadDevice) ? Oracle() : check_device;
+  return bench.target.device == "cpu" || matches_any_glob(schema.name, kReadDevice) ? Oracle()
+                                                                                    : check_device;
 }
 
 }  // namespace atenfuzz

@@ -12,7 +12,8 @@
 namespace atenfuzz {
 
 /// Worst first.
-inline constexpr std::array<std::string_view, 5> kFaultKinds = {"memory", "crash", "mismatch", "hang", "assert"};
+inline constexpr std::array<std::string_view, 5> kFaultKinds = {"memory", "crash", "mismatch",
+                                                                "hang", "assert"};
 
 struct Fault {
   enum class Kind : std::uint8_t { Memory, Crash, Mismatch, Hang, Assert };
@@ -32,6 +33,8 @@ struct Fault {
   }
 };
 
-inline std::string_view name(Fault::Kind kind) { return kFaultKinds.at(static_cast<std::size_t>(kind)); }
+inline std::string_view name(Fault::Kind kind) {
+  return kFaultKinds.at(static_cast<std::size_t>(kind));
+}
 
 }  // namespace atenfuzz

@@ -62,7 +62,8 @@ class Surface {
     constexpr double kTolerance = 1e-3;
     const double right = (height_at(moves, kStep) - height_) / kStep;
     const double left = (height_ - height_at(moves, -kStep)) / kStep;
-    const bool is_smooth = is_close(left, right, kTolerance) && is_close(right, central_slope(moves, 100 * kStep), kTolerance);
+    const bool is_smooth = is_close(left, right, kTolerance) &&
+                           is_close(right, central_slope(moves, 100 * kStep), kTolerance);
     // A step is lost in the rounding of a great height.
     return is_smooth && std::fabs(height_) < 1e5 ? std::optional((left + right) / 2) : std::nullopt;
   }
@@ -76,12 +77,15 @@ class Surface {
       if (differentiated == nullptr || !differentiated->requires_grad) continue;
       const auto* output = outcome.outputs[i].get_if<Tensor>();
       if (output == nullptr || output->shape != differentiated->shape) return NAN;
-      for (std::int64_t j = 0; j < output->numel(); ++j) sum += output_weight(j) * output->at(j).real;
+      for (std::int64_t j = 0; j < output->numel(); ++j)
+        sum += output_weight(j) * output->at(j).real;
     }
     return sum;
   }
 
-  double height_at(std::span<const Move> moves, double steps) const { return height_of(trial_.run(moved(case_, moves, steps))); }
+  double height_at(std::span<const Move> moves, double steps) const {
+    return height_of(trial_.run(moved(case_, moves, steps)));
+  }
 
   Trial& trial_;
   Case case_;
@@ -96,7 +100,8 @@ std::vector<Move> every_element(Case test_case) {
   for (std::size_t input = 0; input < inputs.size(); ++input) {
     for (std::int64_t i = 0; i < inputs[input]->numel(); ++i) {
       constexpr double kGoldenRatio = 1.618033988749895;
-      moves.push_back({input, i, 0.5 + std::fmod(static_cast<double>(moves.size()) * kGoldenRatio, 1)});
+      moves.push_back(
+          {input, i, 0.5 + std::fmod(static_cast<double>(moves.size()) * kGoldenRatio, 1)});
     }
   }
   return moves;
@@ -105,13 +110,18 @@ std::vector<Move> every_element(Case test_case) {
 bool can_be_measured(const Case& test_case, const Outcome& outcome) {
   if (!outcome.backward || outcome.backward->gradients.empty()) return false;
   const auto is_unreadable = [](const Value& value) { return value.is<std::string>(); };
-  if (std::ranges::any_of(outcome.outputs, is_unreadable) || std::ranges::any_of(outcome.backward->gradients, is_unreadable)) return false;
+  if (std::ranges::any_of(outcome.outputs, is_unreadable) ||
+      std::ranges::any_of(outcome.backward->gradients, is_unreadable))
+    return false;
   const auto inputs = tensors_in(test_case.args);
   const auto outputs = tensors_in(outcome.outputs);
-  const auto is_precise = [](const Tensor* t) { return is_integral(t->dtype) || real_dtype(t->dtype) == DType::Float64; };
+  const auto is_precise = [](const Tensor* t) {
+    return is_integral(t->dtype) || real_dtype(t->dtype) == DType::Float64;
+  };
   const auto is_void = [](const Tensor* t) { return !t->requires_grad || t->data.empty(); };
   return std::ranges::none_of(inputs, &Tensor::may_share_storage) &&
-         (std::ranges::all_of(outputs, is_void) || (std::ranges::all_of(inputs, is_precise) && std::ranges::all_of(outputs, is_precise)));
+         (std::ranges::all_of(outputs, is_void) ||
+          (std::ranges::all_of(inputs, is_precise) && std::ranges::all_of(outputs, is_precise)));
 }
 
 std::optional<WrongGradient> search(Trial& trial, const Case& test_case, const Outcome& outcome) {
@@ -122,19 +132,24 @@ std::optional<WrongGradient> search(Trial& trial, const Case& test_case, const O
   const std::vector<Move> all = every_element(test_case);
   // Two calls clear nearly every case.
   const double overall = surface.central_slope(all, kStep);
-  if (!std::isfinite(overall) || is_close(surface.computed_slope(all), overall, kTolerance / 100)) return std::nullopt;
+  if (!std::isfinite(overall) || is_close(surface.computed_slope(all), overall, kTolerance / 100))
+    return std::nullopt;
   for (const Move& move : std::span(all).first(std::min(all.size(), kMostElements))) {
     const std::array alone = {Move{move.input, move.element, 1}};
     const double computed = surface.computed_slope(alone);
-    if (is_close(computed, surface.central_slope(alone, kStep), kTolerance) && std::isfinite(computed)) continue;
-    if (const auto measured = surface.smooth_slope(alone)) return WrongGradient{move.input, move.element, computed, *measured};
+    if (is_close(computed, surface.central_slope(alone, kStep), kTolerance) &&
+        std::isfinite(computed))
+      continue;
+    if (const auto measured = surface.smooth_slope(alone))
+      return WrongGradient{move.input, move.element, computed, *measured};
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-std::optional<WrongGradient> find_wrong_gradient(Trial& trial, const Case& test_case, const Outcome& outcome) {
+std::optional<WrongGradient> find_wrong_gradient(Trial& trial, const Case& test_case,
+                                                 const Outcome& outcome) {
   const auto wrong = search(trial, test_case, outcome);
   if (!wrong) return std::nullopt;
   // At a tie a function may look smooth along each axis and not be. Then the fault is gone nearby.

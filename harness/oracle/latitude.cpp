@@ -18,7 +18,8 @@ bool is_any_of(const Schema& schema, std::string_view globs) {
 bool is_linear_algebra(const Schema& schema) {
   return is_any_of(schema,
                    "*linalg_* *cholesky* lu_* _lu_* *svd* *eig* *solve* *inverse *det* *qr* lstsq "
-                   "matrix_* nuclear_norm") && !is_any_of(schema, "*detach* *sqrt* *resolve*");
+                   "matrix_* nuclear_norm") &&
+         !is_any_of(schema, "*detach* *sqrt* *resolve*");
 }
 
 /// Whether any element of a tensor that the call reads, or any number, passes the test.
@@ -41,7 +42,9 @@ bool any_input(const Case& test_case, const Test& test) {
   return false;
 }
 
-bool is_non_finite(DType dtype, const Number& number) { return !std::isfinite(magnitude(dtype, number)); }
+bool is_non_finite(DType dtype, const Number& number) {
+  return !std::isfinite(magnitude(dtype, number));
+}
 
 /// So large or so small that its square is at the edge of its dtype's range.
 bool is_extreme(DType dtype, const Number& number) {
@@ -53,7 +56,8 @@ bool is_extreme(DType dtype, const Number& number) {
 
 /// Pivots of the right shape, one of which names no row.
 bool has_stray_pivot(const Case& test_case) {
-  const Value* given = test_case.find("pivots") != nullptr ? test_case.find("pivots") : test_case.find("LU_pivots");
+  const Value* given =
+      test_case.find("pivots") != nullptr ? test_case.find("pivots") : test_case.find("LU_pivots");
   const auto* pivots = given != nullptr ? given->get_if<Tensor>() : nullptr;
   const auto* factors = pivots != nullptr ? (given - 1)->get_if<Tensor>() : nullptr;
   if (factors == nullptr || factors->rank() < 2) return false;
@@ -93,7 +97,8 @@ std::optional<Exemption> why_crash_is_allowed(const Case& test_case) {
 }
 
 bool leaves_contents_unspecified(const Schema& schema) {
-  return is_any_of(schema, "empty* new_empty* _empty_* resize resize_as _resize_output set _make_dep_token");
+  return is_any_of(
+      schema, "empty* new_empty* _empty_* resize resize_as _resize_output set _make_dep_token");
 }
 
 std::size_t workspace_outputs(const Schema& schema) {
@@ -109,7 +114,8 @@ std::optional<Exemption> why_values_may_differ(const Case& test_case, DType outp
       (output == DType::Int64 || schema.name == "topk")) {
     return Exemption::TiedIndices;
   }
-  if (is_any_of(schema, "scatter put *index_put* index_copy max_unpool?d") && has_repeated_index(test_case)) {
+  if (is_any_of(schema, "scatter put *index_put* index_copy max_unpool?d") &&
+      has_repeated_index(test_case)) {
     return Exemption::RepeatedIndices;
   }
   if (any_input(test_case, is_extreme)) return Exemption::IntermediateOverflow;

@@ -10,8 +10,10 @@ namespace atenfuzz {
 namespace {
 
 std::string describe(const Damage& damage) {
-  if (damage.symptom == "writes-read-only") return fmt::format("{} is written to, though the schema calls it read-only", damage.place);
-  if (damage.symptom == "shape-exceeds-storage") return fmt::format("{} is left with a shape that does not fit its storage", damage.place);
+  if (damage.symptom == "writes-read-only")
+    return fmt::format("{} is written to, though the schema calls it read-only", damage.place);
+  if (damage.symptom == "shape-exceeds-storage")
+    return fmt::format("{} is left with a shape that does not fit its storage", damage.place);
   return "bytes just outside a tensor are overwritten";
 }
 
@@ -29,7 +31,8 @@ void check_memory(Trial& trial) {
   const bool is_out = position && trial.schema().parameters[*position].is_out();
   trial.report({.kind = Fault::Kind::Memory,
                 .symptom = damage->symptom,
-                .site = fmt::format("{}{}{}", damage->symptom, damage->place.empty() ? "" : ": ", is_out ? "out" : damage->place),
+                .site = fmt::format("{}{}{}", damage->symptom, damage->place.empty() ? "" : ": ",
+                                    is_out ? "out" : damage->place),
                 .detail = describe(*damage),
                 .expected = result_or_rejection(),
                 .actual = std::move(actual)});

@@ -31,7 +31,8 @@ std::vector<OracleKind> select_oracles(std::span<const std::string> names) {
   }
   for (const std::string& name : names) {
     if (std::ranges::count(known, name) == 0) {
-      throw Error("--oracles: '{}' is not one of {}{}", name, fmt::join(known, ", "), did_you_mean(name, known));
+      throw Error("--oracles: '{}' is not one of {}{}", name, fmt::join(known, ", "),
+                  did_you_mean(name, known));
     }
   }
   return selected;
@@ -40,11 +41,13 @@ std::vector<OracleKind> select_oracles(std::span<const std::string> names) {
 Examiner::Examiner(const Schema& schema, const Bench& bench, std::span<const OracleKind> kinds)
     : bench_(bench), reference_(find_reference(schema, bench.backend)) {
   for (const OracleKind& kind : kinds) {
-    if (Oracle oracle = kind.bind(schema, bench)) oracles_.emplace_back(kind.name, std::move(oracle));
+    if (Oracle oracle = kind.bind(schema, bench))
+      oracles_.emplace_back(kind.name, std::move(oracle));
   }
 }
 
-Verdict Examiner::examine(const Case& test_case, const Caller& caller, std::string_view only) const {
+Verdict Examiner::examine(const Case& test_case, const Caller& caller,
+                          std::string_view only) const {
   Trial trial(test_case, bench_, caller, reference_);
   for (const auto& [name, oracle] : oracles_) {
     if (!only.empty() && only != name) continue;

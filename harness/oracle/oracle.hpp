@@ -16,8 +16,8 @@ using Oracle = std::function<void(Trial&)>;
 /// Gives the oracle for one overload, or an empty function if it does not apply there.
 using BindOracle = Oracle(const Schema&, const Bench&);
 
-BindOracle reference_oracle, memory_oracle, uninit_oracle, variant_oracle, layout_oracle, batch_oracle,
-    backward_oracle, device_oracle;
+BindOracle reference_oracle, memory_oracle, uninit_oracle, variant_oracle, layout_oracle,
+    batch_oracle, backward_oracle, device_oracle;
 
 struct OracleKind {
   std::string_view name;

@@ -19,10 +19,14 @@ Json describe(const Outputs& outputs) {
   Json tensors = Json::array();
   for (const ExpectedTensor& tensor : outputs.tensors) {
     Json data = Json::array();
-    for (const Expectation& element : std::span(tensor.elements).first(std::min(tensor.elements.size(), kMaxReportedElements))) {
-      data.push_back(element.kind >= Expectation::Kind::Checked ? Json() : to_json(tensor.dtype, element.value));
+    for (const Expectation& element :
+         std::span(tensor.elements).first(std::min(tensor.elements.size(), kMaxReportedElements))) {
+      data.push_back(element.kind >= Expectation::Kind::Checked
+                         ? Json()
+                         : to_json(tensor.dtype, element.value));
     }
-    tensors.push_back({{"dtype", name(tensor.dtype)}, {"shape", tensor.shape}, {"data", std::move(data)}});
+    tensors.push_back(
+        {{"dtype", name(tensor.dtype)}, {"shape", tensor.shape}, {"data", std::move(data)}});
   }
   return {{"outcome", "result"}, {"outputs", std::move(tensors)}};
 }
@@ -34,7 +38,9 @@ class Comparison {
   void run() {
     const List& outputs = trial_.outcome().outputs;
     if (outputs.size() != expected_.tensors.size()) {
-      report("count", "the number of outputs", fmt::format("there are {}, not {}", counted(outputs.size(), "output"), expected_.tensors.size()));
+      report("count", "the number of outputs",
+             fmt::format("there are {}, not {}", counted(outputs.size(), "output"),
+                         expected_.tensors.size()));
       return;
     }
     List numbers(outputs.size());
@@ -50,16 +56,20 @@ class Comparison {
       if (expected_.check) to_check.push_back(as_contiguous(actual));
     }
     if (!expected_.check) return;
-    if (const auto violation = expected_.check(to_check)) report("value", violation->rule, violation->detail);
+    if (const auto violation = expected_.check(to_check))
+      report("value", violation->rule, violation->detail);
   }
 
  private:
   bool matches(std::size_t index, const Tensor& actual) {
     const ExpectedTensor& expected = expected_.tensors[index];
     if (actual.dtype != expected.dtype) {
-      report("dtype", "the result's dtype", fmt::format("output {} is {}, not {}", index, name(actual.dtype), name(expected.dtype)));
+      report(
+          "dtype", "the result's dtype",
+          fmt::format("output {} is {}, not {}", index, name(actual.dtype), name(expected.dtype)));
     } else if (actual.shape != expected.shape) {
-      report("shape", "the result's shape", fmt::format("output {} has shape {}, not {}", index, actual.shape, expected.shape));
+      report("shape", "the result's shape",
+             fmt::format("output {} has shape {}, not {}", index, actual.shape, expected.shape));
     } else {
       return values_match(index, actual);
     }
@@ -70,7 +80,9 @@ class Comparison {
     const DType dtype = actual.dtype;
     const Bench& bench = trial_.bench;
     const Closeness given = bench.tolerances.widen({}, trial_.schema(), dtype);
-    const Closeness usual = bench.strict ? given : bench.tolerances.widen(default_closeness(dtype), trial_.schema(), dtype);
+    const Closeness usual =
+        bench.strict ? given
+                     : bench.tolerances.widen(default_closeness(dtype), trial_.schema(), dtype);
     std::int64_t position = -1;
     for (const Expectation& element : expected_.tensors[index].elements) {
       const Number value = actual.at(++position);
@@ -81,20 +93,30 @@ class Comparison {
                                   std::signbit(value.real) != std::signbit(element.value.real);
       if (error <= element.bound && !has_wrong_sign) continue;
       const Closeness& closeness = element.kind == Expectation::Kind::Bounded ? usual : given;
-      if (!has_wrong_sign && std::isfinite(error) && error <= closeness.around(magnitude(dtype, element.value))) continue;
+      if (!has_wrong_sign && std::isfinite(error) &&
+          error <= closeness.around(magnitude(dtype, element.value)))
+        continue;
       report("value", "the result's values",
-             fmt::format("element {} of output {} is {}, not {}", position, index, compact(to_json(dtype, value)), compact(to_json(dtype, element.value))),
-             {{"output", index}, {"element", position}, {"error", real_to_json(error)}, {"bound", real_to_json(element.bound)}});
+             fmt::format("element {} of output {} is {}, not {}", position, index,
+                         compact(to_json(dtype, value)), compact(to_json(dtype, element.value))),
+             {{"output", index},
+              {"element", position},
+              {"error", real_to_json(error)},
+              {"bound", real_to_json(element.bound)}});
       return false;
     }
     return true;
   }
 
-  void report(std::string symptom, std::string_view rule, std::string detail, const Json& where = Json::object()) {
+  void report(std::string symptom, std::string_view rule, std::string detail,
+              const Json& where = Json::object()) {
     Json expected = describe(expected_);
     expected.update(where);
-    trial_.report({.symptom = std::move(symptom), .site = std::string(rule), .detail = std::move(detail),
-                   .expected = std::move(expected), .actual = to_json(trial_.outcome())});
+    trial_.report({.symptom = std::move(symptom),
+                   .site = std::string(rule),
+                   .detail = std::move(detail),
+                   .expected = std::move(expected),
+                   .actual = to_json(trial_.outcome())});
   }
 
   Trial& trial_;
@@ -128,8 +150,10 @@ void check_against_reference(Trial& trial) {
   if (failure && failure->kind != Failure::Kind::Rejection) return;
   const reference::Answer* answer = trial.answer();
   if (const auto* outputs = std::get_if<Outputs>(answer)) judge_valid_call(trial, *outputs);
-  if (const auto* rejection = std::get_if<reference::Rejection>(answer)) judge_invalid_call(trial, *rejection);
-  if (const auto* unspecified = std::get_if<reference::Unspecified>(answer)) trial.exempt(unspecified->exemption);
+  if (const auto* rejection = std::get_if<reference::Rejection>(answer))
+    judge_invalid_call(trial, *rejection);
+  if (const auto* unspecified = std::get_if<reference::Unspecified>(answer))
+    trial.exempt(unspecified->exemption);
 }
 
 }  // namespace

@@ -21,7 +21,8 @@ class Converter {
   reference::Value operator()(const List& list) {
     reference::Value::List items;
     items.reserve(list.size());
-    for (const Value& item : list) items.push_back(std::visit(*this, static_cast<const Value::Variant&>(item)));
+    for (const Value& item : list)
+      items.push_back(std::visit(*this, static_cast<const Value::Variant&>(item)));
     return items;
   }
 
@@ -29,11 +30,12 @@ class Converter {
     const Tensor& owner = tensor.alias.empty() ? tensor : case_.find(tensor.alias)->as<Tensor>();
     can_convert_ = can_convert_ && tensor.conj == owner.conj && tensor.neg == owner.neg;
     const auto bytes = storage(owner);
-    return reference::Tensor{.dtype = tensor.dtype,
-                             .shape = tensor.shape,
-                             .strides = tensor.actual_strides(),
-                             .data = {bytes, bytes.get() + (tensor.offset * item_size(tensor.dtype))},
-                             .resizable = owner.origin == Origin::Torch};
+    return reference::Tensor{
+        .dtype = tensor.dtype,
+        .shape = tensor.shape,
+        .strides = tensor.actual_strides(),
+        .data = {bytes, bytes.get() + (tensor.offset * item_size(tensor.dtype))},
+        .resizable = owner.origin == Origin::Torch};
   }
 
   bool succeeded() const { return can_convert_; }
@@ -74,7 +76,8 @@ reference::Tensor as_contiguous(const Tensor& tensor) {
           .data = {std::shared_ptr<void>(), tensor.data.data()}};
 }
 
-ReferenceCall::ReferenceCall(const reference::Overload& overload, const Case& test_case, Release release) {
+ReferenceCall::ReferenceCall(const reference::Overload& overload, const Case& test_case,
+                             Release release) {
   Converter convert(test_case);
   arguments_ = std::move(convert(test_case.args).as<reference::Value::List>());
   answer_ = convert.succeeded() ? overload(arguments_, release)

@@ -34,14 +34,17 @@ Closeness default_closeness(DType dtype) {
 
 double distance(DType dtype, const Number& a, const Number& b) {
   if (is_integral(dtype)) {
-    return a.integer == b.integer ? 0 : std::max(1.0, std::fabs(real_part(dtype, a) - real_part(dtype, b)));
+    return a.integer == b.integer
+               ? 0
+               : std::max(1.0, std::fabs(real_part(dtype, a) - real_part(dtype, b)));
   }
   const double real = part_distance(a.real, b.real);
   return is_complex(dtype) ? std::hypot(real, part_distance(a.imag, b.imag)) : real;
 }
 
 double magnitude(DType dtype, const Number& number) {
-  return is_complex(dtype) ? std::hypot(number.real, number.imag) : std::fabs(real_part(dtype, number));
+  return is_complex(dtype) ? std::hypot(number.real, number.imag)
+                           : std::fabs(real_part(dtype, number));
 }
 
 Tolerances::Tolerances(const Path& file) {
@@ -55,14 +58,16 @@ Tolerances::Tolerances(const Path& file) {
     const Field entry = entries.item(i);
     entry.allow_only({"ops", "dtype", "rtol", "atol", "reason"});
     Rule& rule = rules_.emplace_back(
-        Rule{.ops = entry["ops"].texts(), .closeness = {read_tolerance(entry, "rtol"), read_tolerance(entry, "atol")}});
+        Rule{.ops = entry["ops"].texts(),
+             .closeness = {read_tolerance(entry, "rtol"), read_tolerance(entry, "atol")}});
     if (const auto dtype = entry.find("dtype")) rule.dtype = read_dtype(*dtype);
   }
 }
 
 Closeness Tolerances::widen(Closeness base, const Schema& schema, DType dtype) const {
   for (const Rule& rule : rules_) {
-    if (!is_integral(dtype) && rule.dtype.value_or(dtype) == dtype && any_glob_names(rule.ops, schema.op)) {
+    if (!is_integral(dtype) && rule.dtype.value_or(dtype) == dtype &&
+        any_glob_names(rule.ops, schema.op)) {
       base = {std::max(base.rtol, rule.closeness.rtol), std::max(base.atol, rule.closeness.atol)};
     }
   }
@@ -72,7 +77,8 @@ Closeness Tolerances::widen(Closeness base, const Schema& schema, DType dtype) c
 Json Tolerances::to_json() const {
   Json entries = Json::array();
   for (const Rule& rule : rules_) {
-    Json& entry = entries.emplace_back(Json{{"ops", rule.ops}, {"rtol", rule.closeness.rtol}, {"atol", rule.closeness.atol}});
+    Json& entry = entries.emplace_back(
+        Json{{"ops", rule.ops}, {"rtol", rule.closeness.rtol}, {"atol", rule.closeness.atol}});
     if (rule.dtype) entry["dtype"] = name(*rule.dtype);
   }
   return entries;

@@ -7,18 +7,21 @@ namespace atenfuzz {
 
 Json result_or_rejection() { return {{"outcome", "a result or a clean rejection"}}; }
 
-Trial::Trial(const Case& test_case, const Bench& bench, const Caller& caller, const reference::Overload& reference)
+Trial::Trial(const Case& test_case, const Bench& bench, const Caller& caller,
+             const reference::Overload& reference)
     : test_case(test_case), bench(bench), caller_(caller), reference_(reference) {
   verdict.outcome = run(test_case);
 }
 
 Outcome Trial::run(const Case& other, const CallOptions& options) {
-  if (verdict.outcome.spoils_process) return {.failure = Failure{.kind = Failure::Kind::Unsupported}};
+  if (verdict.outcome.spoils_process)
+    return {.failure = Failure{.kind = Failure::Kind::Unsupported}};
   Outcome outcome = caller_(other, options, oracle_);
   verdict.outcome.spoils_process = outcome.spoils_process;
   if (other.schema != test_case.schema) return outcome;
   if (outcome.failure) report_failure(other, *outcome.failure);
-  if (outcome.backward && outcome.backward->failure) report_failure(other, *outcome.backward->failure);
+  if (outcome.backward && outcome.backward->failure)
+    report_failure(other, *outcome.backward->failure);
   return outcome;
 }
 
@@ -30,7 +33,8 @@ void Trial::report_failure(const Case& called, const Failure& failure) {
   report({.kind = is_assert ? Fault::Kind::Assert : Fault::Kind::Memory,
           .symptom = is_assert ? "internal-assert" : "runaway-allocation",
           .site = is_assert ? failure.site : "memory cap",
-          .detail = is_assert ? "internal assert in " + failure.site : "a call with small arguments reaches the memory cap",
+          .detail = is_assert ? "internal assert in " + failure.site
+                              : "a call with small arguments reaches the memory cap",
           .expected = result_or_rejection(),
           .actual = to_json(Outcome{.failure = failure}),
           .test_case = called});

@@ -40,7 +40,8 @@ struct Verdict {
 class Trial {
  public:
   /// Makes the call. `reference` may be empty.
-  Trial(const Case& test_case, const Bench& bench, const Caller& caller, const reference::Overload& reference);
+  Trial(const Case& test_case, const Bench& bench, const Caller& caller,
+        const reference::Overload& reference);
 
   const Case& test_case;
   const Bench& bench;
@@ -60,7 +61,9 @@ class Trial {
 
   /// The fault is of this trial's case, unless it has its own.
   void report(Fault fault);
-  void exempt(Exemption exemption) { verdict.exemptions |= std::uint64_t{1} << static_cast<int>(exemption); }
+  void exempt(Exemption exemption) {
+    verdict.exemptions |= std::uint64_t{1} << static_cast<int>(exemption);
+  }
 
  private:
   void report_failure(const Case& called, const Failure& failure);

@@ -52,43 +52,53 @@ double rounding_noise(Trial& trial, std::size_t index, const Tensor& output) {
   double noise = 0;
   for (int pattern = 1; pattern <= kNudges; ++pattern) {
     const Outcome moved = trial.run(nudged(trial.test_case, pattern));
-    const auto after = index < moved.outputs.size() ? as_tensor(moved.outputs[index]) : std::nullopt;
+    const auto after =
+        index < moved.outputs.size() ? as_tensor(moved.outputs[index]) : std::nullopt;
     if (!after || after->shape != output.shape) return INFINITY;
     for (std::int64_t i = 0; i < output.numel(); ++i) {
       const double change = distance(output.dtype, output.at(i), after->at(i));
       if (is_integral(output.dtype) && change > 0) return INFINITY;
       // An intermediate near one, as in 1 - cos(x), is rounded whatever the result's size.
-      noise = std::max({noise, change, coarsest * std::max(1.0, magnitude(output.dtype, output.at(i)))});
+      noise = std::max(
+          {noise, change, coarsest * std::max(1.0, magnitude(output.dtype, output.at(i)))});
     }
   }
   return kMargin * noise;
 }
 
-std::optional<Exemption> exemption_from_reference(Trial& trial, std::size_t index, std::int64_t element) {
+std::optional<Exemption> exemption_from_reference(Trial& trial, std::size_t index,
+                                                  std::int64_t element) {
   const reference::Answer* answer = trial.answer();
-  if (const auto* unspecified = std::get_if<reference::Unspecified>(answer)) return unspecified->exemption;
+  if (const auto* unspecified = std::get_if<reference::Unspecified>(answer))
+    return unspecified->exemption;
   const auto* outputs = std::get_if<reference::Outputs>(answer);
   if (outputs == nullptr) return std::nullopt;
-  if (index >= outputs->tensors.size() || element >= std::ssize(outputs->tensors[index].elements)) return outputs->may_reject;
+  if (index >= outputs->tensors.size() || element >= std::ssize(outputs->tensors[index].elements))
+    return outputs->may_reject;
   const reference::Expectation& expectation = outputs->tensors[index].elements[element];
   if (expectation.kind != reference::Expectation::Kind::Unspecified) return std::nullopt;
   return expectation.exemption;
 }
 
-std::optional<Difference> compare_values(Trial& trial, std::size_t index, const Tensor& own, const Tensor& twin) {
+std::optional<Difference> compare_values(Trial& trial, std::size_t index, const Tensor& own,
+                                         const Tensor& twin) {
   const DType dtype = own.dtype;
-  const Closeness closeness = trial.bench.tolerances.widen(default_closeness(dtype), trial.schema(), dtype);
+  const Closeness closeness =
+      trial.bench.tolerances.widen(default_closeness(dtype), trial.schema(), dtype);
   std::optional<double> noise;
   for (std::int64_t i = 0; own.data != twin.data && i < own.numel(); ++i) {
     const double apart = distance(dtype, own.at(i), twin.at(i));
-    if (apart == 0 || (std::isfinite(apart) && apart <= closeness.around(magnitude(dtype, twin.at(i))))) continue;
+    if (apart == 0 ||
+        (std::isfinite(apart) && apart <= closeness.around(magnitude(dtype, twin.at(i)))))
+      continue;
     auto exemption = why_values_may_differ(trial.test_case, dtype);
     if (!exemption) exemption = exemption_from_reference(trial, index, i);
     if (!exemption && !noise) noise = rounding_noise(trial, index, own);
     if (exemption) trial.exempt(*exemption);
     if (exemption) return std::nullopt;
     if (apart <= *noise) continue;
-    return Difference{"value", fmt::format("element {} of output {} is {}, but {}", i, index, compact(to_json(dtype, own.at(i))),
+    return Difference{"value", fmt::format("element {} of output {} is {}, but {}", i, index,
+                                           compact(to_json(dtype, own.at(i))),
                                            compact(to_json(dtype, twin.at(i))))};
   }
   return std::nullopt;
@@ -96,17 +106,20 @@ std::optional<Difference> compare_values(Trial& trial, std::size_t index, const 
 
 std::optional<Difference> compare_outputs(Trial& trial, const List& own, const List& twin) {
   if (own.size() != twin.size()) {
-    return Difference{"count", fmt::format("there are {}, but {}", counted(own.size(), "output"), twin.size())};
+    return Difference{
+        "count", fmt::format("there are {}, but {}", counted(own.size(), "output"), twin.size())};
   }
   for (std::size_t i = 0; i + workspace_outputs(trial.schema()) < own.size(); ++i) {
     const auto a = as_tensor(own[i]);
     const auto b = as_tensor(twin[i]);
     if (!a || !b) continue;
     if (a->dtype != b->dtype) {
-      return Difference{"dtype", fmt::format("output {} is {}, but {}", i, name(a->dtype), name(b->dtype))};
+      return Difference{"dtype",
+                        fmt::format("output {} is {}, but {}", i, name(a->dtype), name(b->dtype))};
     }
     if (a->shape != b->shape) {
-      return Difference{"shape", fmt::format("output {} has shape {}, but {}", i, a->shape, b->shape)};
+      return Difference{"shape",
+                        fmt::format("output {} has shape {}, but {}", i, a->shape, b->shape)};
     }
     if (auto difference = compare_values(trial, i, *a, *b)) return difference;
   }
@@ -121,16 +134,20 @@ std::optional<Difference> compare(Trial& trial, const Outcome& twin) {
   if (exemption) trial.exempt(*exemption);
   if (exemption) return std::nullopt;
   if (own.accepted()) {
-    return Difference{"accepts-invalid", fmt::format("the call returns, but is rejected ({})", first_line(twin.failure->message))};
+    return Difference{"accepts-invalid", fmt::format("the call returns, but is rejected ({})",
+                                                     first_line(twin.failure->message))};
   }
-  return Difference{"rejects-valid", fmt::format("the call is rejected ({}), but returns", first_line(own.failure->message))};
+  return Difference{"rejects-valid", fmt::format("the call is rejected ({}), but returns",
+                                                 first_line(own.failure->message))};
 }
 
 bool may_differ(const Outcome& a, const Outcome& b) {
   if (a.damage || b.damage) return false;
   if (a.accepted() && b.accepted()) return a.outputs != b.outputs;
   // An assert is reported as such, and what is unsupported is never a fault.
-  const auto is_rejection = [](const Outcome& outcome) { return outcome.failure->kind == Failure::Kind::Rejection; };
+  const auto is_rejection = [](const Outcome& outcome) {
+    return outcome.failure->kind == Failure::Kind::Rejection;
+  };
   return a.accepted() ? is_rejection(b) : b.accepted() && is_rejection(a);
 }
 

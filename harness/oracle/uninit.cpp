@@ -12,8 +12,10 @@ namespace {
 constexpr std::byte kOtherFill{0xff};
 
 /// The first output that differs in any bit, workspaces aside.
-std::optional<std::size_t> first_difference(const Schema& schema, const Outcome& a, const Outcome& b) {
-  for (std::size_t i = 0; i + workspace_outputs(schema) < std::min(a.outputs.size(), b.outputs.size()); ++i) {
+std::optional<std::size_t> first_difference(const Schema& schema, const Outcome& a,
+                                            const Outcome& b) {
+  for (std::size_t i = 0;
+       i + workspace_outputs(schema) < std::min(a.outputs.size(), b.outputs.size()); ++i) {
     if (a.outputs[i] != b.outputs[i]) return i;
   }
   return std::nullopt;
@@ -33,11 +35,12 @@ void check_fill(Trial& trial) {
   expected["output"] = *output;
   Json actual = to_json(first);
   actual["fill"] = CallOptions{}.fill;
-  trial.report({.symptom = "uninitialised",
-                .site = "the result does not depend on unwritten memory",
-                .detail = fmt::format("output {} changes with the byte that fresh memory holds", *output),
-                .expected = std::move(expected),
-                .actual = std::move(actual)});
+  trial.report(
+      {.symptom = "uninitialised",
+       .site = "the result does not depend on unwritten memory",
+       .detail = fmt::format("output {} changes with the byte that fresh memory holds", *output),
+       .expected = std::move(expected),
+       .actual = std::move(actual)});
 }
 
 }  // namespace

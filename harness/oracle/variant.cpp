@@ -24,9 +24,12 @@ Fit fit_of(const Case& test_case, const List& outputs) {
     for (const Tensor* destination : tensors_in(test_case.args[i])) {
       const Tensor* result = next < outputs.size() ? outputs[next++].get_if<Tensor>() : nullptr;
       // How strides affect a destination is the `layout` oracle's question.
-      if (result == nullptr || result->dtype != destination->dtype || !destination->has_plain_layout()) return Fit::Badly;
+      if (result == nullptr || result->dtype != destination->dtype ||
+          !destination->has_plain_layout())
+        return Fit::Badly;
       if (result->shape == destination->shape) continue;
-      if (!parameter.is_out() || destination->numel() != 0 || destination->origin != Origin::Torch) return Fit::Badly;
+      if (!parameter.is_out() || destination->numel() != 0 || destination->origin != Origin::Torch)
+        return Fit::Badly;
       fit = Fit::ByResizing;
     }
   }
@@ -36,25 +39,31 @@ Fit fit_of(const Case& test_case, const List& outputs) {
 /// A destination's dtype may choose that of the computation, and so make a call valid.
 bool has_one_dtype(const Case& test_case) {
   const auto tensors = tensors_in(test_case.args);
-  return std::ranges::all_of(tensors, [&](const Tensor* t) { return t->dtype == tensors.front()->dtype; });
+  return std::ranges::all_of(tensors,
+                             [&](const Tensor* t) { return t->dtype == tensors.front()->dtype; });
 }
 
 void check_resize_warning(Trial& trial, const Outcome& functional) {
-  const auto is_about_resizing = [](const std::string& warning) { return contains_any(warning, {"was resized"}); };
+  const auto is_about_resizing = [](const std::string& warning) {
+    return contains_any(warning, {"was resized"});
+  };
   const auto& warnings = trial.outcome().warnings;
   const auto warning = std::ranges::find_if(warnings, is_about_resizing);
-  if (warning == warnings.end() || std::ranges::any_of(functional.warnings, is_about_resizing)) return;
-  trial.report({.symptom = "resize-warning",
-                .site = "an out= tensor of the right shape is not resized",
-                .detail = "out= has the shape of the result, but the call warns: " + first_line(*warning),
-                .expected = to_json(functional),
-                .actual = to_json(trial.outcome())});
+  if (warning == warnings.end() || std::ranges::any_of(functional.warnings, is_about_resizing))
+    return;
+  trial.report(
+      {.symptom = "resize-warning",
+       .site = "an out= tensor of the right shape is not resized",
+       .detail = "out= has the shape of the result, but the call warns: " + first_line(*warning),
+       .expected = to_json(functional),
+       .actual = to_json(trial.outcome())});
 }
 
 void check_written_form(Trial& trial, const Schema& functional) {
   if (has_overlapping_write(trial.test_case)) return trial.exempt(Exemption::OverlappingWrite);
   const bool is_out = trial.schema().has_out();
-  Twin twin{.rule = is_out ? "the out= form agrees with the functional one" : "the in-place form agrees with the functional one",
+  Twin twin{.rule = is_out ? "the out= form agrees with the functional one"
+                           : "the in-place form agrees with the functional one",
             .description = "in the functional form"};
   twin.outcome = trial.run(twin.calls.emplace_back(as_functional(trial.test_case, functional)));
   if (twin.outcome.accepted()) {
@@ -72,7 +81,8 @@ std::optional<List> arguments_at(const Case& test_case, std::size_t position) {
   List args;
   for (const Value& value : test_case.args) {
     const auto* list = value.get_if<List>();
-    if (list != nullptr && list->size() != test_case.args.front().as<List>().size()) return std::nullopt;
+    if (list != nullptr && list->size() != test_case.args.front().as<List>().size())
+      return std::nullopt;
     args.push_back(list != nullptr ? (*list)[position] : value);
   }
   return args;
@@ -81,8 +91,10 @@ std::optional<List> arguments_at(const Case& test_case, std::size_t position) {
 void check_foreach(Trial& trial, std::span<const Schema* const> singles) {
   // `_foreach_` operators may ask more of their operands, so only what they return is compared.
   if (!trial.outcome().accepted()) return;
-  Twin twin{.rule = "the _foreach_ form agrees with one call for each tensor", .description = "one tensor at a time"};
-  for (std::size_t i = 0; i < trial.test_case.args.front().as<List>().size() && twin.outcome.accepted(); ++i) {
+  Twin twin{.rule = "the _foreach_ form agrees with one call for each tensor",
+            .description = "one tensor at a time"};
+  for (std::size_t i = 0;
+       i < trial.test_case.args.front().as<List>().size() && twin.outcome.accepted(); ++i) {
     const auto args = arguments_at(trial.test_case, i);
     auto call = args ? call_of_any(singles, *args) : std::nullopt;
     if (!call) return;
@@ -104,9 +116,13 @@ Oracle variant_oracle(const Schema& schema, const Bench& bench) {
     }
     return [functional](Trial& trial) { check_written_form(trial, *functional); };
   }
-  if (!schema.name.starts_with(kForeach) || schema.writes() || schema.parameters.empty() || !schema.parameters.front().type.list) return {};
+  if (!schema.name.starts_with(kForeach) || schema.writes() || schema.parameters.empty() ||
+      !schema.parameters.front().type.list)
+    return {};
   auto singles = bench.catalog.overloads(schema, schema.name.substr(kForeach.size()));
-  std::erase_if(singles, [](const Schema* single) { return single->writes() || !single->has_kernel || single->returns.size() != 1; });
+  std::erase_if(singles, [](const Schema* single) {
+    return single->writes() || !single->has_kernel || single->returns.size() != 1;
+  });
   return [singles](Trial& trial) { check_foreach(trial, singles); };
 }
 

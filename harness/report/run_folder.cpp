@@ -23,8 +23,12 @@ Path RunFolder::file_of(const Json& finding) const {
   return path_ / "findings" / (finding["id"].get<std::string>() + ".json");
 }
 
-void RunFolder::write_finding(const Json& finding) const { write_atomically(file_of(finding), pretty(finding)); }
+void RunFolder::write_finding(const Json& finding) const {
+  write_atomically(file_of(finding), pretty(finding));
+}
 
-void RunFolder::write_summary(const Json& summary) const { write_atomically(path_ / "summary.json", pretty(summary)); }
+void RunFolder::write_summary(const Json& summary) const {
+  write_atomically(path_ / "summary.json", pretty(summary));
+}
 
 }  // namespace atenfuzz

@@ -12,12 +12,15 @@
 namespace atenfuzz {
 namespace {
 
-constexpr const char* kCounts[] = {"cases", "calls", "accepted", "compared", "unsupported", "deaths"};
+constexpr const char* kCounts[] = {"cases",    "calls",       "accepted",
+                                   "compared", "unsupported", "deaths"};
 
 double cpu_seconds(decltype(RUSAGE_SELF) who) {
   rusage usage{};
   getrusage(who, &usage);
-  const auto seconds = [](timeval time) { return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6); };
+  const auto seconds = [](timeval time) {
+    return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
+  };
   return seconds(usage.ru_utime) + seconds(usage.ru_stime);
 }
 
@@ -29,11 +32,15 @@ Json causes_of(std::vector<const Json*> findings) {
     std::set<std::string> ops;
     std::vector<std::string> ids;
   };
-  std::ranges::sort(findings, {}, [](const Json* f) { return std::tuple(!is_new(*f), f->at("op"), f->at("id")); });
+  std::ranges::sort(findings, {}, [](const Json* f) {
+    return std::tuple(!is_new(*f), f->at("op"), f->at("id"));
+  });
   std::map<std::string, Cause> by_name;
   for (const Json* finding : findings) {
     Cause& cause = by_name[finding->at("cause")];
-    cause.kind = std::min<std::size_t>(cause.kind, std::ranges::find(kFaultKinds, finding->at("kind").get<std::string>()) - kFaultKinds.begin());
+    cause.kind = std::min<std::size_t>(
+        cause.kind, std::ranges::find(kFaultKinds, finding->at("kind").get<std::string>()) -
+                        kFaultKinds.begin());
     cause.fresh += is_new(*finding) ? 1 : 0;
     cause.ops.insert(finding->at("op"));
     cause.ids.push_back(finding->at("id"));
@@ -45,14 +52,19 @@ Json causes_of(std::vector<const Json*> findings) {
   });
   Json causes = Json::array();
   for (const auto& [name, cause] : ranked) {
-    causes.push_back({{"cause", name}, {"kind", kFaultKinds.at(cause.kind)}, {"new", cause.fresh}, {"ops", cause.ops}, {"ids", cause.ids}});
+    causes.push_back({{"cause", name},
+                      {"kind", kFaultKinds.at(cause.kind)},
+                      {"new", cause.fresh},
+                      {"ops", cause.ops},
+                      {"ids", cause.ids}});
   }
   return causes;
 }
 
 }  // namespace
 
-Summary::Summary(Json settings) : settings_(std::move(settings)), earlier_child_seconds_(cpu_seconds(RUSAGE_CHILDREN)) {}
+Summary::Summary(Json settings)
+    : settings_(std::move(settings)), earlier_child_seconds_(cpu_seconds(RUSAGE_CHILDREN)) {}
 
 void Summary::add(Json result) {
   Json& op = ops_[result["op"]];
@@ -60,19 +72,23 @@ void Summary::add(Json result) {
   for (const char* member : {"cases", "accepted", "compared", "deaths", "rejection"}) {
     if (result.contains(member)) op[member] = result[member];
   }
-  for (const auto& [name, uses] : result["exemptions"].items()) exemptions_[name] += uses.get<std::uint64_t>();
+  for (const auto& [name, uses] : result["exemptions"].items())
+    exemptions_[name] += uses.get<std::uint64_t>();
   peak_worker_mb_ = std::max(peak_worker_mb_, result.value("peak_worker_mb", std::uint64_t{0}));
   for (Json& finding : result["findings"]) findings_.push_back(std::move(finding));
 }
 
-std::uint64_t Summary::total(const std::string& count) const { return totals_.contains(count) ? totals_.at(count) : 0; }
+std::uint64_t Summary::total(const std::string& count) const {
+  return totals_.contains(count) ? totals_.at(count) : 0;
+}
 
 Json Summary::to_json(bool is_complete) const {
   std::vector<const Json*> confirmed;
   for (const Json& finding : findings_) {
     if (finding["confirmed"] == true) confirmed.push_back(&finding);
   }
-  const double seconds = cpu_seconds(RUSAGE_SELF) + cpu_seconds(RUSAGE_CHILDREN) - earlier_child_seconds_;
+  const double seconds =
+      cpu_seconds(RUSAGE_SELF) + cpu_seconds(RUSAGE_CHILDREN) - earlier_child_seconds_;
   Json json = {{"format", kFormat}};
   json.update(settings_);
   json["complete"] = is_complete;

@@ -79,7 +79,8 @@ Mapping take_mapping(std::size_t pages) {
     }
   }
   const std::size_t size = pages * page_size;
-  void* whole = mmap(nullptr, size + (2 * kGuardSize), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* whole =
+      mmap(nullptr, size + (2 * kGuardSize), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (whole == MAP_FAILED) return {};
   std::byte* begin = static_cast<std::byte*>(whole) + kGuardSize;
   if (mprotect(begin, size, PROT_READ | PROT_WRITE) != 0) {

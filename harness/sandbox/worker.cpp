@@ -34,7 +34,9 @@ struct Worker::Record {
   std::array<char, std::size_t{1} << 30> description;
 
   std::string_view last_step() const { return {description.data(), description_size}; }
-  void advance() { steps.store(steps.load(std::memory_order_relaxed) + 1, std::memory_order_release); }
+  void advance() {
+    steps.store(steps.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+  }
 };
 
 void Worker::Session::reply(std::string_view message) const {
@@ -43,7 +45,8 @@ void Worker::Session::reply(std::string_view message) const {
 
 Worker::Step::Step(const Session& session, std::string_view description)
     : record_(session.record_) {
-  record_.description_size = description.copy(record_.description.data(), record_.description.size());
+  record_.description_size =
+      description.copy(record_.description.data(), record_.description.size());
   record_.advance();
 }
 
@@ -89,7 +92,8 @@ void Worker::serve(const Channel& channel) const {
       channel.send({&kDone, 1});
     }
   } catch (const std::bad_alloc&) {
-    channel.send(kError + fmt::format("a case does not fit in {} MB; raise --memory", limits_.memory_mb));
+    channel.send(kError +
+                 fmt::format("a case does not fit in {} MB; raise --memory", limits_.memory_mb));
   } catch (const std::exception& error) {
     channel.send(kError + std::string(error.what()));
   }
@@ -104,7 +108,8 @@ bool Worker::wait_for_message(const Patience& patience) const {
     stuck = std::exchange(step, now) == now ? Seconds(stuck + kSlow) : Seconds(0);
     const bool in_step = step % 2 == 1;
     // The harness's own work between steps is not what the timeout is for.
-    if (stuck >= (in_step ? limits_.timeout : std::max(limits_.timeout, Seconds(120)))) return false;
+    if (stuck >= (in_step ? limits_.timeout : std::max(limits_.timeout, Seconds(120))))
+      return false;
     if (in_step && stuck == kSlow && patience) {
       const std::string description(record_->last_step());
       if (record_->steps == step && !patience(description)) return false;

@@ -17,7 +17,7 @@ namespace atenfuzz {
 using Seconds = std::chrono::duration<double>;
 
 struct Limits {
-  Seconds timeout{10};         // for each step
+  Seconds timeout{10};           // for each step
   std::int64_t memory_mb = 256;  // beyond what the process had when it was forked
 };
 

@@ -158,9 +158,7 @@ void Field::check_format() const {
   }
 }
 
-void Field::fail(std::string_view cause) const {
-  throw Error("{}: {}", place(), printable(cause));
-}
+void Field::fail(std::string_view cause) const { throw Error("{}: {}", place(), printable(cause)); }
 
 void Field::fail_expected(std::string_view what) const {
   fail(fmt::format("expected {}, found {:.60}", what, compact(*json_)));

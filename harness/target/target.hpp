@@ -21,13 +21,13 @@ struct TargetInfo {
   std::string device;
   std::string cpu_capability;
   std::string build;
-  std::vector<DType> dtypes;  // those that it has and a case can hold
+  std::vector<DType> dtypes;   // those that it has and a case can hold
   bool has_lazy_views = true;  // `conj` and `neg`
 };
 
 struct CallOptions {
   guarded_memory::Side guard = guarded_memory::Side::Back;
-  std::byte fill{0x4b};  // what fresh memory holds; as a float it is large, but finite
+  std::byte fill{0x4b};   // what fresh memory holds; as a float it is large, but finite
   bool backward = false;  // also differentiates, with respect to the tensors that require it
   bool on_cpu = false;    // whatever the target's device
 };

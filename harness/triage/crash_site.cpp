@@ -11,17 +11,22 @@ namespace {
 
 /// Libraries that only do what they are told. Many pick their code by the processor.
 constexpr std::string_view kHelperModules =
-    "libc.so* libc-* libm.so* libstdc++* libgcc* libpthread* ld-linux* *vdso* libmkl* libgomp* libomp* libiomp* "
+    "libc.so* libc-* libm.so* libstdc++* libgcc* libpthread* ld-linux* *vdso* libmkl* libgomp* "
+    "libomp* libiomp* "
     "libopenblas* libsleef* libc10.so atenfuzz libatenfuzz_adapter.so";
 
 /// Dispatch, loops and accessors, through which every operator passes.
 constexpr std::string_view kHelperFunctions =
-    "std::* __gnu_cxx::* c10::* mkl_* dnnl* ideep::* fbgemm::* Sleef_* *for_each* *wrapper_* *::_ops::* *redispatch* "
-    "*VariableType* *ADInplaceOrView* at::parallel_for at::internal::* at::vec::* at::vec256::* at::Tensor::* at::TensorBase::* "
-    "*::basic_loop *::vectorized_loop *::VectorizedLoop2d::* at::native::DispatchStub* at::native::cpublas::*";
+    "std::* __gnu_cxx::* c10::* mkl_* dnnl* ideep::* fbgemm::* Sleef_* *for_each* *wrapper_* "
+    "*::_ops::* *redispatch* "
+    "*VariableType* *ADInplaceOrView* at::parallel_for at::internal::* at::vec::* at::vec256::* "
+    "at::Tensor::* at::TensorBase::* "
+    "*::basic_loop *::vectorized_loop *::VectorizedLoop2d::* at::native::DispatchStub* "
+    "at::native::cpublas::*";
 
 void erase_all(std::string& text, std::string_view part) {
-  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos;) text.erase(at, part.size());
+  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos;)
+    text.erase(at, part.size());
 }
 
 }  // namespace
@@ -34,7 +39,9 @@ std::string plain_name(std::string_view function) {
     if (depth == 0) name += c;
     depth -= c == '>' && depth > 0 ? 1 : 0;
   }
-  for (const std::string_view noise : {"(anonymous namespace)::", "[abi:cxx11]", "DEFAULT::", "AVX::", "AVX2::", "AVX512::", "SVE256::", "VSX::", "ZVECTOR::"}) {
+  for (const std::string_view noise :
+       {"(anonymous namespace)::", "[abi:cxx11]",
+        "DEFAULT::", "AVX::", "AVX2::", "AVX512::", "SVE256::", "VSX::", "ZVECTOR::"}) {
     erase_all(name, noise);
   }
   name = name.substr(0, name.find_first_of("(."));
@@ -54,8 +61,11 @@ std::string crash_site(std::span<const Frame> stack) {
   // A stack overflows at any point of its cycle.
   constexpr int kRepeats = 4;
   std::vector<std::string> cycle = telling;
-  std::erase_if(cycle, [&](const std::string& name) { return std::ranges::count(telling, name) < kRepeats; });
-  const bool overflowed = stack.size() >= kStackDepth && std::ranges::count(stack, stack.back().offset, &Frame::offset) >= kRepeats;
+  std::erase_if(
+      cycle, [&](const std::string& name) { return std::ranges::count(telling, name) < kRepeats; });
+  const bool overflowed =
+      stack.size() >= kStackDepth &&
+      std::ranges::count(stack, stack.back().offset, &Frame::offset) >= kRepeats;
   return overflowed && !cycle.empty() ? *std::ranges::min_element(cycle) : telling.front();
 }
 

@@ -10,7 +10,8 @@ namespace {
 
 /// Whether the site is a place in the code, which says more of the root than the operator does.
 bool site_is_a_place(const Fault& fault) {
-  return fault.kind == Fault::Kind::Assert || (is_fatal(fault) && fault.kind != Fault::Kind::Hang && fault.symptom != "exit" && fault.site != kNoSite);
+  return fault.kind == Fault::Kind::Assert || (is_fatal(fault) && fault.kind != Fault::Kind::Hang &&
+                                               fault.symptom != "exit" && fault.site != kNoSite);
 }
 
 }  // namespace
@@ -21,47 +22,58 @@ std::string site_of(const Fault& fault) {
 }
 
 std::string id_of(const Fault& fault) {
-  const std::string identity = fmt::format("{}\n{}\n{}\n{}", fault.test_case.schema->op, name(fault.kind), fault.symptom, site_of(fault));
+  const std::string identity = fmt::format("{}\n{}\n{}\n{}", fault.test_case.schema->op,
+                                           name(fault.kind), fault.symptom, site_of(fault));
   return fmt::format("{:016x}", stable_hash(identity));
 }
 
 std::string cause_of(const Fault& fault) {
   if (site_is_a_place(fault)) return fault.site;
   const Schema& schema = *fault.test_case.schema;
-  const std::string base = schema.is_aten() ? reference::base_operator(schema.name) : schema.op.substr(0, schema.op.find('.'));
+  const std::string base = schema.is_aten() ? reference::base_operator(schema.name)
+                                            : schema.op.substr(0, schema.op.find('.'));
   if (fault.kind != Fault::Kind::Mismatch) return fmt::format("{}: {}", base, fault.site);
   return fmt::format("{}: {}: {}", base, fault.symptom, site_of(fault));
 }
 
 Json to_json(const TargetInfo& target) {
-  return {{"name", target.name}, {"release", to_string(target.release)}, {"device", target.device},
-          {"cpu_capability", target.cpu_capability}, {"build", target.build}};
+  return {{"name", target.name},
+          {"release", to_string(target.release)},
+          {"device", target.device},
+          {"cpu_capability", target.cpu_capability},
+          {"build", target.build}};
 }
 
 Json to_json(const Finding& finding, const TargetInfo& target) {
   const Fault& fault = finding.fault;
   const std::string& op = fault.test_case.schema->op;
-  Json json = {{"format", kFormat},
-               {"id", id_of(fault)},
-               {"title", fmt::format("{}: {}{}", op, fault.oracle == "backward" && is_fatal(fault) ? "in its backward, " : "", fault.detail)},
-               {"op", op},
-               {"kind", name(fault.kind)},
-               {"oracle", fault.oracle},
-               {"symptom", fault.symptom},
-               {"site", site_of(fault)},
-               {"cause", cause_of(fault)},
-               {"case", to_json(fault.test_case)},
-               {"expected", fault.expected},
-               {"actual", fault.actual},
-               {"confirmed", finding.confirmed},
-               {"minimized", finding.minimized},
-               {"known", false},
-               {"hits", finding.hits},
-               {"target", to_json(target)}};
+  Json json = {
+      {"format", kFormat},
+      {"id", id_of(fault)},
+      {"title",
+       fmt::format("{}: {}{}", op,
+                   fault.oracle == "backward" && is_fatal(fault) ? "in its backward, " : "",
+                   fault.detail)},
+      {"op", op},
+      {"kind", name(fault.kind)},
+      {"oracle", fault.oracle},
+      {"symptom", fault.symptom},
+      {"site", site_of(fault)},
+      {"cause", cause_of(fault)},
+      {"case", to_json(fault.test_case)},
+      {"expected", fault.expected},
+      {"actual", fault.actual},
+      {"confirmed", finding.confirmed},
+      {"minimized", finding.minimized},
+      {"known", false},
+      {"hits", finding.hits},
+      {"target", to_json(target)}};
   if (!finding.source.empty()) json["source"] = finding.source;
   return json;
 }
 
-bool is_new(const Json& finding) { return finding["confirmed"] == true && finding["known"] == false; }
+bool is_new(const Json& finding) {
+  return finding["confirmed"] == true && finding["known"] == false;
+}
 
 }  // namespace atenfuzz

@@ -30,7 +30,8 @@ std::optional<Release> optional_release(const Field& range, std::string_view nam
 bool mentions_dtype(const Json& value, std::string_view dtype) {
   if (value.is_string()) return value == dtype;
   if (value.is_object() && value.contains("shape")) return value.value("dtype", Json()) == dtype;
-  return value.is_structured() && std::ranges::any_of(value, [&](const Json& item) { return mentions_dtype(item, dtype); });
+  return value.is_structured() &&
+         std::ranges::any_of(value, [&](const Json& item) { return mentions_dtype(item, dtype); });
 }
 
 void add_entry(Json& entries, const Json& finding, const Acceptance& acceptance) {
@@ -64,7 +65,8 @@ void KnownFindings::Entry::read_scope(const Field& field) {
 }
 
 void KnownFindings::Entry::read(const Field& field) {
-  field.allow_only({"id", "title", "cause", "ops", "kind", "dtype", "device", "releases", "reason", "link"});
+  field.allow_only(
+      {"id", "title", "cause", "ops", "kind", "dtype", "device", "releases", "reason", "link"});
   read_scope(field);
   id = optional_text(field, "id");
   cause = optional_text(field, "cause");
@@ -75,10 +77,12 @@ void KnownFindings::Entry::read(const Field& field) {
   if (const auto named = field.find("dtype")) dtype = read_dtype(*named);
   if (const auto named = field.find("kind")) {
     kind = lower_case(named->text());
-    if (std::ranges::count(kFaultKinds, *kind) == 0) named->fail_expected(fmt::format("one of {}", fmt::join(kFaultKinds, ", ")));
+    if (std::ranges::count(kFaultKinds, *kind) == 0)
+      named->fail_expected(fmt::format("one of {}", fmt::join(kFaultKinds, ", ")));
   }
   if (!id && !cause && !kind && !dtype && ops.empty()) {
-    field.fail("this entry would cover every finding; give it an 'id', 'cause', 'ops', 'kind' or 'dtype'");
+    field.fail(
+        "this entry would cover every finding; give it an 'id', 'cause', 'ops', 'kind' or 'dtype'");
   }
   reason = field["reason"].text();
   if (reason.empty()) field["reason"].fail("a reason may not be empty");
@@ -89,7 +93,8 @@ bool KnownFindings::Entry::covers(const Json& finding) const {
     return !wanted || *wanted == actual.get_ref<const std::string&>();
   };
   const Json& target = finding["target"];
-  if (!meets(id, finding["id"]) || !meets(cause, finding["cause"]) || !meets(kind, finding["kind"])) return false;
+  if (!meets(id, finding["id"]) || !meets(cause, finding["cause"]) || !meets(kind, finding["kind"]))
+    return false;
   const Release release = parse_release(target["release"].get<std::string>()).value_or(Release{});
   const auto actual_device = target["device"].get<std::string>();
   return (ops.empty() || any_glob_names(ops, finding["op"])) &&
@@ -109,17 +114,20 @@ KnownFindings::KnownFindings(std::span<const Path> paths) {
       Entry scope;
       scope.read_scope(document);
       const Field entries = document["entries"];
-      for (std::size_t i = 0; i < entries.length(); ++i) entries_.emplace_back(scope).read(entries.item(i));
+      for (std::size_t i = 0; i < entries.length(); ++i)
+        entries_.emplace_back(scope).read(entries.item(i));
     }
   }
 }
 
 const std::string* KnownFindings::reason_for(const Json& finding) const {
-  const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.covers(finding); });
+  const auto found =
+      std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.covers(finding); });
   return found != entries_.end() ? &found->reason : nullptr;
 }
 
-std::size_t accept_findings(std::span<const Json> findings, const Path& known, const Acceptance& acceptance) {
+std::size_t accept_findings(std::span<const Json> findings, const Path& known,
+                            const Acceptance& acceptance) {
   const bool is_folder = fs::is_directory(known) || !known.has_filename();
   const Path folder = is_folder ? known : fs::absolute(known).parent_path();
   make_folder(folder);
@@ -129,7 +137,9 @@ std::size_t accept_findings(std::span<const Json> findings, const Path& known, c
   const KnownFindings before(std::span(&known, fs::exists(known) ? 1 : 0));
   std::map<Path, Json> files;
   const auto contents = [&](const Path& file) -> Json& {
-    if (!files.contains(file)) files[file] = fs::exists(file) ? read_json(file) : Json{{"format", kFormat}, {"entries", Json::array()}};
+    if (!files.contains(file))
+      files[file] = fs::exists(file) ? read_json(file)
+                                     : Json{{"format", kFormat}, {"entries", Json::array()}};
     return files[file];
   };
   if (!is_folder) contents(known);

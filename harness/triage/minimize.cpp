@@ -40,7 +40,8 @@ Shape simpler_sizes(std::int64_t size) {
 
 class Minimizer {
  public:
-  Minimizer(Case test_case, const std::function<bool(const Case&)>& holds) : case_(std::move(test_case)), holds_(holds) {}
+  Minimizer(Case test_case, const std::function<bool(const Case&)>& holds)
+      : case_(std::move(test_case)), holds_(holds) {}
 
   Case run() && {
     for (Case before; before.schema == nullptr || encode(before) != encode(case_);) {
@@ -66,7 +67,9 @@ class Minimizer {
     if (!has_valid_aliases(candidate)) return false;
     settle_shared_storage(candidate);
     const std::string bytes = encode(candidate);
-    if (bytes == encode(case_) || !tried_.insert(std::hash<std::string>()(bytes)).second || !holds_(candidate)) return false;
+    if (bytes == encode(case_) || !tried_.insert(std::hash<std::string>()(bytes)).second ||
+        !holds_(candidate))
+      return false;
     case_ = std::move(candidate);
     return true;
   }
@@ -85,7 +88,8 @@ class Minimizer {
   template <class Change>
   void attempt_on_each(const Change& change) {
     if (attempt_on_all(change)) return;
-    for (std::size_t i = 0; i < tensor_count() && tried_.size() < kMostAttempts; ++i) attempt_on(i, change);
+    for (std::size_t i = 0; i < tensor_count() && tried_.size() < kMostAttempts; ++i)
+      attempt_on(i, change);
   }
 
   std::size_t tensor_count() { return tensors_in(case_.args).size(); }
@@ -94,24 +98,30 @@ class Minimizer {
   void restore_defaults() {
     const auto restore = [](Case& candidate, std::size_t i) {
       const Parameter& parameter = candidate.schema->parameters[i];
-      if (parameter.default_value || parameter.type.optional) candidate.args[i] = parameter.default_value.value_or(None{});
+      if (parameter.default_value || parameter.type.optional)
+        candidate.args[i] = parameter.default_value.value_or(None{});
     };
     attempt([&](Case& candidate) {
       for (std::size_t i = 0; i < candidate.args.size(); ++i) restore(candidate, i);
     });
-    for (std::size_t i = 0; i < case_.args.size(); ++i) attempt([&](Case& candidate) { restore(candidate, i); });
+    for (std::size_t i = 0; i < case_.args.size(); ++i)
+      attempt([&](Case& candidate) { restore(candidate, i); });
   }
 
   void shorten_lists() {
     for (std::size_t i = 0; i < case_.args.size(); ++i) {
-      const auto length = [&] { return case_.args[i].is<List>() ? std::ssize(case_.args[i].as<List>()) : 0; };
+      const auto length = [&] {
+        return case_.args[i].is<List>() ? std::ssize(case_.args[i].as<List>()) : 0;
+      };
       if (case_.schema->parameters[i].type.length > 1) continue;
       for (std::int64_t run = length() / 2; run > 0; run /= 2) {
-        for (std::int64_t at = length() - run; at >= 0 && length() > run; at = std::min(at, length()) - run) {
+        for (std::int64_t at = length() - run; at >= 0 && length() > run;
+             at = std::min(at, length()) - run) {
           // Lists of one length usually run side by side.
           const auto erase = [&, size = length()](Value& value) {
             auto* list = value.get_if<List>();
-            if (list != nullptr && std::ssize(*list) == size) list->erase(list->begin() + at, list->begin() + at + run);
+            if (list != nullptr && std::ssize(*list) == size)
+              list->erase(list->begin() + at, list->begin() + at + run);
           };
           if (!attempt([&](Case& candidate) { erase(candidate.args[i]); })) {
             attempt([&](Case& candidate) { for_each_list_of_free_length(candidate, erase); });
@@ -140,14 +150,16 @@ class Minimizer {
   /// Sizes that tensors share must change together, or the call stops being valid.
   void simplify_shapes_together() {
     std::set<std::int64_t> sizes;
-    for_each_tensor(case_.args, [&](const Tensor& t) { sizes.insert(t.shape.begin(), t.shape.end()); });
+    for_each_tensor(case_.args,
+                    [&](const Tensor& t) { sizes.insert(t.shape.begin(), t.shape.end()); });
     for (const std::int64_t size : sizes) {
       for (const std::int64_t simpler : simpler_sizes(size)) {
         const auto in_tensors = [&](Tensor& t) { replace_size(t, size, simpler); };
         const auto everywhere = [&](Case& candidate) {
           for_each_tensor(candidate.args, in_tensors);
           for (Value& value : candidate.args) {
-            if (value.is<List>()) std::ranges::replace(value.as<List>(), Value(size), Value(simpler));
+            if (value.is<List>())
+              std::ranges::replace(value.as<List>(), Value(size), Value(simpler));
           }
         };
         if (attempt_on_all(in_tensors) || attempt(everywhere)) break;
@@ -156,7 +168,9 @@ class Minimizer {
     attempt_on_each([](Tensor& t) { t = t.shape.empty() ? with_shape(t, {1}) : t; });
     for (std::size_t i = 0; i < tensor_count(); ++i) {
       for (std::int64_t dim = tensor(i).rank() - 1; dim >= 0 && tensor(i).rank() > 1; --dim) {
-        attempt_on_all([&, rank = tensor(i).rank()](Tensor& t) { t = t.rank() == rank ? without_dim(t, dim) : t; });
+        attempt_on_all([&, rank = tensor(i).rank()](Tensor& t) {
+          t = t.rank() == rank ? without_dim(t, dim) : t;
+        });
       }
     }
   }
@@ -164,7 +178,8 @@ class Minimizer {
   void simplify_each_shape() {
     for (std::size_t i = 0; i < tensor_count() && tried_.size() < kMostAttempts; ++i) {
       for (std::int64_t dim = tensor(i).rank() - 1; dim >= 0; --dim) {
-        if (tensor(i).rank() > 1 && attempt_on(i, [&](Tensor& t) { t = without_dim(t, dim); })) continue;
+        if (tensor(i).rank() > 1 && attempt_on(i, [&](Tensor& t) { t = without_dim(t, dim); }))
+          continue;
         Shape shape = tensor(i).shape;
         for (const std::int64_t simpler : simpler_sizes(shape[dim])) {
           const Shape before = tensor(i).shape;
@@ -181,10 +196,13 @@ class Minimizer {
     for (std::size_t i = 0; i < tensor_count() && tried_.size() < kMostAttempts; ++i) {
       const DType dtype = tensor(i).dtype;
       if (is_usual(dtype)) continue;
-      const DType widest = is_integral(dtype) ? DType::Int64 : is_complex(dtype) ? DType::Complex64 : DType::Float64;
+      const DType widest = is_integral(dtype)  ? DType::Int64
+                           : is_complex(dtype) ? DType::Complex64
+                                               : DType::Float64;
       for (const DType simpler : {DType::Float32, widest}) {
         // An index that works as a float says nothing, and reads badly.
-        if (simpler == DType::Float32 && is_integral(dtype) && !is_integral(tensor(0).dtype)) continue;
+        if (simpler == DType::Float32 && is_integral(dtype) && !is_integral(tensor(0).dtype))
+          continue;
         const auto convert = [&](Tensor& t) { t = t.dtype == dtype ? with_dtype(t, simpler) : t; };
         if (attempt_on_all(convert) || attempt_on(i, convert)) break;
       }
@@ -193,15 +211,20 @@ class Minimizer {
 
   void simplify_elements() {
     constexpr std::int64_t kMostElements = 16;
-    const auto is_zeros = [](const Tensor& t) { return std::ranges::count(t.data, std::byte{}) == std::ssize(t.data); };
+    const auto is_zeros = [](const Tensor& t) {
+      return std::ranges::count(t.data, std::byte{}) == std::ssize(t.data);
+    };
     attempt_on_each([](Tensor& t) { std::ranges::fill(t.data, std::byte{}); });
     attempt_on_each([&](Tensor& t) {
-      for (std::int64_t i = 0, count = is_zeros(t) ? 0 : t.numel(); i < count; ++i) t.set(i, number_of(t.dtype, 1));
+      for (std::int64_t i = 0, count = is_zeros(t) ? 0 : t.numel(); i < count; ++i)
+        t.set(i, number_of(t.dtype, 1));
     });
     for (std::size_t i = 0; i < tensor_count(); ++i) {
-      for (std::int64_t at = 0; at < tensor(i).numel() && tensor(i).numel() <= kMostElements; ++at) {
+      for (std::int64_t at = 0; at < tensor(i).numel() && tensor(i).numel() <= kMostElements;
+           ++at) {
         const double value = real_part(tensor(i).dtype, tensor(i).at(at));
-        if (value != 0 && value != 1) attempt_on(i, [&](Tensor& t) { t.set(at, number_of(t.dtype, 1)); });
+        if (value != 0 && value != 1)
+          attempt_on(i, [&](Tensor& t) { t.set(at, number_of(t.dtype, 1)); });
       }
     }
   }
@@ -209,7 +232,9 @@ class Minimizer {
   void simplify_numbers() {
     for (std::size_t i = 0; i < case_.args.size(); ++i) {
       const bool is_list = case_.args[i].is<List>();
-      const auto item = [&](Case& c, std::size_t at) -> Value& { return is_list ? c.args[i].as<List>()[at] : c.args[i]; };
+      const auto item = [&](Case& c, std::size_t at) -> Value& {
+        return is_list ? c.args[i].as<List>()[at] : c.args[i];
+      };
       const Parameter& parameter = case_.schema->parameters[i];
       for (std::size_t at = 0; at < (is_list ? case_.args[i].as<List>().size() : 1); ++at) {
         if (parameter.default_value && *parameter.default_value == case_.args[i]) break;
@@ -222,7 +247,9 @@ class Minimizer {
 
   static List simpler_numbers(const Value& value, bool is_dim) {
     List ladder;
-    if (value.is<std::int64_t>()) ladder = {std::int64_t{is_dim ? 0 : 1}, std::int64_t{is_dim ? 1 : 0}, std::int64_t{2}, std::int64_t{-1}};
+    if (value.is<std::int64_t>())
+      ladder = {std::int64_t{is_dim ? 0 : 1}, std::int64_t{is_dim ? 1 : 0}, std::int64_t{2},
+                std::int64_t{-1}};
     if (value.is<double>()) ladder = {1.0, 0.0, 2.0, -1.0};
     if (value.is<Complex>()) ladder = {1.0, Complex{0, 1}};
     if (value.is<bool>()) ladder = {false};

@@ -9,8 +9,10 @@ Json read_finding(const Path& file) {
   const std::string source = file;
   const Field finding(json, source);
   finding.check_format();
-  if (!finding.find("id") && finding.find("args")) finding.fail("this is a case, not a finding; `atenfuzz replay` runs it");
-  for (const char* name : {"id", "title", "op", "kind", "oracle", "symptom", "cause"}) finding[name].text();
+  if (!finding.find("id") && finding.find("args"))
+    finding.fail("this is a case, not a finding; `atenfuzz replay` runs it");
+  for (const char* name : {"id", "title", "op", "kind", "oracle", "symptom", "cause"})
+    finding[name].text();
   for (const char* name : {"expected", "actual"}) finding[name].require_object();
   for (const char* name : {"confirmed", "known"}) finding[name].boolean();
   for (const char* name : {"release", "device"}) finding["target"][name].text();
@@ -21,7 +23,8 @@ Json read_finding(const Path& file) {
 
 std::vector<Json> read_findings(const Path& path) {
   std::vector<Json> findings;
-  for (const Path& file : files_under(findings_folder_or(path), {".json"})) findings.push_back(read_finding(file));
+  for (const Path& file : files_under(findings_folder_or(path), {".json"}))
+    findings.push_back(read_finding(file));
   return findings;
 }
 

@@ -211,9 +211,9 @@ class Exporter {
       out = text(Tag::Opaque, description);
       return;
     }
-    const c10::Storage& storage =
-        tensor.is_cpu() ? tensor.storage()
-                        : copies_.emplace_back(copy_to(tensor.storage(), c10::kCPU));
+    const c10::Storage& storage = tensor.is_cpu()
+                                      ? tensor.storage()
+                                      : copies_.emplace_back(copy_to(tensor.storage(), c10::kCPU));
     out.tag = Tag::Tensor;
     out.tensor = {.shape = tensor.sizes().data(),
                   .strides = tensor.strides().data(),
@@ -251,8 +251,9 @@ bool has_kernel(const c10::OperatorHandle& overload) {
   // The dump is the one account of an operator's kernels that every release gives.
   const std::string state = overload.dumpState();
   const std::string backend = toString(c10::computeDispatchKey({}, c10::kStrided, device));
-  for (const std::string& key : {backend + ":", std::string("CompositeExplicitAutograd"),
-                                 std::string("CompositeImplicitAutograd["), std::string("catchall")}) {
+  for (const std::string& key :
+       {backend + ":", std::string("CompositeExplicitAutograd"),
+        std::string("CompositeImplicitAutograd["), std::string("catchall")}) {
     if (state.find('\n' + key) != std::string::npos) return true;
   }
   return false;
@@ -306,7 +307,8 @@ void for_each_schema(void (*visit)(const Schema&, void*), void* context) {
 }
 
 std::int32_t dtype_named(const char* name) {
-  for (std::int32_t code = 0; code < static_cast<std::int32_t>(c10::ScalarType::Undefined); ++code) {
+  for (std::int32_t code = 0; code < static_cast<std::int32_t>(c10::ScalarType::Undefined);
+       ++code) {
     if (std::string_view(c10::toString(static_cast<c10::ScalarType>(code))) == name) return code;
   }
   return -1;
@@ -333,7 +335,8 @@ const char* python_type(const std::exception& error) {
   if (dynamic_cast<const c10::IndexError*>(&error) != nullptr) return "IndexError";
   if (dynamic_cast<const c10::ValueError*>(&error) != nullptr) return "ValueError";
   if (dynamic_cast<const c10::TypeError*>(&error) != nullptr) return "TypeError";
-  if (dynamic_cast<const c10::NotImplementedError*>(&error) != nullptr) return "NotImplementedError";
+  if (dynamic_cast<const c10::NotImplementedError*>(&error) != nullptr)
+    return "NotImplementedError";
   return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "MemoryError" : "RuntimeError";
 }
 
@@ -362,10 +365,12 @@ void collect_roots(const c10::IValue& value, const Call& call, std::vector<at::T
   if (!value.isTensor()) return;
   const at::Tensor& root = value.toTensor();
   constexpr std::int64_t kMaxElements = 1 << 20;
-  if (!root.defined() || !root.requires_grad() || why_opaque(root) != nullptr || root.numel() > kMaxElements) return;
-  const at::Tensor flat = tensor_over(
-      c10::Storage(c10::Storage::use_byte_size_t(), root.numel() * sizeof(double), &allocator, true),
-      caffe2::TypeMeta::Make<double>());
+  if (!root.defined() || !root.requires_grad() || why_opaque(root) != nullptr ||
+      root.numel() > kMaxElements)
+    return;
+  const at::Tensor flat = tensor_over(c10::Storage(c10::Storage::use_byte_size_t(),
+                                                   root.numel() * sizeof(double), &allocator, true),
+                                      caffe2::TypeMeta::Make<double>());
   flat.unsafeGetTensorImpl()->set_sizes_contiguous(root.sizes());
   auto* elements = static_cast<double*>(flat.data_ptr());
   for (std::int64_t i = 0; i < root.numel(); ++i) elements[i] = call.output_weight(i);
@@ -388,7 +393,8 @@ void differentiate(const Call& call) {
 bool call(const Call& call, Result& result) {
   const c10::OperatorHandle& overload = overloads[call.overload];
   const bool built = attempt(result.error, [&] {
-    Importer importer(call.arguments, call.on_cpu ? c10::Device(c10::kCPU) : device, state.arguments);
+    Importer importer(call.arguments, call.on_cpu ? c10::Device(c10::kCPU) : device,
+                      state.arguments);
     for (const c10::Argument& argument : overload.schema().arguments()) {
       state.stack.push_back(importer.next(argument.type()));
     }
@@ -397,7 +403,8 @@ bool call(const Call& call, Result& result) {
   if (!built) return false;
 
   const bool returned = attempt(result.error, [&] { overload.callBoxed(&state.stack); });
-  if (returned && call.output_weight != nullptr) attempt(result.backward_error, [&] { differentiate(call); });
+  if (returned && call.output_weight != nullptr)
+    attempt(result.backward_error, [&] { differentiate(call); });
   // This fails only on a device that the call has left unusable.
   attempt(result.error, [&] {
     for (const at::Tensor& tensor : state.arguments) state.tensors.add(tensor);

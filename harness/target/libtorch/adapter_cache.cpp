@@ -26,10 +26,10 @@ bool uses_cxx11_abi(const Installation& installation) {
 /// Changes when the adapter's source or the installation does.
 std::string cache_key(const Installation& installation) {
   const Path library = installation.libraries / "libtorch_cpu.so";
-  return fmt::format("{:016x}", stable_hash(fmt::format(
-                                    "{}{}{} {} {}", kAdapterHeader, kAdapterSource, library.string(),
-                                    fs::file_size(library),
-                                    fs::last_write_time(library).time_since_epoch().count())));
+  return fmt::format(
+      "{:016x}", stable_hash(fmt::format("{}{}{} {} {}", kAdapterHeader, kAdapterSource,
+                                         library.string(), fs::file_size(library),
+                                         fs::last_write_time(library).time_since_epoch().count())));
 }
 
 void compile(const Installation& installation, const Path& output) {

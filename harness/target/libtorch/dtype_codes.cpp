@@ -7,9 +7,11 @@ namespace {
 
 // The members of c10::ScalarType, in the order of DType.
 constexpr std::array<const char*, reference::kDTypeCount> kScalarTypes = {
-    "Bool", "Byte", "Char", "Short", "Int", "Long", "Half", "BFloat16", "Float", "Double",
-    "ComplexFloat", "ComplexDouble", "UInt16", "UInt32", "UInt64", "ComplexHalf", "Float8_e5m2",
-    "Float8_e4m3fn", "Float8_e5m2fnuz", "Float8_e4m3fnuz", "Float8_e8m0fnu"};
+    "Bool",          "Byte",          "Char",          "Short",           "Int",
+    "Long",          "Half",          "BFloat16",      "Float",           "Double",
+    "ComplexFloat",  "ComplexDouble", "UInt16",        "UInt32",          "UInt64",
+    "ComplexHalf",   "Float8_e5m2",   "Float8_e4m3fn", "Float8_e5m2fnuz", "Float8_e4m3fnuz",
+    "Float8_e8m0fnu"};
 
 }  // namespace
 

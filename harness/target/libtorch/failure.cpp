@@ -23,9 +23,9 @@ std::string assert_site(std::string_view message, std::size_t mark) {
 bool says_it_is_unsupported(std::string_view message) {
   const std::string lower = lower_case(message);
   if (contains_any(lower, {"doesn't currently support", "not yet supported"})) return true;
-  return contains_any(lower, {"not implemented", "not supported", "unsupported", "not support",
-                              "n't support", "only support", "not yet implemented",
-                              "only implemented"}) &&
+  return contains_any(lower,
+                      {"not implemented", "not supported", "unsupported", "not support",
+                       "n't support", "only support", "not yet implemented", "only implemented"}) &&
          contains_any(lower, {"implemented for '", "type", "complex", "bool", "half", "float",
                               "integer", "integral"});
 }
@@ -48,7 +48,9 @@ constexpr Accident kAccidents[] = {
 
 }  // namespace
 
-bool spoils_process(const Failure& failure) { return contains_any(failure.message, {"CUDA error"}); }
+bool spoils_process(const Failure& failure) {
+  return contains_any(failure.message, {"CUDA error"});
+}
 
 Failure classify_failure(std::string type, std::string message) {
   Failure failure{.type = std::move(type), .message = std::move(message)};

@@ -74,9 +74,9 @@ Path fetch(Release release) {
 
   fmt::print(stderr, "atenfuzz: fetching PyTorch {} into {}\n", version, prefix.string());
   fs::remove_all(prefix);
-  std::vector<std::string> command = {"micromamba", "create",    "--yes",       "--quiet",
-                                      "--prefix",   prefix,      "--channel",   "conda-forge",
-                                      "--override-channels"};
+  std::vector<std::string> command = {"micromamba", "create",      "--yes",
+                                      "--quiet",    "--prefix",    prefix,
+                                      "--channel",  "conda-forge", "--override-channels"};
   for (std::string& package : conda_packages(release)) command.push_back(std::move(package));
   const CommandResult result = run_command(command);
   if (!result.found) {
@@ -113,7 +113,8 @@ Installation find_installation(const std::string& choice) {
                 to_string(kDefaultRelease));
   }
   if (Path(choice).filename().string().starts_with("python")) {
-    if (const auto package = torch_package_of(fs::absolute(choice))) return installation_at(*package);
+    if (const auto package = torch_package_of(fs::absolute(choice)))
+      return installation_at(*package);
   }
   throw Error("--torch: {} is neither a folder nor a Python that has PyTorch", choice);
 }

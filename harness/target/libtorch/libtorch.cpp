@@ -29,10 +29,11 @@ adapter::Adapter load_adapter(const TargetOptions& options) {
     setenv(variable, std::to_string(options.threads).c_str(), 1);
   }
   auto* open = reinterpret_cast<adapter::Open*>(dlsym(load_library(path), adapter::kOpenSymbol));
-  const adapter::Host host{
-      .allocate = [](std::size_t size) -> void* { return guarded_memory::allocate(size, kAlignment); },
-      .release = guarded_memory::release,
-      .device = options.device.c_str()};
+  const adapter::Host host{.allocate = [](std::size_t size) -> void* {
+                             return guarded_memory::allocate(size, kAlignment);
+                           },
+                           .release = guarded_memory::release,
+                           .device = options.device.c_str()};
   adapter::Adapter adapter{};
   if (const char* error = open(host, adapter)) {
     throw Error("cannot open LibTorch on the device '{}': {}", options.device, error);
@@ -78,13 +79,14 @@ std::string setting(std::string_view configuration, std::string_view label, cons
 
 TargetInfo describe(const adapter::Adapter& adapter, const DTypeCodes& codes, std::string device) {
   const std::string_view configuration = adapter.configuration;
-  TargetInfo info{.name = "libtorch",
-                  .release = {adapter.release[0], adapter.release[1], adapter.release[2]},
-                  .device = std::move(device),
-                  .cpu_capability = setting(configuration, "CPU capability usage: ", "\n"),
-                  .build = fmt::format("{}, {}, BLAS {}", setting(configuration, "BUILD_TYPE=", ","),
-                                       setting(configuration, "  - ", "\n"),
-                                       setting(configuration, "BLAS_INFO=", ","))};
+  TargetInfo info{
+      .name = "libtorch",
+      .release = {adapter.release[0], adapter.release[1], adapter.release[2]},
+      .device = std::move(device),
+      .cpu_capability = setting(configuration, "CPU capability usage: ", "\n"),
+      .build = fmt::format("{}, {}, BLAS {}", setting(configuration, "BUILD_TYPE=", ","),
+                           setting(configuration, "  - ", "\n"),
+                           setting(configuration, "BLAS_INFO=", ","))};
   info.has_lazy_views = info.release >= Release{1, 10, 0};
   for (const DType dtype : reference::kAllDTypes) {
     if (codes.code(dtype) >= 0) info.dtypes.push_back(dtype);

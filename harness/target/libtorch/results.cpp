@@ -44,7 +44,8 @@ Value read_default(adapter::Values values, const Type& type, const DTypeCodes& c
   const adapter::Value& first = *values.data;
   if (first.tag == Tag::List) {
     List items;
-    std::transform(values.data + 1, values.data + values.size, std::back_inserter(items), read_scalar);
+    std::transform(values.data + 1, values.data + values.size, std::back_inserter(items),
+                   read_scalar);
     return items;
   }
   if (first.tag != Tag::Int) return read_scalar(first);
@@ -101,7 +102,8 @@ class OutcomeReader {
                   .requires_grad = view.requires_grad,
                   .conj = view.conj,
                   .neg = view.neg};
-    if (!reference::is_contiguous(shape, strides)) tensor.strides.emplace(strides.begin(), strides.end());
+    if (!reference::is_contiguous(shape, strides))
+      tensor.strides.emplace(strides.begin(), strides.end());
     read_from_storage(tensor, static_cast<const std::byte*>(view.storage));
     tensor.strides.reset();
     tensor.offset = 0;
@@ -141,18 +143,19 @@ Schema read_schema(const adapter::Schema& described, const DTypeCodes& codes) {
                 .has_kernel = described.has_kernel};
   const std::span all(described.parameters, described.argument_count + described.return_count);
   for (const adapter::Parameter& given : all.first(described.argument_count)) {
-    Parameter& parameter = schema.parameters.emplace_back(
-        Parameter{.name = given.name,
-                  .type = Type::parse(schema.is_aten() ? true_type(given.name, given.type) : given.type,
-                                      given.length),
-                  .keyword_only = given.keyword_only,
-                  .written = given.written});
+    Parameter& parameter = schema.parameters.emplace_back(Parameter{
+        .name = given.name,
+        .type = Type::parse(schema.is_aten() ? true_type(given.name, given.type) : given.type,
+                            given.length),
+        .keyword_only = given.keyword_only,
+        .written = given.written});
     if (given.default_value.size != 0) {
       parameter.default_value = read_default(given.default_value, parameter.type, codes);
     }
   }
   for (const adapter::Parameter& given : all.last(described.return_count)) {
-    schema.returns.push_back({.name = given.name, .type = Type::parse(given.type), .written = given.written});
+    schema.returns.push_back(
+        {.name = given.name, .type = Type::parse(given.type), .written = given.written});
     schema.returns_alias = schema.returns_alias || given.aliased;
   }
   schema.is_random = described.is_seeded || is_random(schema);
