@@ -53,7 +53,7 @@ std::optional<Value> description(const Case& forward, const Parameter& parameter
       is_one_of(name, {"sizes", "num_weights"}) ? "self" : name.substr(0, name.find('_'));
   const Value* argument = forward_argument(forward, subject);
   if (argument == nullptr || parameter.type.kind == Type::Kind::Tensor) return std::nullopt;
-  const Tensor* tensor = argument->get_if<Tensor>();
+  const auto* tensor = argument->get_if<Tensor>();
   if (tensor == nullptr) return None{};
   if (name.ends_with("dtype")) return tensor->dtype;
   if (name == "num_weights") return size_at(tensor->shape, 0);

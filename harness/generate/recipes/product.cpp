@@ -106,7 +106,7 @@ void contraction(Draft& draft) {
 
 void einsum(Draft& draft) {
   const auto sizes = draft.sizes<4>();  // of i, j, k and the ellipsis
-  std::string equation =
+  const std::string equation =
       draft.dice.pick({"ij,jk->ik", "ij,jk", "ii->i", "ii", "ij->ji", "ijk->", "i,j->ij", "i,i",
                        ",ij", ".ij,.jk->.ik", "ij,ij->j", "ij,jk,k->i", ".i->.", "iij,k->kj"});
   List tensors;
