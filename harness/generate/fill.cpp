@@ -142,6 +142,8 @@ Value draw_list(Draft& draft, const Parameter& parameter) {
       is_one_of(parameter.name, {"size", "shape", "sizes"})) {
     return list_of(draft.shape());
   }
+  // An out= form has a destination for every gradient, and cannot leave one undefined.
+  if (parameter.name == "output_mask" && draft.schema.has_out()) return List(type.length, true);
   const List* beside = first_list(draft);
   List items(type.length > 0     ? type.length
              : beside != nullptr ? std::ssize(*beside)

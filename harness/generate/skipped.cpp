@@ -14,7 +14,7 @@ struct Skipped {
 constexpr Skipped kSkipped[] = {
     {"from_file", "it reads and writes files"},
     {"_print", "it prints"},
-    {"_cufft_* *_overrideable _propagate_xla_data", "it needs another backend"},
+    {"_cufft_* *_overrideable* _propagate_xla_data", "it needs another backend"},
     {"fbgemm_pack_* fbgemm_linear_*_weight* quantized_*_cell _wrapped_*",
      "its packed weights are a pointer, which a case cannot hold"},
     {"_fw_primal_copy _make_dual_copy", "it needs inference mode"},

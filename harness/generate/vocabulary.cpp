@@ -63,6 +63,8 @@ const std::vector<Row<double>>& number_rows() {
       {"dropout dropout_p", "*", {0, 0, 0, 0.5}},
       {"q momentum label_smoothing", "*", {0, 0.1, 0.5, 1}},
       {"beta1 beta2 dampening ratio averaging_const", "*", {0.5, 0.9}},
+      // One limit is below every norm and one above most, so that both branches are taken.
+      {"max_norm", "*", {-1, 0.5, 2, 100}},
       {"lambd maxnorm negative_slope", "*", {0.5, 1, 2}},
       {"from low lower min_val", "*", {-1, 0, 0.1}},
       {"to high upper max_val", "*", {0.5, 1, 2}},
