@@ -1,0 +1,1 @@
+"""The benchmarks of scripts/bench. Each is one module, and one line in `__main__.py`."""

@@ -1,0 +1,59 @@
+"""The command line of scripts/bench."""
+
+import argparse
+import json
+import sys
+from collections.abc import Callable
+
+from benchmarks import sweep, throughput
+from benchmarks.subject import BenchError, Figures, Subject
+
+BENCHMARKS: dict[str, Callable[[Subject], Figures]] = {
+    "throughput": throughput.measure,
+    "sweep": sweep.measure,
+}
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench",
+        description="Measure atenfuzz.",
+        epilog="Set ATENFUZZ to a binary to measure that one, and build nothing.",
+    )
+    add = parser.add_argument
+    add("names", metavar="NAME", nargs="*", help=f"of {', '.join(BENCHMARKS)} (default: all)")
+    add("--torch", metavar="VERSION", default="2.14.1", help="the release (default: %(default)s)")
+    add("--ops", metavar="GLOB,...", help="the operators to sweep (default: all)")
+    add("--jobs", metavar="N", type=int, help="for the sweep (default: one for each core)")
+    add("--json", action="store_true", help="print a line of JSON for each benchmark")
+    options = parser.parse_args()
+    for name in options.names:
+        if name not in BENCHMARKS:
+            parser.error(f"'{name}' is not one of {', '.join(BENCHMARKS)}")
+    return options
+
+
+def as_text(name: str, subject: Subject, figures: Figures) -> str:
+    width = max(map(len, figures))
+    rows = [f"  {label:<{width}} {value:>12,}" for label, value in figures.items()]
+    return "\n".join([f"{name}, on PyTorch {subject.release}", *rows])
+
+
+def main() -> None:
+    options = parse_options()
+    subject = Subject(options.torch, options.ops, options.jobs)
+    subject.prepare()
+    for name in options.names or BENCHMARKS:
+        figures = BENCHMARKS[name](subject)
+        record = {"benchmark": name, "release": subject.release, **figures}
+        print(json.dumps(record) if options.json else as_text(name, subject, figures), flush=True)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (BenchError, OSError) as error:
+        print(f"bench: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
