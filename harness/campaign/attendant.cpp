@@ -102,9 +102,14 @@ void Attendant::sweep(const Schema& schema, const Caller& caller, const Worker::
     const Case test_case = generator.make(ledger_.next_index);
     ++ledger_.next_index;
     ledger_.probe_died = false;
-    const Verdict verdict = examine(test_case, {}, caller, session);
-    generator.learn(test_case, verdict.outcome);
-    if (verdict.outcome.spoils_process) return;
+    try {
+      const Verdict verdict = examine(test_case, {}, caller, session);
+      generator.learn(test_case, verdict.outcome);
+      if (verdict.outcome.spoils_process) return;
+    } catch (const std::bad_alloc&) {
+      // A large argument gave a result that fits under the memory cap, but its copies do not.
+      return session.reply("");
+    }
   }
 }
 

@@ -48,19 +48,30 @@ void Investigation::confirm(Suspect& suspect) {
   }
 }
 
-void Investigation::shrink(Finding& finding) {
+bool Investigation::shrink(Finding& finding) {
   const Fault& fault = finding.fault;
   const Lab::Wait wait = fault.kind == Fault::Kind::Hang ? Lab::Wait::Briefly : Lab::Wait::Fully;
   const Case smallest = minimize(fault.test_case, [&](const Case& candidate) {
     return reproduce(fault, candidate, wait).has_value();
   });
-  finding.minimized = encode(smallest) == encode(fault.test_case);
-  if (finding.minimized) return;
-  lab_.refresh();
-  if (auto again = reproduce(fault, smallest, Lab::Wait::Fully)) {
+  if (!finding.confirmed || encode(smallest) != encode(fault.test_case)) {
+    lab_.refresh();
+    auto again = reproduce(fault, smallest, Lab::Wait::Fully);
+    if (!again) return false;
     finding.fault = std::move(*again);
-    finding.minimized = true;
   }
+  finding.confirmed = finding.minimized = true;
+  return true;
+}
+
+void Investigation::investigate(Suspect& suspect) {
+  Finding& finding = suspect.finding;
+  // A fault that leaves the worker alive shrinks at no cost, and only the result needs a fresh one.
+  if (!is_fatal(finding.fault) && shrink(finding)) return;
+  confirm(suspect);
+  // Each step towards a smaller crash costs a process, and does not change its id.
+  const bool is_settled = is_fatal(finding.fault) && stored(finding)["known"] == true;
+  if (finding.confirmed && !is_settled) shrink(finding);
 }
 
 Json Investigation::stored(const Finding& finding) const {
@@ -84,13 +95,14 @@ Json Investigation::conclude() {
     return true;
   };
   for (Suspect& suspect : suspects_) {
-    confirm(suspect);
-    Finding& finding = suspect.finding;
-    // Each step towards a smaller crash costs a process, and does not change its id.
-    const bool is_settled = is_fatal(finding.fault) && stored(finding)["known"] == true;
-    if (finding.confirmed && !is_settled) shrink(finding);
-    if (!merge(finding)) findings.push_back(std::move(finding));
+    investigate(suspect);
+    if (!merge(suspect.finding)) findings.push_back(std::move(suspect.finding));
   }
+  // A worker that has lived through a stray write must not blame the next overload for it.
+  const auto may_do_harm = [](const Finding& finding) {
+    return finding.fault.kind <= Fault::Kind::Crash && finding.fault.site != kFailedResize;
+  };
+  if (std::ranges::any_of(findings, may_do_harm)) lab_.refresh();
   Json all = Json::array();
   for (const Finding& finding : findings) all.push_back(stored(finding));
   return all;

@@ -27,7 +27,9 @@ class Investigation {
 
   std::optional<Fault> reproduce(const Fault& fault, const Case& test_case, Lab::Wait wait);
   void confirm(Suspect& suspect);
-  void shrink(Finding& finding);
+  /// True if the smallest case shows the fault in a fresh worker.
+  bool shrink(Finding& finding);
+  void investigate(Suspect& suspect);
   Json stored(const Finding& finding) const;
 
   Lab& lab_;

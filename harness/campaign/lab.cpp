@@ -47,9 +47,11 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
 
 Tally Lab::sweep(const Schema& schema, const OnFault& on_fault) {
   constexpr int kMostHangs = 20;
+  constexpr int kSweepsForEachWorker = 64;
   Ledger& ledger = *ledger_;
   std::memset(&ledger, 0, sizeof ledger);
-  refresh();
+  // LibTorch's caches grow towards the memory cap.
+  if (++sweeps_ % kSweepsForEachWorker == 0) refresh();
   int hangs = 0;
   while (ledger.next_index < settings_.cases && hangs < kMostHangs) {
     const auto errand = ask(sweep_request(schema), schema, hangs == 0 ? Wait::Fully : Wait::Briefly,

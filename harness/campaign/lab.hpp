@@ -46,6 +46,7 @@ class Lab {
   Shared<Ledger> ledger_;
   Worker worker_;
   Symbolizer symbolizer_;
+  int sweeps_ = 0;
 };
 
 }  // namespace atenfuzz

@@ -28,7 +28,9 @@ struct Failure {
 
 /// Harm that a call did to memory without dying of it.
 struct Damage {
-  std::string symptom;
+  enum class Symptom : std::uint8_t { OutOfBoundsWrite, ShapeExceedsStorage, WritesReadOnly };
+
+  Symptom symptom;
   std::string place;  // the argument or output, if one is known
 };
 

@@ -172,6 +172,7 @@ class ArgumentReader {
     field.allow_only({"dtype", "shape", "data", "strides", "offset", "origin", "requires_grad",
                       "conj", "neg", "alias"});
     Tensor tensor{.dtype = read_dtype(field["dtype"]), .shape = read_sizes(field["shape"])};
+    if (is_quantized(tensor.dtype)) field["dtype"].fail("a case cannot hold a quantized tensor");
     if (tensor.numel() > kMaxElements) {
       field["shape"].fail(
           fmt::format("the tensor is over the limit of 2^24 ({}) elements", kMaxElements));

@@ -17,7 +17,7 @@ void list_ops(const OpsOptions& options) {
   Json listing = Json::array();
   for (const Schema* schema : target->catalog().select(options.ops)) {
     const bool has_reference = static_cast<bool>(find_reference(*schema, reference::Backend::Cpu));
-    const auto skipped = why_skipped(*schema);
+    const auto skipped = why_skipped(*schema, target->catalog());
     if (options.as_json) {
       listing.push_back({{"op", schema->op},
                          {"reference", has_reference},

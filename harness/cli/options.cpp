@@ -87,10 +87,9 @@ void TrialOptions::add_to(CLI::App& command) {
       ->type_name("N")
       ->transform(whole_number(1, 1024))
       ->capture_default_str();
-  command.add_option("--timeout", timeout, "For each call")
+  command.add_option("--timeout", timeout, "For each call. Default: 2, or 60 with a GPU")
       ->type_name("SECONDS")
-      ->check(CLI::Range(0.1, 86400.0).description(""))
-      ->capture_default_str();
+      ->check(CLI::Range(0.1, 86400.0).description(""));
   command
       .add_option("--memory", memory_mb,
                   "What a worker may allocate. Default: 256, or 16384 with a GPU")
@@ -113,7 +112,10 @@ Setup::Setup(const TrialOptions& options) {
       .bench = {target->catalog(), target->info(), backend, options.strict, std::move(tolerances)},
       .oracles = std::move(oracles),
       .known = std::move(known),
-      .limits = {Seconds(options.timeout), options.memory_mb != 0 ? options.memory_mb : usual_mb},
+      .limits = {Seconds(options.timeout != 0 ? options.timeout
+                         : uses_gpu           ? 60
+                                              : 2),
+                 options.memory_mb != 0 ? options.memory_mb : usual_mb},
       .jobs = options.jobs != 0 ? options.jobs : usable_cores()});
 }
 

@@ -22,7 +22,7 @@ struct TrialOptions {
   bool strict = false;
   Path tolerance;
   std::vector<Path> known;
-  double timeout = 5;
+  double timeout = 0;
   std::int64_t memory_mb = 0;
   std::size_t jobs = 0;
   Path out;

@@ -40,11 +40,14 @@ std::uint64_t default_cases(std::size_t overloads) {
 Status run_sweep(const RunOptions& options) {
   const Shard shard = parse_shard(options.shard);
   Setup setup(options.trial);
-  std::vector<const Schema*> selected = setup.target->catalog().select(options.ops);
+  const Catalog& catalog = setup.target->catalog();
+  std::vector<const Schema*> selected = catalog.select(options.ops);
   const Schema& first = *selected.front();
-  std::erase_if(selected, [](const Schema* schema) { return why_skipped(*schema).has_value(); });
+  std::erase_if(selected,
+                [&](const Schema* schema) { return why_skipped(*schema, catalog).has_value(); });
   if (selected.empty())
-    throw Error("no case was run: {} is left out, since {}", first.op, *why_skipped(first));
+    throw Error("no case was run: {} is left out, since {}", first.op,
+                *why_skipped(first, catalog));
   std::vector<const Schema*> overloads;
   for (std::size_t i = shard.index; i < selected.size(); i += shard.count)
     overloads.push_back(selected[i]);

@@ -129,7 +129,9 @@ void redraw(const Parameter& parameter, Value& value, Draft& draft) {
   if (value.is<bool>() && parameter.type.kind == Kind::Bool) {
     value = !value.as<bool>();
   } else if (parameter.type.kind == Kind::DType && draft.dice.one_in(2)) {
-    value = draft.dice.pick(draft.workshop.target.dtypes);
+    const TargetInfo& target = draft.workshop.target;
+    const bool is_quantized = !target.quantized_dtypes.empty() && draft.dice.one_in(4);
+    value = draft.dice.pick(is_quantized ? target.quantized_dtypes : target.dtypes);
   } else if (parameter.type.kind == Kind::MemoryFormat) {
     value = std::string(draft.dice.pick_in_turn(kMemoryFormats));
   } else if (parameter.type.kind == Kind::Layout) {

@@ -22,6 +22,8 @@ enum Trait : std::uint8_t {
   TraitCount = FirstDType + reference::kDTypeCount,
 };
 
+static_assert(TraitCount <= 64, "the traits that an argument has are kept in one word");
+
 template <class Visit>
 void for_each_trait(const Value& value, const Tensor*& first, const Visit& visit) {
   const auto visit_length = [&](std::size_t length) {

@@ -104,6 +104,9 @@ Value draw_integer(Draft& draft, const Parameter& parameter) {
 }
 
 Value draw_dtype(Draft& draft) {
+  const auto& quantized = draft.workshop.target.quantized_dtypes;
+  if (!quantized.empty() && draft.is("quantize_per_* _empty_*_quantized"))
+    return draft.dice.pick(quantized);
   if (draft.first_tensor() == nullptr || !draft.dice.one_in(3)) return draft.theme.dtype;
   return reference::kAllDTypes.at(draft.dice.below(reference::kComputedDTypeCount));
 }

@@ -1,5 +1,7 @@
 #include "harness/generate/skipped.hpp"
 
+#include <algorithm>
+
 #include "harness/generate/vocabulary.hpp"
 #include "harness/support/text.hpp"
 
@@ -22,10 +24,26 @@ constexpr Skipped kSkipped[] = {
     {"_add_batch_dim _remove_batch_dim", "it needs a vmap level"},
 };
 
+/// A generated `out=` form has a kernel of its own, which only calls the functional form.
+bool wraps_a_missing_kernel(const Schema& schema, const Catalog& catalog) {
+  const auto forms = catalog.overloads(schema, schema.name);
+  const auto can_run = [](const Schema* form) { return form->has_kernel && !form->has_out(); };
+  return schema.has_out() && std::ranges::count(forms, false, &Schema::has_out) > 0 &&
+         std::ranges::none_of(forms, can_run);
+}
+
+bool is_string_method(const Schema& schema) {
+  return schema.is_aten() && !schema.parameters.empty() &&
+         schema.parameters.front().name == "self" &&
+         schema.parameters.front().type.kind == Type::Kind::String;
+}
+
 }  // namespace
 
-std::optional<std::string> why_skipped(const Schema& schema) {
-  if (!schema.has_kernel) return "it has no kernel for strided tensors on this device";
+std::optional<std::string> why_skipped(const Schema& schema, const Catalog& catalog) {
+  if (!schema.has_kernel || wraps_a_missing_kernel(schema, catalog))
+    return "it has no kernel for strided tensors on this device";
+  if (is_string_method(schema)) return "it is one of TorchScript's string methods";
   for (const Parameter& parameter : schema.parameters) {
     if (parameter.type.kind == Type::Kind::Other && !parameter.type.optional &&
         !parameter.default_value) {

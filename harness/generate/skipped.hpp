@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "harness/case/schema.hpp"
+#include "harness/case/catalog.hpp"
 
 namespace atenfuzz {
 
-std::optional<std::string> why_skipped(const Schema& schema);
+std::optional<std::string> why_skipped(const Schema& schema, const Catalog& catalog);
 
 }  // namespace atenfuzz

@@ -66,8 +66,11 @@ void drop_dim(Tensor& tensor, Draft& draft) {
 
 DType other_dtype(DType dtype, Draft& draft) {
   const auto& dtypes = draft.workshop.target.dtypes;
-  const std::int64_t count =
-      draft.dice.one_in(5) ? std::ssize(dtypes) : reference::kComputedDTypeCount;
+  // Mostly a common one, and seldom one whose bits mean nothing to most operators.
+  const std::int64_t count = draft.dice.one_in(8) ? std::ssize(dtypes)
+                             : draft.dice.one_in(3)
+                                 ? std::ranges::count(dtypes, false, reference::is_raw)
+                                 : reference::kComputedDTypeCount;
   const DType other = dtypes[draft.dice.in_turn(count)];
   return other != dtype ? other : dtypes[draft.dice.below(count)];
 }

@@ -54,7 +54,9 @@ Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, Dice& dice) 
               .dtype = kCommonDTypes.at((position + earlier) % kCommonDTypes.size()),
               .turn = (earlier * kCommonDTypes.size()) + position};
   const auto rare = dtypes.subspan(kCommonDTypes.size());
-  if (round->rare_dtypes && position < rare.size()) theme.dtype = rare[position];
+  if (round->rare_dtypes && !rare.empty()) {
+    theme.dtype = rare[(position + (lap * kCommonDTypes.size())) % rare.size()];
+  }
   if (number >= kCommonDTypes.size()) {
     theme.elements = dice.pick({Elements::Fractions, Elements::Fractions, Elements::Whole,
                                 Elements::Unit, Elements::Special});

@@ -9,23 +9,39 @@
 namespace atenfuzz {
 namespace {
 
-/// Operators whose gradient is, by their documentation, not the derivative of their result.
+/// Operators whose gradient is not meant to be the derivative of their result in every direction.
 constexpr std::string_view kOtherGradient =
-    // A straight-through estimate.
-    "*fake_quant* "
+    // A straight-through estimate, or a marker for PyTorch's own tests.
+    "*fake_quant* _test_* "
     // That of a function of Hermitian matrices, or of normalised log-probabilities.
-    "*eigh *eigvalsh symeig *cholesky *cholesky_ex *ctc_loss";
+    "*eigh *eigvalsh symeig *cholesky* *sqrth *ctc_loss "
+    // That of a loss which does not depend on the phase or the basis of the vectors.
+    "*svd *eig "
+    // That at a constant rank, with no singular value cut off.
+    "*lstsq *pinv pinverse";
 
 bool gradient_is_derivative(const Case& test_case) {
   const Schema& schema = *test_case.schema;
-  if (schema.is_random || (schema.is_aten() && matches_any_glob(schema.name, kOtherGradient)))
-    return false;
-  for (const std::string_view flag : {"hermitian", "scale_grad_by_freq"}) {
-    if (const Value* value = test_case.find(flag); value != nullptr && *value == Value(true))
-      return false;
+  if (reads_strides(schema) && !schema.name.starts_with("as_strided")) return false;
+  if (schema.is_aten() && matches_any_glob(schema.name, kOtherGradient)) return false;
+  const auto is_given = [&](std::string_view name, const List& usual) {
+    const Value* value = test_case.find(name);
+    return value != nullptr && !value->is<None>() && std::ranges::count(usual, *value) == 0;
+  };
+  // torch.polar leaves a negative modulus undefined.
+  const Value* modulus = test_case.find("abs");
+  for (std::int64_t i = 0;
+       modulus != nullptr && modulus->is<Tensor>() && i < modulus->as<Tensor>().numel(); ++i) {
+    if (modulus->as<Tensor>().at(i).real <= 0) return false;
   }
-  const Value* padding = test_case.find("padding_idx");
-  return padding == nullptr || padding->is<None>() || *padding == Value(std::int64_t{-1});
+  return !is_given("hermitian", {false}) && !is_given("scale_grad_by_freq", {false}) &&
+         !is_given("padding_idx", {std::int64_t{-1}}) &&
+         !is_given("reduction", {std::int64_t{0}, std::int64_t{1}, std::int64_t{2}});
+}
+
+/// Tensor.scatter_ says that it has a backward only where `src` has the shape of `index`.
+bool is_documented_gap(const Failure& failure) {
+  return contains_any(failure.message, {"Function Scatter"});
 }
 
 /// Asks for the gradients of the first `count` floating tensors.
@@ -61,6 +77,7 @@ void check_connected(Trial& trial, const Case& test_case, const Outcome& outcome
 }
 
 void check_gradient(Trial& trial, const Case& test_case, const Outcome& outcome) {
+  if (test_case.schema->is_random) return;
   const auto wrong = find_wrong_gradient(trial, test_case, outcome);
   if (!wrong || !gradient_is_derivative(test_case)) return;
   if (const auto exemption = why_values_may_differ(test_case, DType::Float64))
@@ -105,7 +122,8 @@ void check_backward(Trial& trial) {
   if (!failure)
     return (outcome.backward->gradients.empty() ? check_connected : check_gradient)(
         trial, test_case, outcome);
-  if (!failure->is_accident()) return;
+  if (!failure->is_accident() || is_documented_gap(*failure) || has_large_argument(test_case))
+    return;
   trial.report(
       {.symptom = "backward-fails",
        .site = failure->site,

@@ -19,15 +19,15 @@ bool reference_allows(Trial& trial) {
 
 // ---- Dims
 
-bool has_dim_out_of_range(const Case& test_case, std::int64_t rank) {
-  const auto is_outside = [rank](const Value& dim) {
-    return dim.is<std::int64_t>() &&
-           (dim.as<std::int64_t>() >= rank || dim.as<std::int64_t>() < -rank);
+template <class Test>
+bool any_dim(const Case& test_case, const Test& test) {
+  const auto passes = [&](const Value& dim) {
+    return dim.is<std::int64_t>() && test(dim.as<std::int64_t>());
   };
   for (std::size_t i = 0; i < test_case.args.size(); ++i) {
     const Value& value = test_case.args[i];
     if (!names_dims(test_case.schema->parameters[i])) continue;
-    if (value.is<List>() ? std::ranges::any_of(value.as<List>(), is_outside) : is_outside(value))
+    if (value.is<List>() ? std::ranges::any_of(value.as<List>(), passes) : passes(value))
       return true;
   }
   return false;
@@ -36,9 +36,9 @@ bool has_dim_out_of_range(const Case& test_case, std::int64_t rank) {
 void check_dim(Trial& trial, const Tensor& first) {
   const Case& test_case = trial.test_case;
   if (!trial.outcome().accepted() || edge_class(test_case) < EdgeClass::ZeroDim) return;
-  if (!has_dim_out_of_range(test_case, std::max<std::int64_t>(first.rank(), 1)) ||
-      reference_allows(trial))
-    return;
+  const std::int64_t rank = std::max<std::int64_t>(first.rank(), 1);
+  if (!any_dim(test_case, [&](std::int64_t dim) { return dim >= rank || dim < -rank; })) return;
+  if (reference_allows(trial)) return;
   Case filled = test_case;
   for (std::size_t i = 0; i < filled.args.size(); ++i) {
     if (filled.schema->parameters[i].is_out()) continue;
@@ -88,24 +88,24 @@ Shape with_leading(Shape shape, std::int64_t size) {
 }
 
 /// Whether the first output's leading size follows the input's, and nothing else does.
-bool is_batched(Trial& trial, const Case& single, const Shape& shape) {
+bool is_batched(Trial& trial, const Case& empty, const Outcome& of_one) {
   return std::ranges::all_of(Shape{2, 3, 7}, [&](std::int64_t size) {
-    const Outcome outcome = trial.run(with_batch(single, size));
-    return first_shape(outcome) != nullptr && *first_shape(outcome) == with_leading(shape, size);
+    const Outcome outcome = trial.run(with_batch(empty, size));
+    return outcome.outputs.size() == of_one.outputs.size() && first_shape(outcome) != nullptr &&
+           *first_shape(outcome) == with_leading(*first_shape(of_one), size);
   });
 }
 
 void check_empty_batch(Trial& trial, const Case& empty, const Outcome& outcome) {
-  if (outcome.failure && !outcome.failure->is_accident()) return;
+  if (outcome.failure && (!outcome.failure->is_accident() || has_large_argument(empty))) return;
   const Case single = with_batch(empty, 1);
   const Outcome of_one = trial.run(single);
   const Shape* shape = first_shape(of_one);
   if (shape == nullptr || shape->empty() || shape->front() != 1) return;
   const Shape fitting = with_leading(*shape, 0);
   const Shape* actual = first_shape(outcome);
-  if ((outcome.accepted() && (actual == nullptr || *actual == fitting)) ||
-      !is_batched(trial, single, *shape))
-    return;
+  if (outcome.accepted() && (actual == nullptr || *actual == fitting)) return;
+  if (!is_batched(trial, empty, of_one)) return;
   trial.report(
       {.symptom = outcome.accepted() ? "shape" : "rejects-valid",
        .site = outcome.accepted() ? "an empty batch gives the matching empty shape"
@@ -142,6 +142,9 @@ void check_batch(Trial& trial, std::int64_t lowest_rank) {
   check_dim(trial, first);
   // A destination would have to change with the batch. The `variant` oracle covers those forms.
   if (trial.schema().writes() || first.rank() < lowest_rank || infers_a_size(test_case)) return;
+  // A dimension that the operator works along is no batch.
+  if (any_dim(test_case, [&](std::int64_t dim) { return dim == 0 || dim == -first.rank(); }))
+    return;
   if (first.shape.front() == 0) {
     check_empty_batch(trial, test_case, trial.outcome());
   } else if (first.shape.front() == 1 && trial.outcome().accepted()) {

@@ -15,6 +15,9 @@ namespace atenfuzz {
 inline constexpr std::array<std::string_view, 5> kFaultKinds = {"memory", "crash", "mismatch",
                                                                 "hang", "assert"};
 
+/// The one site that no operator owns: they all resize their destinations through the same code.
+inline constexpr std::string_view kFailedResize = "a resize that fails keeps the new shape";
+
 struct Fault {
   enum class Kind : std::uint8_t { Memory, Crash, Mismatch, Hang, Assert };
 

@@ -96,6 +96,21 @@ std::optional<Exemption> why_crash_is_allowed(const Case& test_case) {
   return std::nullopt;
 }
 
+bool updates_running_statistics(const Damage& damage) {
+  return damage.symptom == Damage::Symptom::WritesReadOnly &&
+         is_one_of(damage.place, {"running_mean", "running_var"});
+}
+
+bool reads_strides(const Schema& schema) {
+  return is_any_of(
+      schema,
+      "as_strided* _reshape_alias* *stride *storage_offset *is_contiguous is_conj is_neg is_set_to "
+      "set resize resize_as "
+      "_resize_output _has_same_storage_numel _debug_has_internal_overlap _assert_tensor_metadata "
+      "_nested_view_from_buffer* "
+      "view view_copy view_as* _unsafe_view _new_zeros_with_same_feature_meta slice_inverse");
+}
+
 bool leaves_contents_unspecified(const Schema& schema) {
   return is_any_of(
       schema, "empty* new_empty* _empty_* resize resize_as _resize_output set _make_dep_token");
@@ -103,6 +118,7 @@ bool leaves_contents_unspecified(const Schema& schema) {
 
 std::size_t workspace_outputs(const Schema& schema) {
   if (is_any_of(schema, "embedding_bag _embedding_bag _embedding_bag_forward_only")) return 3;
+  if (is_any_of(schema, "_batch_norm_impl_index")) return 4;
   return is_any_of(schema, "log_sigmoid_forward _ctc_loss mkldnn_rnn_layer") ? 1 : 0;
 }
 

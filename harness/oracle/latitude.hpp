@@ -11,6 +11,11 @@ namespace atenfuzz {
 
 std::optional<reference::Exemption> why_crash_is_allowed(const Case& test_case);
 
+bool updates_running_statistics(const Damage& damage);
+
+/// Whether the operator is about a tensor's storage, and not just its values.
+bool reads_strides(const Schema& schema);
+
 /// Whether the operator is defined to return memory that it has not written.
 bool leaves_contents_unspecified(const Schema& schema);
 

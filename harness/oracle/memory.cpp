@@ -9,33 +9,39 @@
 namespace atenfuzz {
 namespace {
 
-std::string describe(const Damage& damage) {
-  if (damage.symptom == "writes-read-only")
-    return fmt::format("{} is written to, though the schema calls it read-only", damage.place);
-  if (damage.symptom == "shape-exceeds-storage")
-    return fmt::format("{} is left with a shape that does not fit its storage", damage.place);
-  return "bytes just outside a tensor are overwritten";
+Fault fault_of(const Damage& damage, const Outcome& outcome) {
+  switch (damage.symptom) {
+    case Damage::Symptom::WritesReadOnly:
+      return {.symptom = "writes-read-only",
+              .site = "a write to " + damage.place,
+              .detail = damage.place + " is written to, though the schema calls it read-only"};
+    case Damage::Symptom::ShapeExceedsStorage:
+      return {.symptom = "shape-exceeds-storage",
+              .site = std::string(outcome.accepted() ? "a shape that does not fit its storage"
+                                                     : kFailedResize),
+              .detail = damage.place + " is left with a shape that does not fit its storage"};
+    case Damage::Symptom::OutOfBoundsWrite: break;
+  }
+  return {.symptom = "out-of-bounds-write",
+          .site = "a write just outside a tensor",
+          .detail = "bytes just outside a tensor are overwritten"};
 }
 
 void check_memory(Trial& trial) {
-  std::optional<Damage> damage = trial.outcome().damage;
-  if (!damage && trial.outcome().accepted()) {
+  const Outcome& outcome = trial.outcome();
+  std::optional<Damage> damage = outcome.damage;
+  if (!damage && outcome.accepted()) {
     damage = trial.run(trial.test_case, {.guard = guarded_memory::Side::Front}).damage;
   }
-  if (!damage) return;
+  // Whether a huge allocation fails depends on the memory cap, which is ours.
+  if (!damage || (outcome.failure && outcome.failure->kind == Failure::Kind::OutOfMemory)) return;
   if (const auto exemption = why_crash_is_allowed(trial.test_case)) return trial.exempt(*exemption);
-  Json actual = to_json(trial.outcome());
-  actual["damaged"] = damage->place;
-  // Which `out=` argument is damaged first is an accident of the case.
-  const auto position = trial.schema().find(damage->place);
-  const bool is_out = position && trial.schema().parameters[*position].is_out();
-  trial.report({.kind = Fault::Kind::Memory,
-                .symptom = damage->symptom,
-                .site = fmt::format("{}{}{}", damage->symptom, damage->place.empty() ? "" : ": ",
-                                    is_out ? "out" : damage->place),
-                .detail = describe(*damage),
-                .expected = result_or_rejection(),
-                .actual = std::move(actual)});
+  Fault fault = fault_of(*damage, outcome);
+  fault.kind = Fault::Kind::Memory;
+  fault.expected = result_or_rejection();
+  fault.actual = to_json(outcome);
+  fault.actual["damaged"] = damage->place;
+  trial.report(std::move(fault));
 }
 
 }  // namespace

@@ -18,6 +18,10 @@ Outcome Trial::run(const Case& other, const CallOptions& options) {
     return {.failure = Failure{.kind = Failure::Kind::Unsupported}};
   Outcome outcome = caller_(other, options, oracle_);
   verdict.outcome.spoils_process = outcome.spoils_process;
+  if (outcome.damage && updates_running_statistics(*outcome.damage)) {
+    exempt(Exemption::RunningStatistics);
+    outcome.damage.reset();
+  }
   if (other.schema != test_case.schema) return outcome;
   if (outcome.failure) report_failure(other, *outcome.failure);
   if (outcome.backward && outcome.backward->failure)

@@ -11,12 +11,24 @@ namespace {
 /// As a float it is a NaN, which even a multiplication by zero does not hide.
 constexpr std::byte kOtherFill{0xff};
 
-/// The first output that differs in any bit, workspaces aside.
+/// All NaNs are equal, and there is no tolerance.
+bool differ(const Value& a, const Value& b) {
+  const auto* x = a.get_if<Tensor>();
+  const auto* y = b.get_if<Tensor>();
+  if (a == b || x == nullptr || y == nullptr || x->shape != y->shape || x->dtype != y->dtype)
+    return a != b;
+  for (std::int64_t i = 0; i < x->numel(); ++i) {
+    if (distance(x->dtype, x->at(i), y->at(i)) != 0) return true;
+  }
+  return false;
+}
+
+/// The first output that differs, workspaces aside.
 std::optional<std::size_t> first_difference(const Schema& schema, const Outcome& a,
                                             const Outcome& b) {
   for (std::size_t i = 0;
        i + workspace_outputs(schema) < std::min(a.outputs.size(), b.outputs.size()); ++i) {
-    if (a.outputs[i] != b.outputs[i]) return i;
+    if (differ(a.outputs[i], b.outputs[i])) return i;
   }
   return std::nullopt;
 }

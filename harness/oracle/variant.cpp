@@ -28,7 +28,8 @@ Fit fit_of(const Case& test_case, const List& outputs) {
           !destination->has_plain_layout())
         return Fit::Badly;
       if (result->shape == destination->shape) continue;
-      if (!parameter.is_out() || destination->numel() != 0 || destination->origin != Origin::Torch)
+      if (!parameter.is_out() || destination->shape != Shape{0} ||
+          destination->origin != Origin::Torch)
         return Fit::Badly;
       fit = Fit::ByResizing;
     }
@@ -99,6 +100,8 @@ void check_foreach(Trial& trial, std::span<const Schema* const> singles) {
     auto call = args ? call_of_any(singles, *args) : std::nullopt;
     if (!call) return;
     Outcome single = trial.run(twin.calls.emplace_back(std::move(*call)));
+    // The two forms need not take the same dtypes.
+    if (single.failure && contains_any(single.failure->message, {"type"})) return;
     twin.outcome.failure = std::move(single.failure);
     std::ranges::move(single.outputs, std::back_inserter(twin.outcome.outputs));
   }
@@ -108,6 +111,7 @@ void check_foreach(Trial& trial, std::span<const Schema* const> singles) {
 }  // namespace
 
 Oracle variant_oracle(const Schema& schema, const Bench& bench) {
+  if (leaves_contents_unspecified(schema)) return {};
   if (const Schema* functional = functional_form(schema, bench.catalog)) {
     // Outputs correspond only if the two forms write the same inputs besides their destinations.
     for (std::size_t i = 1; i < schema.parameters.size(); ++i) {

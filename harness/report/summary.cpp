@@ -69,7 +69,7 @@ Summary::Summary(Json settings)
 void Summary::add(Json result) {
   Json& op = ops_[result["op"]];
   for (const char* count : kCounts) totals_[count] += result.value(count, std::uint64_t{0});
-  for (const char* member : {"cases", "accepted", "compared", "deaths", "rejection"}) {
+  for (const char* member : {"cases", "accepted", "compared", "rejection"}) {
     if (result.contains(member)) op[member] = result[member];
   }
   for (const auto& [name, uses] : result["exemptions"].items())

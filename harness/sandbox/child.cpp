@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <fstream>
 
 #include "harness/support/error.hpp"
 
@@ -80,6 +81,13 @@ Child::~Child() {
 }
 
 void Child::signal(int number) const { kill(pid_, number); }
+
+std::chrono::duration<double> Child::time_starved() const {
+  std::int64_t running = 0;
+  std::int64_t waiting = 0;
+  std::ifstream(fmt::format("/proc/{}/schedstat", pid_)) >> running >> waiting;
+  return std::chrono::nanoseconds(waiting);
+}
 
 int Child::wait() {
   int status = 0;

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
@@ -39,6 +40,9 @@ class Child {
 
   const Channel& channel() const { return channel_; }
   void signal(int number) const;
+
+  /// How long the child has been ready to run while others had the processors.
+  std::chrono::duration<double> time_starved() const;
 
   /// Waits for the child to end, and gives its status as `waitpid` does.
   int wait();

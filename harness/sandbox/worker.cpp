@@ -19,6 +19,7 @@ constexpr char kError = 'e';
 
 /// How long a step may run before `Patience` is asked about it.
 constexpr std::chrono::milliseconds kSlow{50};
+constexpr std::chrono::milliseconds kPoll{10};
 
 bool is_readable(const Channel& channel, std::chrono::milliseconds within) {
   pollfd waiting{.fd = channel.descriptor(), .events = POLLIN};
@@ -100,17 +101,27 @@ void Worker::serve(const Channel& channel) const {
 }
 
 bool Worker::wait_for_message(const Patience& patience) const {
-  // Time is counted in polls, so that a suspended machine or a stopped run is no hang.
+  // Time is counted in polls, less the wait for a processor, so that a suspended or overloaded
+  // machine is no hang.
   std::uint64_t step = record_->steps;
   Seconds stuck{0};
-  while (!is_readable(child_->channel(), kSlow)) {
-    const std::uint64_t now = record_->steps;
-    stuck = std::exchange(step, now) == now ? Seconds(stuck + kSlow) : Seconds(0);
+  std::optional<Seconds> starved_before;
+  bool has_asked = !patience;
+  while (!is_readable(child_->channel(), kPoll)) {
+    if (const std::uint64_t now = record_->steps; std::exchange(step, now) != now) {
+      stuck = Seconds(0);
+      starved_before.reset();
+      has_asked = !patience;
+      continue;
+    }
+    const Seconds starved = child_->time_starved();
+    stuck += kPoll - (starved - starved_before.value_or(starved - kPoll));
+    starved_before = starved;
     const bool in_step = step % 2 == 1;
     // The harness's own work between steps is not what the timeout is for.
     if (stuck >= (in_step ? limits_.timeout : std::max(limits_.timeout, Seconds(120))))
       return false;
-    if (in_step && stuck == kSlow && patience) {
+    if (in_step && stuck >= kSlow && !std::exchange(has_asked, true)) {
       const std::string description(record_->last_step());
       if (record_->steps == step && !patience(description)) return false;
     }

@@ -10,8 +10,9 @@ namespace {
 
 /// Whether the site is a place in the code, which says more of the root than the operator does.
 bool site_is_a_place(const Fault& fault) {
-  return fault.kind == Fault::Kind::Assert || (is_fatal(fault) && fault.kind != Fault::Kind::Hang &&
-                                               fault.symptom != "exit" && fault.site != kNoSite);
+  return fault.kind == Fault::Kind::Assert || fault.site == kFailedResize ||
+         (is_fatal(fault) && fault.kind != Fault::Kind::Hang && fault.symptom != "exit" &&
+          fault.site != kNoSite);
 }
 
 }  // namespace

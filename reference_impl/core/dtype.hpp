@@ -34,13 +34,22 @@ enum class DType : std::uint8_t {
   Float8E5M2FNUZ,
   Float8E4M3FNUZ,
   Float8E8M0FNU,
+  BComplex32,
+  // These are stored as unsigned integers, whose bits are not interpreted.
+  // clang-format off
+  Bits1x8, Bits2x4, Bits4x2, Bits8, Bits16, Float4E2M1FNx2,
+  UInt1, UInt2, UInt3, UInt4, UInt5, UInt6, UInt7,
+  Int1, Int2, Int3, Int4, Int5, Int6, Int7,
+  // These name the type of a quantized tensor, and are never that of a strided one.
+  QInt8, QUInt8, QInt32, QUInt4x2, QUInt2x4,
+  // clang-format on
 };
 
 /// The categories of type promotion, lowest first.
 enum class Category : std::uint8_t { Boolean, Integer, Floating, Complex };
 
 inline constexpr int kComputedDTypeCount = static_cast<int>(DType::Complex128) + 1;
-inline constexpr int kDTypeCount = static_cast<int>(DType::Float8E8M0FNU) + 1;
+inline constexpr int kDTypeCount = static_cast<int>(DType::QUInt2x4) + 1;
 
 inline constexpr auto kAllDTypes = [] {
   std::array<DType, kDTypeCount> all{};
@@ -49,6 +58,9 @@ inline constexpr auto kAllDTypes = [] {
 }();
 
 ATENFUZZ_HOST_DEVICE constexpr bool is_computed(DType dtype) { return dtype <= DType::Complex128; }
+
+ATENFUZZ_HOST_DEVICE constexpr bool is_raw(DType dtype) { return dtype >= DType::Bits1x8; }
+ATENFUZZ_HOST_DEVICE constexpr bool is_quantized(DType dtype) { return dtype >= DType::QInt8; }
 
 ATENFUZZ_HOST_DEVICE constexpr Category category(DType dtype) {
   switch (dtype) {
@@ -62,9 +74,10 @@ ATENFUZZ_HOST_DEVICE constexpr Category category(DType dtype) {
     case DType::UInt32:
     case DType::UInt64: return Category::Integer;
     case DType::Complex32:
+    case DType::BComplex32:
     case DType::Complex64:
     case DType::Complex128: return Category::Complex;
-    default: return Category::Floating;
+    default: return is_raw(dtype) ? Category::Integer : Category::Floating;
   }
 }
 
@@ -85,11 +98,14 @@ ATENFUZZ_HOST_DEVICE constexpr int item_size(DType dtype) {
     case DType::Int16:
     case DType::UInt16:
     case DType::Float16:
-    case DType::BFloat16: return 2;
+    case DType::BFloat16:
+    case DType::Bits16: return 2;
     case DType::Int32:
     case DType::UInt32:
     case DType::Float32:
-    case DType::Complex32: return 4;
+    case DType::Complex32:
+    case DType::BComplex32:
+    case DType::QInt32: return 4;
     case DType::Int64:
     case DType::UInt64:
     case DType::Float64:
@@ -103,6 +119,7 @@ ATENFUZZ_HOST_DEVICE constexpr int item_size(DType dtype) {
 ATENFUZZ_HOST_DEVICE constexpr DType real_dtype(DType dtype) {
   switch (dtype) {
     case DType::Complex32: return DType::Float16;
+    case DType::BComplex32: return DType::BFloat16;
     case DType::Complex64: return DType::Float32;
     case DType::Complex128: return DType::Float64;
     default: return dtype;
@@ -116,6 +133,7 @@ struct IntegerRange {
 
 /// The values of an integral dtype. uint64 values travel as the int64 with the same bits.
 ATENFUZZ_HOST_DEVICE constexpr IntegerRange integer_range(DType dtype) {
+  if (is_raw(dtype)) return {0, (std::int64_t{1} << (8 * item_size(dtype))) - 1};
   switch (dtype) {
     case DType::Bool: return {0, 1};
     case DType::UInt8: return {0, UINT8_MAX};

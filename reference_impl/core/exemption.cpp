@@ -83,7 +83,13 @@ constexpr auto kExemptions = std::to_array<ExemptionInfo>({
      "Which of several values that are written to one place stays there.",
      "Tensor.scatter_, Tensor.put_, Tensor.index_put_ and Tensor.index_copy_."},
     {Exemption::PivotValues, "pivot-values", "A pivot that names no row of its matrix.",
-     "torch.linalg.lu_solve and ldl_solve take the pivots of a factorisation, and LAPACK trusts them.", true},
+     "torch.linalg.lu_solve and ldl_solve take the pivots of a factorisation, and LAPACK trusts "
+     "them.",
+     true},
+    {Exemption::RunningStatistics, "running-statistics",
+     "A write to running_mean or running_var, which some schemas do not declare.",
+     "torch.nn.BatchNorm1d says that they are updated, and torch::utils::SchemaInfo counts them as "
+     "mutable."},
 });
 
 }  // namespace

@@ -39,6 +39,7 @@ enum class Exemption : std::uint8_t {
   TiedIndices,
   RepeatedIndices,
   PivotValues,
+  RunningStatistics,
 };
 
 struct ExemptionInfo {

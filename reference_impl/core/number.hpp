@@ -43,6 +43,11 @@ ATENFUZZ_HOST_DEVICE void write(std::byte* to, T value) {
 }  // namespace detail
 
 ATENFUZZ_HOST_DEVICE inline std::int64_t load_integer(DType dtype, const std::byte* from) {
+  if (is_raw(dtype)) {
+    dtype = item_size(dtype) == 1   ? DType::UInt8
+            : item_size(dtype) == 2 ? DType::UInt16
+                                    : DType::UInt32;
+  }
   switch (dtype) {
     case DType::Bool: return detail::read<std::uint8_t>(from) != 0 ? 1 : 0;
     case DType::UInt8: return detail::read<std::uint8_t>(from);

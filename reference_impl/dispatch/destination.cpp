@@ -34,9 +34,10 @@ bool is_same_view(const Tensor& a, const Tensor& b) {
 
 /// Whether writing one element of the destination may change something that is yet to be read.
 bool is_hazardous(const Binding& binding, std::span<const Value> arguments,
-                  const Tensor& destination) {
+                  const Tensor& destination, const Shape& result) {
   if (may_overlap(destination.shape, destination.strides)) return true;
-  const bool may_be_operand = is_pointwise(binding.definition->writes) && !binding.is_foreach;
+  const bool may_be_operand = is_pointwise(binding.definition->writes) && !binding.is_foreach &&
+                              result == destination.shape;
   for (const Value& argument : arguments) {
     for (const Value& item : items(argument)) {
       const auto* other = item.get_if<Tensor>();
@@ -98,8 +99,8 @@ void write_to_destinations(const Binding& binding, std::span<const Value> argume
       const auto* destination = item.get_if<Tensor>();
       if (destination == nullptr) decline("a destination is not a tensor");
       fit_shape(binding, *destination, *result, outputs);
-      fit_dtype(binding, *destination, *result++, outputs);
-      if (is_hazardous(binding, arguments, *destination)) {
+      fit_dtype(binding, *destination, *result, outputs);
+      if (is_hazardous(binding, arguments, *destination, result++->shape)) {
         leave_unspecified(Exemption::OverlappingWrite);
       }
     }

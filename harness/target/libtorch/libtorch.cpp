@@ -89,7 +89,8 @@ TargetInfo describe(const adapter::Adapter& adapter, const DTypeCodes& codes, st
                            setting(configuration, "BLAS_INFO=", ","))};
   info.has_lazy_views = info.release >= Release{1, 10, 0};
   for (const DType dtype : reference::kAllDTypes) {
-    if (codes.code(dtype) >= 0) info.dtypes.push_back(dtype);
+    if (codes.code(dtype) < 0) continue;
+    (is_quantized(dtype) ? info.quantized_dtypes : info.dtypes).push_back(dtype);
   }
   return info;
 }
@@ -127,7 +128,7 @@ class LibTorch final : public Target {
     Outcome outcome = read_outcome(result, schema, arguments_.sources(), codes_);
     if (options.backward && outcome.accepted()) read_backward(result, codes_, outcome);
     adapter_.finish();
-    if (guarded_memory::take_canary_damage()) outcome.damage = {"out-of-bounds-write"};
+    if (guarded_memory::take_canary_damage()) outcome.damage = {Damage::Symptom::OutOfBoundsWrite};
     return outcome;
   }
 

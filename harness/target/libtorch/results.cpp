@@ -30,10 +30,12 @@ Value read_scalar(const adapter::Value& value) {
 // ---- Schemas
 
 /// Before 1.13 a schema calls dtypes, layouts and memory formats integers.
-std::string true_type(std::string_view name, std::string_view type) {
+std::string true_type(const Schema& schema, std::string_view name, std::string_view type) {
+  if (!schema.is_aten()) return std::string(type);
   if (type != "int" && type != "int?") return std::string(type);
   const std::string optional(type.substr(3));
-  if (name.ends_with("dtype") || is_one_of(name, {"from", "to", "type1", "type2", "self_type"})) {
+  if (name.ends_with("dtype") || name == "self_type" ||
+      is_one_of(schema.name, {"can_cast", "promote_types"})) {
     return "ScalarType" + optional;
   }
   if (name == "layout") return "Layout" + optional;
@@ -88,7 +90,7 @@ class OutcomeReader {
     const auto dtype = codes_.dtype(view.dtype);
     if (!dtype) return std::string("a tensor of another dtype");
     if (!fits_storage(view, *dtype)) {
-      outcome_.damage = {"shape-exceeds-storage", std::string(place)};
+      outcome_.damage = {Damage::Symptom::ShapeExceedsStorage, std::string(place)};
       return std::string("a tensor that does not fit its storage");
     }
     const Sizes shape(view.shape, view.rank);
@@ -123,7 +125,7 @@ class OutcomeReader {
     const Value after = read(value, place);
     const auto* now = after.get_if<Tensor>();
     if (now != nullptr && (now->shape != given.shape || now->data != given.data)) {
-      outcome_.damage = {"writes-read-only", std::string(place)};
+      outcome_.damage = {Damage::Symptom::WritesReadOnly, std::string(place)};
     }
   }
 
@@ -143,12 +145,11 @@ Schema read_schema(const adapter::Schema& described, const DTypeCodes& codes) {
                 .has_kernel = described.has_kernel};
   const std::span all(described.parameters, described.argument_count + described.return_count);
   for (const adapter::Parameter& given : all.first(described.argument_count)) {
-    Parameter& parameter = schema.parameters.emplace_back(Parameter{
-        .name = given.name,
-        .type = Type::parse(schema.is_aten() ? true_type(given.name, given.type) : given.type,
-                            given.length),
-        .keyword_only = given.keyword_only,
-        .written = given.written});
+    Parameter& parameter = schema.parameters.emplace_back(
+        Parameter{.name = given.name,
+                  .type = Type::parse(true_type(schema, given.name, given.type), given.length),
+                  .keyword_only = given.keyword_only,
+                  .written = given.written});
     if (given.default_value.size != 0) {
       parameter.default_value = read_default(given.default_value, parameter.type, codes);
     }

@@ -33,6 +33,11 @@ ExpectedTensor sub(Call& call, const Operand& self, const Operand& other,
   // As sub_check has it, in ATen's BinaryOps.h.
   require(self.dtype != DType::Bool && other.dtype != DType::Bool, "a bool is subtracted");
   Pointwise plan(call, {self, other}, Domain::All);
+  // Adding -alpha times other is as right, and the lowest integer has no negation.
+  if (alpha && alpha->dtype == DType::Int64 && alpha->item().value.integer < 0 &&
+      alpha->item().value.integer == integer_range(plan.dtype()).lowest) {
+    leave_unspecified(Exemption::IntermediateOverflow);
+  }
   return plan.with(checked_alpha(alpha, plan.dtype()))
       .compute<3>(ATENFUZZ_KERNEL(const Element& x, const Element& y, const Element& factor) {
         return x - scale(factor, y);
