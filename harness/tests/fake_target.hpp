@@ -1,0 +1,40 @@
+// Puts a case past an oracle, with a function in place of the target.
+#pragma once
+
+#include <functional>
+
+#include "harness/oracle/oracle.hpp"
+#include "harness/tests/support.hpp"
+
+namespace atenfuzz::testing {
+
+struct FakeTarget {
+  std::function<Outcome(const Case&, const CallOptions&)> run;
+  std::string device = "cpu";
+  int calls = 0;
+
+  Verdict examine(const std::string& oracle, const Case& test_case) {
+    const TargetInfo info = target_on(device);
+    const Bench bench{.catalog = catalog(), .target = info};
+    const Examiner examiner(*test_case.schema, bench, select_oracles({&oracle, 1}));
+    return examiner.examine(test_case,
+                            [&](const Case& called, const CallOptions& options, std::string_view) {
+                              ++calls;
+                              return run(called, options);
+                            });
+  }
+
+  /// The symptoms of the faults, or "quiet".
+  std::string symptoms(const std::string& oracle, const Case& test_case) {
+    std::string found;
+    for (const Fault& fault : examine(oracle, test_case).faults)
+      found += (found.empty() ? "" : " ") + fault.symptom;
+    return found.empty() ? "quiet" : found;
+  }
+};
+
+inline FakeTarget always(const Outcome& outcome) {
+  return {[outcome](const Case&, const CallOptions&) { return outcome; }};
+}
+
+}  // namespace atenfuzz::testing

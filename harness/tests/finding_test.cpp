@@ -1,0 +1,78 @@
+// What makes two faults one finding, and two findings one cause.
+#include "harness/triage/finding.hpp"
+
+#include <csignal>
+
+#include "harness/tests/support.hpp"
+#include "harness/triage/death.hpp"
+
+namespace atenfuzz::testing {
+namespace {
+
+Case zeros_case(std::string_view op, Shape shape, DType dtype = DType::Float32) {
+  const Tensor tensor = Tensor::zeros(dtype, std::move(shape));
+  return make_case(op, List(op.ends_with(".out") ? 2 : 1, tensor));
+}
+
+Fault wrong_value(Case test_case) {
+  return {.symptom = "value", .site = "the result's values", .test_case = std::move(test_case)};
+}
+
+Fault crash_in(std::string function, Case test_case, int signal = SIGSEGV) {
+  const std::vector<Frame> stack = {{std::move(function), "libtorch_cpu.so"}};
+  Fault fault = fault_of({.kind = Death::Kind::Signal, .code = signal}, stack);
+  fault.test_case = std::move(test_case);
+  return fault;
+}
+
+}  // namespace
+
+TEST_CASE("an id never changes, since users store it") {
+  CHECK(id_of(wrong_value(zeros_case("neg", {0}))) == "5549140bb85e6a07");
+  CHECK(id_of(crash_in("at::native::kernel()", zeros_case("neg", {0}))) == "97889d4bf3914afa");
+}
+
+TEST_CASE("a mismatch's id depends on its edge class, and not on sizes or dtypes") {
+  const auto id = [](Shape shape, DType dtype = DType::Float32) {
+    return id_of(wrong_value(zeros_case("neg", std::move(shape), dtype)));
+  };
+  CHECK(id({0}) == id({3, 0}, DType::Int8));
+  CHECK(id({1}) == id({2, 2}));
+  CHECK(id({0}) != id({1}));
+  CHECK(id({}) != id({1}));
+}
+
+TEST_CASE("a crash's id depends on its overload and site, and not on its case or signal") {
+  const std::string id = id_of(crash_in("kernel<float>()", zeros_case("neg", {0}), SIGFPE));
+  CHECK(id == id_of(crash_in("kernel<double>()", zeros_case("neg", {2}), SIGABRT)));
+  CHECK(id != id_of(crash_in("other_kernel()", zeros_case("neg", {0}))));
+  CHECK(id != id_of(crash_in("kernel<float>()", zeros_case("neg.out", {0}))));
+}
+
+TEST_CASE("crashes at one site share a cause, unless the site has no name") {
+  const auto cause = [](const char* function, const char* op) {
+    return cause_of(crash_in(function, zeros_case(op, {0})));
+  };
+  CHECK(cause("kernel()", "neg") == "kernel");
+  CHECK(cause("kernel()", "custom::unary") == "kernel");
+  CHECK(cause("", "neg") != cause("", "custom::unary"));
+}
+
+TEST_CASE("mismatches share a cause only among the forms of one operator") {
+  const auto cause = [](const char* op) { return cause_of(wrong_value(zeros_case(op, {0}))); };
+  CHECK(cause("neg") == "neg: value: the result's values [empty]");
+  CHECK(cause("neg") == cause("neg.out"));
+  CHECK(cause("neg") != cause("hidden::neg"));
+}
+
+TEST_CASE("only a confirmed finding that is not known fails a job") {
+  Finding finding{.fault = wrong_value(zeros_case("neg", {0}))};
+  CHECK_FALSE(is_new(to_json(finding, target_on("cpu"))));
+  finding.confirmed = true;
+  Json stored = to_json(finding, target_on("cpu"));
+  CHECK(is_new(stored));
+  stored["known"] = true;
+  CHECK_FALSE(is_new(stored));
+}
+
+}  // namespace atenfuzz::testing

@@ -1,0 +1,139 @@
+// The oracles' rules, on a target that does just what each test needs.
+#include "harness/tests/fake_target.hpp"
+
+namespace atenfuzz::testing {
+namespace {
+
+Case unary_of(Tensor self) { return make_case("custom::unary", {std::move(self)}); }
+
+FakeTarget identity() {
+  return {[](const Case& called, const CallOptions&) {
+    return returns(with_plain_layout(first_tensor(called)));
+  }};
+}
+
+/// Squares one float64 element, and claims that the slope is `factor` times it.
+FakeTarget square_with_slope(double factor) {
+  return {[factor](const Case& called, const CallOptions& options) {
+    Tensor tensor = Tensor::zeros(DType::Float64, {1});
+    const double x = first_tensor(called).at(0).real;
+    tensor.set(0, {.real = x * x});
+    tensor.requires_grad = options.backward;
+    Outcome outcome = returns(tensor);
+    tensor.set(0, {.real = factor * x * output_weight(0)});
+    if (options.backward) outcome.backward = Backward{.gradients = {tensor}};
+    return outcome;
+  }};
+}
+
+}  // namespace
+
+TEST_CASE("an internal assert is a fault with no oracle, and a clean rejection is none") {
+  const Case any = unary_of(floats({1}, {1}));
+  CHECK(always(fails(Failure::Kind::Assert, "a.cpp: x")).symptoms("none", any) ==
+        "internal-assert");
+  CHECK(always(fails(Failure::Kind::Rejection)).symptoms("none", any) == "quiet");
+}
+
+TEST_CASE("reaching the memory cap is a fault unless an argument asks for that much") {
+  FakeTarget target = always(fails(Failure::Kind::OutOfMemory));
+  const auto with_size = [](std::int64_t size) {
+    return make_case("custom::every_type", {floats({1}, {1}), List{}, 1.0, List{size}});
+  };
+  CHECK(target.symptoms("none", with_size(2)) == "runaway-allocation");
+  CHECK(target.symptoms("none", with_size(std::int64_t{1} << 40)) == "quiet");
+}
+
+TEST_CASE("reference: the outcome is compared first, then dtype and shape, then values") {
+  const auto judge = [](const Outcome& outcome) {
+    return always(outcome).symptoms("reference", make_case("neg", {floats({2}, {1, 2})}));
+  };
+  CHECK(judge(returns(floats({2}, {-1, -2}))) == "quiet");
+  CHECK(judge(fails(Failure::Kind::Rejection)) == "rejects-valid");
+  CHECK(judge(returns(Tensor::zeros(DType::Float64, {2}))) == "dtype");
+  CHECK(judge(returns(floats({1}, {5}))) == "shape");
+  CHECK(judge(returns(floats({2}, {-1, 2}))) == "value");
+}
+
+TEST_CASE("reference: an invalid call must be rejected") {
+  const Case invalid = make_case("add.Tensor", {floats({2}, {1, 2}), floats({0}, {})});
+  CHECK(identity().symptoms("reference", invalid) == "accepts-invalid");
+  CHECK(always(fails(Failure::Kind::Rejection)).symptoms("reference", invalid) == "quiet");
+}
+
+TEST_CASE("reference: an unsupported dtype is neither compared nor a fault") {
+  const Verdict verdict = always(fails(Failure::Kind::Unsupported))
+                              .examine("reference", make_case("neg", {floats({1}, {1})}));
+  CHECK_FALSE(verdict.compared);
+  CHECK(verdict.faults.empty());
+}
+
+TEST_CASE("memory: damage that shows only with the guard in front is found") {
+  FakeTarget target{[](const Case&, const CallOptions& options) {
+    Outcome outcome = returns(floats({}, {1}));
+    if (options.guard == guarded_memory::Side::Front) outcome.damage = Damage{};
+    return outcome;
+  }};
+  const Case any = unary_of(floats({1}, {1}));
+  CHECK(target.examine("memory", any).faults.at(0).kind == Fault::Kind::Memory);
+  CHECK(identity().symptoms("memory", any) == "quiet");
+}
+
+TEST_CASE("uninit: a result may change from call to call, but not with the fill byte") {
+  FakeTarget leaky{[](const Case&, const CallOptions& options) {
+    return returns(floats({}, {static_cast<double>(std::to_integer<int>(options.fill))}));
+  }};
+  FakeTarget restless{[count = 0.0](const Case&, const CallOptions&) mutable {
+    return returns(floats({}, {++count}));
+  }};
+  CHECK(leaky.symptoms("uninit", unary_of(floats({1}, {1}))) == "uninitialised");
+  CHECK(restless.symptoms("uninit", unary_of(floats({1}, {1}))) == "quiet");
+}
+
+TEST_CASE("variant: out= must agree with the functional form, if the result fits it") {
+  FakeTarget forgetful{[](const Case& called, const CallOptions&) {
+    return returns(called.args.back().as<Tensor>());
+  }};
+  const auto into = [](Tensor out) {
+    return make_case("custom::unary.out", {floats({2}, {1, 2}), std::move(out)});
+  };
+  CHECK(forgetful.symptoms("variant", into(floats({2}, {0, 0}))) == "value");
+  CHECK(forgetful.symptoms("variant", into(Tensor::zeros(DType::Int8, {2}))) == "quiet");
+  CHECK(identity().symptoms("variant", into(floats({2}, {0, 0}))) == "quiet");
+}
+
+TEST_CASE("layout: an operator may ask for a layout, but not silently depend on one") {
+  Tensor strided = floats({2}, {1, 2});
+  strided.strides = Strides{2};
+  const auto judge = [&](const Outcome& if_strided) {
+    FakeTarget target{[&](const Case& called, const CallOptions&) {
+      return first_tensor(called).strides ? if_strided : returns(first_tensor(called));
+    }};
+    return target.symptoms("layout", unary_of(strided));
+  };
+  CHECK(judge(returns(floats({2}, {1, 2}))) == "quiet");
+  CHECK(judge(returns(floats({2}, {1, 0}))) == "value");
+  CHECK(judge(fails(Failure::Kind::Rejection)) == "rejects-valid");
+  CHECK(judge({.failure = Failure{.message = "self must be contiguous"}}) == "quiet");
+}
+
+TEST_CASE("batch: an empty batch gives the matching shape, or a deliberate rejection") {
+  const auto judge = [](const Outcome& if_empty) {
+    FakeTarget target{[&](const Case& called, const CallOptions&) {
+      return first_tensor(called).numel() == 0 ? if_empty : returns(first_tensor(called));
+    }};
+    return target.symptoms("batch", unary_of(floats({0, 4}, {})));
+  };
+  CHECK(judge(returns(floats({0, 4}, {}))) == "quiet");
+  CHECK(judge(fails(Failure::Kind::Rejection)) == "quiet");
+  CHECK(judge(returns(floats({0}, {}))) == "shape");
+  CHECK(judge(fails(Failure::Kind::Rejection, "an inner reshape is ambiguous")) == "rejects-valid");
+}
+
+TEST_CASE("backward: the gradient agrees with finite differences") {
+  const Case three = unary_of(with_dtype(floats({1}, {3}), DType::Float64));
+  CHECK(square_with_slope(2).symptoms("backward", three) == "quiet");
+  CHECK(square_with_slope(1).symptoms("backward", three) == "gradient");
+}
+
+}  // namespace atenfuzz::testing
