@@ -1,0 +1,59 @@
+"""The bugs that atenfuzz was made for: found blind where they are, and nowhere else."""
+
+from support import CLEAN, NEW_FINDINGS, REGRESSIONS, tensor
+
+
+def test_foreach_mul_segfault_is_found_on_2_1_and_minimized_to_one_empty_tensor(atenfuzz):
+    run = atenfuzz.run("_foreach_mul_", torch="2.1.0")
+    assert run.status == NEW_FINDINGS
+    [crash] = run.confirmed(op="aten::_foreach_mul_.Scalar", kind="crash")
+    assert crash["case"]["args"]["self"] == [tensor([0], "float16", origin="numpy")]
+    assert crash["actual"]["signal"] == "SIGSEGV"
+    assert crash["cause"] == "at::TensorIteratorBase::original_scalar_value"
+    assert any("foreach_tensor_mul" in frame["function"] for frame in crash["actual"]["stack"])
+
+
+def test_matmul_refusing_a_zero_inner_dim_is_found_on_1_9(atenfuzz):
+    run = atenfuzz.run("matmul", torch="1.9.0")
+    assert run.status == NEW_FINDINGS
+    refusals = run.confirmed(op="aten::matmul", oracle="reference", symptom="rejects-valid")
+    assert any(finding["case"]["args"]["self"]["shape"][-1] == 0 for finding in refusals)
+
+
+def test_neither_is_reported_once_fixed(atenfuzz):
+    run = atenfuzz.run("_foreach_mul_,aten::matmul.default")
+    assert run.summary["compared"] > run.summary["cases"] / 2
+    assert run.confirmed(kind="crash") == []
+    assert run.confirmed(kind="mismatch") == []
+
+
+def test_rfft_failing_on_an_empty_batch_is_found(atenfuzz):
+    run = atenfuzz.run("fft_rfft")
+    assert run.status == NEW_FINDINGS
+    [finding] = run.confirmed(op="aten::fft_rfft", symptom="rejects-valid")
+    assert finding["case"]["args"]["self"]["shape"] == [0, 1]
+    assert "MKL" in finding["actual"]["message"]
+
+
+def test_the_regressions_pass_on_the_latest_release(atenfuzz):
+    replay = atenfuzz.replay(REGRESSIONS)
+    assert replay.status == CLEAN
+    assert replay.findings == []
+    assert replay.summary["compared"] == len(list(REGRESSIONS.glob("*.json")))
+
+
+def test_the_regressions_show_matmul_and_scatter_on_1_9(atenfuzz):
+    replay = atenfuzz.replay(REGRESSIONS, torch="1.9.0")
+    assert replay.status == NEW_FINDINGS
+    refusals = {f["op"]: f["actual"]["message"] for f in replay.confirmed(symptom="rejects-valid")}
+    assert "cannot reshape" in refusals["aten::matmul"]
+    assert "Expected dtype int64" in refusals["aten::scatter.src"]
+    assert "Expected dtype int64" in refusals["aten::scatter_add"]
+
+
+def test_the_regressions_show_the_segfault_on_2_1(atenfuzz):
+    replay = atenfuzz.replay(REGRESSIONS, torch="2.1.0")
+    assert replay.status == NEW_FINDINGS
+    assert [(f["op"], f["kind"]) for f in replay.findings] == [
+        ("aten::_foreach_mul_.Scalar", "crash")
+    ]

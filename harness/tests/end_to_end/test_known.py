@@ -1,0 +1,62 @@
+"""`accept` and `--known`."""
+
+import pytest
+
+from support import CLEAN, NEW_FINDINGS, case, read_valid, tensor
+
+# The first two have one cause.
+BUGS = [
+    case("fft_rfft", self=tensor([0, 4])),
+    case("fft_rfft.out", self=tensor([0, 4]), out=tensor([0, 3], "complex64")),
+    case("pixel_unshuffle", self=tensor([0, 1, 2, 2]), downscale_factor=2),
+]
+
+
+def replay(atenfuzz, *options):
+    return atenfuzz.replay(BUGS, "--oracles", "reference,batch", *options)
+
+
+@pytest.fixture
+def accept(atenfuzz):
+    run = replay(atenfuzz)
+    assert run.status == NEW_FINDINGS
+
+    def accept_into(known, *options):
+        done = atenfuzz("accept", run.out, "--known", known, "--reason", "reported", *options)
+        assert done.status == CLEAN
+
+    return accept_into
+
+
+def test_accepted_findings_are_still_written_but_do_not_fail_the_job(atenfuzz, accept):
+    accept("known.json")
+    again = replay(atenfuzz, "--known", "known.json")
+    assert again.status == CLEAN
+    assert len(again.confirmed(known=True, reason="reported")) == len(BUGS)
+    assert again.summary["new"] == 0
+
+
+def test_a_finding_whose_entry_is_removed_fails_the_job_again(atenfuzz, accept, tmp_path):
+    accept("known.json")
+    known = read_valid(tmp_path / "known.json", "known")
+    removed = known["entries"].pop()
+    again = replay(atenfuzz, "--known", atenfuzz.write("known.json", known))
+    assert again.status == NEW_FINDINGS
+    assert [finding["id"] for finding in again.confirmed(known=False)] == [removed["id"]]
+
+
+def test_accepting_twice_adds_nothing(accept, tmp_path):
+    accept("known.json")
+    before = (tmp_path / "known.json").read_text()
+    accept("known.json")
+    assert (tmp_path / "known.json").read_text() == before
+
+
+def test_by_cause_writes_an_entry_for_each_cause_with_its_operators(atenfuzz, accept, tmp_path):
+    accept("known/", "--by-cause")
+    [file] = (tmp_path / "known").iterdir()
+    assert sorted(sorted(entry["ops"]) for entry in read_valid(file, "known")["entries"]) == [
+        ["aten::fft_rfft.default", "aten::fft_rfft.out"],
+        ["aten::pixel_unshuffle.default"],
+    ]
+    assert replay(atenfuzz, "--known", "known").status == CLEAN

@@ -1,0 +1,42 @@
+"""The README's command, over every overload of the default release."""
+
+import subprocess
+
+import pytest
+
+from support import CLEAN, LATEST, ROOT, Atenfuzz
+
+README_COMMAND = ["run", "--known", ROOT / "corpora/known"]
+
+
+@pytest.fixture(scope="module")
+def sweep(tmp_path_factory):
+    return Atenfuzz(tmp_path_factory.mktemp("sweep"))(*README_COMMAND)
+
+
+def new_titles(run):
+    return [finding["title"] for finding in run.confirmed(known=False)]
+
+
+def test_every_finding_is_known(sweep):
+    assert sweep.summary["target"]["release"] == LATEST
+    assert new_titles(sweep) == []
+    assert sweep.status == CLEAN
+
+
+def test_most_overloads_and_most_cases_are_accepted(sweep):
+    assert sum(op["accepted"] > 0 for op in sweep.summary["ops"].values()) >= 2600
+    assert sweep.summary["accepted"] >= sweep.summary["cases"] / 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("capability", ["default", "avx2"])
+def test_every_finding_is_known_with_other_cpu_kernels(atenfuzz, capability):
+    run = atenfuzz(*README_COMMAND, env={"ATEN_CPU_CAPABILITY": capability})
+    assert new_titles(run) == []
+    assert run.status == CLEAN
+
+
+@pytest.mark.slow
+def test_every_finding_reproduces_in_plain_python(sweep):
+    assert subprocess.run([ROOT / "scripts/confirm", sweep.out], timeout=3600).returncode == 0
