@@ -21,11 +21,7 @@ target_include_directories(atenfuzz_harness PRIVATE "${CMAKE_CURRENT_BINARY_DIR}
 target_include_directories(atenfuzz_harness SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${DW_INCLUDE_DIR})
 target_link_libraries(atenfuzz_harness
   PUBLIC atenfuzz_reference fmt::fmt-header-only nlohmann_json::nlohmann_json
-  PRIVATE ${DW_LIBRARY})
-# A shared libstdc++ of ours would be loaded first, and win over the newer one that a release needs.
-target_link_options(atenfuzz_harness PUBLIC
-  -static-libstdc++ -static-libgcc LINKER:--enable-new-dtags)
-target_link_libraries(atenfuzz_harness PUBLIC -Wl,--no-as-needed m ${CMAKE_DL_LIBS})
+  PRIVATE ${DW_LIBRARY} ${CMAKE_DL_LIBS})
 target_precompile_headers(atenfuzz_harness PRIVATE
   <algorithm> <filesystem> <functional> <fmt/format.h> <nlohmann/json.hpp>)
 
@@ -33,6 +29,10 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(atenfuzz ${cli_sources})
 target_link_libraries(atenfuzz PRIVATE atenfuzz_harness CLI11::CLI11)
 target_compile_definitions(atenfuzz PRIVATE ATENFUZZ_VERSION="${PROJECT_VERSION}")
+# A shared libstdc++ of ours would be loaded first, and win over the newer one that a release needs.
+target_link_options(atenfuzz PRIVATE
+  -static-libstdc++ -static-libgcc LINKER:--enable-new-dtags)
+target_link_libraries(atenfuzz PRIVATE -Wl,--no-as-needed m)
 # CLI11 is slow to optimise. Not -O0: the linker keeps this copy of each shared inline function.
 target_compile_options(atenfuzz PRIVATE -O1)
 set_target_properties(atenfuzz PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -61,9 +61,11 @@ Tally Lab::sweep(const Schema& schema, const OnFault& on_fault) {
                             });
     if (!errand) continue;
     ledger.probe_died = errand->oracle == kProbe;
-    // Whether a slow call is cut short depends on the machine, and later cases must not.
-    if (!ledger.probe_died && !errand->timed_out)
-      ledger.experience.hazards.add(errand->test_case, true);
+    // Later cases must not depend on the speed of the machine, or on what the heap held.
+    const Case& fatal = errand->test_case;
+    const bool is_chance =
+        (errand->timed_out && has_large_argument(fatal)) || has_short_list(fatal);
+    if (!ledger.probe_died && !is_chance) ledger.experience.hazards.add(fatal, true);
   }
   return ledger.tally;
 }

@@ -65,6 +65,17 @@ bool has_large_argument(const Case& test_case) {
   return std::ranges::any_of(test_case.args, [](const Value& value) { return is_large(value); });
 }
 
+bool has_short_list(const Case& test_case) {
+  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+    const Parameter& parameter = test_case.schema->parameters[i];
+    const auto* list = test_case.args[i].get_if<List>();
+    const bool is_short = list != nullptr && std::ssize(*list) < parameter.type.length;
+    if (is_short && !names_dims(parameter) && parameter.default_value != test_case.args[i])
+      return true;
+  }
+  return false;
+}
+
 bool has_valid_aliases(const Case& test_case) {
   bool valid = true;
   for_each_tensor(test_case.args, [&](const Tensor& tensor) {

@@ -31,6 +31,10 @@ std::string_view name(EdgeClass edge);
 /// what it asks for.
 bool has_large_argument(const Case& test_case);
 
+/// Whether an `int[N]` has fewer than N items. A kernel that reads past its end finds whatever the
+/// heap holds, so two such calls may differ for that reason alone.
+bool has_short_list(const Case& test_case);
+
 /// Whether each `alias` names a tensor argument that has storage of its own, and enough of it.
 bool has_valid_aliases(const Case& test_case);
 

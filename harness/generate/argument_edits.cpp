@@ -155,7 +155,7 @@ bool pass_a_number_for_a_tensor(Case& test_case, Draft& draft) {
   return true;
 }
 
-constexpr EditRow kEdits[] = {
+constexpr EditRow kArgumentEdits[] = {
     {edit_one<is_dim, move_dim_to_an_end>, 4},
     {edit_one<is_count, make_small>, 4},
     {edit_one<is_list, change_length>, 3},
@@ -168,6 +168,6 @@ constexpr EditRow kEdits[] = {
 
 }  // namespace
 
-std::span<const EditRow> argument_edits() { return kEdits; }
+std::span<const EditRow> argument_edits() { return kArgumentEdits; }
 
 }  // namespace atenfuzz

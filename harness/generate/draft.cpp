@@ -69,6 +69,7 @@ Shape Draft::partition(std::int64_t total, std::int64_t count) {
 
 /// Turn by turn, each rank has a zero in each position, and then one shape with several zeros.
 Shape Draft::empty_shape(std::int64_t lowest_rank, std::int64_t highest_rank) {
+  constexpr std::uint64_t kFirstTurns = 24;  // in which "several" means all
   const auto count = [](std::int64_t rank) { return rank > 1 ? rank + 1 : 1; };
   auto turn = static_cast<std::int64_t>(theme.turn);
   std::int64_t rank = lowest_rank;
@@ -77,7 +78,8 @@ Shape Draft::empty_shape(std::int64_t lowest_rank, std::int64_t highest_rank) {
   }
   Shape shape(rank);
   for (std::int64_t dim = 0; dim < rank; ++dim) {
-    shape[dim] = dim == turn || (turn == rank && !dice.one_in(3)) ? 0 : size();
+    shape[dim] =
+        dim == turn || (turn == rank && (theme.turn < kFirstTurns || !dice.one_in(3))) ? 0 : size();
   }
   return shape;
 }

@@ -99,8 +99,8 @@ Case Generator::make(std::uint64_t index) {
 }
 
 void Generator::learn(const Case& test_case, const Outcome& outcome) {
-  // Such a case is cut short if it is slow, which must not change the cases that follow.
-  if (has_large_argument(test_case)) return;
+  // What becomes of these depends on the machine or on luck, and the cases that follow must not.
+  if (has_large_argument(test_case) || has_short_list(test_case)) return;
   experience_.hazards.add(test_case, false);
   if (dtype_on_trial_) experience_.dtypes.add(*dtype_on_trial_, outcome);
   if (!outcome.accepted() || outcome.damage) return;

@@ -171,7 +171,7 @@ bool share_storage(Case& test_case, Draft& draft) {
   return true;
 }
 
-constexpr EditRow kEdits[] = {
+constexpr EditRow kTensorEdits[] = {
     {edit_one<has_dims, empty_one_dim>, 5},
     {resize_shared_dim, 6},
     {edit_one<any, make_smallest>, 5},
@@ -189,6 +189,6 @@ constexpr EditRow kEdits[] = {
 
 }  // namespace
 
-std::span<const EditRow> tensor_edits() { return kEdits; }
+std::span<const EditRow> tensor_edits() { return kTensorEdits; }
 
 }  // namespace atenfuzz

@@ -151,19 +151,6 @@ bool may_differ(const Outcome& a, const Outcome& b) {
   return a.accepted() ? is_rejection(b) : b.accepted() && is_rejection(a);
 }
 
-/// Kernels that read past the end of a short `int[N]` find whatever the heap holds, so two calls
-/// may differ for that reason alone.
-bool has_short_list(const Case& test_case) {
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-    const Parameter& parameter = test_case.schema->parameters[i];
-    const auto* list = test_case.args[i].get_if<List>();
-    const bool is_short = list != nullptr && std::ssize(*list) < parameter.type.length;
-    if (is_short && !names_dims(parameter) && parameter.default_value != test_case.args[i])
-      return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 void compare_with_twin(Trial& trial, const Twin& twin) {

@@ -14,7 +14,7 @@ namespace atenfuzz {
 namespace {
 
 constexpr char kResult = 'r';
-constexpr char kError = 'e';
+constexpr char kJobFailed = 'e';
 
 volatile std::sig_atomic_t interrupted = 0;
 
@@ -40,7 +40,7 @@ void serve(const Channel& channel, const std::function<Job()>& make_job) {
       channel.send(kResult + job(std::stoul(*task)));
     }
   } catch (const std::exception& error) {
-    channel.send(kError + std::string(error.what()));
+    channel.send(kJobFailed + std::string(error.what()));
   }
 }
 
@@ -70,7 +70,7 @@ void run_jobs(std::size_t job_count, std::size_t task_count, const std::function
       if (waiting[job].revents == 0) continue;
       const auto reply = children[job].channel().receive();
       if (!reply) throw Error("a job's process was killed");
-      if (reply->front() == kError) throw Error("{}", reply->substr(1));
+      if (reply->front() == kJobFailed) throw Error("{}", reply->substr(1));
       const bool has_more = next_task < task_count;
       children[job].channel().send(has_more ? std::to_string(next_task) : "");
       if (!has_more) waiting[job].fd = -1;

@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view kHelperModules =
     "libc.so* libc-* libm.so* libstdc++* libgcc* libpthread* ld-linux* *vdso* libmkl* libgomp* "
     "libomp* libiomp* "
-    "libopenblas* libsleef* libc10.so atenfuzz libatenfuzz_adapter.so";
+    "libopenblas* libsleef* libc10.so";
 
 /// Dispatch, loops and accessors, through which every operator passes.
 constexpr std::string_view kHelperFunctions =
@@ -48,12 +48,22 @@ std::string plain_name(std::string_view function) {
   return name.substr(name.rfind(' ') + 1);
 }
 
+std::span<const Frame> targets_part(std::span<const Frame> stack) {
+  const auto is_the_call = [](const Frame& frame) {
+    return plain_name(frame.function) == "atenfuzz::adapter::call";
+  };
+  return {stack.begin(), std::ranges::find_if(stack, is_the_call)};
+}
+
 std::string crash_site(std::span<const Frame> stack) {
   std::vector<std::string> telling;
   std::string innermost;
-  for (const Frame& frame : stack) {
+  for (const Frame& frame : targets_part(stack)) {
     std::string name = plain_name(frame.function);
-    if (name.empty() || matches_any_glob(frame.module, kHelperModules)) continue;
+
+    if (name.empty() || name.starts_with("atenfuzz::") ||
+        matches_any_glob(frame.module, kHelperModules))
+      continue;
     if (innermost.empty()) innermost = name;
     if (!matches_any_glob(name, kHelperFunctions)) telling.push_back(std::move(name));
   }

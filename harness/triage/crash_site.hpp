@@ -13,6 +13,9 @@ namespace atenfuzz {
 /// and CPU-capability namespaces.
 std::string plain_name(std::string_view function);
 
+/// The frames inside the call, without those of the harness that made it.
+std::span<const Frame> targets_part(std::span<const Frame> stack);
+
 inline constexpr std::string_view kNoSite = "an unnamed function";
 
 /// The innermost frame that says whose fault it is, or `kNoSite`.

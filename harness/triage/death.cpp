@@ -12,8 +12,7 @@ constexpr std::string_view kOutOfBounds = "out-of-bounds";
 
 Json describe(std::span<const Frame> stack) {
   Json frames = Json::array();
-  for (const Frame& frame : stack) {
-    if (plain_name(frame.function) == "atenfuzz::adapter::call") break;  // the rest is ours
+  for (const Frame& frame : targets_part(stack)) {
     frames.push_back({{"function", plain_name(frame.function)},
                       {"module", frame.module},
                       {"offset", fmt::format("{:#x}", frame.offset)}});

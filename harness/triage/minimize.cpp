@@ -11,13 +11,24 @@ namespace {
 /// Each step moves a case one way along a finite order, but there may be very many.
 constexpr int kMostAttempts = 3000;
 
-Tensor without_dim(const Tensor& tensor, std::int64_t dim) {
-  Tensor result = tensor;
-  if (tensor.shape[dim] > 1) {
-    Shape single = tensor.shape;
-    single[dim] = 1;
-    result = with_shape(tensor, std::move(single));
+/// The tensor with another size in one dimension. If it shrinks, it keeps the values from `start`
+/// on.
+Tensor resized(const Tensor& tensor, std::int64_t dim, std::int64_t size, std::int64_t start = 0) {
+  Shape shape = tensor.shape;
+  shape[dim] = size;
+  Tensor result = with_shape(tensor, std::move(shape));
+  if (size >= tensor.shape[dim] || result.data.empty()) return result;
+  const std::int64_t slice =
+      reference::numel(Sizes(tensor.shape).subspan(dim + 1)) * item_size(tensor.dtype);
+  for (std::int64_t outer = 0; outer * size * slice < std::ssize(result.data); ++outer) {
+    std::copy_n(&tensor.data[((outer * tensor.shape[dim]) + start) * slice], size * slice,
+                &result.data[outer * size * slice]);
   }
+  return result;
+}
+
+Tensor without_dim(const Tensor& tensor, std::int64_t dim) {
+  Tensor result = tensor.shape[dim] > 1 ? resized(tensor, dim, 1) : tensor;
   result.shape.erase(result.shape.begin() + dim);
   if (result.strides) result.strides->erase(result.strides->begin() + dim);
   result.data.resize(result.numel() * item_size(result.dtype));
@@ -25,9 +36,9 @@ Tensor without_dim(const Tensor& tensor, std::int64_t dim) {
 }
 
 void replace_size(Tensor& tensor, std::int64_t from, std::int64_t to) {
-  Shape shape = tensor.shape;
-  std::ranges::replace(shape, from, to);
-  if (shape != tensor.shape) tensor = with_shape(tensor, std::move(shape));
+  for (std::int64_t dim = 0; dim < tensor.rank(); ++dim) {
+    if (tensor.shape[dim] == from) tensor = resized(tensor, dim, to);
+  }
 }
 
 /// Sizes to try in place of one, best first. One is the most ordinary, but has special cases.
@@ -180,13 +191,19 @@ class Minimizer {
       for (std::int64_t dim = tensor(i).rank() - 1; dim >= 0; --dim) {
         if (tensor(i).rank() > 1 && attempt_on(i, [&](Tensor& t) { t = without_dim(t, dim); }))
           continue;
-        Shape shape = tensor(i).shape;
-        for (const std::int64_t simpler : simpler_sizes(shape[dim])) {
-          const Shape before = tensor(i).shape;
-          shape[dim] = simpler;
-          const auto resize = [&](Tensor& t) { t = t.shape == before ? with_shape(t, shape) : t; };
-          if (attempt_on_all(resize) || attempt_on(i, resize)) break;
-        }
+        simplify_size(i, dim);
+      }
+    }
+  }
+
+  void simplify_size(std::size_t index, std::int64_t dim) {
+    const Shape before = tensor(index).shape;
+    for (const std::int64_t size : simpler_sizes(before[dim])) {
+      for (const std::int64_t start : {std::int64_t{0}, before[dim] - size}) {
+        const auto resize = [&](Tensor& t) {
+          t = t.shape == before ? resized(t, dim, size, start) : t;
+        };
+        if (attempt_on_all(resize) || attempt_on(index, resize)) return;
       }
     }
   }

@@ -49,7 +49,7 @@ void multi_head_layer(Draft& draft) {
   draft.set("mask_type", mask_type);
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kAttentionRecipes[] = {
     {"*scaled_dot_product_* _fused_sdp_choice", dot_product_attention},
     {"_native_multi_head_attention _transformer_encoder_layer_fwd _transform_bias_rescale_qkv",
      multi_head_layer},
@@ -57,6 +57,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> attention_recipes() { return kRecipes; }
+std::span<const RecipeRow> attention_recipes() { return kAttentionRecipes; }
 
 }  // namespace atenfuzz

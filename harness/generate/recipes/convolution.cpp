@@ -99,7 +99,7 @@ void patches(Draft& draft) {
   draft.set("output_size", image);
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kConvolutionRecipes[] = {
     {"conv?d conv_transpose?d *convolution _convolution_* *slow_conv* thnn_conv*", convolution},
     {"_convolution_double_backward", convolution},
     {"conv_tbc", time_first_convolution},
@@ -108,6 +108,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> convolution_recipes() { return kRecipes; }
+std::span<const RecipeRow> convolution_recipes() { return kConvolutionRecipes; }
 
 }  // namespace atenfuzz

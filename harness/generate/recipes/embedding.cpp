@@ -52,7 +52,7 @@ void embedding_bag(Draft& draft) {
   draft.set("maximum_indices", draft.integers({bags, features}, 0, rows - 1, dtype));
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kEmbeddingRecipes[] = {
     {"embedding embedding_renorm", embedding},
     {"embedding_bag _embedding_bag _embedding_bag_forward_only _embedding_bag*_backward",
      embedding_bag},
@@ -60,6 +60,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> embedding_recipes() { return kRecipes; }
+std::span<const RecipeRow> embedding_recipes() { return kEmbeddingRecipes; }
 
 }  // namespace atenfuzz

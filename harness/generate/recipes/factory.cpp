@@ -72,7 +72,7 @@ void philox(Draft& draft) {
   draft.set("data", draft.integers({}, 0, 1000, DType::UInt64));
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kFactoryRecipes[] = {
     {"arange range", range},
     {"linspace logspace", evenly_spaced},
     {"eye tril_indices triu_indices", matrix_sizes},
@@ -87,6 +87,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> factory_recipes() { return kRecipes; }
+std::span<const RecipeRow> factory_recipes() { return kFactoryRecipes; }
 
 }  // namespace atenfuzz

@@ -48,7 +48,7 @@ void short_time(Draft& draft) {
   if (draft.flag("center")) draft.set("align_to_window", None{});
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kFourierRecipes[] = {
     {"fft_*fft fft_*fft2 fft_*fftn", transform},
     {"_fft_*", transform_kernel},
     {"stft istft", short_time},
@@ -56,6 +56,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> fourier_recipes() { return kRecipes; }
+std::span<const RecipeRow> fourier_recipes() { return kFourierRecipes; }
 
 }  // namespace atenfuzz

@@ -136,7 +136,7 @@ void one_hot(Draft& draft) {
   draft.set("num_classes", draft.dice.one_in(3) ? -1 : classes);
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kIndexingRecipes[] = {
     {"index_select index_add index_copy _index_copy index_fill index_reduce", slices_by_index},
     {"gather scatter scatter_add scatter_reduce take_along_dim", elements_along_dim},
     {"take put", flat_elements},
@@ -149,6 +149,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> indexing_recipes() { return kRecipes; }
+std::span<const RecipeRow> indexing_recipes() { return kIndexingRecipes; }
 
 }  // namespace atenfuzz

@@ -133,7 +133,7 @@ void channel_shuffle(Draft& draft) {
   draft.set("groups", groups);
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kJoiningRecipes[] = {
     {"cat _cat concat concatenate", concatenate},
     {"stack _stack [hvd]stack row_stack column_stack", stack},
     {"_chunk_cat", chunks_joined},
@@ -155,6 +155,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> joining_recipes() { return kRecipes; }
+std::span<const RecipeRow> joining_recipes() { return kJoiningRecipes; }
 
 }  // namespace atenfuzz

@@ -146,7 +146,7 @@ void error_codes(Draft& draft) {
   draft.set("info", Tensor::zeros(DType::Int32, is_matrix ? Shape{} : draft.shape(1, 2)));
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kLinalgRecipes[] = {
     {"det logdet slogdet *linalg_det *linalg_slogdet inverse _inverse_helper linalg_inv "
      "linalg_inv_ex "
      "cholesky cholesky_inverse linalg_cholesky* eig *linalg_eig* symeig _symeig_helper "
@@ -169,6 +169,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> linalg_recipes() { return kRecipes; }
+std::span<const RecipeRow> linalg_recipes() { return kLinalgRecipes; }
 
 }  // namespace atenfuzz

@@ -68,7 +68,7 @@ void connectionist_temporal(Draft& draft) {
   draft.set("blank", blank_is_last ? labels : 0);
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kLossRecipes[] = {
     {"mse_loss *l1_loss huber_loss soft_margin_loss hinge_embedding_loss margin_ranking_loss "
      "triplet_margin_loss poisson_nll_loss kl_div binary_cross_entropy*",
      elementwise},
@@ -80,6 +80,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> loss_recipes() { return kRecipes; }
+std::span<const RecipeRow> loss_recipes() { return kLossRecipes; }
 
 }  // namespace atenfuzz

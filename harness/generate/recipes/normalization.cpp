@@ -105,7 +105,7 @@ void masked_softmax(Draft& draft) {
   }
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kNormalizationRecipes[] = {
     {"*batch_norm* instance_norm", batch_norm},
     // Unlike its forward forms, it must have a weight.
     {"batch_norm_backward", batch_norm},
@@ -122,6 +122,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> normalization_recipes() { return kRecipes; }
+std::span<const RecipeRow> normalization_recipes() { return kNormalizationRecipes; }
 
 }  // namespace atenfuzz

@@ -52,7 +52,7 @@ void foreach_with_tensor(Draft& draft) {
   draft.set_tensor("scalars", {std::ssize(tensors_in(tensors))});
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kOptimizerRecipes[] = {
     {"_fused_adam _fused_adamw _fused_adagrad _fused_sgd", fused_step},
     {"_amp_foreach_non_finite_check_and_unscale", unscale},
     {"_amp_update_scale", update_scale},
@@ -62,6 +62,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> optimizer_recipes() { return kRecipes; }
+std::span<const RecipeRow> optimizer_recipes() { return kOptimizerRecipes; }
 
 }  // namespace atenfuzz

@@ -74,7 +74,7 @@ void affine_grid(Draft& draft) {
   draft.set("size", size);
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kPaddingRecipes[] = {
     {"pad _pad_circular _pad_enum constant_pad_nd reflection_pad?d replication_pad?d", pad},
     {"upsample_* _upsample_*", upsample},
     {"grid_sampler* _grid_sampler*", grid_sample},
@@ -83,6 +83,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> padding_recipes() { return kRecipes; }
+std::span<const RecipeRow> padding_recipes() { return kPaddingRecipes; }
 
 }  // namespace atenfuzz

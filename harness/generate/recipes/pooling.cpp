@@ -73,7 +73,7 @@ void unpool(Draft& draft) {
   draft.set("output_size", output);
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kPoolingRecipes[] = {
     {"avg_pool?d max_pool?d max_pool?d_with_indices", sliding},
     {"*adaptive_*_pool?d", adaptive},
     {"fractional_max_pool?d", fractional},
@@ -82,6 +82,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> pooling_recipes() { return kRecipes; }
+std::span<const RecipeRow> pooling_recipes() { return kPoolingRecipes; }
 
 }  // namespace atenfuzz

@@ -168,7 +168,7 @@ void row_distances(Draft& draft) {
   draft.set_tensor("x2", joined(draft.broadcastable(batch), {right, features}));
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kProductRecipes[] = {
     {"mm addmm _addmm_activation smm sspaddmm _sparse_mm _sparse_addmm", matrix_product},
     {"_foreach_mm", matrix_products},
     {"bmm baddbmm _baddbmm_mkl addbmm", batched_product},
@@ -190,6 +190,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> product_recipes() { return kRecipes; }
+std::span<const RecipeRow> product_recipes() { return kProductRecipes; }
 
 }  // namespace atenfuzz

@@ -102,7 +102,7 @@ void float8_product(Draft& draft) {
   draft.set("out_dtype", draft.theme.dtype);
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kQuantizationRecipes[] = {
     {"*fake_quantize_* *fused_moving_avg_obs_* quantize_per_* _make_per_* _empty_*_quantized",
      affine},
     {"choose_qparams_optimized", optimized_parameters},
@@ -116,6 +116,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> quantization_recipes() { return kRecipes; }
+std::span<const RecipeRow> quantization_recipes() { return kQuantizationRecipes; }
 
 }  // namespace atenfuzz

@@ -121,7 +121,7 @@ void unpack(Draft& draft) {
   draft.set("total_length", draft.dice.pick<std::int64_t>({-1, time, time + 1}));
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kRecurrentRecipes[] = {
     {"lstm_cell gru_cell rnn_*_cell", cell},
     {"_thnn_differentiable_*_cell_backward", cell_backward},
     {"lstm gru rnn_relu rnn_tanh", layers},
@@ -132,6 +132,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> recurrent_recipes() { return kRecipes; }
+std::span<const RecipeRow> recurrent_recipes() { return kRecurrentRecipes; }
 
 }  // namespace atenfuzz

@@ -123,7 +123,7 @@ void one_element(Draft& draft) {
   draft.set_tensor("self", shape);
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kReductionRecipes[] = {
     {"topk kthvalue", top_elements},
     {"_cummax_helper _cummin_helper", running_extremes},
     {"quantile nanquantile", quantile},
@@ -140,6 +140,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> reduction_recipes() { return kRecipes; }
+std::span<const RecipeRow> reduction_recipes() { return kReductionRecipes; }
 
 }  // namespace atenfuzz

@@ -131,7 +131,7 @@ void ragged(Draft& draft) {
   draft.set("fuse_transform_0213", false);
 }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kSparseRecipes[] = {
     {"*sparse_coo_tensor*", coordinates},
     {"*sparse_[bc]s[rc]_tensor* *sparse_compressed_tensor* _validate_compressed_sparse_indices "
      "_convert_indices_from_csr_to_coo",
@@ -146,6 +146,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> sparse_recipes() { return kRecipes; }
+std::span<const RecipeRow> sparse_recipes() { return kSparseRecipes; }
 
 }  // namespace atenfuzz

@@ -156,7 +156,7 @@ void strided(Draft& draft) {
 
 void pairs(Draft& draft) { draft.set_tensor("self", joined(draft.shape(0, 3), {2})); }
 
-constexpr RecipeRow kRecipes[] = {
+constexpr RecipeRow kViewRecipes[] = {
     {"view view_copy view_as _unsafe_view reshape reshape_as _reshape_*", reshape},
     {"flatten", flatten},
     {"unflatten", unflatten},
@@ -182,6 +182,6 @@ constexpr RecipeRow kRecipes[] = {
 
 }  // namespace
 
-std::span<const RecipeRow> view_recipes() { return kRecipes; }
+std::span<const RecipeRow> view_recipes() { return kViewRecipes; }
 
 }  // namespace atenfuzz

@@ -40,6 +40,7 @@ struct Accident {
 /// Errors from inside a step or a library that an operator uses, which no author meant for a user.
 constexpr Accident kAccidents[] = {
     {"cannot reshape tensor of 0 elements", "an inner reshape is ambiguous"},
+    {"view size is not compatible", "an inner view does not fit the strides"},
     {"MKL FFT error", "MKL refuses the transform"},
     {"could not create a", "oneDNN refuses the call"},
     {"could not construct a", "oneDNN refuses the call"},

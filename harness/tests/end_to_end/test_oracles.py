@@ -28,6 +28,10 @@ def lu_unpack(pivots):
     return case("lu_unpack", LU_data=tensor([3, 3]), LU_pivots=pivots)
 
 
+def conv2d_of_empty_batch(**weight):
+    return case("conv2d", input=tensor([0, 2, 3, 3]), weight=tensor([2, 2, 2, 2], **weight))
+
+
 def max_pool1d(**layout):
     return case("max_pool1d", self=tensor([1, 2], data=[1, 2], **layout), kernel_size=[1])
 
@@ -90,6 +94,14 @@ BUGS = {
         "resize-warning",
         wrong=mse_loss_out([]),
         right=mse_loss_out([2, 2], reduction=0),
+    ),
+    # https://github.com/pytorch/pytorch/issues/63299
+    "conv2d fails on a channels-last weight": Bug(
+        "layout",
+        "1.9.0",
+        "rejects-valid",
+        wrong=conv2d_of_empty_batch(strides=[8, 1, 4, 2]),
+        right=conv2d_of_empty_batch(offset=1),
     ),
     "max_pool1d ignores the neg bit": Bug(
         "layout", LATEST, "value", wrong=max_pool1d(neg=True), right=max_pool1d(strides=[4, 2])
