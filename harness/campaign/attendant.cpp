@@ -91,12 +91,16 @@ void Attendant::operator()(std::string_view request, const Worker::Session& sess
 }
 
 void Attendant::sweep(const Schema& schema, const Caller& caller, const Worker::Session& session) {
-  const Workshop workshop{.catalog = settings_.bench.catalog,
-                          .target = settings_.bench.target,
-                          .max_elements = settings_.max_elements,
-                          .probe = [&](const Case& probe) {
-                            return ledger_.probe_died ? Outcome{} : caller(probe, {}, kProbe);
-                          }};
+  Hazards& probe_hazards = ledger_.experience.probe_hazards;
+  const auto probe = [&](const Case& call) {
+    const double luck = Dice(ledger_.next_index).real(0, 1);
+    if (ledger_.probe_died || luck >= probe_hazards.allowance(call)) return Outcome{};
+    Outcome outcome = caller(call, {}, kProbe);
+    probe_hazards.add(call, false);
+    return outcome;
+  };
+  const Workshop workshop{settings_.bench.catalog, settings_.bench.target, settings_.max_elements,
+                          probe};
   Generator generator(schema, workshop, settings_.seed, ledger_.experience);
   while (ledger_.next_index < settings_.cases) {
     const Case test_case = generator.make(ledger_.next_index);

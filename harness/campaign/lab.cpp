@@ -21,6 +21,7 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
   const auto is_worth_waiting_for = [&](std::string_view step) {
     return wait == Wait::Fully && !has_large_argument(read_errand(step, catalog).test_case);
   };
+  const bool was_fresh = worker_.is_fresh();
   const std::optional<Death> death = worker_.ask(request, on_reply, is_worth_waiting_for);
   if (is_spoilt) worker_.retire();
   if (!death) return std::nullopt;
@@ -28,6 +29,8 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
   ++ledger_->tally.deaths;
   Fault fault = fault_of(*death, symbolizer_.name(death->stack));
   if (death->last_step.empty()) {
+    // An earlier request has damaged the heap, and lived.
+    if (!was_fresh) return ask(request, schema, wait, on_fault);
     throw Error("a worker died before its first call of {}, so the fault is in atenfuzz: {}",
                 schema.op, fault.detail);
   }
@@ -65,7 +68,9 @@ Tally Lab::sweep(const Schema& schema, const OnFault& on_fault) {
     const Case& fatal = errand->test_case;
     const bool is_chance =
         (errand->timed_out && has_large_argument(fatal)) || has_short_list(fatal);
-    if (!ledger.probe_died && !is_chance) ledger.experience.hazards.add(fatal, true);
+    Experience& experience = ledger.experience;
+    if (!is_chance)
+      (ledger.probe_died ? experience.probe_hazards : experience.hazards).add(fatal, true);
   }
   return ledger.tally;
 }

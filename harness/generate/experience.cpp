@@ -111,13 +111,13 @@ void Hazards::add(const Case& test_case, bool died) {
   });
 }
 
-std::uint32_t Hazards::of(const Case& test_case) const {
-  std::uint32_t most = 0;
-  if (deaths_ == 0) return most;
+double Hazards::allowance(const Case& test_case) const {
+  if (deaths_ == 0) return 1;
+  double worst = 0;
   for_each_tally(test_case, traits_, [&](const Tally& tally) {
-    if (tally.deaths * 4 >= tally.runs) most = std::max(most, tally.deaths);
+    worst = std::max(worst, tally.deaths / (tally.runs + 2.0));
   });
-  return most;
+  return 1 / std::max(1.0, worst * worst * deaths_ * 2);
 }
 
 }  // namespace atenfuzz

@@ -50,8 +50,9 @@ class DTypeRecord {
 class Hazards {
  public:
   void add(const Case& test_case, bool died);
-  /// The most deaths that one of the case's traits has had, of the traits that often kill.
-  std::uint32_t of(const Case& test_case) const;
+  /// The chance with which the case should be run. It falls as the case's worst trait kills more
+  /// often and as deaths mount, but never to zero: behind one crash there may be another.
+  double allowance(const Case& test_case) const;
 
  private:
   struct Tally {
@@ -67,6 +68,7 @@ struct Experience {
   AcceptedCases accepted;
   DTypeRecord dtypes;
   Hazards hazards;
+  Hazards probe_hazards;  // of the calls whose outputs are wanted as arguments
 };
 
 }  // namespace atenfuzz

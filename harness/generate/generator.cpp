@@ -12,7 +12,6 @@ namespace atenfuzz {
 namespace {
 
 constexpr std::int64_t kLargestSize = 5;
-constexpr std::uint32_t kHazardous = 2;  // deaths
 
 /// Each edit as often as its weight says, and spread evenly, with the number of its turn in a
 /// round.
@@ -86,16 +85,21 @@ Case Generator::make(std::uint64_t index) {
   constexpr std::uint64_t kAttempts = 8;
   constexpr std::uint64_t kOpening = 12;  // fresh cases alone, to have something to edit
   Dice dice(Dice(seed_ + index).bits());
-  for (std::uint64_t attempt = 1;; ++attempt) {
+  Case safest;
+  double best = 0;
+  for (std::uint64_t attempt = 0; attempt < kAttempts; ++attempt) {
     // A later attempt looks somewhere else altogether.
-    const std::uint64_t slot = attempt == 1 ? index : dice.below(1 << 20);
-    const bool is_fresh = slot < kOpening || slot % 2 == 0;
+    const std::uint64_t slot = attempt == 0 ? index : dice.below(1 << 20);
     const std::uint64_t pair = slot < kOpening ? slot : (slot + kOpening) / 2;
-    Case made = is_fresh ? fresh(pair, dice) : edited(pair - kOpening, dice);
-    // A hazard is still tried now and then: behind one crash there may be another.
-    const std::int64_t deaths = experience_.hazards.of(made);
-    if (attempt == kAttempts || deaths < kHazardous || dice.one_in(deaths * 2)) return made;
+    Case made =
+        slot < kOpening || slot % 2 == 0 ? fresh(pair, dice) : edited(pair - kOpening, dice);
+    const double allowance = experience_.hazards.allowance(made);
+    if (dice.real(0, 1) < allowance) return made;
+    if (allowance > best) safest = std::move(made);
+    best = std::max(best, allowance);
   }
+  dtype_on_trial_.reset();
+  return safest;
 }
 
 void Generator::learn(const Case& test_case, const Outcome& outcome) {
@@ -123,11 +127,7 @@ Case Generator::fresh(std::uint64_t number, Dice& dice) {
     for_each_tensor(made.args, [&](Tensor& tensor) {
       if (tensor.numel() > workshop_.max_elements) cut_down(tensor, workshop_.max_elements);
     });
-    if (schema_.has_out()) {
-      // What kills this form would kill its functional one too, and twice is no more use than once.
-      set_destinations(made, experience_.hazards.of(made) < kHazardous ? functional_ : nullptr,
-                       draft);
-    }
+    if (schema_.has_out()) set_destinations(made, functional_, draft);
     arrange_tensors(made, theme, workshop_.target, dice);
     return made;
   }

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
@@ -24,6 +25,16 @@ constexpr std::chrono::milliseconds kPoll{10};
 bool is_readable(const Channel& channel, std::chrono::milliseconds within) {
   pollfd waiting{.fd = channel.descriptor(), .events = POLLIN};
   return poll(&waiting, 1, static_cast<int>(within.count())) > 0;
+}
+
+/// A fork copies a page-table entry for each page of LibTorch's heap, and is cheaper with
+/// few of them. A kernel that cannot do this refuses, and nothing is lost.
+void gather_heap_in_huge_pages() {
+  constexpr int kCollapse = 25;  // MADV_COLLAPSE, which older headers lack
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  auto* end = static_cast<std::byte*>(sbrk(0));
+  end -= reinterpret_cast<std::uintptr_t>(end) % kHugePage;
+  while (madvise(end - kHugePage, kHugePage, kCollapse) == 0) end -= kHugePage;
 }
 
 }  // namespace
@@ -56,6 +67,7 @@ Worker::Step::~Step() { record_.advance(); }
 Worker::Worker(Handler handler, Limits limits, Path scratch)
     : handler_(std::move(handler)), limits_(limits), scratch_(std::move(scratch)) {
   prepare_last_words();
+  gather_heap_in_huge_pages();
 }
 
 Worker::~Worker() = default;

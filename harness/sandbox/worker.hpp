@@ -75,6 +75,7 @@ class Worker {
 
   /// Makes the next request run in a fresh process.
   void retire() { child_.reset(); }
+  bool is_fresh() const { return !child_; }
 
  private:
   void serve(const Channel& channel) const;

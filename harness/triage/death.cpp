@@ -1,6 +1,7 @@
 #include "harness/triage/death.hpp"
 
-#include <cstring>
+#include <algorithm>
+#include <csignal>
 
 #include "harness/oracle/trial.hpp"
 #include "harness/triage/crash_site.hpp"
@@ -9,6 +10,22 @@ namespace atenfuzz {
 namespace {
 
 constexpr std::string_view kOutOfBounds = "out-of-bounds";
+
+std::string signal_name(int number) {
+  constexpr std::pair<int, const char*> kNames[] = {
+      {SIGSEGV, "SIGSEGV"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},  {SIGILL, "SIGILL"},
+      {SIGABRT, "SIGABRT"}, {SIGTRAP, "SIGTRAP"}, {SIGKILL, "SIGKILL"}};
+  const auto* found = std::ranges::find(kNames, number, &std::pair<int, const char*>::first);
+  return found != std::end(kNames) ? found->second : fmt::format("signal {}", number);
+}
+
+/// Which allocation trips over a damaged heap is chance.
+bool is_in_allocator(std::span<const Frame> stack) {
+  return std::ranges::any_of(stack, [](const Frame& frame) {
+    return frame.module.starts_with("libc.") &&
+           matches_any_glob(frame.function, "*malloc* *free *calloc *realloc *memalign");
+  });
+}
 
 Json describe(std::span<const Frame> stack) {
   Json frames = Json::array();
@@ -42,18 +59,17 @@ Fault fault_of(const Death& death, std::span<const Frame> stack) {
       fault.actual["status"] = death.code;
       break;
     case Death::Kind::GuardFault:
-    case Death::Kind::Signal: {
-      const bool hit_guard = death.kind == Death::Kind::GuardFault;
-      const char* abbreviation = sigabbrev_np(death.code);
-      const std::string signal =
-          abbreviation != nullptr ? fmt::format("SIG{}", abbreviation) : std::to_string(death.code);
-      if (hit_guard) fault.kind = Fault::Kind::Memory;
-      fault.symptom = hit_guard ? kOutOfBounds : "fatal-signal";
+      fault.kind = Fault::Kind::Memory;
+      fault.symptom = kOutOfBounds;
       fault.site = crash_site(stack);
-      fault.detail =
-          fmt::format("{} in {}", hit_guard ? "an access outside a tensor" : signal, fault.site);
-      fault.actual["signal"] = signal;
-    }
+      fault.detail = "an access outside a tensor in " + fault.site;
+      fault.actual["signal"] = signal_name(death.code);
+      break;
+    case Death::Kind::Signal:
+      fault.symptom = "fatal-signal";
+      fault.site = !death.in_step || is_in_allocator(stack) ? kDamagedHeap : crash_site(stack);
+      fault.detail = fmt::format("{} in {}", signal_name(death.code), fault.site);
+      fault.actual["signal"] = signal_name(death.code);
   }
   fault.actual["stack"] = describe(stack);
   return fault;

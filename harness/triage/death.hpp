@@ -7,6 +7,9 @@
 
 namespace atenfuzz {
 
+/// The site of a death that comes after the damage was done.
+inline constexpr std::string_view kDamagedHeap = "a damaged heap";
+
 /// The caller adds the case and the oracle.
 Fault fault_of(const Death& death, std::span<const Frame> stack);
 

@@ -12,7 +12,7 @@ namespace {
 bool site_is_a_place(const Fault& fault) {
   return fault.kind == Fault::Kind::Assert || fault.site == kFailedResize ||
          (is_fatal(fault) && fault.kind != Fault::Kind::Hang && fault.symptom != "exit" &&
-          fault.site != kNoSite);
+          fault.site != kNoSite && fault.site != kDamagedHeap);
 }
 
 }  // namespace

@@ -55,6 +55,12 @@ class Minimizer {
       : case_(std::move(test_case)), holds_(holds) {}
 
   Case run() && {
+    // For a crash each success costs a process, and most of these usually succeed together.
+    attempt_on_all([](Tensor& t) {
+      const bool is_index = category(t.dtype) == Category::Integer;
+      t = is_index ? with_plain_layout(t)
+                   : Tensor::zeros(t.dtype == DType::Bool ? t.dtype : DType::Float32, t.shape);
+    });
     for (Case before; before.schema == nullptr || encode(before) != encode(case_);) {
       before = case_;
       restore_defaults();

@@ -28,6 +28,8 @@ adapter::Adapter load_adapter(const TargetOptions& options) {
   for (const char* variable : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
     setenv(variable, std::to_string(options.threads).c_str(), 1);
   }
+  // Otherwise each new worker searches the library path for a debugging tool.
+  setenv("OMP_TOOL", "disabled", 0);
   auto* open = reinterpret_cast<adapter::Open*>(dlsym(load_library(path), adapter::kOpenSymbol));
   const adapter::Host host{.allocate = [](std::size_t size) -> void* {
                              return guarded_memory::allocate(size, kAlignment);
