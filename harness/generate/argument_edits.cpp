@@ -162,7 +162,7 @@ constexpr EditRow kArgumentEdits[] = {
     {edit_one<is_option, redraw>, 3},
     {edit_one<is_number, make_special>, 2},
     {edit_one<is_integer, make_huge>, 2},
-    {make_several_huge, 1},
+    {make_several_huge, 2},
     {pass_a_number_for_a_tensor, 3},
 };
 

@@ -135,8 +135,8 @@ Case Generator::fresh(std::uint64_t number, Dice& dice) {
 
 Case Generator::edited(std::uint64_t number, Dice& dice) {
   std::optional<Case> base = experience_.accepted.pick(dice, workshop_.catalog);
-  // Until a call is accepted, edits of a refused one may find the way in.
-  Case made = base ? std::move(*base) : fresh(number, dice);
+  // An edit of a refused call may find the way in, or a fault that comes before the refusal.
+  Case made = base && !dice.one_in(8) ? std::move(*base) : fresh(number, dice);
   dtype_on_trial_.reset();
   edit(made, number, dice);
   // Some faults need two things wrong, the second of which hides the first from a check.

@@ -18,10 +18,15 @@ constexpr std::string_view kOtherGradient =
     // That of a loss which does not depend on the phase or the basis of the vectors.
     "*svd *eig "
     // That at a constant rank, with no singular value cut off.
-    "*lstsq *pinv pinverse";
+    "*lstsq *pinv pinverse "
+    // That of a function whose saved arguments move with its input.
+    "*_backward* "
+    // That of a staircase, whose steps may be finer than any difference.
+    "*round";
 
 bool gradient_is_derivative(const Case& test_case) {
   const Schema& schema = *test_case.schema;
+  if (has_large_argument(test_case) || leaves_contents_unspecified(schema)) return false;
   if (reads_strides(schema) && !schema.name.starts_with("as_strided")) return false;
   if (schema.is_aten() && matches_any_glob(schema.name, kOtherGradient)) return false;
   const auto is_given = [&](std::string_view name, const List& usual) {

@@ -13,8 +13,7 @@ namespace {
 /// Where the reference has the last word and finds nothing wrong, this oracle has nothing to add.
 bool reference_allows(Trial& trial) {
   const reference::Answer* answer = trial.answer();
-  return std::get_if<reference::Outputs>(answer) != nullptr ||
-         std::get_if<reference::Unspecified>(answer) != nullptr;
+  return answer != nullptr && !std::holds_alternative<reference::Rejection>(*answer);
 }
 
 // ---- Dims
@@ -141,7 +140,8 @@ void check_batch(Trial& trial, std::int64_t lowest_rank) {
   const Tensor& first = *tensors.front();
   check_dim(trial, first);
   // A destination would have to change with the batch. The `variant` oracle covers those forms.
-  if (trial.schema().writes() || first.rank() < lowest_rank || infers_a_size(test_case)) return;
+  if (trial.schema().writes() || !test_case.args.front().is<Tensor>()) return;
+  if (first.rank() < lowest_rank || infers_a_size(test_case)) return;
   // A dimension that the operator works along is no batch.
   if (any_dim(test_case, [&](std::int64_t dim) { return dim == 0 || dim == -first.rank(); }))
     return;

@@ -104,7 +104,8 @@ bool updates_running_statistics(const Damage& damage) {
 bool reads_strides(const Schema& schema) {
   return is_any_of(
       schema,
-      "as_strided* _reshape_alias* *stride *storage_offset *is_contiguous is_conj is_neg is_set_to "
+      "_test_*_view* as_strided* _reshape_alias* *stride *storage_offset *is_contiguous is_conj "
+      "is_neg is_set_to "
       "set resize resize_as "
       "_resize_output _has_same_storage_numel _debug_has_internal_overlap _assert_tensor_metadata "
       "_nested_view_from_buffer* "
@@ -113,7 +114,8 @@ bool reads_strides(const Schema& schema) {
 
 bool leaves_contents_unspecified(const Schema& schema) {
   return is_any_of(
-      schema, "empty* new_empty* _empty_* resize resize_as _resize_output set _make_dep_token");
+      schema,
+      "empty* new_empty* _empty_* resize resize_as _resize_output set _make_dep_token _grouped_mm");
 }
 
 std::size_t workspace_outputs(const Schema& schema) {

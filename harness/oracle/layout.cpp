@@ -12,9 +12,9 @@ namespace {
 bool asks_for_a_layout(const Outcome& outcome) {
   return outcome.failure && !outcome.failure->is_accident() &&
          contains_any(lower_case(outcome.failure->message),
-                      {"contiguous", "stride", "resizable", "memory format", "memory_format",
-                       "channels last", "conj", "neg bit", "negative bit", "column major",
-                       "column-major", "row-major", "row major", "aligned"});
+                      {"contig", "single memory location", "stride", "resizable", "memory format",
+                       "memory_format", "channels last", "conj", "neg bit", "negative bit",
+                       "column major", "column-major", "row-major", "row major", "aligned"});
 }
 
 void check_layout(Trial& trial) {

@@ -28,7 +28,10 @@ class Converter {
 
   reference::Value operator()(const Tensor& tensor) {
     const Tensor& owner = tensor.alias.empty() ? tensor : case_.find(tensor.alias)->as<Tensor>();
-    can_convert_ = can_convert_ && tensor.conj == owner.conj && tensor.neg == owner.neg;
+    // An empty view has no address to show that it shares storage, though it may grow into it.
+    const bool hides_sharing = &tensor != &owner && (tensor.data.empty() || owner.data.empty());
+    can_convert_ =
+        can_convert_ && !hides_sharing && tensor.conj == owner.conj && tensor.neg == owner.neg;
     const auto bytes = storage(owner);
     return reference::Tensor{
         .dtype = tensor.dtype,
@@ -80,8 +83,9 @@ ReferenceCall::ReferenceCall(const reference::Overload& overload, const Case& te
                              Release release) {
   Converter convert(test_case);
   arguments_ = std::move(convert(test_case.args).as<reference::Value::List>());
-  answer_ = convert.succeeded() ? overload(arguments_, release)
-                                : reference::Declined{"views of one storage that differ in sign"};
+  answer_ = convert.succeeded()
+                ? overload(arguments_, release)
+                : reference::Declined{"views of one storage that are empty or differ in sign"};
 }
 
 }  // namespace atenfuzz

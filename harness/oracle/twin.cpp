@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/case/storage.hpp"
 #include "harness/case/write_json.hpp"
 #include "harness/oracle/latitude.hpp"
 
@@ -26,6 +25,7 @@ std::optional<Tensor> as_tensor(const Value& output) {
 /// The case with each float moved by a few units in its last place, one way or the other.
 Case nudged(Case test_case, std::uint64_t pattern) {
   for_each_tensor(test_case.args, [&](Tensor& tensor) {
+    if (tensor.may_share_storage()) tensor = with_plain_layout(tensor);
     const auto nudge = [&](double value) {
       pattern = (pattern * 6364136223846793005) + 1442695040888963407;
       const double step = (pattern >> 63 == 0 ? 2 : -2) * epsilon(tensor.dtype);
@@ -36,7 +36,7 @@ Case nudged(Case test_case, std::uint64_t pattern) {
       tensor.set(i, {.real = nudge(tensor.at(i).real), .imag = nudge(tensor.at(i).imag)});
     }
   });
-  settle_shared_storage(test_case);
+
   return test_case;
 }
 

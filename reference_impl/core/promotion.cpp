@@ -3,6 +3,8 @@
 #include <ranges>
 #include <utility>
 
+#include "reference_impl/core/refusal.hpp"
+
 namespace atenfuzz::reference {
 namespace {
 
@@ -14,6 +16,8 @@ DType promoted_as(const Operand& operand) {
 
 DType prevail(DType stronger, DType weaker) {
   if (category(weaker) <= category(stronger)) return stronger;
+  // The result is complex64 in the releases that have no complex form of bfloat16.
+  if (stronger == DType::BFloat16) leave_unspecified(Exemption::UndocumentedPromotion);
   return is_floating(stronger) ? complex_dtype(stronger) : weaker;
 }
 
