@@ -22,8 +22,13 @@ target_include_directories(atenfuzz_harness SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR}
 target_link_libraries(atenfuzz_harness
   PUBLIC atenfuzz_reference fmt::fmt-header-only nlohmann_json::nlohmann_json
   PRIVATE ${DW_LIBRARY} ${CMAKE_DL_LIBS})
-target_precompile_headers(atenfuzz_harness PRIVATE
-  <algorithm> <filesystem> <functional> <fmt/format.h> <nlohmann/json.hpp>)
+# Headers are most of the cost of a file, so each folder is compiled as one unit.
+set_target_properties(atenfuzz_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  string(MAKE_C_IDENTIFIER ${folder} group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(atenfuzz ${cli_sources})
