@@ -30,6 +30,8 @@ using Task = std::function<std::string(std::size_t, Lab&, Investigation&)>;
 
 void run_tasks(const Settings& settings, std::size_t count, const Task& task,
                const OnOverload& on_overload) {
+  constexpr std::size_t kManyOverloads = 50;
+  if (count >= kManyOverloads) settings.target.warm_up();
   const TemporaryFolder scratch;
   const auto make_job = [&]() -> Job {
     return [&, lab = std::make_shared<Lab>(settings, scratch.path())](std::size_t index) {

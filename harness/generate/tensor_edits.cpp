@@ -146,6 +146,21 @@ bool change_shared_rank(Case& test_case, Draft& draft) {
   return true;
 }
 
+/// Gives several tensors small shapes that have little to do with each other. An operator that
+/// checks only some sizes, or only one rank, lets such a call through.
+bool scramble_shapes(Case& test_case, Draft& draft) {
+  const Tensor* chosen = pick_tensor(test_case, draft, any);
+  Dice& dice = draft.dice;
+  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+    if (&tensor != chosen && dice.one_in(2)) return;
+    Shape shape = tensor.shape;
+    shape.resize(std::max<std::int64_t>(0, tensor.rank() + dice.pick({-1, 0, 0, 1, 1, 2})), 2);
+    for (std::int64_t& size : shape) size = dice.pick<std::int64_t>({0, 1, size, size});
+    reshape(tensor, std::move(shape), draft);
+  });
+  return chosen != nullptr;
+}
+
 bool change_shared_dtype(Case& test_case, Draft& draft) {
   const Tensor* chosen = pick_tensor(test_case, draft, any);
   if (chosen == nullptr) return false;
@@ -178,9 +193,10 @@ constexpr EditRow kTensorEdits[] = {
     {edit_one<any, rearrange>, 4},
     {edit_one<any, change_dtype>, 3},
     {edit_one<has_dims, resize_one_dim>, 2},
-    {edit_one<any, add_dim>, 2},
+    {edit_one<any, add_dim>, 3},
     {edit_one<has_dims, drop_dim>, 1},
     {change_shared_rank, 2},
+    {scramble_shapes, 5},
     {change_shared_dtype, 1},
     {edit_one<has_elements, redraw_elements>, 1},
     {edit_one<holds_integers, set_one_element>, 1},

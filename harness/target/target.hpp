@@ -43,6 +43,9 @@ class Target {
   /// Makes one call, which may crash or hang: only a worker calls this. The same case and options
   /// give the same outcome, random operators included. It throws if the call cannot be set up.
   virtual Outcome run(const Case& test_case, const CallOptions& options) = 0;
+
+  /// Makes later workers quicker to start. It pays only where many will be forked.
+  virtual void warm_up() {}
 };
 
 struct TargetOptions {

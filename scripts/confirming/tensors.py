@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,9 @@ from confirming import guards
 from confirming.findings import Json
 
 Number = bool | int | float | complex
+
+#: The dtypes whose elements a case gives as unsigned integers.
+UNINTERPRETED = re.compile(r"bits.*|float4.*|u?int[1-7]")
 
 
 def number(stored: Any) -> Number:
@@ -41,7 +45,10 @@ def zeros(spec: Json, shape: list[int]) -> torch.Tensor:
     if spec.get("origin") != "numpy":
         dtype = getattr(torch, spec["dtype"])
         with guards.aligned_to(torch.empty(0, dtype=dtype).element_size()):
-            return torch.zeros(shape, dtype=dtype)
+            tensor = torch.empty(shape, dtype=dtype)
+        # Not `zeros`, which some dtypes lack.
+        ctypes.memset(tensor.data_ptr(), 0, tensor.untyped_storage().nbytes())
+        return tensor
     array = np.zeros(shape, spec["dtype"])
     buffer = guards.zeroed_buffer(array.nbytes, array.itemsize)
     if buffer is not None:
@@ -58,18 +65,22 @@ def view_of(owner: torch.Tensor, spec: Json) -> torch.Tensor:
 def write_data(tensor: torch.Tensor, spec: Json) -> None:
     """Copies bytes: torch refuses to write to overlapping views, and `numpy()` pins a storage."""
     values = [number(value) for value in spec.get("data", [0] * tensor.numel())]
-    if tensor.is_floating_point() or tensor.is_complex():
+    dtype = tensor.dtype
+    if UNINTERPRETED.fullmatch(spec["dtype"]):
+        dtype = torch.uint8 if tensor.element_size() == 1 else torch.int32
+    elif tensor.is_floating_point() or tensor.is_complex():
         values = [complex(value) if tensor.is_complex() else float(value.real) for value in values]
     if spec.get("conj"):
         values = [value.conjugate() for value in values]
     if spec.get("neg"):
         values = [-value for value in values]
-    source = torch.tensor(values, dtype=tensor.dtype)
+    source = torch.tensor(values, dtype=dtype)
     item, strides = tensor.element_size(), tensor.stride()
     indices = itertools.product(*map(range, tensor.shape))
     for position, index in zip(range(len(values)), indices, strict=True):
         place = sum(i * stride for i, stride in zip(index, strides, strict=True))
-        ctypes.memmove(tensor.data_ptr() + place * item, source.data_ptr() + position * item, item)
+        origin = source.data_ptr() + position * source.element_size()
+        ctypes.memmove(tensor.data_ptr() + place * item, origin, item)
 
 
 def allocate(spec: Json) -> torch.Tensor:

@@ -67,7 +67,7 @@ void convolution(Draft& draft) {
   const Shape input = joined(joined(batch, {in * groups}), image);
   Shape weight =
       joined(transposed ? Shape{in * groups, out} : Shape{out * groups, in}, geometry.kernel);
-  if (draft.is("_slow_conv2d* thnn_conv2d*") && draft.dice.one_in(4)) {
+  if (draft.is("_slow_conv2d* thnn_conv2d* slow_conv3d*") && draft.dice.one_in(4)) {
     weight = {out, in * reference::numel(geometry.kernel)};
   }
   draft.set_tensor("input self", input);

@@ -9,6 +9,7 @@
 #include "harness/target/libtorch/adapter_cache.hpp"
 #include "harness/target/libtorch/arguments.hpp"
 #include "harness/target/libtorch/results.hpp"
+#include "harness/target/libtorch/warm_up.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -104,7 +105,10 @@ class LibTorch final : public Target {
         codes_(adapter_),
         info_(describe(adapter_, codes_, options.device)),
         catalog_(load_catalog(adapter_, codes_, options.libraries)),
-        arguments_(codes_, info_.release) {}
+        arguments_(codes_, info_.release),
+        // A loaded library may have replaced any kernel with one that crashes.
+        can_warm_up_(options.device == "cpu" && options.threads == 1 && options.libraries.empty()) {
+  }
 
   const TargetInfo& info() const override { return info_; }
   const Catalog& catalog() const override { return catalog_; }
@@ -134,12 +138,17 @@ class LibTorch final : public Target {
     return outcome;
   }
 
+  void warm_up() override {
+    if (can_warm_up_) warm_up_libraries(*this);
+  }
+
  private:
   adapter::Adapter adapter_;
   DTypeCodes codes_;
   TargetInfo info_;
   Catalog catalog_;
   Arguments arguments_;
+  bool can_warm_up_;
 };
 
 }  // namespace
