@@ -1,6 +1,7 @@
 #include "harness/campaign/campaign.hpp"
 
 #include "harness/campaign/investigation.hpp"
+#include "harness/case/wire.hpp"
 #include "harness/sandbox/jobs.hpp"
 
 namespace atenfuzz {
@@ -26,7 +27,8 @@ std::string result_of(const Schema& schema, const Tally& tally, Json findings) {
   return compact(result);
 }
 
-using Task = std::function<std::string(std::size_t, Lab&, Investigation&)>;
+/// Feeds one overload's faults to the investigation, and gives that overload.
+using Task = std::function<const Schema&(std::size_t, Lab&, Investigation&)>;
 
 void run_tasks(const Settings& settings, std::size_t count, const Task& task,
                const OnOverload& on_overload) {
@@ -36,7 +38,10 @@ void run_tasks(const Settings& settings, std::size_t count, const Task& task,
   const auto make_job = [&]() -> Job {
     return [&, lab = std::make_shared<Lab>(settings, scratch.path())](std::size_t index) {
       Investigation investigation(*lab, settings);
-      return task(index, *lab, investigation);
+      lab->reset();
+      const Schema& schema = task(index, *lab, investigation);
+      const Tally tally = lab->tally();  // without the calls that confirm and minimize
+      return result_of(schema, tally, investigation.conclude());
     };
   };
   run_jobs(settings.jobs, count, make_job,
@@ -47,22 +52,30 @@ void run_tasks(const Settings& settings, std::size_t count, const Task& task,
 
 void sweep(const Settings& settings, std::span<const Schema* const> overloads,
            const OnOverload& on_overload) {
-  const Task task = [&](std::size_t index, Lab& lab, Investigation& investigation) {
-    const Tally tally =
-        lab.sweep(*overloads[index], [&](Fault fault) { investigation.add(std::move(fault)); });
-    return result_of(*overloads[index], tally, investigation.conclude());
+  const Task task = [&](std::size_t index, Lab& lab,
+                        Investigation& investigation) -> const Schema& {
+    lab.sweep(*overloads[index], [&](Fault fault) { investigation.add(std::move(fault)); });
+    return *overloads[index];
   };
   run_tasks(settings, overloads.size(), task, on_overload);
 }
 
 void replay(const Settings& settings, std::span<const Batch> batches,
             const OnOverload& on_overload) {
-  const Task task = [&](std::size_t index, Lab& lab, Investigation& investigation) {
-    const Batch& batch = batches[index];
-    const Tally tally = lab.replay(batch.cases, [&](Fault fault, std::size_t position) {
-      investigation.add(std::move(fault), batch.sources[position]);
-    });
-    return result_of(*batch.cases.front().schema, tally, investigation.conclude());
+  const Task task = [&](std::size_t index, Lab& lab,
+                        Investigation& investigation) -> const Schema& {
+    for (const StoredCase& stored : batches[index].cases) {
+      try {
+        const auto add = [&](Fault fault) { investigation.add(std::move(fault), stored.source); };
+        if (!lab.replay(decode(stored.bytes, settings.bench.catalog), add)) {
+          throw Error("the call is large, and did not finish in {} s; raise --timeout",
+                      settings.limits.timeout.count());
+        }
+      } catch (const Error& error) {
+        throw Error("{}: {}", stored.source, error.what());
+      }
+    }
+    return *batches[index].schema;
   };
   run_tasks(settings, batches.size(), task, on_overload);
 }

@@ -16,10 +16,14 @@ using OnOverload = std::function<void(Json result)>;
 void sweep(const Settings& settings, std::span<const Schema* const> overloads,
            const OnOverload& on_overload);
 
-/// Stored cases of one overload.
+struct StoredCase {
+  std::string bytes;  // encoded, which leaves out tensors of zeros
+  std::string source;
+};
+
 struct Batch {
-  std::vector<Case> cases;
-  std::vector<std::string> sources;
+  const Schema* schema = nullptr;
+  std::vector<StoredCase> cases;
 };
 
 void replay(const Settings& settings, std::span<const Batch> batches,

@@ -50,7 +50,8 @@ void Investigation::confirm(Suspect& suspect) {
 
 bool Investigation::shrink(Finding& finding) {
   const Fault& fault = finding.fault;
-  const Lab::Wait wait = fault.kind == Fault::Kind::Hang ? Lab::Wait::Briefly : Lab::Wait::Fully;
+  const Lab::Wait wait =
+      fault.kind == Fault::Kind::Hang ? Lab::Wait::Briefly : Lab::Wait::UnlessLarge;
   const Case smallest = minimize(fault.test_case, [&](const Case& candidate) {
     return reproduce(fault, candidate, wait).has_value();
   });

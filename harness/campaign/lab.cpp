@@ -19,7 +19,8 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
     if (!is_spoilt) on_fault(read_fault(reply, catalog));
   };
   const auto is_worth_waiting_for = [&](std::string_view step) {
-    return wait == Wait::Fully && !has_large_argument(read_errand(step, catalog).test_case);
+    if (wait != Wait::UnlessLarge) return wait == Wait::Fully;
+    return !has_large_argument(read_errand(step, catalog).test_case);
   };
   const bool was_fresh = worker_.is_fresh();
   const std::optional<Death> death = worker_.ask(request, on_reply, is_worth_waiting_for);
@@ -48,17 +49,20 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
   return errand;
 }
 
-Tally Lab::sweep(const Schema& schema, const OnFault& on_fault) {
-  constexpr int kMostHangs = 20;
-  constexpr int kSweepsForEachWorker = 64;
-  Ledger& ledger = *ledger_;
-  std::memset(&ledger, 0, sizeof ledger);
+void Lab::reset() {
+  constexpr int kOverloadsForEachWorker = 64;
+  std::memset(&*ledger_, 0, sizeof(Ledger));
   // LibTorch's caches grow towards the memory cap.
-  if (++sweeps_ % kSweepsForEachWorker == 0) refresh();
+  if (++overloads_ % kOverloadsForEachWorker == 0) refresh();
+}
+
+void Lab::sweep(const Schema& schema, const OnFault& on_fault) {
+  constexpr int kMostHangs = 20;
+  Ledger& ledger = *ledger_;
   int hangs = 0;
   while (ledger.next_index < settings_.cases && hangs < kMostHangs) {
-    const auto errand = ask(sweep_request(schema), schema, hangs == 0 ? Wait::Fully : Wait::Briefly,
-                            [&](Fault fault) {
+    const auto errand = ask(sweep_request(schema), schema,
+                            hangs == 0 ? Wait::UnlessLarge : Wait::Briefly, [&](Fault fault) {
                               hangs += fault.kind == Fault::Kind::Hang ? 1 : 0;
                               on_fault(std::move(fault));
                             });
@@ -72,26 +76,23 @@ Tally Lab::sweep(const Schema& schema, const OnFault& on_fault) {
     if (!is_chance)
       (ledger.probe_died ? experience.probe_hazards : experience.hazards).add(fatal, true);
   }
-  return ledger.tally;
 }
 
-Tally Lab::replay(std::span<const Case> cases,
-                  const std::function<void(Fault, std::size_t)>& on_fault) {
-  ledger_->tally = {};
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    const auto report = [&](Fault fault) { on_fault(std::move(fault), i); };
-    const auto errand = ask(errand_request("", cases[i]), *cases[i].schema, Wait::Fully, report);
-    if (!errand || errand->oracle == kSandbox) continue;
-    // One oracle's call has killed the worker, and with it what the others found.
-    const Tally counted = ledger_->tally;
-    for (const OracleKind& oracle : settings_.oracles) {
-      if (oracle.name != errand->oracle)
-        ask(errand_request(oracle.name, cases[i]), *cases[i].schema, Wait::Fully, report);
-    }
-    ledger_->tally.cases = counted.cases;
-    ledger_->tally.accepted = counted.accepted;
+bool Lab::replay(const Case& test_case, const OnFault& on_fault) {
+  const auto examine_by = [&](std::string_view oracle) {
+    return ask(errand_request(oracle, test_case), *test_case.schema, Wait::Fully, on_fault);
+  };
+  const auto errand = examine_by("");
+  if (!errand) return true;
+  if (errand->oracle == kSandbox) return !errand->timed_out || !has_large_argument(test_case);
+  // One oracle's call has killed the worker, and with it what the others found.
+  const Tally counted = tally();
+  for (const OracleKind& oracle : settings_.oracles) {
+    if (oracle.name != errand->oracle) examine_by(oracle.name);
   }
-  return ledger_->tally;
+  ledger_->tally.cases = counted.cases;
+  ledger_->tally.accepted = counted.accepted;
+  return true;
 }
 
 std::vector<Fault> Lab::examine(const Case& test_case, std::string_view oracle, Wait wait) {

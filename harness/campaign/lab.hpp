@@ -13,18 +13,22 @@ class Lab {
  public:
   using OnFault = std::function<void(Fault)>;
   enum class Wait : std::uint8_t {
-    Fully,    // for the timeout, unless the case has a large argument
-    Briefly,  // any slow call counts as a hang
+    Fully,        // for the timeout
+    UnlessLarge,  // as `Briefly` if the case has a large argument
+    Briefly,      // any slow call counts as a hang
   };
 
   Lab(const Settings& settings, const Path& scratch);
 
   /// Generates and examines one overload's cases.
-  Tally sweep(const Schema& schema, const OnFault& on_fault);
+  void sweep(const Schema& schema, const OnFault& on_fault);
 
-  /// Examines stored cases. `on_fault` is also told the position of the case.
-  Tally replay(std::span<const Case> cases,
-               const std::function<void(Fault, std::size_t)>& on_fault);
+  /// Forgets the tally and the experience of the last overload.
+  void reset();
+  const Tally& tally() const { return ledger_->tally; }
+
+  /// Examines a stored case. False if it was given up at the timeout, which its size excuses.
+  bool replay(const Case& test_case, const OnFault& on_fault);
 
   /// The faults that one oracle finds in a case, or that its calls die of.
   std::vector<Fault> examine(const Case& test_case, std::string_view oracle,
@@ -46,7 +50,7 @@ class Lab {
   Shared<Ledger> ledger_;
   Worker worker_;
   Symbolizer symbolizer_;
-  int sweeps_ = 0;
+  int overloads_ = 0;
 };
 
 }  // namespace atenfuzz

@@ -10,6 +10,7 @@ namespace atenfuzz {
 namespace {
 
 constexpr double kLarge = 4096;
+constexpr double kManyElements = 1 << 20;
 
 EdgeClass edge_class(const Tensor& tensor) {
   if (tensor.numel() == 0) return EdgeClass::Empty;
@@ -18,11 +19,12 @@ EdgeClass edge_class(const Tensor& tensor) {
   return is_plain && tensor.origin == Origin::Torch ? EdgeClass::Ordinary : EdgeClass::Strided;
 }
 
-bool is_large(double value) { return std::fabs(value) >= kLarge; }
+bool is_large(double value) { return std::isfinite(value) && std::fabs(value) >= kLarge; }
 
-bool is_large(const Value& value) {
+/// Also multiplies `sizes` by the greater integers, since they may be the sizes of a result.
+bool is_large(const Value& value, double& sizes) {
   if (const auto* list = value.get_if<List>()) {
-    return std::ranges::any_of(*list, [](const Value& item) { return is_large(item); });
+    return std::ranges::any_of(*list, [&](const Value& item) { return is_large(item, sizes); });
   }
   if (const auto* tensor = value.get_if<Tensor>()) {
     for (std::int64_t i = 0, count = tensor->numel(); i < count; ++i) {
@@ -31,6 +33,8 @@ bool is_large(const Value& value) {
     return std::ranges::any_of(tensor->shape, [](std::int64_t size) { return size >= kLarge; });
   }
   if (const auto* integer = value.get_if<std::int64_t>()) {
+    constexpr std::int64_t kModest = 16;  // as a dim, a stride or a kernel's size is
+    if (*integer > kModest) sizes *= static_cast<double>(*integer);
     return is_large(static_cast<double>(*integer));
   }
   // A tiny step or scale asks for as much as a large count does.
@@ -62,7 +66,17 @@ std::string_view name(EdgeClass edge) {
 }
 
 bool has_large_argument(const Case& test_case) {
-  return std::ranges::any_of(test_case.args, [](const Value& value) { return is_large(value); });
+  double sizes = 1;
+  if (std::ranges::any_of(test_case.args,
+                          [&](const Value& value) { return is_large(value, sizes); }))
+    return true;
+  // Broadcasting and products multiply the elements of two tensors, and counts multiply one's.
+  std::array<double, 2> largest = {1, 1};
+  for_each_tensor(test_case.args, [&](const Tensor& tensor) {
+    largest[1] = std::max(largest[1], static_cast<double>(tensor.numel()));
+    if (largest[1] > largest[0]) std::swap(largest[0], largest[1]);
+  });
+  return largest[0] * std::max(largest[1], sizes) >= kManyElements;
 }
 
 bool has_short_list(const Case& test_case) {
@@ -74,6 +88,19 @@ bool has_short_list(const Case& test_case) {
       return true;
   }
   return false;
+}
+
+bool writes_under_autograd(const Case& test_case) {
+  bool requires_grad = false;
+  for_each_tensor(test_case.args,
+                  [&](const Tensor& tensor) { requires_grad |= tensor.requires_grad; });
+  return requires_grad && test_case.schema->writes();
+}
+
+bool has_alias(const Case& test_case) {
+  bool found = false;
+  for_each_tensor(test_case.args, [&](const Tensor& tensor) { found |= !tensor.alias.empty(); });
+  return found;
 }
 
 bool has_valid_aliases(const Case& test_case) {

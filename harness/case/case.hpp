@@ -27,13 +27,18 @@ enum class EdgeClass : std::uint8_t { Ordinary, Strided, ZeroDim, Empty };
 EdgeClass edge_class(const Case& test_case);
 std::string_view name(EdgeClass edge);
 
-/// Whether any number in the case is so large that a long run or a huge allocation may be exactly
-/// what it asks for.
+/// Whether a number or a tensor in the case is so large that a long run or a huge allocation may be
+/// exactly what it asks for.
 bool has_large_argument(const Case& test_case);
 
 /// Whether an `int[N]` has fewer than N items. A kernel that reads past its end finds whatever the
 /// heap holds, so two such calls may differ for that reason alone.
 bool has_short_list(const Case& test_case);
+
+/// Whether the overload writes while a tensor requires a gradient, which autograd often forbids.
+bool writes_under_autograd(const Case& test_case);
+
+bool has_alias(const Case& test_case);
 
 /// Whether each `alias` names a tensor argument that has storage of its own, and enough of it.
 bool has_valid_aliases(const Case& test_case);

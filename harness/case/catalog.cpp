@@ -35,7 +35,8 @@ std::string dispatcher_spelling(std::string_view op) {
 
 }  // namespace
 
-bool glob_names(const std::string& glob, const std::string& op) {
+bool glob_names(const std::string& typed, const std::string& op) {
+  const std::string glob = dispatcher_spelling(typed);
   const bool has_namespace = glob.find("::") != std::string::npos;
   const std::string name(has_namespace ? op : without_namespace(op));
   if (glob.find('.') == std::string::npos) {
@@ -102,6 +103,8 @@ std::string Catalog::suggestion(std::string_view op) const {
   for (const Schema& schema : schemas_) {
     if (schema.name == name) names.push_back(schema.op);
   }
+  const auto is_elsewhere = [](std::string_view other) { return !other.starts_with("aten::"); };
+  if (!std::ranges::all_of(names, is_elsewhere)) std::erase_if(names, is_elsewhere);
   if (!names.empty()) {
     std::ranges::sort(names);
     const std::string close = did_you_mean(op, names);

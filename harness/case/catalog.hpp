@@ -39,7 +39,7 @@ class Catalog {
 };
 
 /// Whether a glob names the overload: in full, without its namespace, or by its operator alone.
-bool glob_names(const std::string& glob, const std::string& op);
+bool glob_names(const std::string& typed, const std::string& op);
 bool any_glob_names(std::span<const std::string> globs, const std::string& op);
 
 }  // namespace atenfuzz

@@ -230,12 +230,34 @@ const Schema* schema_of(const Field& stored, const Catalog& catalog) {
   return catalog.find(stored["op"].text());
 }
 
+std::optional<std::string> change_of_signature(const Field& stored, const Schema& schema,
+                                               Release release) {
+  const Json::json_pointer own("/target/release");
+  const bool has_own = stored.document().contains(own) && stored.document()[own].is_string();
+  if ((has_own ? parse_release(stored.document()[own].get<std::string>()) : kDefaultRelease) ==
+      release)
+    return std::nullopt;
+  const Field args = stored["args"];
+  args.require_object();
+  for (const auto& given : args.json().items()) {
+    if (!schema.find(given.key()))
+      return fmt::format("{} has no argument '{:.80}'", schema.op, printable(given.key()));
+  }
+  for (const Parameter& parameter : schema.parameters) {
+    if (!parameter.default_value && !args.json().contains(parameter.name)) {
+      return fmt::format("{} needs the argument '{}'", schema.op, parameter.name);
+    }
+  }
+  return std::nullopt;
+}
+
 Case read_case(const Field& stored, const Catalog& catalog) {
   const Schema* schema = schema_of(stored, catalog);
   if (schema == nullptr) {
     const Field op = stored["op"];
     op.fail(fmt::format("unknown operator '{:.120}'{}", op.text(), catalog.suggestion(op.text())));
   }
+  if (stored.find("kwargs")) stored["kwargs"].fail("keyword arguments go in 'args' too");
   const Field args = stored["args"];
   std::vector<std::string_view> names;
   names.reserve(schema->parameters.size());
@@ -257,7 +279,18 @@ Case read_case(const Field& stored, const Catalog& catalog) {
   if (!has_valid_aliases(test_case)) {
     args.fail("an 'alias' must name a tensor argument that has its own storage, and fit inside it");
   }
+  const Case as_written = has_alias(test_case) ? test_case : Case{};
   settle_shared_storage(test_case);
+  const auto written = tensors_in(as_written.args);
+  for (std::size_t i = 0; i < written.size(); ++i) {
+    const bool has_data =
+        std::ranges::count(written[i]->data, std::byte{}) != std::ssize(written[i]->data);
+    if (!written[i]->alias.empty() && has_data &&
+        written[i]->data != tensors_in(test_case.args)[i]->data) {
+      args.fail(fmt::format("a view of '{}' has 'data' that differs from what it shows there",
+                            written[i]->alias));
+    }
+  }
   return test_case;
 }
 
@@ -267,6 +300,18 @@ Path findings_folder_or(const Path& path) {
   return is_run ? path / "findings" : path;
 }
 
+std::vector<Path> stored_files(const Path& path) {
+  std::vector<Path> files = files_under(findings_folder_or(path), {".json", ".jsonl"});
+  // Of each run inside the folder, only the current findings count.
+  std::erase_if(files, [&](const Path& file) {
+    const Path inside = file.lexically_relative(path);
+    return inside.filename() == "summary.json" ||
+           (inside.parent_path().filename() == "previous" &&
+            std::filesystem::exists(file.parent_path() / "../summary.json"));
+  });
+  return files;
+}
+
 void for_each_stored_case(const Path& path,
                           const std::function<void(const Field&, const std::string&)>& visit) {
   const auto visit_text = [&](std::string_view text, const std::string& source) {
@@ -274,12 +319,12 @@ void for_each_stored_case(const Path& path,
     const Field document(json, source);
     visit(case_in(document), source);
   };
-  for (const Path& file : files_under(findings_folder_or(path), {".json", ".jsonl"})) {
-    if (file.extension() == ".jsonl") {
+  for (const Path& file : stored_files(path)) {
+    if (lower_case(file.extension().string()) == ".jsonl") {
       for_each_line(file, [&](std::size_t number, std::string_view line) {
         if (!is_blank(line)) visit_text(line, fmt::format("{}:{}", file.string(), number));
       });
-    } else if (file == path || file.filename() != "summary.json") {  // so a folder of runs replays
+    } else {
       visit_text(read_file(file), file.string());
     }
   }

@@ -6,6 +6,7 @@
 
 #include "harness/case/case.hpp"
 #include "harness/case/catalog.hpp"
+#include "harness/case/release.hpp"
 #include "harness/support/json.hpp"
 
 namespace atenfuzz {
@@ -19,10 +20,18 @@ Field case_in(const Field& document);
 /// The overload that the case calls, or null if the catalog lacks it.
 const Schema* schema_of(const Field& stored, const Catalog& catalog);
 
+/// How the case's arguments differ from the schema's, if they do and the case was written for
+/// another release: a finding for its own, and any other case for the default one.
+std::optional<std::string> change_of_signature(const Field& stored, const Schema& schema,
+                                               Release release);
+
 Case read_case(const Field& stored, const Catalog& catalog);
 
 /// The `findings` folder if `path` is a run's, and otherwise `path`.
 Path findings_folder_or(const Path& path);
+
+/// The file itself, or those of cases and findings in a folder.
+std::vector<Path> stored_files(const Path& path);
 
 /// Visits each case in a `.json` file, a `.jsonl` file or a folder of them. `source` is the file,
 /// and the line if it has many cases.

@@ -9,7 +9,7 @@ namespace atenfuzz::cli {
 namespace {
 
 /// CLI11 says only that a word was not expected.
-std::string hint_for(const CLI::App& app) {
+std::string closest_word(const CLI::App& app) {
   const auto chosen = app.get_subcommands();
   const CLI::App& command = chosen.empty() ? app : *chosen.front();
   std::vector<std::string> names;
@@ -34,7 +34,7 @@ Status run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() != 0) throw Error("{}{}", error.what(), hint_for(app));
+    if (error.get_exit_code() != 0) throw Error("{}{}", error.what(), closest_word(app));
     app.exit(error);
     return Status::Clean;
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "harness/case/read_json.hpp"
+#include "harness/case/wire.hpp"
 #include "harness/cli/options.hpp"
 #include "harness/cli/recorder.hpp"
 
@@ -14,13 +15,18 @@ struct MinimizeOptions {
 };
 
 void run_minimize(MinimizeOptions options) {
+  if (std::filesystem::is_directory(options.path) || options.path.extension() == ".jsonl") {
+    throw Error("{}: minimize takes one case; `replay --out DIR` minimizes the faults of many",
+                options.path.string());
+  }
   const Json json = read_json(options.path);
   const std::string source = options.path;
   const Field document(json, source);
   options.trial.known.clear();  // a known crash would be left as it is
   const Setup setup(options.trial);
-  const Batch batch{{read_case(case_in(document), setup.target->catalog())}, {source}};
-  Recorder recorder(*setup.settings, options.trial.out, 1);
+  const Case test_case = read_case(case_in(document), setup.target->catalog());
+  const Batch batch{test_case.schema, {{encode(test_case), source}}};
+  Recorder recorder(*setup.settings, {}, 1);
   recorder.record(
       [&](const OnOverload& on_overload) { replay(*setup.settings, {&batch, 1}, on_overload); });
 
@@ -34,6 +40,7 @@ void run_minimize(MinimizeOptions options) {
   const auto own = std::ranges::find(findings, json.value("id", Json()),
                                      [](const Json& finding) { return finding["id"]; });
   const Json& finding = own != findings.end() ? *own : findings.front();
+  if (!options.trial.out.empty()) write_finding(options.trial.out, finding);
   fmt::print(stderr, "{}\n", printable(finding["title"].get<std::string>()));
   fmt::print("{}", pretty(finding["case"]));
 }
@@ -47,7 +54,7 @@ void add_minimize(CLI::App& app, Status& /*status*/) {
   command.add_option("path", options->path, "A case or a finding")
       ->type_name("PATH")
       ->required()
-      ->check(CLI::ExistingFile.description(""));
+      ->check(CLI::ExistingPath.description(""));
   options->trial.add_to(command);
   command.callback([options] { run_minimize(*options); });
 }

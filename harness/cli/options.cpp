@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <charconv>
+#include <cmath>
 
 #include "harness/sandbox/child.hpp"
 
@@ -98,11 +99,22 @@ void TrialOptions::add_to(CLI::App& command) {
 }
 
 Setup::Setup(const TrialOptions& options) {
+  if (std::isnan(options.timeout)) throw Error("--timeout: expected a number of seconds");
   std::vector<OracleKind> oracles = select_oracles(options.oracles);
   KnownFindings known(options.known);
   Tolerances tolerances = options.tolerance.empty() ? Tolerances() : Tolerances(options.tolerance);
   const reference::Backend backend = usable_backend(options.reference);
   target = open_target(options.target);
+  for (const std::string& glob : tolerances.globs()) {
+    const auto is_named = [&](const Schema& schema) { return glob_names(glob, schema.op); };
+    if (std::ranges::none_of(target->catalog().schemas(), is_named)) {
+      fmt::print(stderr, "atenfuzz: {}: no operator matches '{}'\n", options.tolerance.string(),
+                 printable(glob));
+    }
+  }
+  if (options.target.device == "cpu" && std::ranges::count(options.oracles, "device") > 0) {
+    fmt::print(stderr, "atenfuzz: the device oracle does nothing without another --device\n");
+  }
   const bool uses_gpu = backend != reference::Backend::Cpu || target->info().device != "cpu";
   // Each thread's stack counts towards the cap.
   const std::int64_t usual_mb =

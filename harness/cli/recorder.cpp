@@ -12,21 +12,24 @@ namespace {
 
 constexpr const char* kClearLine = "\r\x1b[K";
 
-Json describe(const Settings& settings) {
+Json describe(const Settings& settings, const Json& more) {
   Json oracles = Json::array();
   for (const OracleKind& oracle : settings.oracles) oracles.push_back(oracle.name);
-  return {{"target", to_json(settings.bench.target)},
-          {"reference", settings.bench.backend == reference::Backend::Cuda ? "cuda" : "cpu"},
-          {"seed", settings.seed},
-          {"oracles", std::move(oracles)},
-          {"strict", settings.bench.strict},
-          {"tolerances", settings.bench.tolerances.to_json()}};
+  Json json = {{"target", to_json(settings.bench.target)},
+               {"reference", settings.bench.backend == reference::Backend::Cuda ? "cuda" : "cpu"},
+               {"seed", settings.seed},
+               {"oracles", std::move(oracles)},
+               {"strict", settings.bench.strict},
+               {"tolerances", settings.bench.tolerances.to_json()}};
+  json.update(more);
+  return json;
 }
 
 }  // namespace
 
-Recorder::Recorder(const Settings& settings, const Path& out, std::size_t overloads)
-    : summary_(describe(settings)), overloads_(overloads) {
+Recorder::Recorder(const Settings& settings, const Path& out, std::size_t overloads,
+                   const Json& more_settings)
+    : summary_(describe(settings, more_settings)), overloads_(overloads) {
   if (out.empty()) return;
   folder_.emplace(out);
   // A run that is killed must not leave an earlier run's summary behind.
@@ -41,7 +44,7 @@ void Recorder::record(const std::function<void(const OnOverload&)>& campaign) {
   try {
     campaign([&](Json result) {
       for (const Json& finding : result["findings"]) {
-        if (folder_) folder_->write_finding(finding);
+        if (folder_) write_finding(folder_->path(), finding);
       }
       summary_.add(std::move(result));
       ++finished_;

@@ -14,8 +14,9 @@ namespace atenfuzz::cli {
 
 class Recorder {
  public:
-  /// With no `out`, no file is written.
-  Recorder(const Settings& settings, const Path& out, std::size_t overloads);
+  /// With no `out`, no file is written. `more_settings` are the command's own, for the summary.
+  Recorder(const Settings& settings, const Path& out, std::size_t overloads,
+           const Json& more_settings = Json::object());
 
   /// Runs the campaign. If that fails or is interrupted, what it found so far is kept.
   void record(const std::function<void(const OnOverload&)>& campaign);

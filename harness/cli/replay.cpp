@@ -2,6 +2,7 @@
 #include <map>
 
 #include "harness/case/read_json.hpp"
+#include "harness/case/wire.hpp"
 #include "harness/cli/options.hpp"
 #include "harness/cli/recorder.hpp"
 
@@ -16,12 +17,30 @@ struct ReplayOptions {
 
 struct Corpus {
   std::vector<Batch> batches;
-  /// For each overload that the release lacks, an error for each of its cases.
+  /// For each overload that the release lacks, or has with other arguments: what each case says.
   std::map<std::string, std::vector<std::string>> lacking;
 };
 
+std::string hint_for(const std::string& op, const Catalog& catalog) {
+  return catalog.find(op) == nullptr ? catalog.suggestion(op) : "";
+}
+
+/// Writing a run moves the folder's findings away, and with them the input.
+void refuse_to_replace_input(const ReplayOptions& options) {
+  if (options.trial.out.empty()) return;
+  const Path out = std::filesystem::weakly_canonical(options.trial.out / "findings");
+  for (const Path& path : options.paths) {
+    const Path input = std::filesystem::canonical(findings_folder_or(path));
+    if (input == out || input.parent_path() == out) {
+      throw Error("--out: {} holds the findings that are replayed; choose another folder",
+                  options.trial.out.string());
+    }
+  }
+}
+
 /// Reads every case before any is run, so that a bad file is reported at once.
-Corpus load_corpus(const ReplayOptions& options, const Catalog& catalog) {
+Corpus load_corpus(const ReplayOptions& options, const Target& target) {
+  const Catalog& catalog = target.catalog();
   const std::vector<const Schema*> selected =
       options.ops.empty() ? std::vector<const Schema*>() : catalog.select(options.ops);
   Corpus corpus;
@@ -35,8 +54,12 @@ Corpus load_corpus(const ReplayOptions& options, const Catalog& catalog) {
         corpus.lacking[op].push_back(fmt::format("{}: unknown operator '{}'", source, op));
         return;
       }
-      by_op[schema->op].cases.push_back(read_case(stored, catalog));
-      by_op[schema->op].sources.push_back(source);
+      if (const auto change = change_of_signature(stored, *schema, target.info().release)) {
+        corpus.lacking[schema->op].push_back(fmt::format("{}: {}", source, *change));
+        return;
+      }
+      by_op[schema->op].schema = schema;
+      by_op[schema->op].cases.push_back({encode(read_case(stored, catalog)), source});
     });
   }
   for (auto& [op, batch] : by_op) corpus.batches.push_back(std::move(batch));
@@ -44,18 +67,19 @@ Corpus load_corpus(const ReplayOptions& options, const Catalog& catalog) {
   if (corpus.lacking.empty())
     throw Error("no case was run: {} holds none", options.paths.front().string());
   const auto& [op, errors] = *corpus.lacking.begin();
-  throw Error("{}{}", errors.front(), catalog.suggestion(op));
+  throw Error("{}{}", errors.front(), hint_for(op, catalog));
 }
 
 Status run_replay(const ReplayOptions& options) {
+  refuse_to_replace_input(options);
   const Setup setup(options.trial);
   const Catalog& catalog = setup.target->catalog();
-  const Corpus corpus = load_corpus(options, catalog);
+  const Corpus corpus = load_corpus(options, *setup.target);
   Recorder recorder(*setup.settings, options.trial.out, corpus.batches.size());
   for (const auto& [op, errors] : corpus.lacking) {
     fmt::print(stderr, "atenfuzz: {}, so {} unsupported by this release{}\n", errors.front(),
                counted(errors.size(), "case") + (errors.size() == 1 ? " is" : " are"),
-               catalog.suggestion(op));
+               hint_for(op, catalog));
     recorder.summary().add({{"op", op},
                             {"cases", errors.size()},
                             {"accepted", 0},

@@ -39,6 +39,7 @@ std::uint64_t default_cases(std::size_t overloads) {
 
 Status run_sweep(const RunOptions& options) {
   const Shard shard = parse_shard(options.shard);
+  if (options.trial.out.empty()) throw Error("--out may not be empty");
   Setup setup(options.trial);
   const Catalog& catalog = setup.target->catalog();
   std::vector<const Schema*> selected = catalog.select(options.ops);
@@ -59,7 +60,10 @@ Status run_sweep(const RunOptions& options) {
   settings.seed = options.seed;
   settings.cases = options.cases != 0 ? options.cases : default_cases(selected.size());
   settings.max_elements = options.max_elements;
-  Recorder recorder(settings, options.trial.out, overloads.size());
+  Recorder recorder(settings, options.trial.out, overloads.size(),
+                    {{"cases_per_overload", settings.cases},
+                     {"max_elements", settings.max_elements},
+                     {"shard", {{"index", shard.index}, {"count", shard.count}}}});
   recorder.record([&](const OnOverload& on_overload) { sweep(settings, overloads, on_overload); });
   return recorder.conclude();
 }

@@ -1,6 +1,7 @@
 // `atenfuzz show`: explains one finding.
 #include "harness/cli/commands.hpp"
 #include "harness/cli/options.hpp"
+#include "harness/report/run_folder.hpp"
 #include "harness/report/text.hpp"
 #include "harness/triage/stored_finding.hpp"
 
@@ -23,9 +24,14 @@ void add_show(CLI::App& app, Status& /*status*/) {
   // A finding says all that is shown, but scripts pass the same --torch to every command.
   command.add_option("--torch", options->target.torch)->group("");
   command.callback([options] {
-    const Path by_id = options->out / "findings" / (options->finding + ".json");
-    const bool is_id = !std::filesystem::exists(options->finding) && std::filesystem::exists(by_id);
-    fmt::print("{}", explain_finding(read_finding(is_id ? by_id : Path(options->finding))));
+    const bool is_file = std::filesystem::exists(options->finding);
+    const Path file =
+        is_file ? Path(options->finding) : finding_file(options->out, options->finding);
+    if (!std::filesystem::exists(file)) {
+      throw Error("{} is neither a file nor the id of a finding in {}", options->finding,
+                  options->out.string());
+    }
+    fmt::print("{}", explain_finding(read_finding(file)));
   });
 }
 

@@ -107,11 +107,8 @@ void Generator::learn(const Case& test_case, const Outcome& outcome) {
   if (has_large_argument(test_case) || has_short_list(test_case)) return;
   experience_.hazards.add(test_case, false);
   if (dtype_on_trial_) experience_.dtypes.add(*dtype_on_trial_, outcome);
-  if (!outcome.accepted() || outcome.damage) return;
-  bool has_alias = false;
-  for_each_tensor(test_case.args,
-                  [&](const Tensor& tensor) { has_alias |= !tensor.alias.empty(); });
-  if (!has_alias) experience_.accepted.add(test_case);
+  if (outcome.accepted() && !outcome.damage && !has_alias(test_case))
+    experience_.accepted.add(test_case);
 }
 
 Case Generator::fresh(std::uint64_t number, Dice& dice) {

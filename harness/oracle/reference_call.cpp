@@ -81,6 +81,10 @@ reference::Tensor as_contiguous(const Tensor& tensor) {
 
 ReferenceCall::ReferenceCall(const reference::Overload& overload, const Case& test_case,
                              Release release) {
+  if (writes_under_autograd(test_case)) {
+    answer_ = reference::Declined{"a write while a tensor requires a gradient"};
+    return;
+  }
   Converter convert(test_case);
   arguments_ = std::move(convert(test_case.args).as<reference::Value::List>());
   answer_ = convert.succeeded()

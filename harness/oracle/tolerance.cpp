@@ -74,6 +74,12 @@ Closeness Tolerances::widen(Closeness base, const Schema& schema, DType dtype) c
   return base;
 }
 
+std::vector<std::string> Tolerances::globs() const {
+  std::vector<std::string> all;
+  for (const Rule& rule : rules_) all.insert(all.end(), rule.ops.begin(), rule.ops.end());
+  return all;
+}
+
 Json Tolerances::to_json() const {
   Json entries = Json::array();
   for (const Rule& rule : rules_) {

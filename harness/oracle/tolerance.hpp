@@ -33,6 +33,7 @@ class Tolerances {
   /// `base`, widened by every rule that applies.
   Closeness widen(Closeness base, const Schema& schema, DType dtype) const;
 
+  std::vector<std::string> globs() const;
   Json to_json() const;
 
  private:

@@ -6,25 +6,30 @@
 
 namespace atenfuzz {
 
+Path finding_file(const Path& run, const std::string& id) {
+  return run / "findings" / (id + ".json");
+}
+
+void write_finding(const Path& run, const Json& finding) {
+  write_atomically(finding_file(run, finding["id"]), pretty(finding));
+}
+
 RunFolder::RunFolder(Path path) : path_(std::move(path)) {
   make_folder(path_ / "findings");
   checked(access(path_.c_str(), W_OK), "write to " + path_.string());
   in_use_ = open_file(path_, O_RDONLY);
   if (flock(in_use_.get(), LOCK_EX | LOCK_NB) == 0) {
     for (const Path& file : files_under(path_ / "findings", {".json"})) {
+      constexpr std::size_t kIdLength = 16;
+      const std::string id = file.stem();
+      const bool is_id =
+          id.size() == kIdLength && id.find_first_not_of("0123456789abcdef") == std::string::npos;
+      if (!is_id || file != finding_file(path_, id)) continue;  // it is not ours
       make_folder(path_ / "previous");
       std::filesystem::rename(file, path_ / "previous" / file.filename());
     }
   }
   checked(flock(in_use_.get(), LOCK_SH), "lock " + path_.string());
-}
-
-Path RunFolder::file_of(const Json& finding) const {
-  return path_ / "findings" / (finding["id"].get<std::string>() + ".json");
-}
-
-void RunFolder::write_finding(const Json& finding) const {
-  write_atomically(file_of(finding), pretty(finding));
 }
 
 void RunFolder::write_summary(const Json& summary) const {

@@ -5,15 +5,16 @@
 
 namespace atenfuzz {
 
+Path finding_file(const Path& run, const std::string& id);
+void write_finding(const Path& run, const Json& finding);
+
 class RunFolder {
  public:
   /// An earlier run's findings move to `previous/`, unless that run is still going.
   explicit RunFolder(Path path);
 
   const Path& path() const { return path_; }
-  Path file_of(const Json& finding) const;
 
-  void write_finding(const Json& finding) const;
   void write_summary(const Json& summary) const;
 
  private:

@@ -69,9 +69,11 @@ Summary::Summary(Json settings)
 void Summary::add(Json result) {
   Json& op = ops_[result["op"]];
   for (const char* count : kCounts) totals_[count] += result.value(count, std::uint64_t{0});
-  for (const char* member : {"cases", "accepted", "compared", "rejection"}) {
-    if (result.contains(member)) op[member] = result[member];
+  if (op.is_null()) op = Json::object();
+  for (const char* count : {"cases", "accepted", "compared"}) {
+    op[count] = op.value(count, std::uint64_t{0}) + result.value(count, std::uint64_t{0});
   }
+  if (result.contains("rejection")) op["rejection"] = result["rejection"];
   for (const auto& [name, uses] : result["exemptions"].items())
     exemptions_[name] += uses.get<std::uint64_t>();
   peak_worker_mb_ = std::max(peak_worker_mb_, result.value("peak_worker_mb", std::uint64_t{0}));

@@ -70,8 +70,11 @@ Json parse_json(std::string_view text, std::string_view source) {
     return Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();  // "[json.exception.parse_error.101] ..."
-    throw Error("{}: not valid JSON: {:.300}", source,
-                printable(message.substr(message.find(' ') + 1)));
+    const bool is_pythons =
+        contains_any(message, {"invalid literal"}) && contains_any(text, {"NaN", "Infinity"});
+    throw Error("{}: not valid JSON: {:.300}{}", source,
+                printable(message.substr(message.find(' ') + 1)),
+                is_pythons ? R"(; write "nan", "inf" and "-inf" as strings)" : "");
   }
 }
 

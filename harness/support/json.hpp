@@ -35,6 +35,8 @@ class Field {
   Field(const Json& document, std::string_view source) : json_(&document), name_(source) {}
 
   const Json& json() const { return *json_; }
+  /// The whole document that it is in.
+  const Json& document() const { return parent_ != nullptr ? parent_->document() : *json_; }
 
   /// A member that must be there.
   Field operator[](std::string_view name) const;

@@ -45,6 +45,7 @@ std::string plain_name(std::string_view function) {
     erase_all(name, noise);
   }
   name = name.substr(0, name.find_first_of("(."));
+  if (name.ends_with("::operator")) name.resize(name.rfind("::"));
   return name.substr(name.rfind(' ') + 1);
 }
 
@@ -64,7 +65,8 @@ std::string crash_site(std::span<const Frame> stack) {
     if (name.empty() || name.starts_with("atenfuzz::") ||
         matches_any_glob(frame.module, kHelperModules))
       continue;
-    if (innermost.empty()) innermost = name;
+    if (innermost.empty() && !matches_any_glob(name, "std::* c10::* at::Tensor*::*"))
+      innermost = name;
     if (!matches_any_glob(name, kHelperFunctions)) telling.push_back(std::move(name));
   }
   if (telling.empty()) return innermost.empty() ? std::string(kNoSite) : innermost;

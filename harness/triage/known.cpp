@@ -34,9 +34,24 @@ bool mentions_dtype(const Json& value, std::string_view dtype) {
          std::ranges::any_of(value, [&](const Json& item) { return mentions_dtype(item, dtype); });
 }
 
-void add_entry(Json& entries, const Json& finding, const Acceptance& acceptance) {
+Release release_of(const Json& finding) {
+  return parse_release(finding["target"]["release"].get<std::string>()).value_or(Release{});
+}
+
+Json only_release_of(const Json& finding) {
+  return {{"from", to_string(release_of(finding))}, {"through", to_string(release_of(finding))}};
+}
+
+void add_entry(Json& document, const Json& finding, const Acceptance& acceptance) {
+  Json& entries = document["entries"];
   Json entry = acceptance.by_cause ? Json{{"cause", finding["cause"]}, {"ops", Json::array()}}
                                    : Json{{"id", finding["id"]}, {"title", finding["title"]}};
+  KnownFindings::Entry scope;
+  scope.read_scope(Field(document, "the known findings"));
+  if (!scope.covers(finding)) {
+    entry["device"] = finding["target"]["device"];
+    entry["releases"] = only_release_of(finding);
+  }
   entry["reason"] = acceptance.reason;
   if (!acceptance.link.empty()) entry["link"] = acceptance.link;
   const auto is_same_rule = [&](Json other) {
@@ -95,11 +110,13 @@ bool KnownFindings::Entry::covers(const Json& finding) const {
   const Json& target = finding["target"];
   if (!meets(id, finding["id"]) || !meets(cause, finding["cause"]) || !meets(kind, finding["kind"]))
     return false;
-  const Release release = parse_release(target["release"].get<std::string>()).value_or(Release{});
+  const Release release = release_of(finding);
   const auto actual_device = target["device"].get<std::string>();
   return (ops.empty() || any_glob_names(ops, finding["op"])) &&
          (!device || actual_device == *device || actual_device.starts_with(*device + ':')) &&
-         (!dtype || mentions_dtype(finding["case"]["args"], name(*dtype))) &&
+         // Before it is minimized, a case has dtypes that its fault does not need.
+         (!dtype || (finding.value("minimized", true) &&
+                     mentions_dtype(finding["case"]["args"], name(*dtype)))) &&
          release >= from.value_or(release) && release <= through.value_or(release);
 }
 
@@ -136,21 +153,18 @@ std::size_t accept_findings(std::span<const Json> findings, const Path& known,
 
   const KnownFindings before(std::span(&known, fs::exists(known) ? 1 : 0));
   std::map<Path, Json> files;
-  const auto contents = [&](const Path& file) -> Json& {
-    if (!files.contains(file))
-      files[file] = fs::exists(file) ? read_json(file)
-                                     : Json{{"format", kFormat}, {"entries", Json::array()}};
+  const auto contents = [&](const Path& file, Json if_new) -> Json& {
+    if_new["entries"] = Json::array();
+    if (!files.contains(file)) files[file] = fs::exists(file) ? read_json(file) : if_new;
     return files[file];
   };
-  if (!is_folder) contents(known);
+  if (!is_folder) contents(known, {{"format", kFormat}});
   std::size_t added = 0;
   for (const Json& finding : findings) {
     if (finding["confirmed"] == false || before.reason_for(finding) != nullptr) continue;
-    const Json& target = finding["target"];
-    const Release release = parse_release(target["release"].get<std::string>()).value_or(Release{});
-    Json& document = contents(is_folder ? known / (to_string(release) + ".json") : known);
-    Json& entries = document["entries"];
-    add_entry(entries, finding, acceptance);
+    const Path file = is_folder ? known / (to_string(release_of(finding)) + ".json") : known;
+    add_entry(contents(file, {{"format", kFormat}, {"releases", only_release_of(finding)}}),
+              finding, acceptance);
     ++added;
   }
   for (const auto& [file, document] : files) write_atomically(file, pretty(document));

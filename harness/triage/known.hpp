@@ -20,7 +20,6 @@ class KnownFindings {
   /// The reason of the first entry that covers a stored finding, or null.
   const std::string* reason_for(const Json& finding) const;
 
- private:
   /// It covers a finding that meets every condition it has.
   struct Entry {
     std::optional<std::string> id, cause, kind, device;
@@ -34,6 +33,7 @@ class KnownFindings {
     bool covers(const Json& finding) const;
   };
 
+ private:
   std::vector<Entry> entries_;
 };
 

@@ -23,8 +23,7 @@ Json read_finding(const Path& file) {
 
 std::vector<Json> read_findings(const Path& path) {
   std::vector<Json> findings;
-  for (const Path& file : files_under(findings_folder_or(path), {".json"}))
-    findings.push_back(read_finding(file));
+  for (const Path& file : stored_files(path)) findings.push_back(read_finding(file));
   return findings;
 }
 

@@ -13,7 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Release kDefaultRelease{2, 14, 1};
 constexpr Release kOldestRelease{1, 9, 0};
 
 std::optional<Path> from_environment(const char* variable) {

@@ -44,6 +44,8 @@ ExpectedTensor mean(Call& call, const Tensor& self, const std::optional<Integers
                     bool keepdim, std::optional<DType> dtype) {
   const DType result = dtype.value_or(self.dtype);
   require(!is_integral(result), "the dtype of a mean is not floating or complex");
+  // mean.dtype_out has a check against this cast.
+  if (!can_cast(self.dtype, result)) call.may_reject(Exemption::UndocumentedPromotion);
   return Reduction(call, self, reduced_dims(self, dim), keepdim)
       .compute(
           result, ATENFUZZ_KERNEL(const View& slice) {
