@@ -20,7 +20,7 @@ Fault wrong_value(Case test_case) {
 
 Fault crash_in(std::string function, Case test_case, int signal = SIGSEGV) {
   const std::vector<Frame> stack = {{std::move(function), "libtorch_cpu.so"}};
-  Fault fault = fault_of({.kind = Death::Kind::Signal, .code = signal}, stack);
+  Fault fault = fault_of({.kind = Death::Kind::Signal, .code = signal, .in_step = true}, stack);
   fault.test_case = std::move(test_case);
   return fault;
 }
@@ -56,6 +56,12 @@ TEST_CASE("crashes at one site share a cause, unless the site has no name") {
   CHECK(cause("kernel()", "neg") == "kernel");
   CHECK(cause("kernel()", "custom::unary") == "kernel");
   CHECK(cause("", "neg") != cause("", "custom::unary"));
+}
+
+TEST_CASE("a crash in the allocator, or after the call, is laid to a damaged heap") {
+  const std::vector<Frame> in_free = {{"cfree", "libc.so.6"}, {"bystander()", "libtorch_cpu.so"}};
+  CHECK(fault_of({.code = SIGABRT, .in_step = true}, in_free).site == kDamagedHeap);
+  CHECK(fault_of({.code = SIGSEGV, .in_step = false}, {&in_free[1], 1}).site == kDamagedHeap);
 }
 
 TEST_CASE("mismatches share a cause only among the forms of one operator") {

@@ -17,7 +17,9 @@ std::vector<Case> on_any_seed(std::string_view op, std::uint64_t count) {
 
 template <class Predicate>
 bool any_first_tensor(const std::vector<Case>& cases, Predicate predicate) {
-  return std::ranges::any_of(cases, predicate, first_tensor);
+  return std::ranges::any_of(cases, [&](const Case& made) {
+    return !tensors_in(made.args).empty() && predicate(first_tensor(made));
+  });
 }
 
 }  // namespace

@@ -60,3 +60,23 @@ def test_by_cause_writes_an_entry_for_each_cause_with_its_operators(atenfuzz, ac
         ["aten::pixel_unshuffle.default"],
     ]
     assert replay(atenfuzz, "--known", "known").status == CLEAN
+
+
+def test_accepting_into_another_releases_file_still_covers_the_findings(atenfuzz, accept):
+    scope = {"from": "2.1.0", "through": "2.1.0"}
+    known = atenfuzz.write("known.json", {"releases": scope, "entries": []})
+    accept(known)
+    assert replay(atenfuzz, "--known", known).status == CLEAN
+
+
+def test_what_is_accepted_into_a_folder_covers_only_its_release(atenfuzz, accept):
+    accept("known/")
+    assert replay(atenfuzz, "--known", "known").status == CLEAN
+    assert atenfuzz.replay(BUGS[0], "--known", "known", torch="2.1.0").status == NEW_FINDINGS
+
+
+def test_a_dtype_that_a_crash_does_not_need_does_not_make_it_known(atenfuzz):
+    known = atenfuzz.write("known.json", {"entries": [{"dtype": "float64", "reason": "slow"}]})
+    tensors = [tensor([1], "float64"), tensor([0], "float16", origin="numpy")]
+    crash = case("_foreach_mul_.Scalar", self=tensors, scalar=2)
+    assert atenfuzz.replay(crash, "--known", known, torch="2.1.0").status == NEW_FINDINGS
