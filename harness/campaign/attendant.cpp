@@ -28,8 +28,9 @@ std::string write_fault(const Fault& fault) {
 
 void count(const Verdict& verdict, Tally& tally) {
   tally.compared += verdict.compared ? 1 : 0;
-  for (std::uint64_t rest = verdict.exemptions; rest != 0; rest &= rest - 1)
+  for (std::uint64_t rest = verdict.exemptions; rest != 0; rest &= rest - 1) {
     ++tally.exemptions.at(std::countr_zero(rest));
+  }
   const auto& failure = verdict.outcome.failure;
   if (!failure) return;
   const bool is_unsupported = failure->kind == Failure::Kind::Unsupported;

@@ -10,8 +10,9 @@ namespace {
 std::string result_of(const Schema& schema, const Tally& tally, Json findings) {
   Json exemptions = Json::object();
   for (const reference::ExemptionInfo& info : reference::exemptions()) {
-    if (const auto uses = tally.exemptions.at(static_cast<std::size_t>(info.exemption)))
+    if (const auto uses = tally.exemptions.at(static_cast<std::size_t>(info.exemption))) {
       exemptions[info.name] = uses;
+    }
   }
   Json result = {{"op", schema.op},
                  {"cases", tally.cases},

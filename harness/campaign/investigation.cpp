@@ -19,16 +19,18 @@ void Investigation::add(Fault fault, std::string source) {
     return;
   }
   ++same->finding.hits;
-  if (same->others.size() < kMostOthers && fault.kind != Fault::Kind::Hang)
+  if (same->others.size() < kMostOthers && fault.kind != Fault::Kind::Hang) {
     same->others.push_back(std::move(fault));
+  }
 }
 
 std::optional<Fault> Investigation::reproduce(const Fault& fault, const Case& test_case,
                                               Lab::Wait wait) {
   for (Fault& found : lab_.examine(test_case, fault.oracle, wait)) {
     // A fault in a call that an oracle derived is not this case's.
-    if (found.is_same_as(fault) && encode(found.test_case) == encode(test_case))
+    if (found.is_same_as(fault) && encode(found.test_case) == encode(test_case)) {
       return std::move(found);
+    }
   }
   return std::nullopt;
 }

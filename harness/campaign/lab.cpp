@@ -73,8 +73,9 @@ void Lab::sweep(const Schema& schema, const OnFault& on_fault) {
     const bool is_chance =
         (errand->timed_out && has_large_argument(fatal)) || has_short_list(fatal);
     Experience& experience = ledger.experience;
-    if (!is_chance)
+    if (!is_chance) {
       (ledger.probe_died ? experience.probe_hazards : experience.hazards).add(fatal, true);
+    }
   }
 }
 

@@ -68,8 +68,9 @@ std::string_view name(EdgeClass edge) {
 bool has_large_argument(const Case& test_case) {
   double sizes = 1;
   if (std::ranges::any_of(test_case.args,
-                          [&](const Value& value) { return is_large(value, sizes); }))
+                          [&](const Value& value) { return is_large(value, sizes); })) {
     return true;
+  }
   // Broadcasting and products multiply the elements of two tensors, and counts multiply one's.
   std::array<double, 2> largest = {1, 1};
   for_each_tensor(test_case.args, [&](const Tensor& tensor) {
@@ -84,8 +85,9 @@ bool has_short_list(const Case& test_case) {
     const Parameter& parameter = test_case.schema->parameters[i];
     const auto* list = test_case.args[i].get_if<List>();
     const bool is_short = list != nullptr && std::ssize(*list) < parameter.type.length;
-    if (is_short && !names_dims(parameter) && parameter.default_value != test_case.args[i])
+    if (is_short && !names_dims(parameter) && parameter.default_value != test_case.args[i]) {
       return true;
+    }
   }
   return false;
 }

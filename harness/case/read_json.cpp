@@ -235,13 +235,15 @@ std::optional<std::string> change_of_signature(const Field& stored, const Schema
   const Json::json_pointer own("/target/release");
   const bool has_own = stored.document().contains(own) && stored.document()[own].is_string();
   if ((has_own ? parse_release(stored.document()[own].get<std::string>()) : kDefaultRelease) ==
-      release)
+      release) {
     return std::nullopt;
+  }
   const Field args = stored["args"];
   args.require_object();
   for (const auto& given : args.json().items()) {
-    if (!schema.find(given.key()))
+    if (!schema.find(given.key())) {
       return fmt::format("{} has no argument '{:.80}'", schema.op, printable(given.key()));
+    }
   }
   for (const Parameter& parameter : schema.parameters) {
     if (!parameter.default_value && !args.json().contains(parameter.name)) {

@@ -60,10 +60,12 @@ Tensor as_zero_dim(const Value& number) {
     tensor.set(0, value);
     return tensor;
   };
-  if (const auto* flag = number.get_if<bool>())
+  if (const auto* flag = number.get_if<bool>()) {
     return make(DType::Bool, {.integer = *flag ? 1 : 0});
-  if (const auto* integer = number.get_if<std::int64_t>())
+  }
+  if (const auto* integer = number.get_if<std::int64_t>()) {
     return make(DType::Int64, {.integer = *integer});
+  }
   if (const auto* real = number.get_if<double>()) return make(DType::Float64, {.real = *real});
   const auto [real, imag] = number.as<Complex>();
   return make(DType::Complex128, {.real = real, .imag = imag});

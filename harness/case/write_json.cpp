@@ -101,8 +101,9 @@ Json to_json(const Case& test_case) {
   Json args = Json::object();
   for (std::size_t i = 0; i < test_case.args.size(); ++i) {
     const Parameter& parameter = test_case.schema->parameters[i];
-    if (!is_default(parameter, test_case.args[i]))
+    if (!is_default(parameter, test_case.args[i])) {
       args[parameter.name] = to_json(test_case.args[i]);
+    }
   }
   return {{"op", test_case.schema->op}, {"args", std::move(args)}};
 }

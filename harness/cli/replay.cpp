@@ -64,8 +64,9 @@ Corpus load_corpus(const ReplayOptions& options, const Target& target) {
   }
   for (auto& [op, batch] : by_op) corpus.batches.push_back(std::move(batch));
   if (!corpus.batches.empty()) return corpus;
-  if (corpus.lacking.empty())
+  if (corpus.lacking.empty()) {
     throw Error("no case was run: {} holds none", options.paths.front().string());
+  }
   const auto& [op, errors] = *corpus.lacking.begin();
   throw Error("{}{}", errors.front(), hint_for(op, catalog));
 }
@@ -89,8 +90,9 @@ Status run_replay(const ReplayOptions& options) {
   recorder.record(
       [&](const OnOverload& on_overload) { replay(*setup.settings, corpus.batches, on_overload); });
   std::multimap<std::string, const Json*> by_source;
-  for (const Json& finding : recorder.summary().findings())
+  for (const Json& finding : recorder.summary().findings()) {
     by_source.emplace(finding["source"], &finding);
+  }
   for (const auto& [source, finding] : by_source) {
     const char* note = finding->at("confirmed") == false ? " (unconfirmed)"
                        : finding->at("known") == true    ? " (known)"

@@ -27,8 +27,9 @@ Shard parse_shard(const std::string& text) {
   std::smatch parts;
   const bool matches = std::regex_match(text, parts, std::regex(R"((\d{1,9})/(\d{1,9}))"));
   const Shard shard = matches ? Shard{std::stoul(parts[1]), std::stoul(parts[2])} : Shard{};
-  if (shard.index >= shard.count)
+  if (shard.index >= shard.count) {
     throw Error("--shard: expected I/N with I from 0 to N - 1, found '{}'", text);
+  }
   return shard;
 }
 
@@ -46,15 +47,18 @@ Status run_sweep(const RunOptions& options) {
   const Schema& first = *selected.front();
   std::erase_if(selected,
                 [&](const Schema* schema) { return why_skipped(*schema, catalog).has_value(); });
-  if (selected.empty())
+  if (selected.empty()) {
     throw Error("no case was run: {} is left out, since {}", first.op,
                 *why_skipped(first, catalog));
+  }
   std::vector<const Schema*> overloads;
-  for (std::size_t i = shard.index; i < selected.size(); i += shard.count)
+  for (std::size_t i = shard.index; i < selected.size(); i += shard.count) {
     overloads.push_back(selected[i]);
-  if (overloads.empty())
+  }
+  if (overloads.empty()) {
     throw Error("no case was run: shard {} gets none of the {}", options.shard,
                 counted(selected.size(), "overload"));
+  }
 
   Settings& settings = *setup.settings;
   settings.seed = options.seed;

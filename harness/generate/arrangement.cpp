@@ -85,8 +85,9 @@ void arrange(Tensor& tensor, Arrangement arrangement, Dice& dice) {
     case Arrangement::Plain: return;
     case Arrangement::NumPy:
       // torch can make the strides of an empty array for the dtypes that NumPy lacks.
-      if (tensor.origin == Origin::Torch && tensor.numel() == 0)
+      if (tensor.origin == Origin::Torch && tensor.numel() == 0) {
         tensor.strides.emplace(tensor.rank(), 0);
+      }
       return;
     case Arrangement::NumPyView: return view_from_numpy(tensor, dice);
     case Arrangement::Permuted: return permute(tensor, dice);

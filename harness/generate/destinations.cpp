@@ -32,8 +32,9 @@ std::size_t list_length(const Schema& functional, std::size_t returned) {
 void set_destinations(Case& test_case, const Schema* functional, Draft& draft) {
   const Schema& schema = *test_case.schema;
   // A factory takes its dtype from its destination.
-  if (tensors_in(test_case.args).empty())
+  if (tensors_in(test_case.args).empty()) {
     test_case.args.back() = Tensor::zeros(draft.theme.dtype, {0});
+  }
   const List returned =
       functional != nullptr ? returned_by(as_functional(test_case, *functional), draft) : List{};
   const bool to_be_resized = draft.dice.one_in(3);

@@ -91,8 +91,9 @@ Shape Draft::shape(std::int64_t lowest_rank, std::int64_t highest_rank) {
   Shape shape(theme.extent == Extent::ZeroDim ? lowest_rank
                                               : dice.between(above_zero, highest_rank));
   const bool is_long = theme.extent == Extent::Long;
-  for (std::int64_t& length : shape)
+  for (std::int64_t& length : shape) {
     length = is_long ? dice.between(1, std::min<std::int64_t>(2, largest_)) : size();
+  }
   if (is_long && largest_ > 2) shape[dim(std::ssize(shape))] = dice.pick({8, 9, 16, 17, 33, 67});
   return shape;
 }
@@ -143,16 +144,18 @@ Tensor Draft::shaped(Shape shape, Sizes values, DType dtype) {
 
 Tensor Draft::filled(Shape shape, double value, DType dtype) {
   Tensor made = Tensor::zeros(dtype, std::move(shape));
-  for (std::int64_t i = 0, count = made.numel(); i < count; ++i)
+  for (std::int64_t i = 0, count = made.numel(); i < count; ++i) {
     made.set(i, number_of(dtype, value));
+  }
   return made;
 }
 
 const Parameter* Draft::parameter(std::string_view names) const {
   for (std::size_t begin = 0; begin < names.size();) {
     const std::size_t end = std::min(names.find(' ', begin), names.size());
-    if (const auto found = schema.find(names.substr(begin, end - begin)))
+    if (const auto found = schema.find(names.substr(begin, end - begin))) {
       return &schema.parameters[*found];
+    }
     begin = end + 1;
   }
   return nullptr;
@@ -202,8 +205,9 @@ bool Draft::flag(std::string_view names) {
 const Tensor* Draft::first_tensor() const {
   const Tensor* first = nullptr;
   for (auto arg = args_.begin(); arg != args_.end() && first == nullptr; ++arg) {
-    if (*arg)
+    if (*arg) {
       for_each_tensor(**arg, [&](const Tensor& t) { first = first == nullptr ? &t : first; });
+    }
   }
   return first;
 }

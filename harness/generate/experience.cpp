@@ -35,8 +35,9 @@ void for_each_trait(const Value& value, const Tensor*& first, const Visit& visit
     visit(FirstDType + static_cast<int>(tensor->dtype));
     if (tensor->data.empty()) visit(Empty);
     if (tensor->strides) visit(Strided);
-    if (tensor->data.size() != first->data.size())
+    if (tensor->data.size() != first->data.size()) {
       visit(tensor->data.size() < first->data.size() ? Smaller : Larger);
+    }
   } else if (const auto* list = value.get_if<List>()) {
     if (list->empty() || !list->front().is<Tensor>()) visit_length(list->size());
     for (const Value& item : *list) for_each_trait(item, first, visit);

@@ -26,10 +26,12 @@ const List* first_list(Draft& draft) {
 }
 
 Tensor draw_tensor(Draft& draft, const Parameter& parameter, Shape shape) {
-  if (is_one_of(parameter.name, {"mask", "condition"}))
+  if (is_one_of(parameter.name, {"mask", "condition"})) {
     return draft.tensor(std::move(shape), DType::Bool);
-  if (is_one_of(parameter.name, {"index", "indices"}))
+  }
+  if (is_one_of(parameter.name, {"index", "indices"})) {
     return draft.integers(std::move(shape), 0, 0);
+  }
   return draft.tensor(std::move(shape));
 }
 
@@ -105,8 +107,9 @@ Value draw_integer(Draft& draft, const Parameter& parameter) {
 
 Value draw_dtype(Draft& draft) {
   const auto& quantized = draft.workshop.target.quantized_dtypes;
-  if (!quantized.empty() && draft.is("quantize_per_* _empty_*_quantized"))
+  if (!quantized.empty() && draft.is("quantize_per_* _empty_*_quantized")) {
     return draft.dice.pick(quantized);
+  }
   if (draft.first_tensor() == nullptr || !draft.dice.one_in(3)) return draft.theme.dtype;
   return reference::kAllDTypes.at(draft.dice.below(reference::kComputedDTypeCount));
 }
@@ -161,11 +164,13 @@ Value draw_argument(Draft& draft, const Parameter& parameter) {
   const Type& type = parameter.type;
   // A factory has only its dtype to carry the theme's.
   const bool is_needed = type.kind == Kind::DType && draft.first_tensor() == nullptr;
-  if (parameter.default_value && !is_needed && draft.dice.one_in(2))
+  if (parameter.default_value && !is_needed && draft.dice.one_in(2)) {
     return *parameter.default_value;
+  }
   if (type.optional && !parameter.default_value && draft.dice.one_in(3)) return None{};
-  if (type.kind == Kind::Other || (type.optional && holds_dim_names(parameter)))
+  if (type.kind == Kind::Other || (type.optional && holds_dim_names(parameter))) {
     return parameter.default_value.value_or(None{});
+  }
   return type.list ? draw_list(draft, parameter) : draw_item(draft, parameter);
 }
 

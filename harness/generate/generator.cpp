@@ -107,8 +107,9 @@ void Generator::learn(const Case& test_case, const Outcome& outcome) {
   if (has_large_argument(test_case) || has_short_list(test_case)) return;
   experience_.hazards.add(test_case, false);
   if (dtype_on_trial_) experience_.dtypes.add(*dtype_on_trial_, outcome);
-  if (outcome.accepted() && !outcome.damage && !has_alias(test_case))
+  if (outcome.accepted() && !outcome.damage && !has_alias(test_case)) {
     experience_.accepted.add(test_case);
+  }
 }
 
 Case Generator::fresh(std::uint64_t number, Dice& dice) {
@@ -144,8 +145,9 @@ Case Generator::edited(std::uint64_t number, Dice& dice) {
 void Generator::edit(Case& test_case, std::uint64_t number, Dice& dice) const {
   const auto& round = round_of_edits();
   Theme theme;
-  if (const auto tensors = tensors_in(test_case.args); !tensors.empty())
+  if (const auto tensors = tensors_in(test_case.args); !tensors.empty()) {
     theme.dtype = tensors.front()->dtype;
+  }
   for (std::size_t tries = 0; tries < round.size(); ++tries, number = dice.below(1 << 20)) {
     const Turn& turn = round[number % round.size()];
     Dice choices(dice.bits(), (number / round.size() * turn.row.weight) + turn.number);

@@ -41,20 +41,23 @@ bool is_string_method(const Schema& schema) {
 }  // namespace
 
 std::optional<std::string> why_skipped(const Schema& schema, const Catalog& catalog) {
-  if (!schema.has_kernel || wraps_a_missing_kernel(schema, catalog))
+  if (!schema.has_kernel || wraps_a_missing_kernel(schema, catalog)) {
     return "it has no kernel for strided tensors on this device";
+  }
   if (is_string_method(schema)) return "it is one of TorchScript's string methods";
   for (const Parameter& parameter : schema.parameters) {
     if (parameter.type.kind == Type::Kind::Other && !parameter.type.optional &&
         !parameter.default_value) {
       return "a case cannot hold its argument of type " + parameter.type.text;
     }
-    if (schema.is_aten() && holds_dim_names(parameter) && !parameter.type.optional)
+    if (schema.is_aten() && holds_dim_names(parameter) && !parameter.type.optional) {
       return "it needs named dims";
+    }
   }
   for (const Skipped& row : kSkipped) {
-    if (schema.is_aten() && matches_any_glob(schema.name, row.operators))
+    if (schema.is_aten() && matches_any_glob(schema.name, row.operators)) {
       return std::string(row.reason);
+    }
   }
   return std::nullopt;
 }

@@ -69,8 +69,9 @@ void check_connected(Trial& trial, const Case& test_case, const Outcome& outcome
   });
   const Outcome other = trial.run(filled, {.backward = true});
   if (!other.backward || other.backward->gradients.empty() ||
-      other.outputs.size() != outcome.outputs.size())
+      other.outputs.size() != outcome.outputs.size()) {
     return;
+  }
   trial.report(
       {.symptom = "detached",
        .site = "the result of empty tensors is part of the graph",
@@ -85,8 +86,9 @@ void check_gradient(Trial& trial, const Case& test_case, const Outcome& outcome)
   if (test_case.schema->is_random) return;
   const auto wrong = find_wrong_gradient(trial, test_case, outcome);
   if (!wrong || !gradient_is_derivative(test_case)) return;
-  if (const auto exemption = why_values_may_differ(test_case, DType::Float64))
+  if (const auto exemption = why_values_may_differ(test_case, DType::Float64)) {
     return trial.exempt(*exemption);
+  }
   const auto describe = [&](double slope) {
     return Json{{"outcome", "gradient"},
                 {"input", wrong->input},
@@ -124,11 +126,13 @@ void check_backward(Trial& trial) {
   }
   if (!outcome.backward) return;
   const auto& failure = outcome.backward->failure;
-  if (!failure)
+  if (!failure) {
     return (outcome.backward->gradients.empty() ? check_connected : check_gradient)(
         trial, test_case, outcome);
-  if (!failure->is_accident() || is_documented_gap(*failure) || has_large_argument(test_case))
+  }
+  if (!failure->is_accident() || is_documented_gap(*failure) || has_large_argument(test_case)) {
     return;
+  }
   trial.report(
       {.symptom = "backward-fails",
        .site = failure->site,

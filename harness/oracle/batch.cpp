@@ -26,8 +26,9 @@ bool any_dim(const Case& test_case, const Test& test) {
   for (std::size_t i = 0; i < test_case.args.size(); ++i) {
     const Value& value = test_case.args[i];
     if (!names_dims(test_case.schema->parameters[i])) continue;
-    if (value.is<List>() ? std::ranges::any_of(value.as<List>(), passes) : passes(value))
+    if (value.is<List>() ? std::ranges::any_of(value.as<List>(), passes) : passes(value)) {
       return true;
+    }
   }
   return false;
 }
@@ -48,8 +49,9 @@ void check_dim(Trial& trial, const Tensor& first) {
     });
   }
   const Outcome outcome = trial.run(filled);
-  if (!outcome.failure || !contains_any(outcome.failure->message, {"Dimension out of range"}))
+  if (!outcome.failure || !contains_any(outcome.failure->message, {"Dimension out of range"})) {
     return;
+  }
   Json expected = to_json(outcome);
   expected["calls"].push_back(to_json(filled));
   trial.report({.symptom = "accepts-invalid",
@@ -143,8 +145,9 @@ void check_batch(Trial& trial, std::int64_t lowest_rank) {
   if (trial.schema().writes() || !test_case.args.front().is<Tensor>()) return;
   if (first.rank() < lowest_rank || infers_a_size(test_case)) return;
   // A dimension that the operator works along is no batch.
-  if (any_dim(test_case, [&](std::int64_t dim) { return dim == 0 || dim == -first.rank(); }))
+  if (any_dim(test_case, [&](std::int64_t dim) { return dim == 0 || dim == -first.rank(); })) {
     return;
+  }
   if (first.shape.front() == 0) {
     check_empty_batch(trial, test_case, trial.outcome());
   } else if (first.shape.front() == 1 && trial.outcome().accepted()) {

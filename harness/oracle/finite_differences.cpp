@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace atenfuzz {
 namespace {
@@ -38,8 +39,8 @@ bool is_close(double a, double b, double tolerance) {
 /// The function that was differentiated, around one case.
 class Surface {
  public:
-  Surface(Trial& trial, const Case& test_case, const Outcome& outcome)
-      : trial_(trial), case_(test_case), outcome_(outcome), height_(height_of(outcome)) {
+  Surface(Trial& trial, Case test_case, const Outcome& outcome)
+      : trial_(trial), case_(std::move(test_case)), outcome_(outcome), height_(height_of(outcome)) {
     for_each_tensor(case_.args, [](Tensor& tensor) { tensor.conj = tensor.neg = false; });
   }
 
@@ -77,8 +78,9 @@ class Surface {
       if (differentiated == nullptr || !differentiated->requires_grad) continue;
       const auto* output = outcome.outputs[i].get_if<Tensor>();
       if (output == nullptr || output->shape != differentiated->shape) return NAN;
-      for (std::int64_t j = 0; j < output->numel(); ++j)
+      for (std::int64_t j = 0; j < output->numel(); ++j) {
         sum += output_weight(j) * output->at(j).real;
+      }
     }
     return sum;
   }
@@ -99,9 +101,8 @@ std::vector<Move> every_element(Case test_case) {
   const auto inputs = inputs_of(test_case);
   for (std::size_t input = 0; input < inputs.size(); ++input) {
     for (std::int64_t i = 0; i < inputs[input]->numel(); ++i) {
-      constexpr double kGoldenRatio = 1.618033988749895;
       moves.push_back(
-          {input, i, 0.5 + std::fmod(static_cast<double>(moves.size()) * kGoldenRatio, 1)});
+          {input, i, 0.5 + std::fmod(static_cast<double>(moves.size()) * std::numbers::phi, 1)});
     }
   }
   return moves;
@@ -111,8 +112,9 @@ bool can_be_measured(const Case& test_case, const Outcome& outcome) {
   if (!outcome.backward || outcome.backward->gradients.empty()) return false;
   const auto is_unreadable = [](const Value& value) { return value.is<std::string>(); };
   if (std::ranges::any_of(outcome.outputs, is_unreadable) ||
-      std::ranges::any_of(outcome.backward->gradients, is_unreadable))
+      std::ranges::any_of(outcome.backward->gradients, is_unreadable)) {
     return false;
+  }
   const auto inputs = tensors_in(test_case.args);
   const auto outputs = tensors_in(outcome.outputs);
   const auto is_precise = [](const Tensor* t) {
@@ -132,16 +134,19 @@ std::optional<WrongGradient> search(Trial& trial, const Case& test_case, const O
   const std::vector<Move> all = every_element(test_case);
   // Two calls clear nearly every case.
   const double overall = surface.central_slope(all, kStep);
-  if (!std::isfinite(overall) || is_close(surface.computed_slope(all), overall, kTolerance / 100))
+  if (!std::isfinite(overall) || is_close(surface.computed_slope(all), overall, kTolerance / 100)) {
     return std::nullopt;
+  }
   for (const Move& move : std::span(all).first(std::min(all.size(), kMostElements))) {
     const std::array alone = {Move{move.input, move.element, 1}};
     const double computed = surface.computed_slope(alone);
     if (is_close(computed, surface.central_slope(alone, kStep), kTolerance) &&
-        std::isfinite(computed))
+        std::isfinite(computed)) {
       continue;
-    if (const auto measured = surface.smooth_slope(alone))
+    }
+    if (const auto measured = surface.smooth_slope(alone)) {
       return WrongGradient{move.input, move.element, computed, *measured};
+    }
   }
   return std::nullopt;
 }

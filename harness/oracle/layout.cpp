@@ -22,8 +22,9 @@ void check_layout(Trial& trial) {
     return t->has_plain_layout() && t->origin == Origin::Torch && t->alias.empty();
   };
   if (std::ranges::all_of(tensors_in(trial.test_case.args), is_plain) ||
-      asks_for_a_layout(trial.outcome()))
+      asks_for_a_layout(trial.outcome())) {
     return;
+  }
   if (has_overlapping_write(trial.test_case)) return trial.exempt(Exemption::OverlappingWrite);
 
   Twin twin{.rule = "the result does not depend on the layout",

@@ -41,8 +41,9 @@ std::vector<OracleKind> select_oracles(std::span<const std::string> names) {
 Examiner::Examiner(const Schema& schema, const Bench& bench, std::span<const OracleKind> kinds)
     : bench_(bench), reference_(find_reference(schema, bench.backend)) {
   for (const OracleKind& kind : kinds) {
-    if (Oracle oracle = kind.bind(schema, bench))
+    if (Oracle oracle = kind.bind(schema, bench)) {
       oracles_.emplace_back(kind.name, std::move(oracle));
+    }
   }
 }
 

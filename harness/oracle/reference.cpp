@@ -56,8 +56,9 @@ class Comparison {
       if (expected_.check) to_check.push_back(as_contiguous(actual));
     }
     if (!expected_.check) return;
-    if (const auto violation = expected_.check(to_check))
+    if (const auto violation = expected_.check(to_check)) {
       report("value", violation->rule, violation->detail);
+    }
   }
 
  private:
@@ -94,8 +95,9 @@ class Comparison {
       if (error <= element.bound && !has_wrong_sign) continue;
       const Closeness& closeness = element.kind == Expectation::Kind::Bounded ? usual : given;
       if (!has_wrong_sign && std::isfinite(error) &&
-          error <= closeness.around(magnitude(dtype, element.value)))
+          error <= closeness.around(magnitude(dtype, element.value))) {
         continue;
+      }
       report("value", "the result's values",
              fmt::format("element {} of output {} is {}, not {}", position, index,
                          compact(to_json(dtype, value)), compact(to_json(dtype, element.value))),
@@ -150,10 +152,12 @@ void check_against_reference(Trial& trial) {
   if (failure && failure->kind != Failure::Kind::Rejection) return;
   const reference::Answer* answer = trial.answer();
   if (const auto* outputs = std::get_if<Outputs>(answer)) judge_valid_call(trial, *outputs);
-  if (const auto* rejection = std::get_if<reference::Rejection>(answer))
+  if (const auto* rejection = std::get_if<reference::Rejection>(answer)) {
     judge_invalid_call(trial, *rejection);
-  if (const auto* unspecified = std::get_if<reference::Unspecified>(answer))
+  }
+  if (const auto* unspecified = std::get_if<reference::Unspecified>(answer)) {
     trial.exempt(unspecified->exemption);
+  }
 }
 
 }  // namespace

@@ -21,8 +21,9 @@ class Converter {
   reference::Value operator()(const List& list) {
     reference::Value::List items;
     items.reserve(list.size());
-    for (const Value& item : list)
+    for (const Value& item : list) {
       items.push_back(std::visit(*this, static_cast<const Value::Variant&>(item)));
+    }
     return items;
   }
 

@@ -14,8 +14,9 @@ Trial::Trial(const Case& test_case, const Bench& bench, const Caller& caller,
 }
 
 Outcome Trial::run(const Case& other, const CallOptions& options) {
-  if (verdict.outcome.spoils_process)
+  if (verdict.outcome.spoils_process) {
     return {.failure = Failure{.kind = Failure::Kind::Unsupported}};
+  }
   Outcome outcome = caller_(other, options, oracle_);
   verdict.outcome.spoils_process = outcome.spoils_process;
   if (outcome.damage && updates_running_statistics(*outcome.damage)) {
@@ -24,8 +25,9 @@ Outcome Trial::run(const Case& other, const CallOptions& options) {
   }
   if (other.schema != test_case.schema) return outcome;
   if (outcome.failure) report_failure(other, *outcome.failure);
-  if (outcome.backward && outcome.backward->failure)
+  if (outcome.backward && outcome.backward->failure) {
     report_failure(other, *outcome.backward->failure);
+  }
   return outcome;
 }
 

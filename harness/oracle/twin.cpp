@@ -69,12 +69,14 @@ double rounding_noise(Trial& trial, std::size_t index, const Tensor& output) {
 std::optional<Exemption> exemption_from_reference(Trial& trial, std::size_t index,
                                                   std::int64_t element) {
   const reference::Answer* answer = trial.answer();
-  if (const auto* unspecified = std::get_if<reference::Unspecified>(answer))
+  if (const auto* unspecified = std::get_if<reference::Unspecified>(answer)) {
     return unspecified->exemption;
+  }
   const auto* outputs = std::get_if<reference::Outputs>(answer);
   if (outputs == nullptr) return std::nullopt;
-  if (index >= outputs->tensors.size() || element >= std::ssize(outputs->tensors[index].elements))
+  if (index >= outputs->tensors.size() || element >= std::ssize(outputs->tensors[index].elements)) {
     return outputs->may_reject;
+  }
   const reference::Expectation& expectation = outputs->tensors[index].elements[element];
   if (expectation.kind != reference::Expectation::Kind::Unspecified) return std::nullopt;
   return expectation.exemption;
@@ -89,8 +91,9 @@ std::optional<Difference> compare_values(Trial& trial, std::size_t index, const 
   for (std::int64_t i = 0; own.data != twin.data && i < own.numel(); ++i) {
     const double apart = distance(dtype, own.at(i), twin.at(i));
     if (apart == 0 ||
-        (std::isfinite(apart) && apart <= closeness.around(magnitude(dtype, twin.at(i)))))
+        (std::isfinite(apart) && apart <= closeness.around(magnitude(dtype, twin.at(i))))) {
       continue;
+    }
     auto exemption = why_values_may_differ(trial.test_case, dtype);
     if (!exemption) exemption = exemption_from_reference(trial, index, i);
     if (!exemption && !noise) noise = rounding_noise(trial, index, own);
@@ -130,6 +133,8 @@ std::optional<Difference> compare(Trial& trial, const Outcome& twin) {
   const Outcome& own = trial.outcome();
   if (own.accepted() && twin.accepted()) return compare_outputs(trial, own.outputs, twin.outputs);
   auto exemption = why_crash_is_allowed(trial.test_case);
+  // A huge step or size may overflow with one set of strides, and not with another.
+  if (has_large_argument(trial.test_case)) exemption = Exemption::IntermediateOverflow;
   if (!exemption) exemption = exemption_from_reference(trial, SIZE_MAX, 0);
   if (exemption) trial.exempt(*exemption);
   if (exemption) return std::nullopt;

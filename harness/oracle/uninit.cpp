@@ -15,8 +15,9 @@ constexpr std::byte kOtherFill{0xff};
 bool differ(const Value& a, const Value& b) {
   const auto* x = a.get_if<Tensor>();
   const auto* y = b.get_if<Tensor>();
-  if (a == b || x == nullptr || y == nullptr || x->shape != y->shape || x->dtype != y->dtype)
+  if (a == b || x == nullptr || y == nullptr || x->shape != y->shape || x->dtype != y->dtype) {
     return a != b;
+  }
   for (std::int64_t i = 0; i < x->numel(); ++i) {
     if (distance(x->dtype, x->at(i), y->at(i)) != 0) return true;
   }

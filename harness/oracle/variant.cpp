@@ -25,12 +25,14 @@ Fit fit_of(const Case& test_case, const List& outputs) {
       const Tensor* result = next < outputs.size() ? outputs[next++].get_if<Tensor>() : nullptr;
       // How strides affect a destination is the `layout` oracle's question.
       if (result == nullptr || result->dtype != destination->dtype ||
-          !destination->has_plain_layout())
+          !destination->has_plain_layout()) {
         return Fit::Badly;
+      }
       if (result->shape == destination->shape) continue;
       if (!parameter.is_out() || destination->shape != Shape{0} ||
-          destination->origin != Origin::Torch)
+          destination->origin != Origin::Torch) {
         return Fit::Badly;
+      }
       fit = Fit::ByResizing;
     }
   }
@@ -50,8 +52,9 @@ void check_resize_warning(Trial& trial, const Outcome& functional) {
   };
   const auto& warnings = trial.outcome().warnings;
   const auto warning = std::ranges::find_if(warnings, is_about_resizing);
-  if (warning == warnings.end() || std::ranges::any_of(functional.warnings, is_about_resizing))
+  if (warning == warnings.end() || std::ranges::any_of(functional.warnings, is_about_resizing)) {
     return;
+  }
   trial.report(
       {.symptom = "resize-warning",
        .site = "an out= tensor of the right shape is not resized",
@@ -83,8 +86,9 @@ std::optional<List> arguments_at(const Case& test_case, std::size_t position) {
   List args;
   for (const Value& value : test_case.args) {
     const auto* list = value.get_if<List>();
-    if (list != nullptr && list->size() != test_case.args.front().as<List>().size())
+    if (list != nullptr && list->size() != test_case.args.front().as<List>().size()) {
       return std::nullopt;
+    }
     args.push_back(list != nullptr ? (*list)[position] : value);
   }
   return args;
@@ -122,8 +126,9 @@ Oracle variant_oracle(const Schema& schema, const Bench& bench) {
     return [functional](Trial& trial) { check_written_form(trial, *functional); };
   }
   if (!schema.name.starts_with(kForeach) || schema.writes() || schema.parameters.empty() ||
-      !schema.parameters.front().type.list)
+      !schema.parameters.front().type.list) {
     return {};
+  }
   auto singles = bench.catalog.overloads(schema, schema.name.substr(kForeach.size()));
   std::erase_if(singles, [](const Schema* single) {
     return single->writes() || !single->has_kernel || single->returns.size() != 1;

@@ -74,8 +74,9 @@ void Summary::add(Json result) {
     op[count] = op.value(count, std::uint64_t{0}) + result.value(count, std::uint64_t{0});
   }
   if (result.contains("rejection")) op["rejection"] = result["rejection"];
-  for (const auto& [name, uses] : result["exemptions"].items())
+  for (const auto& [name, uses] : result["exemptions"].items()) {
     exemptions_[name] += uses.get<std::uint64_t>();
+  }
   peak_worker_mb_ = std::max(peak_worker_mb_, result.value("peak_worker_mb", std::uint64_t{0}));
   for (Json& finding : result["findings"]) findings_.push_back(std::move(finding));
 }

@@ -17,8 +17,9 @@ std::string describe_value(const Json& value);
 std::string describe_list(const Json& list) {
   constexpr std::size_t kLongest = 12;
   std::vector<std::string> items;
-  for (std::size_t i = 0; i < std::min(list.size(), kLongest); ++i)
+  for (std::size_t i = 0; i < std::min(list.size(), kLongest); ++i) {
     items.push_back(describe_value(list[i]));
+  }
   if (list.size() > kLongest) items.emplace_back("...");
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
@@ -29,8 +30,9 @@ std::string describe_value(const Json& value) {
   if (!value.is_object()) return plain(value);
   std::vector<std::string> details;
   for (const auto& [name, member] : value.items()) {
-    if (name != "dtype" && name != "shape" && !member.empty())
+    if (name != "dtype" && name != "shape" && !member.empty()) {
       details.push_back(printable(name) + '=' + describe_value(member));
+    }
   }
   const std::string tensor = plain(value.value("dtype", Json("tensor"))) +
                              describe_value(value.value("shape", Json::array()));
@@ -73,8 +75,9 @@ std::string describe_cause(const Json& cause) {
 
 std::string describe_call(const Json& stored_case) {
   std::vector<std::string> args;
-  for (const auto& [name, value] : stored_case["args"].items())
+  for (const auto& [name, value] : stored_case["args"].items()) {
     args.push_back(printable(name) + '=' + describe_value(value));
+  }
   return fmt::format("{}({})", plain(stored_case.value("op", Json(""))), fmt::join(args, ", "));
 }
 
@@ -91,8 +94,9 @@ std::string explain_finding(const Json& finding) {
     if (call.is_object() && call.contains("args")) line("as in", describe_call(call));
   }
   line("actual", describe_outcome(finding["actual"]));
-  if (finding["actual"].contains("stack"))
+  if (finding["actual"].contains("stack")) {
     line("stack", describe_stack(finding["actual"]["stack"]));
+  }
   line("cause", plain(finding["cause"]));
   line("kind", fmt::format("{} ({}), by the {} oracle", plain(finding["kind"]),
                            plain(finding["symptom"]), plain(finding["oracle"])));

@@ -131,8 +131,9 @@ bool Worker::wait_for_message(const Patience& patience) const {
     starved_before = starved;
     const bool in_step = step % 2 == 1;
     // The harness's own work between steps is not what the timeout is for.
-    if (stuck >= (in_step ? limits_.timeout : std::max(limits_.timeout, Seconds(120))))
+    if (stuck >= (in_step ? limits_.timeout : std::max(limits_.timeout, Seconds(120)))) {
       return false;
+    }
     if (in_step && stuck >= kSlow && !std::exchange(has_asked, true)) {
       const std::string description(record_->last_step());
       if (record_->steps == step && !patience(description)) return false;

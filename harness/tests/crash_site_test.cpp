@@ -45,8 +45,9 @@ TEST_CASE("a stack of helpers alone is named for the innermost that is LibTorch'
 
 TEST_CASE("a stack overflow has one site, wherever in its cycle it strikes") {
   std::vector<Frame> stack(kStackDepth);
-  for (std::size_t i = 0; i < stack.size(); ++i)
+  for (std::size_t i = 0; i < stack.size(); ++i) {
     stack[i] = in_libtorch(i % 2 == 0 ? "at::native::ping()" : "at::native::pong()", i % 2);
+  }
   const std::string site = crash_site(stack);
   std::ranges::reverse(stack);
   CHECK(crash_site(stack) == site);

@@ -19,8 +19,9 @@ Case through_json(const Case& test_case) {
 /// Any bits but a NaN's, whose sign and payload JSON does not keep.
 Tensor random_bits(DType dtype, std::mt19937_64& random) {
   Tensor tensor = Tensor::zeros(dtype, {300});
-  for (std::byte& byte : tensor.data)
+  for (std::byte& byte : tensor.data) {
     byte = static_cast<std::byte>(dtype == DType::Bool ? random() % 2 : random());
+  }
   for (std::int64_t i = 0; i < tensor.numel(); ++i) {
     if (std::isnan(tensor.at(i).real) || std::isnan(tensor.at(i).imag)) tensor.set(i, {.real = 1});
   }

@@ -27,8 +27,9 @@ struct FakeTarget {
   /// The symptoms of the faults, or "quiet".
   std::string symptoms(const std::string& oracle, const Case& test_case) {
     std::string found;
-    for (const Fault& fault : examine(oracle, test_case).faults)
+    for (const Fault& fault : examine(oracle, test_case).faults) {
       found += (found.empty() ? "" : " ") + fault.symptom;
+    }
     return found.empty() ? "quiet" : found;
   }
 };

@@ -44,8 +44,9 @@ TEST_CASE("[], [0] and [1] all appear in a short run, and meet each other in a l
   const std::vector<Case> first(cases.begin(), cases.begin() + 100);
   std::set<std::pair<Shape, Shape>> pairs;
   for (const Case& made : cases) {
-    if (const auto tensors = tensors_in(made.args); tensors.size() == 2)
+    if (const auto tensors = tensors_in(made.args); tensors.size() == 2) {
       pairs.insert(std::minmax(tensors[0]->shape, tensors[1]->shape));
+    }
   }
   for (const Shape& shape : {Shape{}, Shape{0}, Shape{1}}) {
     INFO(fmt::format("{}", shape));

@@ -58,8 +58,9 @@ const Catalog& catalog() {
 
 TargetInfo target_on(std::string device) {
   TargetInfo target{.name = "fake", .release = {2, 14, 1}, .device = std::move(device)};
-  for (const DType dtype : reference::kAllDTypes)
+  for (const DType dtype : reference::kAllDTypes) {
     (is_quantized(dtype) ? target.quantized_dtypes : target.dtypes).push_back(dtype);
+  }
   return target;
 }
 
@@ -70,8 +71,9 @@ Case parse_case(std::string_view op, std::string_view args) {
 
 Case make_case(std::string_view op, List args) {
   const Schema* schema = catalog().find(op);
-  while (args.size() < schema->parameters.size())
+  while (args.size() < schema->parameters.size()) {
     args.push_back(schema->parameters[args.size()].default_value.value());
+  }
   return {schema, std::move(args)};
 }
 
@@ -101,8 +103,9 @@ std::vector<Case> generate(std::string_view op, std::uint64_t count, std::uint64
   const auto experience = std::make_unique<Experience>();
   Generator generator(*catalog().find(op), workshop, seed, *experience);
   std::vector<Case> cases;
-  for (std::uint64_t index = 0; index < count; ++index)
+  for (std::uint64_t index = 0; index < count; ++index) {
     generator.learn(cases.emplace_back(generator.make(index)), Outcome{});
+  }
   return cases;
 }
 

@@ -25,8 +25,9 @@ constexpr std::string_view kHelperFunctions =
     "at::native::cpublas::*";
 
 void erase_all(std::string& text, std::string_view part) {
-  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos;)
+  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos;) {
     text.erase(at, part.size());
+  }
 }
 
 }  // namespace
@@ -63,10 +64,12 @@ std::string crash_site(std::span<const Frame> stack) {
     std::string name = plain_name(frame.function);
 
     if (name.empty() || name.starts_with("atenfuzz::") ||
-        matches_any_glob(frame.module, kHelperModules))
+        matches_any_glob(frame.module, kHelperModules)) {
       continue;
-    if (innermost.empty() && !matches_any_glob(name, "std::* c10::* at::Tensor*::*"))
+    }
+    if (innermost.empty() && !matches_any_glob(name, "std::* c10::* at::Tensor*::*")) {
       innermost = name;
+    }
     if (!matches_any_glob(name, kHelperFunctions)) telling.push_back(std::move(name));
   }
   if (telling.empty()) return innermost.empty() ? std::string(kNoSite) : innermost;

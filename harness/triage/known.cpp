@@ -92,8 +92,9 @@ void KnownFindings::Entry::read(const Field& field) {
   if (const auto named = field.find("dtype")) dtype = read_dtype(*named);
   if (const auto named = field.find("kind")) {
     kind = lower_case(named->text());
-    if (std::ranges::count(kFaultKinds, *kind) == 0)
+    if (std::ranges::count(kFaultKinds, *kind) == 0) {
       named->fail_expected(fmt::format("one of {}", fmt::join(kFaultKinds, ", ")));
+    }
   }
   if (!id && !cause && !kind && !dtype && ops.empty()) {
     field.fail(
@@ -108,8 +109,10 @@ bool KnownFindings::Entry::covers(const Json& finding) const {
     return !wanted || *wanted == actual.get_ref<const std::string&>();
   };
   const Json& target = finding["target"];
-  if (!meets(id, finding["id"]) || !meets(cause, finding["cause"]) || !meets(kind, finding["kind"]))
+  if (!meets(id, finding["id"]) || !meets(cause, finding["cause"]) ||
+      !meets(kind, finding["kind"])) {
     return false;
+  }
   const Release release = release_of(finding);
   const auto actual_device = target["device"].get<std::string>();
   return (ops.empty() || any_glob_names(ops, finding["op"])) &&
@@ -131,8 +134,9 @@ KnownFindings::KnownFindings(std::span<const Path> paths) {
       Entry scope;
       scope.read_scope(document);
       const Field entries = document["entries"];
-      for (std::size_t i = 0; i < entries.length(); ++i)
+      for (std::size_t i = 0; i < entries.length(); ++i) {
         entries_.emplace_back(scope).read(entries.item(i));
+      }
     }
   }
 }

@@ -85,8 +85,9 @@ class Minimizer {
     settle_shared_storage(candidate);
     const std::string bytes = encode(candidate);
     if (bytes == encode(case_) || !tried_.insert(std::hash<std::string>()(bytes)).second ||
-        !holds_(candidate))
+        !holds_(candidate)) {
       return false;
+    }
     case_ = std::move(candidate);
     return true;
   }
@@ -105,8 +106,9 @@ class Minimizer {
   template <class Change>
   void attempt_on_each(const Change& change) {
     if (attempt_on_all(change)) return;
-    for (std::size_t i = 0; i < tensor_count() && tried_.size() < kMostAttempts; ++i)
+    for (std::size_t i = 0; i < tensor_count() && tried_.size() < kMostAttempts; ++i) {
       attempt_on(i, change);
+    }
   }
 
   std::size_t tensor_count() { return tensors_in(case_.args).size(); }
@@ -115,14 +117,16 @@ class Minimizer {
   void restore_defaults() {
     const auto restore = [](Case& candidate, std::size_t i) {
       const Parameter& parameter = candidate.schema->parameters[i];
-      if (parameter.default_value || parameter.type.optional)
+      if (parameter.default_value || parameter.type.optional) {
         candidate.args[i] = parameter.default_value.value_or(None{});
+      }
     };
     attempt([&](Case& candidate) {
       for (std::size_t i = 0; i < candidate.args.size(); ++i) restore(candidate, i);
     });
-    for (std::size_t i = 0; i < case_.args.size(); ++i)
+    for (std::size_t i = 0; i < case_.args.size(); ++i) {
       attempt([&](Case& candidate) { restore(candidate, i); });
+    }
   }
 
   void shorten_lists() {
@@ -137,8 +141,9 @@ class Minimizer {
           // Lists of one length usually run side by side.
           const auto erase = [&, size = length()](Value& value) {
             auto* list = value.get_if<List>();
-            if (list != nullptr && std::ssize(*list) == size)
+            if (list != nullptr && std::ssize(*list) == size) {
               list->erase(list->begin() + at, list->begin() + at + run);
+            }
           };
           if (!attempt([&](Case& candidate) { erase(candidate.args[i]); })) {
             attempt([&](Case& candidate) { for_each_list_of_free_length(candidate, erase); });
@@ -175,8 +180,9 @@ class Minimizer {
         const auto everywhere = [&](Case& candidate) {
           for_each_tensor(candidate.args, in_tensors);
           for (Value& value : candidate.args) {
-            if (value.is<List>())
+            if (value.is<List>()) {
               std::ranges::replace(value.as<List>(), Value(size), Value(simpler));
+            }
           }
         };
         if (attempt_on_all(in_tensors) || attempt(everywhere)) break;
@@ -195,8 +201,9 @@ class Minimizer {
   void simplify_each_shape() {
     for (std::size_t i = 0; i < tensor_count() && tried_.size() < kMostAttempts; ++i) {
       for (std::int64_t dim = tensor(i).rank() - 1; dim >= 0; --dim) {
-        if (tensor(i).rank() > 1 && attempt_on(i, [&](Tensor& t) { t = without_dim(t, dim); }))
+        if (tensor(i).rank() > 1 && attempt_on(i, [&](Tensor& t) { t = without_dim(t, dim); })) {
           continue;
+        }
         simplify_size(i, dim);
       }
     }
@@ -224,8 +231,9 @@ class Minimizer {
                                                : DType::Float64;
       for (const DType simpler : {DType::Float32, widest}) {
         // An index that works as a float says nothing, and reads badly.
-        if (simpler == DType::Float32 && is_integral(dtype) && !is_integral(tensor(0).dtype))
+        if (simpler == DType::Float32 && is_integral(dtype) && !is_integral(tensor(0).dtype)) {
           continue;
+        }
         const auto convert = [&](Tensor& t) { t = t.dtype == dtype ? with_dtype(t, simpler) : t; };
         if (attempt_on_all(convert) || attempt_on(i, convert)) break;
       }
@@ -239,15 +247,17 @@ class Minimizer {
     };
     attempt_on_each([](Tensor& t) { std::ranges::fill(t.data, std::byte{}); });
     attempt_on_each([&](Tensor& t) {
-      for (std::int64_t i = 0, count = is_zeros(t) ? 0 : t.numel(); i < count; ++i)
+      for (std::int64_t i = 0, count = is_zeros(t) ? 0 : t.numel(); i < count; ++i) {
         t.set(i, number_of(t.dtype, 1));
+      }
     });
     for (std::size_t i = 0; i < tensor_count(); ++i) {
       for (std::int64_t at = 0; at < tensor(i).numel() && tensor(i).numel() <= kMostElements;
            ++at) {
         const double value = real_part(tensor(i).dtype, tensor(i).at(at));
-        if (value != 0 && value != 1)
+        if (value != 0 && value != 1) {
           attempt_on(i, [&](Tensor& t) { t.set(at, number_of(t.dtype, 1)); });
+        }
       }
     }
   }
@@ -270,9 +280,10 @@ class Minimizer {
 
   static List simpler_numbers(const Value& value, bool is_dim) {
     List ladder;
-    if (value.is<std::int64_t>())
+    if (value.is<std::int64_t>()) {
       ladder = {std::int64_t{is_dim ? 0 : 1}, std::int64_t{is_dim ? 1 : 0}, std::int64_t{2},
                 std::int64_t{-1}};
+    }
     if (value.is<double>()) ladder = {1.0, 0.0, 2.0, -1.0};
     if (value.is<Complex>()) ladder = {1.0, Complex{0, 1}};
     if (value.is<bool>()) ladder = {false};

@@ -9,10 +9,12 @@ Json read_finding(const Path& file) {
   const std::string source = file;
   const Field finding(json, source);
   finding.check_format();
-  if (!finding.find("id") && finding.find("args"))
+  if (!finding.find("id") && finding.find("args")) {
     finding.fail("this is a case, not a finding; `atenfuzz replay` runs it");
-  for (const char* name : {"id", "title", "op", "kind", "oracle", "symptom", "cause"})
+  }
+  for (const char* name : {"id", "title", "op", "kind", "oracle", "symptom", "cause"}) {
     finding[name].text();
+  }
   for (const char* name : {"expected", "actual"}) finding[name].require_object();
   for (const char* name : {"confirmed", "known"}) finding[name].boolean();
   for (const char* name : {"release", "device"}) finding["target"][name].text();

@@ -69,15 +69,18 @@ class RandomArguments {
     if (slot.names == "index") return random_tensor(DType::Int64, true);
     if (slot.names == "condition") return random_tensor(DType::Bool, true);
     if (type == "Tensor") return random_tensor(dtype_, false);
-    if (type == "Tensor[]")
+    if (type == "Tensor[]") {
       return list({random_tensor(dtype_, false), random_tensor(dtype_, false)});
+    }
     if (type == "int") return number();
-    if (type == "int[]")
+    if (type == "int[]") {
       return pick({integers({}), integers({number()}), integers({number(), number()})});
+    }
     if (type == "Scalar") return pick<Value>({number(), 0.1});
     if (type == "ScalarType") return kAllDTypes.at(random_() % kComputedDTypeCount);
-    if (type == "str")
+    if (type == "str") {
       return pick<std::string>({"floor", "trunc", "add", "multiply", "ortho", "r"});
+    }
     return pick({true, false});
   }
 

@@ -29,6 +29,9 @@ static unsigned char fill;
 /// If not zero, it replaces LibTorch's alignment, so that an input can end right at its guard.
 size_t guards_alignment;
 
+/// Whether the blocks of `operator new` are guarded too, and so every std::vector.
+bool guards_vectors;
+
 bool guards_arm(bool front, unsigned char byte) {
   if (arena == NULL) {
     void* reserved = mmap(NULL, (kMostBlocks + 1) * kSlotSize, PROT_NONE,
@@ -72,12 +75,23 @@ static bool is_in_c10(const void* code) {
 
 int posix_memalign(void** result, size_t alignment, size_t size) {
   void* block = NULL;
-  if (arena != NULL && is_in_c10(__builtin_return_address(0)))
+  if (arena != NULL && is_in_c10(__builtin_return_address(0))) {
     block = guards_allocate(size, guards_alignment != 0 ? guards_alignment : alignment);
+  }
   if (block == NULL) block = __libc_memalign(alignment, size);
   if (block == NULL) return ENOMEM;
   *result = block;
   return 0;
+}
+
+/// operator new(size_t)
+void* _Znwm(size_t size) {
+  enum { kAlignment = 16 };
+  void* block = guards_vectors ? guards_allocate(size, kAlignment) : NULL;
+  if (block != NULL) return block;
+  static void* (*next)(size_t);
+  if (next == NULL) next = dlsym(dlopen("libstdc++.so.6", RTLD_NOW), "_Znwm");
+  return next(size);
 }
 
 void free(void* block) {

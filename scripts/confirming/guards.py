@@ -12,6 +12,7 @@ _library.guards_allocate.argtypes = [ctypes.c_size_t, ctypes.c_size_t]
 _library.guards_allocate.restype = ctypes.c_void_p
 _library.guards_damaged.restype = ctypes.c_bool
 _alignment = ctypes.c_size_t.in_dll(_library, "guards_alignment")
+_vectors = ctypes.c_bool.in_dll(_library, "guards_vectors")
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,12 @@ class Guards:
     at_front: bool = False
     #: The byte that findings are recorded with, which shows in some of their values.
     fill: int = 0x4B
+    #: Guards C++'s own allocations too, which shows a read past the end of an `int[]` argument.
+    vectors: bool = False
 
     def arm(self) -> None:
         """Applies to every tensor that this process allocates from now on."""
+        _vectors.value = self.vectors
         if not _library.guards_arm(self.at_front, self.fill):
             raise OSError("cannot reserve address space for guard pages")
 

@@ -27,8 +27,9 @@ void multi_head_layer(Draft& draft) {
   const auto [batch, length, head_features, hidden] = draft.sizes<4>();
   const std::int64_t heads = draft.dice.between(1, 2);
   const std::int64_t features = heads * head_features;
-  for (const char* name : {"query src", "key", "value"})
+  for (const char* name : {"query src", "key", "value"}) {
     draft.set_tensor(name, {batch, length, features});
+  }
   draft.set_tensor("qkv", {batch, length, 3 * features});
   draft.set("embed_dim", features);
   draft.set("num_head num_heads", heads);

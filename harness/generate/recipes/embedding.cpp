@@ -43,8 +43,9 @@ void embedding_bag(Draft& draft) {
   set_gradient_options(draft, mode != kMax);
 
   Shape bag_of_each;
-  for (std::int64_t bag = 0; bag < bags; ++bag)
+  for (std::int64_t bag = 0; bag < bags; ++bag) {
     bag_of_each.insert(bag_of_each.end(), lengths[bag], bag);
+  }
   draft.set_tensor("grad", {bags, features});
   draft.set("num_weights", rows);
   draft.set("offset2bag", Draft::vector(bag_of_each, dtype));

@@ -116,8 +116,9 @@ void search_sorted(Draft& draft) {
   const bool has_sorter = draft.has("sorter") && draft.dice.one_in(3);
   draft.set("sorted_sequence boundaries", unsorted);
   draft.set("sorter", None{});
-  if (sorted.size() == 2)
+  if (sorted.size() == 2) {
     draft.set(has_sorter ? "sorter" : "sorted_sequence boundaries", sorted[has_sorter ? 1 : 0]);
+  }
   draft.set_tensor("self", joined(batch, {queries}));
   draft.offer("side", draft.flag("right") ? "right" : "left");
 }

@@ -24,8 +24,9 @@ void concatenate(Draft& draft) {
   if (draft.is("_cat")) draft.set("dim", dim);  // it leaves negative dims to its caller
   List tensors = pieces(draft, shape, dim);
   // A 1-D empty tensor may stand beside tensors of any rank.
-  if (draft.dice.one_in(8))
+  if (draft.dice.one_in(8)) {
     tensors.insert(tensors.begin() + draft.dice.below(2), draft.tensor({0}));
+  }
   draft.set("tensors", tensors);
 }
 
@@ -77,8 +78,9 @@ void split(Draft& draft) {
   draft.set("split_size", draft.dice.between(size > 0 ? 1 : 0, size + 1));
   draft.set("chunks sections", draft.has("dim") || size % count == 0 ? count : size);
   draft.set_integers("indices tensor_indices_or_sections", without_dim(offsets_of(lengths), 0));
-  if (draft.dice.one_in(2))
+  if (draft.dice.one_in(2)) {
     draft.set("tensor_indices_or_sections", Draft::shaped({}, Shape{count}));
+  }
 }
 
 void repeat(Draft& draft) {

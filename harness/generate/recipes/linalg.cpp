@@ -88,8 +88,9 @@ void solve(Draft& draft) {
   Shape sides =
       joined(draft.broadcastable(batch), from_right ? Shape{count, size} : Shape{size, count});
   if (draft.is("_*_helper")) sides = joined(batch, {size, count});
-  if (draft.is("*linalg_solve *linalg_solve_ex") && !from_right && draft.dice.one_in(4))
+  if (draft.is("*linalg_solve *linalg_solve_ex") && !from_right && draft.dice.one_in(4)) {
     sides = {size};
+  }
   draft.set_tensor("B other self", sides);
   if (draft.has("LD")) {
     set_factors(draft, {"aten::linalg_ldl_factor_ex"}, matrix, "LD", "pivots", DType::Int32);

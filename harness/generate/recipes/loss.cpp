@@ -13,8 +13,9 @@ void elementwise(Draft& draft) {
   for (const char* name : {"self input input1 anchor", "input2 positive", "target negative"}) {
     draft.set(name, draft.tensor(shape, draft.theme.dtype, elements));
   }
-  for (const char* name : {"weight", "pos_weight"})
+  for (const char* name : {"weight", "pos_weight"}) {
     draft.offer(name, draft.tensor(draft.broadcastable(shape)));
+  }
 }
 
 void cosine_embedding(Draft& draft) {

@@ -32,8 +32,9 @@ void batch_norm(Draft& draft) {
   if (!draft.has("running_mean")) draft.set("training", true);
   if (draft.has("grad_out")) {
     draft.set_tensor("grad_out", shape);
-    for (const char* name : {"save_mean", "save_var"})
+    for (const char* name : {"save_mean", "save_var"}) {
       draft.set(name, draft.tensor(channels, dtype, Elements::Unit));
+    }
   }
 }
 
@@ -76,8 +77,9 @@ void prelu(Draft& draft) {
 void gated_linear_unit(Draft& draft) {
   const Shape half = draft.shape(1);
   const std::int64_t dim = draft.set_dim("dim", std::ssize(half));
-  for (const char* name : {"self x", "dx", "grad_x"})
+  for (const char* name : {"self x", "dx", "grad_x"}) {
     draft.set_tensor(name, with_size(half, dim, 2 * half[dim]));
+  }
   for (const char* name : {"glu grad_glu", "dgrad_glu"}) draft.set_tensor(name, half);
 }
 

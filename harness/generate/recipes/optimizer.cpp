@@ -12,14 +12,17 @@ void fused_step(Draft& draft) {
   const std::int64_t count = draft.dice.between(1, 2);
   const auto set_list = [&](const char* name, Elements elements) {
     List tensors;
-    for (std::int64_t i = 0; i < count; ++i)
+    for (std::int64_t i = 0; i < count; ++i) {
       tensors.emplace_back(draft.tensor(shapes[i], draft.theme.dtype, elements));
+    }
     draft.set(name, tensors);
   };
-  for (const char* name : {"self", "grads", "exp_avgs momentum_buffer_list"})
+  for (const char* name : {"self", "grads", "exp_avgs momentum_buffer_list"}) {
     set_list(name, draft.theme.elements);
-  for (const char* name : {"exp_avg_sqs state_sums", "max_exp_avg_sqs"})
+  }
+  for (const char* name : {"exp_avg_sqs state_sums", "max_exp_avg_sqs"}) {
     set_list(name, Elements::Unit);
+  }
   if (!draft.flag("amsgrad")) draft.set("max_exp_avg_sqs", List{});
   const double momentum = draft.dice.pick({0.0, 0.9});
   draft.set("momentum", momentum);

@@ -31,8 +31,9 @@ void affine(Draft& draft) {
   draft.set("zero_point zero_points", draft.integers(channels, 0, 3, zero_point_dtype(draft)));
   draft.set("running_min", Draft::filled(channels, -1, DType::Float32));
   draft.set("running_max", Draft::filled(channels, 1, DType::Float32));
-  for (const char* name : {"fake_quant_enabled fake_quant_on", "observer_on"})
+  for (const char* name : {"fake_quant_enabled fake_quant_on", "observer_on"}) {
     draft.set(name, draft.integers({1}, 0, 1));
+  }
 }
 
 void optimized_parameters(Draft& draft) {
@@ -94,8 +95,9 @@ void float8_product(Draft& draft) {
     draft.set(name, List{scale});
   }
   // Zero asks for one scale for the whole tensor, and for no swizzling.
-  for (const char* name : {"recipe_a", "recipe_b", "swizzle_a", "swizzle_b"})
+  for (const char* name : {"recipe_a", "recipe_b", "swizzle_a", "swizzle_b"}) {
     draft.set(name, Shape{0});
+  }
   draft.set("contraction_dim", Shape{});
   draft.offer("bias", draft.tensor({n}));
   draft.offer("scale_result", scales(draft, {1}));

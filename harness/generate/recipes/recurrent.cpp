@@ -39,8 +39,9 @@ void cell(Draft& draft) {
 void cell_backward(Draft& draft) {
   const auto [batch, hidden] = draft.sizes<2>();
   const std::int64_t gates = gate_count(draft) * hidden;
-  for (const char* name : {"grad_hy", "grad_cy", "hx cx", "cy"})
+  for (const char* name : {"grad_hy", "grad_cy", "hx cx", "cy"}) {
     draft.offer(name, draft.tensor({batch, hidden}));
+  }
   for (const char* name : {"input_gates", "hidden_gates"}) draft.set_tensor(name, {batch, gates});
   for (const char* name : {"input_bias", "hidden_bias"}) draft.offer(name, draft.tensor({gates}));
 }
@@ -87,8 +88,9 @@ void onednn_layer(Draft& draft) {
                              state}) {
     args.emplace_back(draft.tensor(shape));
   }
-  for (std::size_t i = 0; i < args.size(); ++i)
+  for (std::size_t i = 0; i < args.size(); ++i) {
     draft.set(draft.schema.parameters.at(i).name, args[i]);
+  }
   draft.set("batch_sizes", Shape{});
   draft.set("mode", kLstm);
   draft.set("hidden_size", hidden);
@@ -99,8 +101,9 @@ void onednn_layer(Draft& draft) {
               {reverse, List{}, kLstm, hidden, std::int64_t{1}, true, false, false, true});
   const List outputs = draft.call("aten::mkldnn_rnn_layer", args);
   constexpr std::array kOutputs = {"output", "hy_", "cy_", "workspace"};
-  for (std::size_t i = 0; i < std::min(outputs.size(), kOutputs.size()); ++i)
+  for (std::size_t i = 0; i < std::min(outputs.size(), kOutputs.size()); ++i) {
     draft.set(kOutputs.at(i), outputs[i]);
+  }
   draft.set_tensor("grad_output", {time, batch, hidden});
   for (const char* name : {"grad_hy", "grad_cy"}) draft.offer(name, draft.tensor(state));
 }

@@ -67,8 +67,9 @@ void histogram(Draft& draft) {
     range.insert(range.end(), {-1.0, draft.dice.pick({-1.0, 0.5, 2.0})});
   }
   draft.set_tensor("self", is_joint ? joined(samples, {std::ssize(bins)}) : samples);
-  for (const Value& form : List{bins[0], list_of(bins), all_edges[0], all_edges})
+  for (const Value& form : List{bins[0], list_of(bins), all_edges[0], all_edges}) {
     draft.set("bins", form);
+  }
   draft.offer("range", range);
   draft.offer("weight", draft.tensor(samples));
   const bool has_limits = draft.dice.one_in(2);

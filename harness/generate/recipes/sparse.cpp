@@ -19,8 +19,9 @@ void coordinates(Draft& draft) {
   const Sizes sparse = Sizes(shape).first(sparse_rank);
   const std::int64_t count = reference::numel(sparse) > 0 ? draft.dice.between(0, 4) : 0;
   Shape indices;
-  for (const std::int64_t size : sparse)
+  for (const std::int64_t size : sparse) {
     indices = joined(indices, draft.numbers(count, 0, size - 1));
+  }
   draft.set("indices", Draft::shaped({sparse_rank, count}, indices));
   draft.set_tensor("values", joined({count}, Sizes(shape).subspan(sparse_rank)));
   draft.set("size", shape);

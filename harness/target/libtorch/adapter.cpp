@@ -116,7 +116,7 @@ class Importer {
     if (type->kind() == c10::TypeKind::OptionalType) return list(inner, length);
     // A list of SymInt holds plain integers when Python passes it.
     const bool is_symbolic = inner->kind() != c10::TypeKind::TensorType && inner->str() == "SymInt";
-    c10::impl::GenericList items(is_symbolic ? c10::TypePtr(c10::IntType::get()) : inner);
+    const c10::impl::GenericList items(is_symbolic ? c10::TypePtr(c10::IntType::get()) : inner);
     items.reserve(length);
     for (std::int64_t i = 0; i < length; ++i) items.push_back(next(inner));
     return items;
@@ -335,8 +335,9 @@ const char* python_type(const std::exception& error) {
   if (dynamic_cast<const c10::IndexError*>(&error) != nullptr) return "IndexError";
   if (dynamic_cast<const c10::ValueError*>(&error) != nullptr) return "ValueError";
   if (dynamic_cast<const c10::TypeError*>(&error) != nullptr) return "TypeError";
-  if (dynamic_cast<const c10::NotImplementedError*>(&error) != nullptr)
+  if (dynamic_cast<const c10::NotImplementedError*>(&error) != nullptr) {
     return "NotImplementedError";
+  }
   return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "MemoryError" : "RuntimeError";
 }
 
@@ -366,8 +367,9 @@ void collect_roots(const c10::IValue& value, const Call& call, std::vector<at::T
   const at::Tensor& root = value.toTensor();
   constexpr std::int64_t kMaxElements = 1 << 20;
   if (!root.defined() || !root.requires_grad() || why_opaque(root) != nullptr ||
-      root.numel() > kMaxElements)
+      root.numel() > kMaxElements) {
     return;
+  }
   const at::Tensor flat = tensor_over(c10::Storage(c10::Storage::use_byte_size_t(),
                                                    root.numel() * sizeof(double), &allocator, true),
                                       caffe2::TypeMeta::Make<double>());
@@ -403,8 +405,9 @@ bool call(const Call& call, Result& result) {
   if (!built) return false;
 
   const bool returned = attempt(result.error, [&] { overload.callBoxed(&state.stack); });
-  if (returned && call.output_weight != nullptr)
+  if (returned && call.output_weight != nullptr) {
     attempt(result.backward_error, [&] { differentiate(call); });
+  }
   // This fails only on a device that the call has left unusable.
   attempt(result.error, [&] {
     for (const at::Tensor& tensor : state.arguments) state.tensors.add(tensor);

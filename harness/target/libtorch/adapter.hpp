@@ -26,7 +26,7 @@ struct Tensor {
 
 /// A list is followed by its items, so that a whole stack of values is one array.
 struct Value {
-  enum class Tag : std::int32_t {
+  enum class Tag : std::uint8_t {
     None,
     Bool,
     Int,

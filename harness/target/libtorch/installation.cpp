@@ -112,8 +112,9 @@ Installation find_installation(const std::string& choice) {
                 to_string(kDefaultRelease));
   }
   if (Path(choice).filename().string().starts_with("python")) {
-    if (const auto package = torch_package_of(fs::absolute(choice)))
+    if (const auto package = torch_package_of(fs::absolute(choice))) {
       return installation_at(*package);
+    }
   }
   throw Error("--torch: {} is neither a folder nor a Python that has PyTorch", choice);
 }

@@ -104,8 +104,9 @@ class OutcomeReader {
                   .requires_grad = view.requires_grad,
                   .conj = view.conj,
                   .neg = view.neg};
-    if (!reference::is_contiguous(shape, strides))
+    if (!reference::is_contiguous(shape, strides)) {
       tensor.strides.emplace(strides.begin(), strides.end());
+    }
     read_from_storage(tensor, static_cast<const std::byte*>(view.storage));
     tensor.strides.reset();
     tensor.offset = 0;

@@ -7,11 +7,17 @@ import pytest
 from support import CLEAN, LATEST, ROOT, Atenfuzz
 
 README_COMMAND = ["run", "--known", ROOT / "corpora/known"]
+# A newer processor must not take other paths than those for which the known findings are listed.
+AVX2 = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
 
 
 @pytest.fixture(scope="module")
 def sweep(tmp_path_factory):
-    return Atenfuzz(tmp_path_factory.mktemp("sweep"))(*README_COMMAND)
+    return Atenfuzz(tmp_path_factory.mktemp("sweep"))(*README_COMMAND, env=AVX2)
 
 
 def new_titles(run):
@@ -30,9 +36,9 @@ def test_most_overloads_and_most_cases_are_accepted(sweep):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("capability", ["default", "avx2"])
-def test_every_finding_is_known_with_other_cpu_kernels(atenfuzz, capability):
-    run = atenfuzz(*README_COMMAND, env={"ATEN_CPU_CAPABILITY": capability})
+@pytest.mark.parametrize("env", [{}, {"ATEN_CPU_CAPABILITY": "default"}], ids=["native", "default"])
+def test_every_finding_is_known_with_other_cpu_kernels(atenfuzz, env):
+    run = atenfuzz(*README_COMMAND, env=env)
     assert new_titles(run) == []
     assert run.status == CLEAN
 

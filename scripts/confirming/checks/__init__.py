@@ -10,6 +10,7 @@ from confirming.guards import Guards
 PLAIN = None
 BACK = Guards()
 FRONT = Guards(at_front=True)
+VECTORS = Guards(vectors=True)
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class Check:
 
 
 BY_SYMPTOM = {
-    "fatal-signal": Check(failures.dies, (PLAIN, BACK, FRONT), death="fatal-signal"),
-    "out-of-bounds": Check(failures.dies, (PLAIN, BACK, FRONT), death="fatal-signal"),
+    "fatal-signal": Check(failures.dies, (PLAIN, BACK, FRONT, VECTORS), death="fatal-signal"),
+    "out-of-bounds": Check(failures.dies, (PLAIN, BACK, FRONT, VECTORS), death="fatal-signal"),
     "exit": Check(failures.dies, death="exit"),
     "timeout": Check(failures.dies, death="timeout"),
     "internal-assert": Check(failures.internal_assert),
