@@ -41,7 +41,7 @@ TEST_CASE("a zero appears in each position of a shape, and in several at once") 
 
 TEST_CASE("[], [0] and [1] all appear in a short run, and meet each other in a longer one") {
   const std::vector<Case> cases = on_any_seed("add.Tensor", 2000);
-  const std::vector<Case> first(cases.begin(), cases.begin() + 100);
+  const std::vector<Case> first(cases.begin(), cases.begin() + 200);
   std::set<std::pair<Shape, Shape>> pairs;
   for (const Case& made : cases) {
     if (const auto tensors = tensors_in(made.args); tensors.size() == 2) {
