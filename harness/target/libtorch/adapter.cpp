@@ -12,7 +12,10 @@
 #include <torch/csrc/autograd/autograd.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <cstring>
 #include <deque>
+#include <new>
 #include <string>
 #include <vector>
 
@@ -470,3 +473,18 @@ extern "C" __attribute__((visibility("default"))) const char* atenfuzz_open_adap
 }
 
 }  // namespace atenfuzz::adapter
+
+/// This takes the place of the standard library's for LibTorch, which is loaded after the adapter.
+/// A kernel that reads past the end of an `int[]` argument then finds the same bytes every time, so
+/// what it does no longer depends on the worker's earlier calls.
+// NOLINTNEXTLINE(misc-new-delete-overloads): the standard `delete` calls `free`
+__attribute__((visibility("default"))) void* operator new(std::size_t size) {
+  constexpr std::size_t kLongestList = 16 * sizeof(std::int64_t);
+  constexpr std::size_t kPadding = 8 * sizeof(std::int64_t);
+  constexpr int kFill = 0x4b;
+  const std::size_t padding = size <= kLongestList ? kPadding : 0;
+  auto* block = static_cast<char*>(std::malloc(size + padding));
+  if (block == nullptr) throw std::bad_alloc();
+  std::memset(block + size, kFill, padding);
+  return block;
+}
