@@ -160,6 +160,12 @@ Schema read_schema(const adapter::Schema& described, const DTypeCodes& codes) {
         {.name = given.name, .type = Type::parse(given.type), .written = given.written});
     schema.returns_alias = schema.returns_alias || given.aliased;
   }
+  // Old schemas of in-place operators on lists do not say that they write.
+  const bool is_in_place = schema.is_aten() && out_of_place_name(schema.name) != schema.name;
+  if (is_in_place && !schema.parameters.empty() &&
+      schema.parameters.front().type.text == "Tensor[]") {
+    schema.parameters.front().written = true;
+  }
   schema.is_random = described.is_seeded || is_random(schema);
   return schema;
 }

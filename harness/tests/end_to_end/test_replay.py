@@ -60,3 +60,10 @@ def test_a_users_own_files_in_the_output_folder_stay_where_they_are(atenfuzz, tm
     stored = atenfuzz.write("case.json", EMPTY_BATCH)
     assert atenfuzz("replay", stored, "--out", "out", "--torch", LATEST).status == NEW_FINDINGS
     assert own.exists()
+
+
+def test_an_old_schema_that_omits_its_write_is_no_finding(atenfuzz):
+    call = case("_foreach_mul_.Scalar", self=[tensor([1], data=[2])], scalar=3)
+    run = atenfuzz.replay(call, torch="1.9.0")
+    assert run.findings == []
+    assert run.summary["compared"] == 1
