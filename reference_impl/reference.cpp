@@ -1,5 +1,6 @@
 #include "reference_impl/reference.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "reference_impl/core/refusal.hpp"
@@ -23,9 +24,43 @@ void admit_argument(const Value& argument) {
   }
 }
 
+/// Whether the operands are anything but tensors of one dtype and numbers that it can stand for.
+bool needs_promotion(const Binding& binding, std::span<const Value> arguments) {
+  std::optional<DType> common;
+  Category highest_number = Category::Boolean;
+  bool is_mixed = false;
+  for (const Binding::Input& input : binding.inputs) {
+    const Value& argument = arguments[input.parameter];
+    const auto* list = argument.get_if<Value::List>();
+    for (const Value& item : list != nullptr ? std::span(*list) : std::span(&argument, 1)) {
+      if (const auto* tensor = item.get_if<Tensor>()) {
+        is_mixed |= std::exchange(common, tensor->dtype).value_or(tensor->dtype) != tensor->dtype;
+      }
+      if (item.is<std::int64_t>()) highest_number = std::max(highest_number, Category::Integer);
+      if (item.is<double>()) highest_number = std::max(highest_number, Category::Floating);
+      if (item.is<Complex>()) highest_number = Category::Complex;
+    }
+  }
+  return is_mixed || !common || highest_number > category(*common);
+}
+
+/// In 1.9 most operators had no type promotion yet, and refused mixed dtypes with checks of their
+/// own.
+bool promotion_is_undocumented(const Binding& binding, Release release) {
+  const Operator& definition = *binding.definition;
+  const bool is_pointwise =
+      definition.writes == Writes::Pointwise || definition.writes == Writes::Arithmetic;
+  const bool is_promised = definition.name == "add" || definition.name == "sub" ||
+                           definition.name == "mul" || definition.name == "div";
+  return release < Release{1, 10, 0} && (binding.is_foreach || (is_pointwise && !is_promised));
+}
+
 Outputs evaluate(const Binding& binding, std::span<const Value> arguments, Release release) {
   if (arguments.size() != binding.parameter_count) decline("the call does not fit its signature");
   for (const Value& argument : arguments) admit_argument(argument);
+  if (promotion_is_undocumented(binding, release) && needs_promotion(binding, arguments)) {
+    leave_unspecified(Exemption::UndocumentedPromotion);
+  }
 
   static const Value absent;
   Arguments slots;

@@ -67,3 +67,10 @@ def test_an_old_schema_that_omits_its_write_is_no_finding(atenfuzz):
     run = atenfuzz.replay(call, torch="1.9.0")
     assert run.findings == []
     assert run.summary["compared"] == 1
+
+
+def test_promotion_is_not_asked_of_an_operator_before_it_had_any(atenfuzz):
+    call = case("addcmul", self=tensor([1]), tensor1=tensor([1], "int64"), tensor2=tensor([1]))
+    old = atenfuzz.replay(call, torch="1.9.0")
+    assert (old.status, old.summary["compared"]) == (CLEAN, 0)
+    assert atenfuzz.replay(call).summary["compared"] == 1
