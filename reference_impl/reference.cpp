@@ -46,19 +46,23 @@ bool needs_promotion(const Binding& binding, std::span<const Value> arguments) {
 
 /// In 1.9 most operators had no type promotion yet, and refused mixed dtypes with checks of their
 /// own.
-bool promotion_is_undocumented(const Binding& binding, Release release) {
+bool promotion_is_undocumented(const Binding& binding, std::span<const Value> arguments,
+                               Release release) {
+  if (release >= Release{1, 10, 0}) return false;
   const Operator& definition = *binding.definition;
   const bool is_pointwise =
       definition.writes == Writes::Pointwise || definition.writes == Writes::Arithmetic;
   const bool is_promised = definition.name == "add" || definition.name == "sub" ||
                            definition.name == "mul" || definition.name == "div";
-  return release < Release{1, 10, 0} && (binding.is_foreach || (is_pointwise && !is_promised));
+  const bool has_tensor = std::ranges::any_of(arguments, &Value::is<Tensor>);
+  return (binding.is_foreach || (is_pointwise && !(is_promised && has_tensor))) &&
+         needs_promotion(binding, arguments);
 }
 
 Outputs evaluate(const Binding& binding, std::span<const Value> arguments, Release release) {
   if (arguments.size() != binding.parameter_count) decline("the call does not fit its signature");
   for (const Value& argument : arguments) admit_argument(argument);
-  if (promotion_is_undocumented(binding, release) && needs_promotion(binding, arguments)) {
+  if (promotion_is_undocumented(binding, arguments, release)) {
     leave_unspecified(Exemption::UndocumentedPromotion);
   }
 

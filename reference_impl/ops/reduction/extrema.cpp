@@ -59,6 +59,9 @@ template <Extreme Which>
 ExpectedTensor positions(Call& call, const Tensor& self, const std::optional<Integers>& dim,
                          bool keepdim) {
   if (self.dtype == DType::Bool) call.may_reject(Exemption::UndefinedForDType);
+  // torch.argmax in 1.9: keepdim is ignored without a dim.
+  if (!dim && keepdim && call.release() < Release{1, 10, 0})
+    leave_unspecified(Exemption::UnusedArgument);
   return extreme_positions(plan_extrema(call, self, dim, keepdim), Which);
 }
 
