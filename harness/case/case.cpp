@@ -15,8 +15,7 @@ constexpr double kManyElements = 1 << 20;
 EdgeClass edge_class(const Tensor& tensor) {
   if (tensor.numel() == 0) return EdgeClass::Empty;
   if (tensor.shape.empty()) return EdgeClass::ZeroDim;
-  const bool is_plain = tensor.has_plain_layout() && tensor.alias.empty();
-  return is_plain && tensor.origin == Origin::Torch ? EdgeClass::Ordinary : EdgeClass::Strided;
+  return tensor.is_plain() ? EdgeClass::Ordinary : EdgeClass::Strided;
 }
 
 bool is_large(double value) { return std::isfinite(value) && std::fabs(value) >= kLarge; }

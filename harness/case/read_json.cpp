@@ -285,9 +285,7 @@ Case read_case(const Field& stored, const Catalog& catalog) {
   settle_shared_storage(test_case);
   const auto written = tensors_in(as_written.args);
   for (std::size_t i = 0; i < written.size(); ++i) {
-    const bool has_data =
-        std::ranges::count(written[i]->data, std::byte{}) != std::ssize(written[i]->data);
-    if (!written[i]->alias.empty() && has_data &&
+    if (!written[i]->alias.empty() && !written[i]->is_zeros() &&
         written[i]->data != tensors_in(test_case.args)[i]->data) {
       args.fail(fmt::format("a view of '{}' has 'data' that differs from what it shows there",
                             written[i]->alias));

@@ -33,6 +33,10 @@ Tensor Tensor::zeros(DType dtype, Shape shape) {
   return tensor;
 }
 
+bool Tensor::is_zeros() const {
+  return std::ranges::all_of(data, [](std::byte byte) { return byte == std::byte{}; });
+}
+
 bool Tensor::may_share_storage() const {
   return !alias.empty() || (strides && reference::may_overlap(shape, *strides));
 }

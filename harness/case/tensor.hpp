@@ -50,6 +50,10 @@ struct Tensor {
 
   /// Whether it is laid out as a new tensor of its origin is.
   bool has_plain_layout() const { return !strides && offset == 0 && !conj && !neg; }
+  /// Whether it is a torch tensor with a plain layout and storage of its own.
+  bool is_plain() const { return has_plain_layout() && origin == Origin::Torch && alias.empty(); }
+  /// Whether every byte of `data` is zero.
+  bool is_zeros() const;
   /// Whether elements may share storage, with each other or with another argument's.
   bool may_share_storage() const;
   /// `strides`, or the default ones.

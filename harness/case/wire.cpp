@@ -50,8 +50,7 @@ class Writer {
   void operator()(const Tensor& tensor) {
     transfer_layout(*this, tensor);
     // A case file can ask for millions of zeros in a few bytes; so can this.
-    const bool is_zeros =
-        std::ranges::all_of(tensor.data, [](std::byte b) { return b == std::byte{}; });
+    const bool is_zeros = tensor.is_zeros();
     (*this)(is_zeros);
     if (!is_zeros) (*this)(tensor.data);
   }

@@ -6,8 +6,6 @@
 namespace atenfuzz {
 namespace {
 
-constexpr std::int64_t kMaxReportedElements = 256;
-
 Json shortest(DType dtype, double value) {
   if (dtype == DType::Float64 || !std::isfinite(value)) return real_to_json(value);
   constexpr int kFloat32Digits = 9;
@@ -28,9 +26,7 @@ Json elements(const Tensor& tensor, std::int64_t count) {
 
 Json tensor_to_json(const Tensor& tensor) {
   Json json = {{"dtype", name(tensor.dtype)}, {"shape", tensor.shape}};
-  const bool is_zeros =
-      std::ranges::all_of(tensor.data, [](std::byte b) { return b == std::byte{}; });
-  if (!is_zeros && tensor.alias.empty()) json["data"] = elements(tensor, tensor.numel());
+  if (!tensor.is_zeros() && tensor.alias.empty()) json["data"] = elements(tensor, tensor.numel());
   if (tensor.strides) json["strides"] = *tensor.strides;
   if (tensor.offset != 0) json["offset"] = tensor.offset;
   if (tensor.origin == Origin::NumPy) json["origin"] = "numpy";

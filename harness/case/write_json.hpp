@@ -7,6 +7,9 @@
 
 namespace atenfuzz {
 
+/// Of each output, in a report.
+inline constexpr std::int64_t kMaxReportedElements = 256;
+
 /// A finite number, or "nan", "inf" or "-inf".
 Json real_to_json(double value);
 

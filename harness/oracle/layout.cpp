@@ -18,10 +18,7 @@ bool asks_for_a_layout(const Outcome& outcome) {
 }
 
 void check_layout(Trial& trial) {
-  const auto is_plain = [](const Tensor* t) {
-    return t->has_plain_layout() && t->origin == Origin::Torch && t->alias.empty();
-  };
-  if (std::ranges::all_of(tensors_in(trial.test_case.args), is_plain) ||
+  if (std::ranges::all_of(tensors_in(trial.test_case.args), &Tensor::is_plain) ||
       asks_for_a_layout(trial.outcome())) {
     return;
   }

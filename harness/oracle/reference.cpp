@@ -15,12 +15,12 @@ using reference::ExpectedTensor;
 using reference::Outputs;
 
 Json describe(const Outputs& outputs) {
-  constexpr std::size_t kMaxReportedElements = 256;
   Json tensors = Json::array();
   for (const ExpectedTensor& tensor : outputs.tensors) {
     Json data = Json::array();
     for (const Expectation& element :
-         std::span(tensor.elements).first(std::min(tensor.elements.size(), kMaxReportedElements))) {
+         std::span(tensor.elements)
+             .first(std::min<std::size_t>(tensor.elements.size(), kMaxReportedElements))) {
       data.push_back(element.kind >= Expectation::Kind::Checked
                          ? Json()
                          : to_json(tensor.dtype, element.value));

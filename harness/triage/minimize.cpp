@@ -242,12 +242,9 @@ class Minimizer {
 
   void simplify_elements() {
     constexpr std::int64_t kMostElements = 16;
-    const auto is_zeros = [](const Tensor& t) {
-      return std::ranges::count(t.data, std::byte{}) == std::ssize(t.data);
-    };
     attempt_on_each([](Tensor& t) { std::ranges::fill(t.data, std::byte{}); });
-    attempt_on_each([&](Tensor& t) {
-      for (std::int64_t i = 0, count = is_zeros(t) ? 0 : t.numel(); i < count; ++i) {
+    attempt_on_each([](Tensor& t) {
+      for (std::int64_t i = 0, count = t.is_zeros() ? 0 : t.numel(); i < count; ++i) {
         t.set(i, number_of(t.dtype, 1));
       }
     });
