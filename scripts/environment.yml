@@ -14,6 +14,7 @@ dependencies:
   - ninja
   # Libraries.
   - cli11
+  - libcapstone
   - elfutils
   - fmt
   - nlohmann_json
@@ -23,6 +24,8 @@ dependencies:
   - clang-tools=21
   - python=3.12
   - jsonschema
+  - mpfr
+  - numpy
   - pytest
   - mypy
   - ruff
