@@ -3,12 +3,20 @@
 file(GLOB shared_sources CONFIGURE_DEPENDS *.cpp core/*.cpp dispatch/*.cpp)
 file(GLOB_RECURSE operator_sources CONFIGURE_DEPENDS ops/*.cpp)
 
-# Parsing the headers is most of the cost of a file, so each group is compiled as one unit.
+# Parsing the headers is most of the cost of a file, so each family is compiled as one unit.
 add_library(atenfuzz_reference STATIC ${shared_sources} ${operator_sources})
 target_include_directories(atenfuzz_reference PUBLIC "${PROJECT_SOURCE_DIR}")
 set_target_properties(atenfuzz_reference PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${shared_sources} PROPERTIES UNITY_GROUP shared)
-set_source_files_properties(${operator_sources} PROPERTIES UNITY_GROUP operators)
+set(families)
+foreach(source IN LISTS operator_sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME family)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${family})
+  string(APPEND ${family}_includes "#include \"${source}\"\n")
+  list(APPEND families ${family})
+endforeach()
+list(REMOVE_DUPLICATES families)
 
 # Neither compiler may fuse a multiplication with an addition, so that the backends round alike.
 target_compile_options(atenfuzz_reference PRIVATE
@@ -17,11 +25,11 @@ target_compile_options(atenfuzz_reference PRIVATE
 
 if(ATENFUZZ_HAS_CUDA)
   # The CUDA backend is the same operators again, through nvcc.
-  list(TRANSFORM operator_sources REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE includes)
-  string(JOIN "" includes ${includes})
-  file(CONFIGURE OUTPUT operators.cu CONTENT "${includes}")
-  target_sources(atenfuzz_reference PRIVATE
-    cuda/device.cu "${CMAKE_CURRENT_BINARY_DIR}/operators.cu")
+  foreach(family IN LISTS families)
+    file(CONFIGURE OUTPUT ${family}.cu CONTENT "${${family}_includes}")
+    target_sources(atenfuzz_reference PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${family}.cu")
+  endforeach()
+  target_sources(atenfuzz_reference PRIVATE cuda/device.cu)
   set_target_properties(atenfuzz_reference PROPERTIES CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON)
 else()
   target_sources(atenfuzz_reference PRIVATE cuda/absent.cpp)

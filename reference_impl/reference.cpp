@@ -30,9 +30,7 @@ bool needs_promotion(const Binding& binding, std::span<const Value> arguments) {
   Category highest_number = Category::Boolean;
   bool is_mixed = false;
   for (const Binding::Input& input : binding.inputs) {
-    const Value& argument = arguments[input.parameter];
-    const auto* list = argument.get_if<Value::List>();
-    for (const Value& item : list != nullptr ? std::span(*list) : std::span(&argument, 1)) {
+    for (const Value& item : items(arguments[input.parameter])) {
       if (const auto* tensor = item.get_if<Tensor>()) {
         is_mixed |= std::exchange(common, tensor->dtype).value_or(tensor->dtype) != tensor->dtype;
       }
@@ -50,12 +48,11 @@ bool promotion_is_undocumented(const Binding& binding, std::span<const Value> ar
                                Release release) {
   if (release >= Release{1, 10, 0}) return false;
   const Operator& definition = *binding.definition;
-  const bool is_pointwise =
-      definition.writes == Writes::Pointwise || definition.writes == Writes::Arithmetic;
   const bool is_promised = definition.name == "add" || definition.name == "sub" ||
                            definition.name == "mul" || definition.name == "div";
   const bool has_tensor = std::ranges::any_of(arguments, &Value::is<Tensor>);
-  return (binding.is_foreach || (is_pointwise && !(is_promised && has_tensor))) &&
+  return (binding.is_foreach ||
+          (is_pointwise(definition.writes) && !(is_promised && has_tensor))) &&
          needs_promotion(binding, arguments);
 }
 

@@ -28,6 +28,8 @@ enum class Exemption : std::uint8_t {
   Deprecated,
   UnusedArgument,
   ForeachOperands,
+  UndocumentedCall,
+  UnsortedInput,
   // Writing to an argument.
   DestinationDType,
   OverlappingWrite,

@@ -10,16 +10,6 @@
 namespace atenfuzz::reference {
 namespace {
 
-bool is_pointwise(Writes writes) {
-  return writes == Writes::Pointwise || writes == Writes::Arithmetic;
-}
-
-/// The items of a list, or else the value alone.
-std::span<const Value> items(const Value& value) {
-  const auto* list = value.get_if<Value::List>();
-  return list != nullptr ? std::span(*list) : std::span(&value, 1);
-}
-
 bool may_share_memory(const Tensor& a, const Tensor& b) {
   const auto begins_before_end = [](const Tensor& first, const Tensor& second) {
     const std::int64_t bytes = extent(second.shape, second.strides) * item_size(second.dtype);

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -38,6 +39,16 @@ enum class Writes : std::uint8_t {
   /// In place, only the shape and strides change. With `out=`, as a whole.
   Metadata,
 };
+
+inline bool is_pointwise(Writes writes) {
+  return writes == Writes::Pointwise || writes == Writes::Arithmetic;
+}
+
+/// The items of a list, or else the value alone.
+inline std::span<const Value> items(const Value& value) {
+  const auto* list = value.get_if<Value::List>();
+  return list != nullptr ? std::span(*list) : std::span(&value, 1);
+}
 
 struct Operator {
   std::string_view name;

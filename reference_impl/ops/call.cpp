@@ -38,17 +38,6 @@ Outputs Call::finish(Outputs outputs) const {
   return outputs;
 }
 
-Outputs Call::finish(ExpectedTensor output) const {
-  Outputs outputs;
-  outputs.tensors.push_back(std::move(output));
-  return finish(std::move(outputs));
-}
-
-Outputs pair_of(ExpectedTensor first, ExpectedTensor second) {
-  Outputs outputs;
-  outputs.tensors.push_back(std::move(first));
-  outputs.tensors.push_back(std::move(second));
-  return outputs;
-}
+Outputs Call::finish(ExpectedTensor output) const { return finish(outputs_of(std::move(output))); }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

@@ -1,6 +1,7 @@
 // What an operator is given besides its arguments: the release, and a backend to compute on.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -68,7 +69,12 @@ class Call {
   Device device_;
 };
 
-/// The outputs of an operator that has two.
-Outputs pair_of(ExpectedTensor first, ExpectedTensor second);
+/// The outputs of an operator that has several.
+template <std::same_as<ExpectedTensor>... Each>
+Outputs outputs_of(Each... tensors) {
+  Outputs outputs;
+  (outputs.tensors.push_back(std::move(tensors)), ...);
+  return outputs;
+}
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

@@ -18,7 +18,10 @@
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 
 using Integers = std::vector<std::int64_t>;
+using Reals = std::vector<double>;
+using Flags = std::vector<bool>;
 using Tensors = std::vector<Tensor>;
+using OptionalTensors = std::vector<std::optional<Tensor>>;
 
 /// For each C++ type, the schema types that it serves and how it is read from an argument.
 template <class T>
@@ -55,6 +58,10 @@ struct Reader<std::int64_t> : PlainReader<std::int64_t> {
   static constexpr std::string_view kTypes = "int";
 };
 template <>
+struct Reader<double> : PlainReader<double> {
+  static constexpr std::string_view kTypes = "float";
+};
+template <>
 struct Reader<std::string> : PlainReader<std::string> {
   static constexpr std::string_view kTypes = "str";
 };
@@ -69,6 +76,15 @@ struct Reader<Tensors> : ListReader<Tensor> {
 template <>
 struct Reader<Integers> : ListReader<std::int64_t> {
   static constexpr std::string_view kTypes = "int[]|int";
+};
+
+template <>
+struct Reader<Reals> : ListReader<double> {
+  static constexpr std::string_view kTypes = "float[]";
+};
+template <>
+struct Reader<Flags> : ListReader<bool> {
+  static constexpr std::string_view kTypes = "bool[]";
 };
 
 /// A flag is false in the overloads that lack it.
@@ -102,6 +118,19 @@ struct Reader<std::optional<T>> {
   static std::optional<T> read(const Value& value) {
     if (value.is<None>()) return std::nullopt;
     return Reader<T>::read(value);
+  }
+};
+
+template <>
+struct Reader<OptionalTensors> {
+  static constexpr std::string_view kTypes = "Tensor?[]|Tensor[]";
+  static constexpr bool kIsOptional = false;
+  static OptionalTensors read(const Value& value) {
+    OptionalTensors tensors;
+    for (const Value& item : PlainReader<Value::List>::read(value)) {
+      tensors.push_back(Reader<std::optional<Tensor>>::read(item));
+    }
+    return tensors;
   }
 };
 

@@ -131,8 +131,8 @@ Outputs qr(Call& call, const Tensor& a, const std::string& mode) {
   };
   const bool has_q = mode != "r";
   Outputs outputs =
-      pair_of(checked_factor(call, has_q ? factor(rows, inner) : allocate(a.dtype, {0}), false),
-              checked_factor(call, factor(inner, columns), true));
+      outputs_of(checked_factor(call, has_q ? factor(rows, inner) : allocate(a.dtype, {0}), false),
+                 checked_factor(call, factor(inner, columns), true));
 
   const View input = Operand(a).host_view();
   check_entries(input);

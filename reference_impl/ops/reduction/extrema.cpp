@@ -68,13 +68,13 @@ ExpectedTensor positions(Call& call, const Tensor& self, const std::optional<Int
 template <Extreme Which>
 Outputs values_and_positions(Call& call, const Tensor& self, const Integers& dim, bool keepdim) {
   const Reduction plan = plan_extrema(call, self, dim, keepdim);
-  return pair_of(extreme_values(plan, self.dtype, Which), extreme_positions(plan, Which));
+  return outputs_of(extreme_values(plan, self.dtype, Which), extreme_positions(plan, Which));
 }
 
 Outputs aminmax(Call& call, const Tensor& self, const std::optional<Integers>& dim, bool keepdim) {
   const Reduction plan = plan_extrema(call, self, dim, keepdim);
-  return pair_of(extreme_values(plan, self.dtype, Extreme::Least),
-                 extreme_values(plan, self.dtype, Extreme::Greatest));
+  return outputs_of(extreme_values(plan, self.dtype, Extreme::Least),
+                    extreme_values(plan, self.dtype, Extreme::Greatest));
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ Outputs sort(Call& call, const Tensor& self, bool stable, std::int64_t dim, bool
   if (is_complex(self.dtype)) leave_unspecified(Exemption::UndefinedForDType);
   const std::int64_t length = at_least_1d(self.shape)[axis];
   Outputs outputs =
-      pair_of(allocate(self.dtype, self.shape, length), allocate(DType::Int64, self.shape));
+      outputs_of(allocate(self.dtype, self.shape, length), allocate(DType::Int64, self.shape));
 
   const View input = call.view(self);
   Expectation* const values = call.device().output(std::span(outputs.tensors[0].elements));
