@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(atenfuzz VERSION 0.1.0 LANGUAGES CXX)
 
 option(ATENFUZZ_CUDA "Build the CUDA backend if nvcc is found" ON)
+option(ATENFUZZ_FUZZING "Build `fuzz` and fuzzers/ if libFuzzer and Capstone are found" ON)
 option(ATENFUZZ_TESTS "Build the Catch2 tests" OFF)
 option(ATENFUZZ_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -40,3 +41,6 @@ endif()
 
 add_subdirectory(reference_impl)
 add_subdirectory(harness)
+if(ATENFUZZ_CAN_FUZZ)
+  add_subdirectory(fuzzers EXCLUDE_FROM_ALL)
+endif()

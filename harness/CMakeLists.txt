@@ -6,6 +6,7 @@ find_package(nlohmann_json REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(DW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 find_library(DW_LIBRARY dw REQUIRED)
+find_library(ELF_LIBRARY elf REQUIRED)
 
 # The program carries the adapter's source, and compiles it for each installation that it meets.
 set(adapter target/libtorch/adapter)
@@ -16,12 +17,35 @@ configure_file(${adapter}_source.hpp.in adapter_source.hpp @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(cli|tests)/|^${adapter}.cpp$")
+# Without either of these, only fuzzing is lost.
+find_path(CAPSTONE_INCLUDE_DIR capstone/capstone.h)
+find_library(CAPSTONE_LIBRARY capstone)
+set(libfuzzer clang_rt.fuzzer_no_main)
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=lib OUTPUT_VARIABLE runtimes
+  OUTPUT_STRIP_TRAILING_WHITESPACE)
+file(GLOB runtime_folders "${runtimes}/*" /usr/lib/llvm-*/lib/clang/*/lib/*)
+find_library(LIBFUZZER_LIBRARY NAMES ${libfuzzer}-${CMAKE_SYSTEM_PROCESSOR} ${libfuzzer}
+  NAMES_PER_DIR HINTS ${runtime_folders})
+if(ATENFUZZ_FUZZING AND CAPSTONE_INCLUDE_DIR AND CAPSTONE_LIBRARY AND LIBFUZZER_LIBRARY)
+  set(can_fuzz ON)
+  set(ATENFUZZ_CAN_FUZZ ON PARENT_SCOPE)
+  list(REMOVE_ITEM sources fuzz/absent.cpp)
+else()
+  message(NOTICE "atenfuzz: this build has no libFuzzer or no Capstone, and so no `fuzz`")
+  list(FILTER sources EXCLUDE REGEX "^(coverage|fuzz)/")
+  list(APPEND sources fuzz/absent.cpp)
+endif()
+
 add_library(atenfuzz_harness STATIC ${sources})
 target_include_directories(atenfuzz_harness PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(atenfuzz_harness SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${DW_INCLUDE_DIR})
 target_link_libraries(atenfuzz_harness
   PUBLIC atenfuzz_reference fmt::fmt-header-only nlohmann_json::nlohmann_json
-  PRIVATE ${DW_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE ${DW_LIBRARY} ${ELF_LIBRARY} ${CMAKE_DL_LIBS})
+if(can_fuzz)
+  target_include_directories(atenfuzz_harness SYSTEM PRIVATE ${CAPSTONE_INCLUDE_DIR})
+  target_link_libraries(atenfuzz_harness PRIVATE ${CAPSTONE_LIBRARY} ${LIBFUZZER_LIBRARY})
+endif()
 # Headers are most of the cost of a file, so each folder is compiled as one unit.
 set_target_properties(atenfuzz_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
@@ -30,14 +54,19 @@ foreach(source IN LISTS sources)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 
+# What a program needs in order to load a LibTorch. A shared libstdc++ of ours would be loaded first,
+# and win over the newer one that a release needs. An instrumented library calls libFuzzer's hooks.
+add_library(atenfuzz_host INTERFACE)
+target_link_libraries(atenfuzz_host INTERFACE atenfuzz_harness -Wl,--no-as-needed m)
+target_link_options(atenfuzz_host INTERFACE -static-libstdc++ -static-libgcc
+  LINKER:--enable-new-dtags "LINKER:--export-dynamic-symbol=__sanitizer_cov_*"
+  "LINKER:--export-dynamic-symbol=__sanitizer_weak_hook_*"
+  LINKER:--export-dynamic-symbol=__sancov_lowest_stack)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(atenfuzz ${cli_sources})
-target_link_libraries(atenfuzz PRIVATE atenfuzz_harness CLI11::CLI11)
+target_link_libraries(atenfuzz PRIVATE atenfuzz_host CLI11::CLI11)
 target_compile_definitions(atenfuzz PRIVATE ATENFUZZ_VERSION="${PROJECT_VERSION}")
-# A shared libstdc++ of ours would be loaded first, and win over the newer one that a release needs.
-target_link_options(atenfuzz PRIVATE
-  -static-libstdc++ -static-libgcc LINKER:--enable-new-dtags)
-target_link_libraries(atenfuzz PRIVATE -Wl,--no-as-needed m)
 # CLI11 is slow to optimise. Not -O0: the linker keeps this copy of each shared inline function.
 target_compile_options(atenfuzz PRIVATE -O1)
 set_target_properties(atenfuzz PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -5,12 +5,11 @@
 #include <bit>
 
 #include "harness/case/wire.hpp"
-#include "harness/generate/generator.hpp"
 
 namespace atenfuzz {
 namespace {
 
-constexpr char kSweep = '*';
+constexpr char kRoutine = '*';
 constexpr char kSeparator = '\n';
 
 /// The case comes first, so that a step can be described without copying it.
@@ -43,7 +42,7 @@ void count(const Verdict& verdict, Tally& tally) {
 
 }  // namespace
 
-std::string sweep_request(const Schema& schema) { return std::to_string(schema.index) + kSweep; }
+std::string routine_request(std::string_view request) { return std::string(request) + kRoutine; }
 
 std::string errand_request(std::string_view oracle, const Case& test_case) {
   std::string bytes;
@@ -68,67 +67,47 @@ Fault read_fault(std::string_view reply, const Catalog& catalog) {
           std::move(test_case)};
 }
 
+Attendant::Attendant(const Settings& settings, Tally& tally, Routine routine)
+    : settings_(settings),
+      tally_(tally),
+      routine_(std::move(routine)),
+      examiners_(settings.bench.catalog.schemas().size()) {}
+
 void Attendant::operator()(std::string_view request, const Worker::Session& session) {
-  Tally& tally = ledger_.tally;
-  const Caller caller = [&](const Case& test_case, const CallOptions& options,
-                            std::string_view oracle) {
-    write_errand(oracle, test_case, step_);
-    ++tally.calls;
-    const Worker::Step step(session, step_);
-    Outcome outcome = settings_.target.run(test_case, options);
-    if (oracle == kSandbox && outcome.accepted()) ++tally.accepted;
-    return outcome;
-  };
-  const Catalog& catalog = settings_.bench.catalog;
-  if (request.ends_with(kSweep)) {
-    sweep(catalog.schemas()[std::stoul(std::string(request))], caller, session);
+  session_ = &session;
+  if (request.ends_with(kRoutine)) {
+    routine_(request.substr(0, request.size() - 1), *this);
   } else {
-    const Errand errand = read_errand(request, catalog);
-    examine(errand.test_case, errand.oracle, caller, session);
+    const Errand errand = read_errand(request, settings_.bench.catalog);
+    for (const Fault& fault : examine(errand.test_case, errand.oracle).faults) report(fault);
   }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  tally.peak_kilobytes = std::max<std::uint64_t>(tally.peak_kilobytes, usage.ru_maxrss);
+  tally_.peak_kilobytes = std::max<std::uint64_t>(tally_.peak_kilobytes, usage.ru_maxrss);
 }
 
-void Attendant::sweep(const Schema& schema, const Caller& caller, const Worker::Session& session) {
-  Hazards& probe_hazards = ledger_.experience.probe_hazards;
-  const auto probe = [&](const Case& call) {
-    const double luck = Dice(ledger_.next_index).real(0, 1);
-    if (ledger_.probe_died || luck >= probe_hazards.allowance(call)) return Outcome{};
-    Outcome outcome = caller(call, {}, kProbe);
-    probe_hazards.add(call, false);
-    return outcome;
-  };
-  const Workshop workshop{settings_.bench.catalog, settings_.bench.target, settings_.max_elements,
-                          probe};
-  Generator generator(schema, workshop, settings_.seed, ledger_.experience);
-  while (ledger_.next_index < settings_.cases) {
-    const Case test_case = generator.make(ledger_.next_index);
-    ++ledger_.next_index;
-    ledger_.probe_died = false;
-    try {
-      const Verdict verdict = examine(test_case, {}, caller, session);
-      generator.learn(test_case, verdict.outcome);
-      if (verdict.outcome.spoils_process) return;
-    } catch (const std::bad_alloc&) {
-      // A large argument gave a result that fits under the memory cap, but its copies do not.
-      return session.reply("");
-    }
+Verdict Attendant::examine(const Case& test_case, std::string_view oracle) {
+  auto& examiner = examiners_[test_case.schema->index];
+  if (!examiner) {
+    examiner = std::make_shared<Examiner>(*test_case.schema, settings_.bench, settings_.oracles);
   }
-}
-
-Verdict Attendant::examine(const Case& test_case, std::string_view oracle, const Caller& caller,
-                           const Worker::Session& session) {
-  if (std::exchange(examined_, test_case.schema) != test_case.schema) {
-    examiner_ = std::make_shared<Examiner>(*test_case.schema, settings_.bench, settings_.oracles);
-  }
-  ++ledger_.tally.cases;
-  Verdict verdict = examiner_->examine(test_case, caller, oracle);
-  count(verdict, ledger_.tally);
-  for (const Fault& fault : verdict.faults) session.reply(write_fault(fault));
-  if (verdict.outcome.spoils_process) session.reply("");
+  ++tally_.cases;
+  const Caller caller = [this](const auto&... arguments) { return run(arguments...); };
+  Verdict verdict = examiner->examine(test_case, caller, oracle);
+  count(verdict, tally_);
+  if (verdict.outcome.spoils_process) resign();
   return verdict;
+}
+
+void Attendant::report(const Fault& fault) const { session_->reply(write_fault(fault)); }
+
+Outcome Attendant::run(const Case& test_case, const CallOptions& options, std::string_view oracle) {
+  write_errand(oracle, test_case, step_);
+  ++tally_.calls;
+  const Worker::Step step(*session_, step_);
+  Outcome outcome = settings_.target.run(test_case, options);
+  if (oracle == kSandbox && outcome.accepted()) ++tally_.accepted;
+  return outcome;
 }
 
 }  // namespace atenfuzz

@@ -1,22 +1,16 @@
-// The hot loop, which runs inside a worker: generating, calling and judging.
+// What runs inside a worker: it calls the target, asks the oracles and keeps the tally.
 #pragma once
 
-#include <optional>
+#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "harness/campaign/settings.hpp"
-#include "harness/generate/experience.hpp"
+#include "harness/campaign/tally.hpp"
 
 namespace atenfuzz {
-
-/// What a worker and the process that forked it share. Zeroed, it is ready for an overload.
-struct Ledger {
-  Tally tally;
-  std::uint64_t next_index;
-  bool probe_died;  // while the next case was made, so it must be made without any
-  Experience experience;
-};
 
 /// A case, and the oracle that it is run for: a request, and also the description of a step.
 struct Errand {
@@ -27,8 +21,8 @@ struct Errand {
 /// The oracle named in a call that the generator makes for its outputs.
 inline constexpr std::string_view kProbe = "probe";
 
-/// Asks for the rest of an overload's cases.
-std::string sweep_request(const Schema& schema);
+/// Asks for the routine to be run on a request of its own.
+std::string routine_request(std::string_view request);
 /// Asks for one case to be examined; by every oracle, unless it names one.
 std::string errand_request(std::string_view oracle, const Case& test_case);
 Errand read_errand(std::string_view bytes, const Catalog& catalog);
@@ -38,19 +32,30 @@ Fault read_fault(std::string_view reply, const Catalog& catalog);
 
 class Attendant {
  public:
-  Attendant(const Settings& settings, Ledger& ledger) : settings_(settings), ledger_(ledger) {}
+  /// A loop that makes cases and has them examined, without leaving the worker.
+  using Routine = std::function<void(std::string_view request, Attendant&)>;
+
+  /// `tally` is in shared memory.
+  Attendant(const Settings& settings, Tally& tally, Routine routine);
 
   void operator()(std::string_view request, const Worker::Session& session);
 
+  /// Runs a case past the oracles, or past the one named. Its faults are the caller's to report.
+  Verdict examine(const Case& test_case, std::string_view oracle = {});
+  void report(const Fault& fault) const;
+  /// Makes a call that is not judged.
+  Outcome probe(const Case& call) { return run(call, {}, kProbe); }
+  /// Has this worker replaced once the request is done.
+  void resign() const { session_->reply(""); }
+
  private:
-  void sweep(const Schema& schema, const Caller& caller, const Worker::Session& session);
-  Verdict examine(const Case& test_case, std::string_view oracle, const Caller& caller,
-                  const Worker::Session& session);
+  Outcome run(const Case& test_case, const CallOptions& options, std::string_view oracle);
 
   const Settings& settings_;
-  Ledger& ledger_;
-  const Schema* examined_ = nullptr;
-  std::shared_ptr<Examiner> examiner_;
+  Tally& tally_;
+  Routine routine_;
+  const Worker::Session* session_ = nullptr;
+  std::vector<std::shared_ptr<Examiner>> examiners_;  // for each overload, made on first use
   std::string step_;
 };
 

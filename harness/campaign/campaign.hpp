@@ -10,7 +10,7 @@
 
 namespace atenfuzz {
 
-/// What came of one overload: `op`, its counts, `exemptions` and `findings`.
+/// Takes what `result_of` gives.
 using OnOverload = std::function<void(Json result)>;
 
 void sweep(const Settings& settings, std::span<const Schema* const> overloads,

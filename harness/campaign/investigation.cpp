@@ -101,14 +101,16 @@ Json Investigation::conclude() {
     investigate(suspect);
     if (!merge(suspect.finding)) findings.push_back(std::move(suspect.finding));
   }
-  // A worker that has lived through a stray write must not blame the next overload for it.
-  const auto may_do_harm = [](const Finding& finding) {
-    return finding.fault.kind <= Fault::Kind::Crash && finding.fault.site != kFailedResize;
-  };
-  if (std::ranges::any_of(findings, may_do_harm)) lab_.refresh();
+  if (std::ranges::any_of(findings, may_damage_heap, &Finding::fault)) lab_.refresh();
   Json all = Json::array();
   for (const Finding& finding : findings) all.push_back(stored(finding));
   return all;
+}
+
+Json investigate_alone(Fault fault, Lab& lab, const Settings& settings) {
+  Investigation investigation(lab, settings);
+  investigation.add(std::move(fault));
+  return investigation.conclude().front();
 }
 
 }  // namespace atenfuzz

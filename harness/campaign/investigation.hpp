@@ -37,4 +37,7 @@ class Investigation {
   std::vector<Suspect> suspects_;
 };
 
+/// The finding that one fault comes to, as it is stored.
+Json investigate_alone(Fault fault, Lab& lab, const Settings& settings);
+
 }  // namespace atenfuzz

@@ -1,22 +1,22 @@
 #include "harness/campaign/lab.hpp"
 
-#include <cstring>
-
 #include "harness/oracle/latitude.hpp"
+#include "harness/sandbox/symbolizer.hpp"
 #include "harness/triage/death.hpp"
 
 namespace atenfuzz {
 
-Lab::Lab(const Settings& settings, const Path& scratch)
-    : settings_(settings), worker_(Attendant(settings, *ledger_), settings.limits, scratch) {}
+Lab::Lab(const Settings& settings, const Path& scratch, Attendant::Routine routine)
+    : settings_(settings),
+      worker_(Attendant(settings, *tally_, std::move(routine)), settings.limits, scratch) {}
 
 std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& schema, Wait wait,
                                       const OnFault& on_fault) {
   const Catalog& catalog = settings_.bench.catalog;
   bool is_spoilt = false;
   const auto on_reply = [&](std::string_view reply) {
-    is_spoilt = reply.empty();
-    if (!is_spoilt) on_fault(read_fault(reply, catalog));
+    is_spoilt = is_spoilt || reply.empty();
+    if (!reply.empty()) on_fault(read_fault(reply, catalog));
   };
   const auto is_worth_waiting_for = [&](std::string_view step) {
     if (wait != Wait::UnlessLarge) return wait == Wait::Fully;
@@ -27,8 +27,9 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
   if (is_spoilt) worker_.retire();
   if (!death) return std::nullopt;
 
-  ++ledger_->tally.deaths;
-  Fault fault = fault_of(*death, symbolizer_.name(death->stack));
+  ++tally_->deaths;
+  static Symbolizer symbolizer;  // for all the labs of a process, since it takes long to fill
+  Fault fault = fault_of(*death, symbolizer.name(death->stack));
   if (death->last_step.empty()) {
     // An earlier request has damaged the heap, and lived.
     if (!was_fresh) return ask(request, schema, wait, on_fault);
@@ -42,7 +43,7 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
   fault.test_case = errand.test_case;
   if (errand.test_case.schema != &schema || errand.oracle == kProbe) return errand;
   if (const auto exemption = why_crash_is_allowed(errand.test_case)) {
-    ++ledger_->tally.exemptions.at(static_cast<std::size_t>(*exemption));
+    ++tally_->exemptions.at(static_cast<std::size_t>(*exemption));
   } else if (fault.kind != Fault::Kind::Hang || !has_large_argument(errand.test_case)) {
     on_fault(std::move(fault));
   }
@@ -50,33 +51,10 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
 }
 
 void Lab::reset() {
-  constexpr int kOverloadsForEachWorker = 64;
-  std::memset(&*ledger_, 0, sizeof(Ledger));
-  // LibTorch's caches grow towards the memory cap.
-  if (++overloads_ % kOverloadsForEachWorker == 0) refresh();
-}
-
-void Lab::sweep(const Schema& schema, const OnFault& on_fault) {
-  constexpr int kMostHangs = 20;
-  Ledger& ledger = *ledger_;
-  int hangs = 0;
-  while (ledger.next_index < settings_.cases && hangs < kMostHangs) {
-    const auto errand = ask(sweep_request(schema), schema,
-                            hangs == 0 ? Wait::UnlessLarge : Wait::Briefly, [&](Fault fault) {
-                              hangs += fault.kind == Fault::Kind::Hang ? 1 : 0;
-                              on_fault(std::move(fault));
-                            });
-    if (!errand) continue;
-    ledger.probe_died = errand->oracle == kProbe;
-    // Later cases must not depend on the speed of the machine, or on what the heap held.
-    const Case& fatal = errand->test_case;
-    const bool is_chance =
-        (errand->timed_out && has_large_argument(fatal)) || has_short_list(fatal);
-    Experience& experience = ledger.experience;
-    if (!is_chance) {
-      (ledger.probe_died ? experience.probe_hazards : experience.hazards).add(fatal, true);
-    }
-  }
+  constexpr int kResetsForEachWorker = 64;
+  *tally_ = {};
+  resets_ = worker_.is_fresh() ? 0 : resets_ + 1;
+  if (resets_ == kResetsForEachWorker) refresh();
 }
 
 bool Lab::replay(const Case& test_case, const OnFault& on_fault) {
@@ -91,8 +69,8 @@ bool Lab::replay(const Case& test_case, const OnFault& on_fault) {
   for (const OracleKind& oracle : settings_.oracles) {
     if (oracle.name != errand->oracle) examine_by(oracle.name);
   }
-  ledger_->tally.cases = counted.cases;
-  ledger_->tally.accepted = counted.accepted;
+  tally_->cases = counted.cases;
+  tally_->accepted = counted.accepted;
   return true;
 }
 

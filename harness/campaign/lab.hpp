@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "harness/campaign/attendant.hpp"
-#include "harness/sandbox/symbolizer.hpp"
 
 namespace atenfuzz {
 
@@ -17,15 +16,22 @@ class Lab {
     UnlessLarge,  // as `Briefly` if the case has a large argument
     Briefly,      // any slow call counts as a hang
   };
+  struct LastStep : Errand {
+    bool timed_out;
+  };
 
-  Lab(const Settings& settings, const Path& scratch);
+  Lab(const Settings& settings, const Path& scratch, Attendant::Routine routine = {});
 
-  /// Generates and examines one overload's cases.
-  void sweep(const Schema& schema, const OnFault& on_fault);
+  /// Has the worker run the routine, on cases of one overload. Gives the step that it died in, if
+  /// it died.
+  std::optional<LastStep> perform(std::string_view request, const Schema& schema, Wait wait,
+                                  const OnFault& on_fault) {
+    return ask(routine_request(request), schema, wait, on_fault);
+  }
 
-  /// Forgets the tally and the experience of the last overload.
+  /// Begins a new tally. After many, it takes a new worker too, since LibTorch's caches grow.
   void reset();
-  const Tally& tally() const { return ledger_->tally; }
+  const Tally& tally() const { return *tally_; }
 
   /// Examines a stored case. False if it was given up at the timeout, which its size excuses.
   bool replay(const Case& test_case, const OnFault& on_fault);
@@ -38,19 +44,13 @@ class Lab {
   void refresh() { worker_.retire(); }
 
  private:
-  struct LastStep : Errand {
-    bool timed_out;
-  };
-
-  /// Gives the step that the worker died in, if it died.
   std::optional<LastStep> ask(std::string_view request, const Schema& schema, Wait wait,
                               const OnFault& on_fault);
 
   const Settings& settings_;
-  Shared<Ledger> ledger_;
+  Shared<Tally> tally_;
   Worker worker_;
-  Symbolizer symbolizer_;
-  int overloads_ = 0;
+  int resets_ = 0;  // since the worker was new
 };
 
 }  // namespace atenfuzz

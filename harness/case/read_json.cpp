@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <regex>
 
 #include "harness/case/storage.hpp"
 
@@ -253,6 +254,11 @@ std::optional<std::string> change_of_signature(const Field& stored, const Schema
   return std::nullopt;
 }
 
+bool fits_release(const Field& stored, const Catalog& catalog, Release release) {
+  const Schema* schema = schema_of(stored, catalog);
+  return schema != nullptr && !change_of_signature(stored, *schema, release);
+}
+
 Case read_case(const Field& stored, const Catalog& catalog) {
   const Schema* schema = schema_of(stored, catalog);
   if (schema == nullptr) {
@@ -301,10 +307,15 @@ Path findings_folder_or(const Path& path) {
 }
 
 std::vector<Path> stored_files(const Path& path) {
-  std::vector<Path> files = files_under(findings_folder_or(path), {".json", ".jsonl"});
+  std::vector<Path> files = files_under(findings_folder_or(path), {".json", ".jsonl", ""});
   // Of each run inside the folder, only the current findings count.
   std::erase_if(files, [&](const Path& file) {
     const Path inside = file.lexically_relative(path);
+    // libFuzzer names a file by its SHA-1, after the kind of fault if it is an artifact.
+    static const std::regex libfuzzers("([a-z-]+-)?[0-9a-f]{40}");
+    if (file != path && !file.has_extension() &&
+        !std::regex_match(file.filename().string(), libfuzzers))
+      return true;
     return inside.filename() == "summary.json" ||
            (inside.parent_path().filename() == "previous" &&
             std::filesystem::exists(file.parent_path() / "../summary.json"));

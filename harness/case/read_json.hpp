@@ -25,12 +25,15 @@ const Schema* schema_of(const Field& stored, const Catalog& catalog);
 std::optional<std::string> change_of_signature(const Field& stored, const Schema& schema,
                                                Release release);
 
+/// Whether the release has the overload, with the arguments that the case was written for.
+bool fits_release(const Field& stored, const Catalog& catalog, Release release);
+
 Case read_case(const Field& stored, const Catalog& catalog);
 
 /// The `findings` folder if `path` is a run's, and otherwise `path`.
 Path findings_folder_or(const Path& path);
 
-/// The file itself, or those of cases and findings in a folder.
+/// The file itself, or those of cases, findings and libFuzzer's inputs in a folder.
 std::vector<Path> stored_files(const Path& path);
 
 /// Visits each case in a `.json` file, a `.jsonl` file or a folder of them. `source` is the file,

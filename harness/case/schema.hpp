@@ -65,8 +65,8 @@ struct Schema {
   std::string text;  // as LibTorch prints it
   std::vector<Parameter> parameters;
   std::vector<Parameter> returns;
-  bool has_kernel = true;      // for the target's device
-  bool returns_alias = false;  // a view, or an argument that it wrote
+  bool has_kernel = true;  // for the target's device
+
   bool is_random = false;
   bool is_default = true;   // swept when `--ops` is not given, and found by its short name
   std::uint32_t index = 0;  // in its target's list

@@ -139,6 +139,10 @@ std::string encode(const Case& test_case) {
   return bytes;
 }
 
+bool calls(std::string_view bytes, const Schema& schema) {
+  return bytes.starts_with({reinterpret_cast<const char*>(&schema.index), sizeof schema.index});
+}
+
 Case decode(std::string_view bytes, const Catalog& catalog) {
   Reader reader(bytes);
   const Schema& schema = catalog.schemas()[reader.next<std::uint32_t>()];

@@ -16,4 +16,7 @@ std::string encode(const Case& test_case);
 
 Case decode(std::string_view bytes, const Catalog& catalog);
 
+/// Whether the bytes begin as a case of that overload does.
+bool calls(std::string_view bytes, const Schema& schema);
+
 }  // namespace atenfuzz

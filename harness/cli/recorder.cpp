@@ -62,8 +62,9 @@ void Recorder::show_progress() {
   const auto now = std::chrono::steady_clock::now();
   if (now - last_shown_ < Seconds(is_terminal ? 0.2 : 5)) return;
   last_shown_ = now;
-  fmt::print(stderr, "{}{}/{} overloads, {}, {}, {} new{}", is_terminal ? kClearLine : "",
-             finished_, overloads_, counted(summary_.total("cases"), "case"),
+  fmt::print(stderr, "{}{}, {}, {}, {} new{}", is_terminal ? kClearLine : "",
+             stage_.value_or(fmt::format("{}/{} overloads", finished_, overloads_)),
+             counted(summary_.total("cases"), "case"),
              counted(summary_.findings().size(), "finding"),
              std::ranges::count_if(summary_.findings(), is_new), is_terminal ? "" : "\n");
 }

@@ -23,6 +23,9 @@ class Recorder {
 
   Summary& summary() { return summary_; }
 
+  /// What the line of progress begins with, in place of the count of overloads.
+  void set_stage(std::string stage) { stage_ = std::move(stage); }
+
   /// Prints the summary.
   Status conclude() const;
 
@@ -33,6 +36,7 @@ class Recorder {
   Summary summary_;
   std::size_t overloads_;
   std::size_t finished_ = 0;
+  std::optional<std::string> stage_;
   std::chrono::steady_clock::time_point last_shown_ = std::chrono::steady_clock::now();
 };
 

@@ -118,7 +118,7 @@ void add_replay(CLI::App& app, Status& status) {
       ->type_name("GLOB,...")
       ->delimiter(',')
       ->allow_extra_args(false);
-  options->trial.add_to(command);
+  add_trial_options(command, options->trial);
   command.callback([options, &status] { status = run_replay(*options); });
 }
 

@@ -19,29 +19,6 @@ constexpr std::int64_t kHuge[] = {std::int64_t{1} << 32,
                                   std::int64_t{1} << 31,
                                   -(std::int64_t{1} << 32)};
 
-template <class Predicate>
-std::optional<std::size_t> pick_argument(const Case& test_case, Draft& draft, Predicate suits) {
-  std::vector<std::size_t> positions;
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-    if (suits(test_case.schema->parameters[i], test_case.args[i])) positions.push_back(i);
-  }
-  return positions.empty() ? std::nullopt : std::optional(draft.dice.pick_in_turn(positions));
-}
-
-/// An edit of one argument, among those that suit it.
-template <bool (*Suits)(const Parameter&, const Value&),
-          void (*Change)(const Parameter&, Value&, Draft&)>
-bool edit_one(Case& test_case, Draft& draft) {
-  const auto position = pick_argument(test_case, draft, Suits);
-  if (!position) return false;
-  // What is drawn must fit the other arguments.
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-    if (i != *position) draft[i] = test_case.args[i];
-  }
-  Change(test_case.schema->parameters[*position], test_case.args[*position], draft);
-  return true;
-}
-
 /// Replaces a number, or one item of a list, or every item.
 void replace(const Parameter& parameter, Value& value, const Value& number, Draft& draft) {
   if (!parameter.type.list) {
@@ -159,7 +136,7 @@ constexpr EditRow kArgumentEdits[] = {
     {edit_one<is_dim, move_dim_to_an_end>, 4},
     {edit_one<is_count, make_small>, 4},
     {edit_one<is_list, change_length>, 3},
-    {edit_one<is_option, redraw>, 3},
+    {redraw_option, 3},
     {edit_one<is_number, make_special>, 2},
     {edit_one<is_integer, make_huge>, 2},
     {make_several_huge, 2},
@@ -167,6 +144,10 @@ constexpr EditRow kArgumentEdits[] = {
 };
 
 }  // namespace
+
+bool redraw_option(Case& test_case, Draft& draft) {
+  return edit_one<is_option, redraw>(test_case, draft);
+}
 
 std::span<const EditRow> argument_edits() { return kArgumentEdits; }
 

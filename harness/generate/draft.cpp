@@ -84,17 +84,32 @@ Shape Draft::empty_shape(std::int64_t lowest_rank, std::int64_t highest_rank) {
   return shape;
 }
 
+void Draft::widen(Shape& shape) {
+  // A recipe that makes larger tensors of the shape is tried again with a smaller `largest_`.
+  const std::int64_t volume = largest_ > 2 ? theme.volume : largest_ > 1 ? theme.volume / 8 : 0;
+  const Shape order = permutation(std::ssize(shape));
+  for (const std::int64_t dim : order) {
+    const std::int64_t room = volume / (reference::numel(shape) / shape[dim]);
+    if (room <= shape[dim]) continue;
+    shape[dim] = dim == order.back() ? room - dice.below(std::min<std::int64_t>(room / 2, 4))
+                                     : vector_size(room, dice);
+  }
+}
+
 Shape Draft::shape(std::int64_t lowest_rank, std::int64_t highest_rank) {
   if (highest_rank == 0) return {};
   const std::int64_t above_zero = std::max<std::int64_t>(lowest_rank, 1);
   if (theme.extent == Extent::Empty) return empty_shape(above_zero, highest_rank);
   Shape shape(theme.extent == Extent::ZeroDim ? lowest_rank
                                               : dice.between(above_zero, highest_rank));
-  const bool is_long = theme.extent == Extent::Long;
+  const bool is_long = theme.extent == Extent::Long || theme.extent == Extent::Wide;
   for (std::int64_t& length : shape) {
     length = is_long ? dice.between(1, std::min<std::int64_t>(2, largest_)) : size();
   }
-  if (is_long && largest_ > 2) shape[dim(std::ssize(shape))] = dice.pick({8, 9, 16, 17, 33, 67});
+  if (theme.extent == Extent::Wide) {
+    widen(shape);
+  } else if (is_long && largest_ > 2)
+    shape[dim(std::ssize(shape))] = dice.pick({8, 9, 16, 17, 33, 67});
   return shape;
 }
 

@@ -24,6 +24,9 @@ struct Workshop {
   std::int64_t max_elements;
   /// Runs another operator, whose outputs are wanted as arguments.
   std::function<Outcome(const Case&)> probe;
+  /// Changes an integer as libFuzzer would, which knows the constants that instrumented code has
+  /// compared others with.
+  std::int64_t (*mutate_integer)(std::int64_t) = nullptr;
 };
 
 List list_of(Sizes sizes);
@@ -158,6 +161,7 @@ class Draft {
 
  private:
   Shape empty_shape(std::int64_t lowest_rank, std::int64_t highest_rank);
+  void widen(Shape& shape);
 
   std::int64_t largest_;
   std::vector<std::optional<Value>> args_;

@@ -92,9 +92,13 @@ void DTypeRecord::add(DType dtype, const Outcome& outcome) {
   }
 }
 
-DType DTypeRecord::improve(DType dtype, Dice& dice) const {
+bool DTypeRecord::is_refused(DType dtype) const {
   const auto index = static_cast<std::size_t>(dtype);
-  if (accepted_[index] || refusals_[index] < 2 || dice.one_in(8)) return dtype;
+  return !accepted_[index] && refusals_[index] >= 2;
+}
+
+DType DTypeRecord::improve(DType dtype, Dice& dice) const {
+  if (!is_refused(dtype) || dice.one_in(8)) return dtype;
   std::vector<DType> taken;
   for (const DType other : reference::kAllDTypes) {
     if (accepted_[static_cast<std::size_t>(other)]) taken.push_back(other);

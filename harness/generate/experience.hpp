@@ -2,6 +2,7 @@
 // memory and outlast the workers that add to it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -11,6 +12,11 @@
 #include "harness/generate/dice.hpp"
 
 namespace atenfuzz {
+
+/// Whether a case is worth changing into others.
+inline bool is_good_parent(const Case& test_case, const Outcome& outcome) {
+  return outcome.accepted() && !outcome.damage && !has_alias(test_case);
+}
 
 /// The latest accepted cases, which edits start from.
 class AcceptedCases {
@@ -37,6 +43,8 @@ class AcceptedCases {
 class DTypeRecord {
  public:
   void add(DType dtype, const Outcome& outcome);
+  /// Whether it has been refused more than once, and never taken.
+  bool is_refused(DType dtype) const;
   /// Usually an accepted dtype in place of one that has only been refused.
   DType improve(DType dtype, Dice& dice) const;
 
@@ -53,6 +61,22 @@ class Hazards {
   /// The chance with which the case should be run. It falls as the case's worst trait kills more
   /// often and as deaths mount, but never to zero: behind one crash there may be another.
   double allowance(const Case& test_case) const;
+
+  /// The first case from `make` that luck allows, or else the safest of a few.
+  template <class Make>
+  Case draw(Dice& dice, const Make& make) const {
+    constexpr int kAttempts = 8;
+    Case safest;
+    double best = 0;
+    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+      Case made = make();
+      const double chance = allowance(made);
+      if (dice.real(0, 1) < chance) return made;
+      if (chance > best) safest = std::move(made);
+      best = std::max(best, chance);
+    }
+    return safest;
+  }
 
  private:
   struct Tally {

@@ -2,11 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
-
-#include "harness/generate/draft.hpp"
+#include "harness/generate/composer.hpp"
 #include "harness/generate/experience.hpp"
-#include "harness/generate/recipe.hpp"
 
 namespace atenfuzz {
 
@@ -18,31 +15,19 @@ class Generator {
 
   /// Depends only on the seed, the overload, the index and what was learnt from earlier indices.
   Case make(std::uint64_t index);
+  /// The same, but a fresh case that passes the test. It has no schema if a few tries give none.
+  Case make_valid(std::uint64_t index, const std::function<bool(const Case&)>& is_valid);
   /// Takes the outcome of the case last made.
   void learn(const Case& test_case, const Outcome& outcome);
 
  private:
-  /// How to write a valid call of an overload.
-  struct Plan {
-    Plan(const Schema& schema, const Catalog& catalog);
-    void follow(Draft& draft) const;
-
-    Recipe recipe;
-    const Schema* forward;
-    std::unique_ptr<Plan> forward_plan;
-  };
-
   Case fresh(std::uint64_t number, Dice& dice);
   Case edited(std::uint64_t number, Dice& dice);
-  void edit(Case& test_case, std::uint64_t number, Dice& dice) const;
-  bool fits(const Case& test_case) const;
 
-  const Schema& schema_;
-  const Workshop& workshop_;
+  Composer composer_;
   std::uint64_t seed_;
   Experience& experience_;
-  Plan plan_;
-  const Schema* functional_;
+
   std::optional<DType> dtype_on_trial_;  // of the case last made, if it says whether that is taken
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/generate/vocabulary.hpp"
+#include "harness/support/error.hpp"
 #include "harness/support/text.hpp"
 
 namespace atenfuzz {
@@ -60,6 +61,17 @@ std::optional<std::string> why_skipped(const Schema& schema, const Catalog& cata
     }
   }
   return std::nullopt;
+}
+
+std::vector<const Schema*> testable(std::vector<const Schema*> overloads, const Catalog& catalog) {
+  const Schema& first = *overloads.front();
+  std::erase_if(overloads,
+                [&](const Schema* schema) { return why_skipped(*schema, catalog).has_value(); });
+  if (overloads.empty()) {
+    throw Error("no case was run: {} is left out, since {}", first.op,
+                why_skipped(first, catalog).value_or(""));
+  }
+  return overloads;
 }
 
 }  // namespace atenfuzz

@@ -7,25 +7,6 @@
 namespace atenfuzz {
 namespace {
 
-template <class Predicate>
-Tensor* pick_tensor(Case& test_case, Draft& draft, Predicate suits) {
-  std::vector<Tensor*> tensors = tensors_in(test_case.args);
-  std::erase_if(tensors, [&](const Tensor* tensor) { return !suits(*tensor); });
-  return tensors.empty() ? nullptr : draft.dice.pick_in_turn(tensors);
-}
-
-bool any(const Tensor& /*tensor*/) { return true; }
-bool has_dims(const Tensor& tensor) { return !tensor.shape.empty(); }
-bool has_elements(const Tensor& tensor) { return !tensor.data.empty(); }
-
-/// An edit of one tensor, among those that suit it.
-template <bool (*Suits)(const Tensor&), void (*Change)(Tensor&, Draft&)>
-bool edit_one(Case& test_case, Draft& draft) {
-  Tensor* tensor = pick_tensor(test_case, draft, Suits);
-  if (tensor != nullptr) Change(*tensor, draft);
-  return tensor != nullptr;
-}
-
 void reshape(Tensor& tensor, Shape shape, Draft& draft) {
   const bool had_elements = has_elements(tensor);
   tensor = with_shape(tensor, std::move(shape));
@@ -102,31 +83,11 @@ bool holds_integers(const Tensor& tensor) {
   return has_elements(tensor) && category(tensor.dtype) == Category::Integer;
 }
 
-/// Changes a size wherever it occurs, so that the tensors which share a dimension still fit. Two
-/// dimensions may have one size by chance, so it is sometimes changed at one position only.
-bool resize_shared_dim(Case& test_case, Draft& draft) {
-  const Tensor* chosen = pick_tensor(test_case, draft, has_dims);
-  if (chosen == nullptr) return false;
-  const std::int64_t dim = draft.dice.in_turn(chosen->rank());
-  const std::int64_t from_end = chosen->rank() - dim;
-  const std::int64_t old_size = chosen->shape[dim];
-  const std::int64_t new_size = old_size == 0 || draft.dice.one_in(6) ? 1 : 0;
-  const std::int64_t reach = draft.dice.below(4);
-  for_each_tensor(test_case.args, [&](Tensor& tensor) {
-    Shape shape = tensor.shape;
-    for (std::int64_t i = 0; i < tensor.rank(); ++i) {
-      const bool is_meant = reach == 0 ? i == dim : reach > 1 || tensor.rank() - i == from_end;
-      if (is_meant && shape[i] == old_size) shape[i] = new_size;
-    }
-    if (shape != tensor.shape) reshape(tensor, std::move(shape), draft);
-  });
-  for (std::size_t i = 0; i < test_case.args.size() && reach == 3; ++i) {
-    auto* sizes = test_case.args[i].get_if<List>();
-    if (sizes != nullptr && !names_dims(test_case.schema->parameters[i])) {
-      std::ranges::replace(*sizes, Value(old_size), Value(new_size));
-    }
-  }
-  return true;
+bool empty_shared_dim(Case& test_case, Draft& draft) {
+  return resize_shared_dim(
+      test_case, draft, [](const Tensor& tensor, std::int64_t dim, Draft& tools) {
+        return std::int64_t{tensor.shape[dim] == 0 || tools.dice.one_in(6) ? 1 : 0};
+      });
 }
 
 /// Gives one dimension more, or one less, to every tensor of the same rank as a chosen one.
@@ -164,11 +125,7 @@ bool scramble_shapes(Case& test_case, Draft& draft) {
 bool change_shared_dtype(Case& test_case, Draft& draft) {
   const Tensor* chosen = pick_tensor(test_case, draft, any);
   if (chosen == nullptr) return false;
-  const DType old_dtype = chosen->dtype;
-  const DType new_dtype = other_dtype(old_dtype, draft);
-  for_each_tensor(test_case.args, [&](Tensor& tensor) {
-    if (tensor.dtype == old_dtype) tensor = with_dtype(tensor, new_dtype);
-  });
+  replace_dtype(test_case, chosen->dtype, other_dtype(chosen->dtype, draft));
   return true;
 }
 
@@ -188,7 +145,7 @@ bool share_storage(Case& test_case, Draft& draft) {
 
 constexpr EditRow kTensorEdits[] = {
     {edit_one<has_dims, empty_one_dim>, 5},
-    {resize_shared_dim, 6},
+    {empty_shared_dim, 6},
     {edit_one<any, make_smallest>, 5},
     {edit_one<any, rearrange>, 4},
     {edit_one<any, change_dtype>, 3},
@@ -204,6 +161,42 @@ constexpr EditRow kTensorEdits[] = {
 };
 
 }  // namespace
+
+bool resize_shared_dim(Case& test_case, Draft& draft,
+                       std::int64_t (*new_size)(const Tensor&, std::int64_t, Draft&)) {
+  const Tensor* chosen = pick_tensor(test_case, draft, has_dims);
+  if (chosen == nullptr) return false;
+  const std::int64_t dim = draft.dice.in_turn(chosen->rank());
+  const std::int64_t from_end = chosen->rank() - dim;
+  const std::int64_t old_size = chosen->shape[dim];
+  const std::int64_t size = new_size(*chosen, dim, draft);
+  // Two dimensions may have one size by chance, so it is sometimes changed at one position only.
+  const std::int64_t reach = draft.dice.below(4);
+  bool fits = true;
+  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+    Shape shape = tensor.shape;
+    for (std::int64_t i = 0; i < tensor.rank(); ++i) {
+      const bool is_meant = reach == 0 ? i == dim : reach > 1 || tensor.rank() - i == from_end;
+      if (is_meant && shape[i] == old_size) shape[i] = size;
+    }
+    fits = fits && reference::numel(shape) <= draft.workshop.max_elements;
+    if (fits && shape != tensor.shape) reshape(tensor, std::move(shape), draft);
+  });
+  for (std::size_t i = 0; i < test_case.args.size() && reach == 3; ++i) {
+    auto* sizes = test_case.args[i].get_if<List>();
+    if (sizes != nullptr && !names_dims(test_case.schema->parameters[i])) {
+      std::ranges::replace(*sizes, Value(old_size), Value(size));
+    }
+  }
+  return fits;
+}
+
+void replace_dtype(Case& test_case, DType from, DType to) {
+  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+    if (tensor.dtype == from) tensor = with_dtype(tensor, to);
+  });
+  std::ranges::replace(test_case.args, Value(from), Value(to));
+}
 
 std::span<const EditRow> tensor_edits() { return kTensorEdits; }
 

@@ -1,6 +1,7 @@
 #include "harness/generate/theme.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace atenfuzz {
 namespace {
@@ -35,11 +36,14 @@ constexpr Round kRounds[] = {
     {Extent::Long, Arrangement::Plain},
     {Extent::Empty, Arrangement::NumPy, true},
     {Extent::Ordinary, Arrangement::ChannelsLast},
+    {Extent::Wide, Arrangement::Plain},
+    {Extent::Wide},
 };
 
 }  // namespace
 
-Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, Dice& dice) {
+Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, std::int64_t max_elements,
+               Dice& dice) {
   const std::uint64_t position = number % kCommonDTypes.size();
   const std::uint64_t lap = number / kCommonDTypes.size() / std::size(kRounds);
   const Round* round = &kRounds[number / kCommonDTypes.size() % std::size(kRounds)];
@@ -61,7 +65,19 @@ Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, Dice& dice) 
     theme.elements = dice.pick({Elements::Fractions, Elements::Fractions, Elements::Whole,
                                 Elements::Unit, Elements::Special});
   }
+  if (theme.extent == Extent::Wide) {
+    // The largest cross LibTorch's grain size, if the limit lets them. They are slow, and so rare.
+    theme.volume =
+        dice.one_in(12) ? max_elements : std::min(max_elements, std::int64_t{64} << dice.below(4));
+  }
   return theme;
+}
+
+std::int64_t vector_size(std::int64_t most, Dice& dice) {
+  const int widest = std::bit_width(static_cast<std::uint64_t>(most)) - 1;
+  const std::int64_t width = std::int64_t{1} << dice.between(std::min(2, widest), widest);
+  return std::clamp<std::int64_t>(
+      width + dice.pick<std::int64_t>({0, 0, 1, -1, 3, (width / 2) + 1}), 1, most);
 }
 
 }  // namespace atenfuzz

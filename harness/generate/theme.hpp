@@ -15,6 +15,7 @@ enum class Extent : std::uint8_t {
   ZeroDim,  // or the lowest rank that the operator takes
   Single,   // sizes of one
   Long,     // one size that crosses vector widths
+  Wide,     // several such sizes, and about `Theme::volume` elements
 };
 
 struct Theme {
@@ -24,10 +25,15 @@ struct Theme {
   DType dtype = DType::Float32;
   /// Counts the themes of this extent. It picks the rank, and where the zeros are.
   std::uint64_t turn = 0;
+  std::int64_t volume = 0;
 };
 
 /// The theme of an overload's `number`th fresh case. Each edge is tried with every common dtype,
 /// the most telling edges first. `dtypes` are the target's.
-Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, Dice& dice);
+Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, std::int64_t max_elements,
+               Dice& dice);
+
+/// A size at or beside a multiple of some vector's width, and at most `most`.
+std::int64_t vector_size(std::int64_t most, Dice& dice);
 
 }  // namespace atenfuzz

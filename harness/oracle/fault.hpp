@@ -36,6 +36,11 @@ struct Fault {
   }
 };
 
+/// Whether a worker that has lived through the fault might blame a later case for it.
+inline bool may_damage_heap(const Fault& fault) {
+  return fault.kind <= Fault::Kind::Crash && fault.site != kFailedResize;
+}
+
 inline std::string_view name(Fault::Kind kind) {
   return kFaultKinds.at(static_cast<std::size_t>(kind));
 }

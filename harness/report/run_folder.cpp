@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 namespace atenfuzz {
 
@@ -15,8 +14,8 @@ void write_finding(const Path& run, const Json& finding) {
 }
 
 RunFolder::RunFolder(Path path) : path_(std::move(path)) {
+  make_writable_folder(path_);
   make_folder(path_ / "findings");
-  checked(access(path_.c_str(), W_OK), "write to " + path_.string());
   in_use_ = open_file(path_, O_RDONLY);
   if (flock(in_use_.get(), LOCK_EX | LOCK_NB) == 0) {
     for (const Path& file : files_under(path_ / "findings", {".json"})) {

@@ -74,11 +74,15 @@ void Summary::add(Json result) {
     op[count] = op.value(count, std::uint64_t{0}) + result.value(count, std::uint64_t{0});
   }
   if (result.contains("rejection")) op["rejection"] = result["rejection"];
+  if (op["accepted"] > 0) op.erase("rejection");
   for (const auto& [name, uses] : result["exemptions"].items()) {
     exemptions_[name] += uses.get<std::uint64_t>();
   }
   peak_worker_mb_ = std::max(peak_worker_mb_, result.value("peak_worker_mb", std::uint64_t{0}));
-  for (Json& finding : result["findings"]) findings_.push_back(std::move(finding));
+  for (Json& finding : result["findings"]) {
+    const auto [position, is_first] = positions_.try_emplace(finding["id"], findings_.size());
+    (is_first ? findings_.emplace_back() : findings_[position->second]) = std::move(finding);
+  }
 }
 
 std::uint64_t Summary::total(const std::string& count) const {

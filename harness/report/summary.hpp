@@ -15,6 +15,10 @@ class Summary {
   /// processes, so that fetching a release and compiling its adapter do not.
   explicit Summary(Json settings);
 
+  /// Adds or replaces members that describe the run.
+  void describe(const Json& members) { settings_.update(members); }
+
+  /// A finding replaces an earlier one of the same id.
   void add(Json result);
 
   const std::vector<Json>& findings() const { return findings_; }
@@ -30,6 +34,7 @@ class Summary {
   std::map<std::string, std::uint64_t> exemptions_;
   std::uint64_t peak_worker_mb_ = 0;
   std::vector<Json> findings_;
+  std::map<std::string, std::size_t> positions_;  // of the findings, by id
 };
 
 }  // namespace atenfuzz

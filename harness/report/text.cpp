@@ -121,6 +121,11 @@ std::string describe_summary(const Json& summary) {
   text +=
       fmt::format("{}, {} new; {}, {} new, {} unconfirmed\n", counted(causes.size(), "cause"),
                   fresh, counted(count("findings"), "finding"), count("new"), count("unconfirmed"));
+  if (summary.contains("corpus")) {
+    const std::string blocks =
+        summary.contains("blocks") ? counted(count("blocks"), "block") + " reached, " : "";
+    text += fmt::format("{}{} in the corpus\n", blocks, counted(count("corpus"), "case"));
+  }
   const Json& target = summary["target"];
   return text +
          fmt::format(

@@ -3,33 +3,44 @@
 
 #include <sys/mman.h>
 
-#include <new>
-#include <type_traits>
+#include <cstddef>
 
-#include "harness/support/error.hpp"
+#include <span>
+#include <type_traits>
 
 namespace atenfuzz {
 
-/// Members that T leaves uninitialised are zero, and cost nothing until they are touched.
+/// Maps zeros, or the file if one is given, terabytes away from the heap and from every tensor: a
+/// stray index in one worker must not reach what the later ones rely on.
+std::span<std::byte> map_shared(std::size_t size, int descriptor = -1);
+
+inline constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+/// Asks that the memory at an aligned address become one huge page. False if the kernel cannot.
+inline bool use_huge_page(void* address) {
+  constexpr int kCollapse = 25;  // MADV_COLLAPSE, which older headers lack
+  return madvise(address, kHugePage, kCollapse) == 0;
+}
+
+/// One T, or an array. They start as zeros, and cost nothing until they are touched.
 template <class T>
 class Shared {
  public:
-  Shared() {
+  explicit Shared(std::size_t count = 1)
+      : items_(reinterpret_cast<T*>(map_shared(count * sizeof(T)).data()), count) {
     static_assert(std::is_trivially_destructible_v<T>);
-    void* memory = mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    checked(memory == MAP_FAILED ? -1 : 0, "map shared memory");
-    object_ = new (memory) T;
   }
   Shared(const Shared&) = delete;
   Shared& operator=(const Shared&) = delete;
-  ~Shared() { munmap(object_, sizeof(T)); }
+  ~Shared() { munmap(items_.data(), items_.size_bytes()); }
 
-  T& operator*() const { return *object_; }
-  T* operator->() const { return object_; }
+  T& operator*() const { return items_.front(); }
+  T* operator->() const { return items_.data(); }
+  T& operator[](std::size_t index) const { return items_[index]; }
+  std::span<T> items() const { return items_; }
 
  private:
-  T* object_;
+  std::span<T> items_;
 };
 
 }  // namespace atenfuzz

@@ -10,6 +10,7 @@
 
 #include "harness/sandbox/confine.hpp"
 #include "harness/sandbox/last_words.hpp"
+#include "harness/support/error.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -30,11 +31,9 @@ bool is_readable(const Channel& channel, std::chrono::milliseconds within) {
 /// A fork copies a page-table entry for each page of LibTorch's heap, and is cheaper with
 /// few of them. A kernel that cannot do this refuses, and nothing is lost.
 void gather_heap_in_huge_pages() {
-  constexpr int kCollapse = 25;  // MADV_COLLAPSE, which older headers lack
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
   auto* end = static_cast<std::byte*>(sbrk(0));
   end -= reinterpret_cast<std::uintptr_t>(end) % kHugePage;
-  while (madvise(end - kHugePage, kHugePage, kCollapse) == 0) end -= kHugePage;
+  while (use_huge_page(end - kHugePage)) end -= kHugePage;
 }
 
 }  // namespace

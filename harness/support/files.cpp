@@ -88,6 +88,11 @@ void make_folder(const Path& path) {
   if (error) throw Error("cannot create the folder {}: {}", path.string(), error.message());
 }
 
+void make_writable_folder(const Path& path) {
+  make_folder(path);
+  checked(access(path.c_str(), W_OK), "write to " + path.string());
+}
+
 std::vector<Path> files_under(const Path& path,
                               std::initializer_list<std::string_view> extensions) {
   if (!fs::is_directory(path)) return {path};

@@ -45,6 +45,8 @@ void for_each_line(const Path& path,
 void write_atomically(const Path& path, std::string_view text);
 
 void make_folder(const Path& path);
+/// The same, and it throws unless files can be made there.
+void make_writable_folder(const Path& path);
 
 /// The path itself if it is a file, or else the files below it with these extensions, sorted.
 std::vector<Path> files_under(const Path& path, std::initializer_list<std::string_view> extensions);

@@ -44,6 +44,9 @@ class Target {
   /// give the same outcome, random operators included. It throws if the call cannot be set up.
   virtual Outcome run(const Case& test_case, const CallOptions& options) = 0;
 
+  /// The shared libraries of this process that hold the operators' code.
+  virtual std::vector<Path> libraries() const { return {}; }
+
   /// Makes later workers quicker to start. It pays only where many will be forked.
   virtual void warm_up() {}
 };

@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view kHelperModules =
     "libc.so* libc-* libm.so* libstdc++* libgcc* libpthread* ld-linux* *vdso* libmkl* libgomp* "
     "libomp* libiomp* "
-    "libopenblas* libsleef* libc10.so";
+    "libopenblas* libsleef* libc10.so *asan*";
 
 /// Dispatch, loops and accessors, through which every operator passes.
 constexpr std::string_view kHelperFunctions =

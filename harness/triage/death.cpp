@@ -27,6 +27,14 @@ bool is_in_allocator(std::span<const Frame> stack) {
   });
 }
 
+/// AddressSanitizer aborts when it has described a stray access.
+bool is_sanitizer_report(std::span<const Frame> stack) {
+  return std::ranges::any_of(stack, [](const Frame& frame) {
+    return matches_any_glob(frame.module, "*asan*") &&
+           matches_any_glob(frame.function, "__asan_report_* __asan::Report*");
+  });
+}
+
 Json describe(std::span<const Frame> stack) {
   Json frames = Json::array();
   for (const Frame& frame : targets_part(stack)) {
@@ -43,7 +51,7 @@ Fault fault_of(const Death& death, std::span<const Frame> stack) {
   Fault fault{.kind = Fault::Kind::Crash,
               .expected = result_or_rejection(),
               .actual = {{"outcome", "crash"}}};
-  switch (death.kind) {
+  switch (is_sanitizer_report(stack) ? Death::Kind::GuardFault : death.kind) {
     case Death::Kind::Timeout:
       // Where a loop is caught is luck, so it cannot be the site.
       fault = {.kind = Fault::Kind::Hang,
@@ -62,7 +70,10 @@ Fault fault_of(const Death& death, std::span<const Frame> stack) {
       fault.kind = Fault::Kind::Memory;
       fault.symptom = kOutOfBounds;
       fault.site = crash_site(stack);
-      fault.detail = "an access outside a tensor in " + fault.site;
+      fault.detail =
+          (death.kind == Death::Kind::GuardFault ? "an access outside a tensor in "
+                                                 : "an access that AddressSanitizer forbids in ") +
+          fault.site;
       fault.actual["signal"] = signal_name(death.code);
       break;
     case Death::Kind::Signal:

@@ -282,7 +282,7 @@ void describe(const c10::OperatorHandle& overload, void (*visit)(const Schema&, 
                             .length = argument.N().value_or(0),
                             .keyword_only = argument.kwarg_only(),
                             .written = argument.alias_info() && argument.alias_info()->isWrite(),
-                            .aliased = static_cast<bool>(argument.alias_info()),
+
                             .default_value = default_value.values()});
     }
   }

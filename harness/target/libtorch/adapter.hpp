@@ -59,7 +59,7 @@ struct Parameter {
   std::int32_t length;
   bool keyword_only;
   bool written;
-  bool aliased;
+
   Values default_value;  // empty if there is none
 };
 

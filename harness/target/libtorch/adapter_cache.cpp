@@ -12,12 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string compiler() {
-  const char* chosen = std::getenv("CXX");
-  if (chosen != nullptr && *chosen != '\0') return chosen;
-  return fs::exists(kBuildCompiler) ? kBuildCompiler : "c++";
-}
-
 /// A library that uses the C++11 ABI has its namespace in the names of its symbols.
 bool uses_cxx11_abi(const Installation& installation) {
   return contains_any(read_file(installation.libraries / "libc10.so"), {"__cxx11"});
@@ -55,6 +49,12 @@ void compile(const Installation& installation, const Path& output) {
 }
 
 }  // namespace
+
+std::string compiler() {
+  const char* chosen = std::getenv("CXX");
+  if (chosen != nullptr && *chosen != '\0') return chosen;
+  return fs::exists(kBuildCompiler) ? kBuildCompiler : "c++";
+}
 
 Path compiled_adapter(const Installation& installation) {
   const Path folder = cache_folder() / "adapters" / cache_key(installation);

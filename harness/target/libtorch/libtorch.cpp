@@ -9,6 +9,7 @@
 #include "harness/target/libtorch/adapter_cache.hpp"
 #include "harness/target/libtorch/arguments.hpp"
 #include "harness/target/libtorch/results.hpp"
+#include "harness/target/libtorch/sanitizer_runtime.hpp"
 #include "harness/target/libtorch/warm_up.hpp"
 
 namespace atenfuzz {
@@ -24,8 +25,8 @@ void* load_library(const Path& path) {
   return library;
 }
 
-adapter::Adapter load_adapter(const TargetOptions& options) {
-  const Path path = compiled_adapter(find_installation(options.torch));
+adapter::Adapter load_adapter(const Installation& installation, const TargetOptions& options) {
+  const Path path = compiled_adapter(installation);
   for (const char* variable : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
     setenv(variable, std::to_string(options.threads).c_str(), 1);
   }
@@ -100,8 +101,9 @@ TargetInfo describe(const adapter::Adapter& adapter, const DTypeCodes& codes, st
 
 class LibTorch final : public Target {
  public:
-  explicit LibTorch(const TargetOptions& options)
-      : adapter_(load_adapter(options)),
+  LibTorch(const Installation& installation, const TargetOptions& options, std::vector<Path> code)
+      : libraries_(std::move(code)),
+        adapter_(load_adapter(installation, options)),
         codes_(adapter_),
         info_(describe(adapter_, codes_, options.device)),
         catalog_(load_catalog(adapter_, codes_, options.libraries)),
@@ -112,6 +114,8 @@ class LibTorch final : public Target {
 
   const TargetInfo& info() const override { return info_; }
   const Catalog& catalog() const override { return catalog_; }
+
+  std::vector<Path> libraries() const override { return libraries_; }
 
   Outcome run(const Case& test_case, const CallOptions& options) override {
     if (const auto missing = arguments_.missing_feature(test_case)) {
@@ -143,6 +147,7 @@ class LibTorch final : public Target {
   }
 
  private:
+  std::vector<Path> libraries_;
   adapter::Adapter adapter_;
   DTypeCodes codes_;
   TargetInfo info_;
@@ -154,7 +159,11 @@ class LibTorch final : public Target {
 }  // namespace
 
 std::unique_ptr<Target> open_libtorch(const TargetOptions& options) {
-  return std::make_unique<LibTorch>(options);
+  const Installation installation = find_installation(options.torch);
+  std::vector<Path> code = {installation.libraries / "libtorch_cpu.so"};
+  code.insert(code.end(), options.libraries.begin(), options.libraries.end());
+  provide_sanitizer_runtime(code);
+  return std::make_unique<LibTorch>(installation, options, std::move(code));
 }
 
 }  // namespace atenfuzz

@@ -158,7 +158,6 @@ Schema read_schema(const adapter::Schema& described, const DTypeCodes& codes) {
   for (const adapter::Parameter& given : all.last(described.return_count)) {
     schema.returns.push_back(
         {.name = given.name, .type = Type::parse(given.type), .written = given.written});
-    schema.returns_alias = schema.returns_alias || given.aliased;
   }
   // Old schemas of in-place operators on lists do not say that they write.
   const bool is_in_place = schema.is_aten() && out_of_place_name(schema.name) != schema.name;

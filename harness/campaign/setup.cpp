@@ -1,0 +1,63 @@
+#include "harness/campaign/setup.hpp"
+
+#include <sched.h>
+
+#include <cmath>
+
+#include "harness/sandbox/child.hpp"
+
+namespace atenfuzz {
+namespace {
+
+std::size_t usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+reference::Backend usable_backend(const std::string& name) {
+  if (name == "cpu") return reference::Backend::Cpu;
+  // Asking initialises CUDA, which a process that forks workers must not do.
+  const Child asker([](const Channel& parent) {
+    parent.send(why_unavailable(reference::Backend::Cuda).value_or(""));
+  });
+  const std::string why = asker.channel().receive().value_or("the CUDA driver crashed");
+  if (!why.empty()) throw Error("--reference cuda: {}", why);
+  return reference::Backend::Cuda;
+}
+
+}  // namespace
+
+Setup::Setup(const TrialOptions& options) {
+  if (std::isnan(options.timeout)) throw Error("--timeout: expected a number of seconds");
+  std::vector<OracleKind> oracles = select_oracles(options.oracles);
+  KnownFindings known(options.known);
+  Tolerances tolerances = options.tolerance.empty() ? Tolerances() : Tolerances(options.tolerance);
+  const reference::Backend backend = usable_backend(options.reference);
+  target = open_target(options.target);
+  for (const std::string& glob : tolerances.globs()) {
+    const auto is_named = [&](const Schema& schema) { return glob_names(glob, schema.op); };
+    if (std::ranges::none_of(target->catalog().schemas(), is_named)) {
+      fmt::print(stderr, "atenfuzz: {}: no operator matches '{}'\n", options.tolerance.string(),
+                 printable(glob));
+    }
+  }
+  if (options.target.device == "cpu" && std::ranges::count(options.oracles, "device") > 0) {
+    fmt::print(stderr, "atenfuzz: the device oracle does nothing without another --device\n");
+  }
+  const bool uses_gpu = backend != reference::Backend::Cpu || target->info().device != "cpu";
+  // Each thread's stack counts towards the cap.
+  const std::int64_t usual_mb =
+      (uses_gpu ? 16384 : 256) + (std::int64_t{16} * (options.target.threads - 1));
+  settings.emplace(Settings{
+      .target = *target,
+      .bench = {target->catalog(), target->info(), backend, options.strict, std::move(tolerances)},
+      .oracles = std::move(oracles),
+      .known = std::move(known),
+      .limits = {Seconds(options.timeout != 0 ? options.timeout
+                         : uses_gpu           ? 60
+                                              : 2),
+                 options.memory_mb != 0 ? options.memory_mb : usual_mb},
+      .jobs = options.jobs != 0 ? options.jobs : usable_cores()});
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,36 @@
+// Opens a target, and turns a user's choices into a campaign's settings.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/campaign/settings.hpp"
+
+namespace atenfuzz {
+
+/// How cases are run and judged. A zero stands for the default.
+struct TrialOptions {
+  TargetOptions target;
+  std::string reference = "cpu";
+  std::vector<std::string> oracles;
+  bool strict = false;
+  Path tolerance;
+  std::vector<Path> known;
+  double timeout = 0;
+  std::int64_t memory_mb = 0;
+  std::size_t jobs = 0;
+  Path out;
+};
+
+/// The target, loaded, and the settings that refer to it.
+struct Setup {
+  /// Reads the options' files first, so that a mistake in one does not wait for a download.
+  explicit Setup(const TrialOptions& options);
+
+  std::unique_ptr<Target> target;
+  std::optional<Settings> settings;
+};
+
+}  // namespace atenfuzz

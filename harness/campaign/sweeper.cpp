@@ -1,0 +1,85 @@
+#include "harness/campaign/sweeper.hpp"
+
+#include <cstring>
+
+#include "harness/generate/generator.hpp"
+
+namespace atenfuzz {
+namespace {
+
+/// Whether the reference, if the overload has one, says that the call must return.
+bool is_valid(const reference::Overload& overload, const Case& test_case, Release release) {
+  if (!overload) return true;
+  const ReferenceCall call(overload, test_case, release);
+  const auto* outputs = std::get_if<reference::Outputs>(&call.answer());
+  return outputs != nullptr && !outputs->may_reject;
+}
+
+}  // namespace
+
+Sweeper::Sweeper(const Settings& settings, const Path& scratch)
+    : settings_(settings),
+      lab_(settings, scratch, [this](std::string_view index, Attendant& attendant) {
+        go_on(settings_.bench.catalog.schemas()[std::stoul(std::string(index))], attendant);
+      }) {}
+
+void Sweeper::sweep(const Schema& schema, const Lab::OnFault& on_fault) {
+  constexpr int kMostHangs = 20;
+  Progress& progress = *progress_;
+  std::memset(&progress, 0, sizeof progress);
+  int hangs = 0;
+  while (progress.next_index < settings_.cases && hangs < kMostHangs) {
+    const auto errand =
+        lab_.perform(std::to_string(schema.index), schema,
+                     hangs == 0 ? Lab::Wait::UnlessLarge : Lab::Wait::Briefly, [&](Fault fault) {
+                       hangs += fault.kind == Fault::Kind::Hang ? 1 : 0;
+                       on_fault(std::move(fault));
+                     });
+    if (!errand) continue;
+    progress.probe_died = errand->oracle == kProbe;
+    // Later cases must not depend on the speed of the machine.
+    if (errand->timed_out && has_large_argument(errand->test_case)) continue;
+    Experience& experience = progress.experience;
+    (progress.probe_died ? experience.probe_hazards : experience.hazards)
+        .add(errand->test_case, true);
+  }
+}
+
+void Sweeper::go_on(const Schema& schema, Attendant& attendant) const {
+  Progress& progress = *progress_;
+  Hazards& probe_hazards = progress.experience.probe_hazards;
+  const auto probe = [&](const Case& call) {
+    const double luck = Dice(progress.next_index).real(0, 1);
+    if (progress.probe_died || luck >= probe_hazards.allowance(call)) return Outcome{};
+    Outcome outcome = attendant.probe(call);
+    probe_hazards.add(call, false);
+    return outcome;
+  };
+  const Bench& bench = settings_.bench;
+  const Workshop workshop{bench.catalog, bench.target, settings_.max_elements, probe};
+  Generator generator(schema, workshop, settings_.seed, progress.experience);
+  const auto judge = settings_.valid_only ? find_reference(schema, reference::Backend::Cpu)
+                                          : reference::Overload();
+  const auto is_wanted = [&](const Case& made) {
+    return is_valid(judge, made, bench.target.release);
+  };
+  while (progress.next_index < settings_.cases) {
+    const Case test_case = settings_.valid_only
+                               ? generator.make_valid(progress.next_index, is_wanted)
+                               : generator.make(progress.next_index);
+    ++progress.next_index;
+    progress.probe_died = false;
+    if (test_case.schema == nullptr) continue;
+    try {
+      const Verdict verdict = attendant.examine(test_case);
+      for (const Fault& fault : verdict.faults) attendant.report(fault);
+      generator.learn(test_case, verdict.outcome);
+      if (verdict.outcome.spoils_process) return;
+    } catch (const std::bad_alloc&) {
+      // A large argument gave a result that fits under the memory cap, but its copies do not.
+      return attendant.resign();
+    }
+  }
+}
+
+}  // namespace atenfuzz

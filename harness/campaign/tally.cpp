@@ -1,0 +1,28 @@
+#include "harness/campaign/tally.hpp"
+
+#include "reference_impl/core/exemption.hpp"
+
+namespace atenfuzz {
+
+Json result_of(const Schema& schema, const Tally& tally, Json findings) {
+  Json exemptions = Json::object();
+  for (const reference::ExemptionInfo& info : reference::exemptions()) {
+    if (const auto uses = tally.exemptions.at(static_cast<std::size_t>(info.exemption))) {
+      exemptions[info.name] = uses;
+    }
+  }
+  Json result = {{"op", schema.op},
+                 {"cases", tally.cases},
+                 {"calls", tally.calls},
+                 {"accepted", tally.accepted},
+                 {"compared", tally.compared},
+                 {"unsupported", tally.unsupported},
+                 {"deaths", tally.deaths},
+                 {"peak_worker_mb", tally.peak_kilobytes / 1024},
+                 {"exemptions", std::move(exemptions)},
+                 {"findings", std::move(findings)}};
+  if (tally.accepted == 0) result["rejection"] = tally.rejection.data();
+  return result;
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,63 @@
+#include "harness/cli/case_options.hpp"
+
+#include <regex>
+
+#include "harness/generate/skipped.hpp"
+
+namespace atenfuzz::cli {
+
+void CaseOptions::add_to(CLI::App& command) {
+  command
+      .add_option("--ops", ops_,
+                  "Operators, such as matmul, fft_* or aten::add.Tensor. Default: all")
+      ->type_name("GLOB,...")
+      ->delimiter(',');
+  command.add_option("--seed", seed_, "Of the generated cases")
+      ->type_name("N")
+      ->transform(whole_number(0, UINT64_MAX))
+      ->capture_default_str();
+  command
+      .add_option("--max-elements", max_elements_,
+                  "For each generated tensor. Default: 4096, or 100000 with --threads")
+      ->type_name("N")
+      ->transform(whole_number(1, kMaxElements));
+  command
+      .add_option_function<std::string>(
+          "--shard", [this](const std::string& text) { read_shard(text); },
+          "Test only the Ith of N shares of the overloads, counting from 0")
+      ->type_name("I/N");
+}
+
+void CaseOptions::read_shard(const std::string& text) {
+  std::smatch parts;
+  if (!std::regex_match(text, parts, std::regex(R"((\d{1,9})/(\d{1,9}))")) ||
+      std::stoul(parts[1]) >= std::stoul(parts[2])) {
+    throw Error("--shard: expected I/N with I from 0 to N - 1, found '{}'", text);
+  }
+  shard_index_ = std::stoul(parts[1]);
+  shard_count_ = std::stoul(parts[2]);
+}
+
+void CaseOptions::apply_to(Settings& settings, const TrialOptions& trial) const {
+  settings.seed = seed_;
+  // LibTorch gives a second thread no work below its grain size of 32,768 elements.
+  const std::int64_t usual = trial.target.threads > 1 ? 100'000 : kUsualMaxElements;
+  settings.max_elements = max_elements_ != 0 ? max_elements_ : usual;
+}
+
+std::vector<const Schema*> CaseOptions::selected(const Catalog& catalog) const {
+  return testable(catalog.select(ops_), catalog);
+}
+
+std::vector<const Schema*> CaseOptions::overloads(const Catalog& catalog) const {
+  const std::vector<const Schema*> all = selected(catalog);
+  std::vector<const Schema*> share;
+  for (std::size_t i = shard_index_; i < all.size(); i += shard_count_) share.push_back(all[i]);
+  if (share.empty()) {
+    throw Error("no case was run: shard {}/{} gets none of the {}", shard_index_, shard_count_,
+                counted(all.size(), "overload"));
+  }
+  return share;
+}
+
+}  // namespace atenfuzz::cli

@@ -1,0 +1,31 @@
+// The options of the commands that generate cases.
+#pragma once
+
+#include "harness/cli/options.hpp"
+
+namespace atenfuzz::cli {
+
+class CaseOptions {
+ public:
+  void add_to(CLI::App& command);
+
+  void apply_to(Settings& settings, const TrialOptions& trial) const;
+
+  /// The selected overloads that can be tested, of all shards.
+  std::vector<const Schema*> selected(const Catalog& catalog) const;
+  /// This shard's.
+  std::vector<const Schema*> overloads(const Catalog& catalog) const;
+  /// For the summary.
+  Json shard() const { return {{"index", shard_index_}, {"count", shard_count_}}; }
+
+ private:
+  void read_shard(const std::string& text);
+
+  std::vector<std::string> ops_;
+  std::uint64_t seed_ = 0;
+  std::int64_t max_elements_ = 0;
+  std::size_t shard_index_ = 0;
+  std::size_t shard_count_ = 1;
+};
+
+}  // namespace atenfuzz::cli

@@ -1,0 +1,81 @@
+// `atenfuzz fuzz`: a coverage-guided campaign.
+#include "harness/fuzz/fuzz.hpp"
+
+#include <cmath>
+
+#include "harness/cli/case_options.hpp"
+#include "harness/cli/recorder.hpp"
+
+namespace atenfuzz::cli {
+namespace {
+
+struct FuzzOptions {
+  TrialOptions trial{.out = "reports/latest"};
+  CaseOptions cases;
+  FuzzPlan plan;
+  double seconds = 0;
+  std::string guidance = "blocks";
+};
+
+std::string describe_progress(const Json& members, double seconds) {
+  const std::string blocks =
+      members.contains("blocks") ? counted(members["blocks"], "block") + ", " : "";
+  return fmt::format("{:.0f}/{:.0f} s, {}{} kept", members["seconds"].get<double>(), seconds,
+                     blocks, members["corpus"].get<std::uint64_t>());
+}
+
+Status run_fuzz(FuzzOptions options) {
+  require_fuzzing();
+  if (std::isnan(options.seconds)) throw Error("--time: expected a number of seconds");
+  if (options.trial.out.empty()) throw Error("--out may not be empty");
+  FuzzPlan& plan = options.plan;
+  plan.time = Seconds(options.seconds);
+  plan.guidance = static_cast<Guidance>(std::ranges::find(kGuidanceNames, options.guidance) -
+                                        kGuidanceNames.begin());
+
+  Setup setup(options.trial);
+  Settings& settings = *setup.settings;
+  options.cases.apply_to(settings, options.trial);
+  const std::vector<const Schema*> overloads = options.cases.overloads(settings.bench.catalog);
+  Recorder recorder(settings, options.trial.out, overloads.size(),
+                    {{"time", options.seconds},
+                     {"max_elements", settings.max_elements},
+                     {"shard", options.cases.shard()}});
+  recorder.record([&](const OnOverload& on_overload) {
+    fuzz(settings, plan, overloads, on_overload, [&](const Json& members) {
+      recorder.summary().describe(members);
+      recorder.set_stage(describe_progress(members, options.seconds));
+    });
+    if (recorder.summary().total("cases") == 0) throw Error("no case was run: raise --time");
+  });
+  return recorder.conclude();
+}
+
+}  // namespace
+
+void add_fuzz(CLI::App& app, Status& status) {
+  const auto options = std::make_shared<FuzzOptions>();
+  CLI::App& command =
+      *app.add_subcommand("fuzz", "Search for faults for a given time, guided by coverage");
+  command.add_option("--time", options->seconds, "How long to search, once the corpus is read")
+      ->type_name("SECONDS")
+      ->required()
+      ->check(CLI::Range(0.1, 1e7).description(""));
+  command
+      .add_option("--corpus", options->plan.corpus,
+                  "A folder of cases to resume from and to add to")
+      ->type_name("DIR");
+  command
+      .add_option("--seeds", options->plan.seeds, "More cases to start from, which are only read")
+      ->type_name("PATH")
+      ->allow_extra_args(false)
+      ->check(CLI::ExistingPath.description(""));
+  command.add_option("--guidance", options->guidance, "What makes a case worth keeping")
+      ->check(CLI::IsMember(kGuidanceNames))
+      ->capture_default_str();
+  options->cases.add_to(command);
+  add_trial_options(command, options->trial);
+  command.callback([options, &status] { status = run_fuzz(*options); });
+}
+
+}  // namespace atenfuzz::cli

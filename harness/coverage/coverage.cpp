@@ -1,0 +1,71 @@
+#include "harness/coverage/coverage.hpp"
+
+#include <ucontext.h>
+
+#include <csignal>
+
+#include "harness/support/error.hpp"
+
+namespace atenfuzz {
+namespace {
+
+Coverage* joined = nullptr;
+struct sigaction earlier_action;
+
+#ifdef __x86_64__
+greg_t& instruction_pointer(void* context) {
+  return static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP];
+}
+#else
+[[noreturn]] std::intptr_t& instruction_pointer(void* /*context*/) { std::abort(); }
+#endif
+
+}  // namespace
+
+Coverage::Coverage(std::span<const Path> libraries) {
+#ifndef __x86_64__
+  throw Error("breakpoints are written for x86-64 alone");
+#endif
+  if (libraries.empty()) throw Error("the target's code is in no library of this process");
+  for (const Path& library : libraries) libraries_.emplace_back(library);
+}
+
+void Coverage::join() {
+  if (std::exchange(joined, this) == this) return;
+  struct sigaction action{};
+  action.sa_sigaction = [](int, siginfo_t*, void* context) {
+    // The instruction runs again: the real one, or else a trap of the library's own, which then
+    // meets the handler that was there before.
+    if (!joined->on_breakpoint(--instruction_pointer(context))) {
+      sigaction(SIGTRAP, &earlier_action, nullptr);
+    }
+  };
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+  sigfillset(&action.sa_mask);
+  checked(sigaction(SIGTRAP, &action, &earlier_action), "handle breakpoints");
+  for (const Breakpoints& library : libraries_) library.install();
+}
+
+// This may lock and allocate, although it runs in a signal handler: it interrupts only the target's
+// own code, never the C library's or ours.
+bool Coverage::on_breakpoint(std::uintptr_t address) {
+  const std::scoped_lock hold(busy_);
+  for (std::uint64_t i = 0; i < libraries_.size(); ++i) {
+    const std::uint64_t offset = address - libraries_[i].address();
+    const Breakpoints::Hit hit = libraries_[i].spend(offset, disassembler_);
+    if (hit == Breakpoints::Hit::First) discoveries_.push_back((i << 32) | offset);
+    if (hit != Breakpoints::Hit::NotOurs) return true;
+  }
+  return false;
+}
+
+void Coverage::take_discoveries(std::vector<std::uint64_t>& empty) {
+  const std::scoped_lock hold(busy_);
+  discoveries_.swap(empty);
+}
+
+void Coverage::forget() {
+  for (Breakpoints& library : libraries_) library.rearm();
+}
+
+}  // namespace atenfuzz

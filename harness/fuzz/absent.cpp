@@ -1,0 +1,23 @@
+// Takes the place of this folder in a build that lacks what it needs.
+#include "harness/fuzz/fuzz.hpp"
+
+namespace atenfuzz {
+
+void require_fuzzing() {
+  throw Error(
+      "this build cannot fuzz or reduce a corpus: it was made without libFuzzer or Capstone (see "
+      "docs/building.md)");
+}
+
+void fuzz(const Settings& /*settings*/, const FuzzPlan& /*plan*/,
+          std::span<const Schema* const> /*overloads*/, const OnOverload& /*on_overload*/,
+          const OnProgress& /*on_progress*/) {
+  require_fuzzing();
+}
+
+Reduction reduce_corpus(const Settings& /*settings*/, const Path& /*path*/) {
+  require_fuzzing();
+  return {};
+}
+
+}  // namespace atenfuzz

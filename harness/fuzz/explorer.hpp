@@ -1,0 +1,63 @@
+// One turn of one overload, inside a worker: the hot loop of a fuzzing campaign.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "harness/campaign/attendant.hpp"
+#include "harness/fuzz/commons.hpp"
+#include "harness/generate/mutator.hpp"
+
+namespace atenfuzz {
+
+/// A breakpoint fires once, and a worker may die at any moment, so the corpus is the campaign's and
+/// not libFuzzer's. What libFuzzer offers, the finds of this worker, is one source of parents more.
+class Explorer final : public Fuzzee {
+ public:
+  /// What the turn yields is added to `yield` as it comes.
+  Explorer(Commons& commons, const Schema& schema, Attendant& attendant, double& yield);
+
+  std::string_view breed(std::string_view kept, std::string_view other, std::size_t most,
+                         std::uint64_t seed) override;
+  void test(std::string_view input) override;
+
+ private:
+  using Entry = Corpus::Entry;
+
+  Case next_case(std::string_view kept);
+  Case fresh();
+  std::optional<Case> retyped();
+  std::optional<Case> parent(std::string_view kept);
+  std::optional<Case> sibling();
+  std::optional<Case> stranger(std::string_view kept);
+  std::optional<Case> pick(std::span<Entry* const> entries);
+
+  Outcome probe(const Case& call);
+  void learn(const Outcome& outcome);
+  /// Adds the case to the corpus if it did something new.
+  Entry* consider(const Case& test_case, const Outcome& outcome);
+
+  Commons& commons_;
+  const Schema& schema_;
+  Attendant& attendant_;
+  double& yield_;
+  Lore& lore_;
+  Dice dice_;
+  Workshop workshop_;
+  Mutator mutator_;
+
+  std::vector<Entry*> entries_;
+  std::vector<Entry*> untried_;
+  std::vector<Entry*> to_retype_;
+  std::vector<Case> accepted_;  // lately, whether or not they did anything new
+
+  // The case that was bred last, and how.
+  Case case_;
+  std::string bytes_;
+  Entry* stored_ = nullptr;
+  bool is_retyped_ = false;
+  std::optional<DType> dtype_on_trial_;
+  int move_ = 0;
+};
+
+}  // namespace atenfuzz

@@ -1,0 +1,79 @@
+#include "harness/fuzz/feedback.hpp"
+
+#include <algorithm>
+
+#include "harness/generate/composer.hpp"
+
+namespace atenfuzz {
+namespace {
+
+/// For a rejection, its message without the numbers. For a result, the kinds of input and output.
+std::uint64_t feature_of(const Case& test_case, const Outcome& outcome) {
+  std::string words = test_case.schema->op;
+  if (outcome.failure) {
+    std::ranges::copy_if(first_line(outcome.failure->message), std::back_inserter(words),
+                         [](char c) { return c >= 'a' && c <= 'z'; });
+  } else {
+    words += name(theme_of(test_case).dtype);
+    words += name(edge_class(test_case));
+    const auto outputs = tensors_in(outcome.outputs);
+    if (!outputs.empty()) words += std::to_string(outputs.front()->rank());
+  }
+  return stable_hash(words);
+}
+
+}  // namespace
+
+Feedback::Feedback(const Target& target, Guidance wanted)
+    : libraries_(target.libraries()), guidance_(wanted) {
+  try {
+    coverage_.emplace(libraries_);
+  } catch (const Error& error) {
+    if (wanted == Guidance::Blocks) guidance_ = Guidance::Outcomes;
+    fmt::print(stderr, "atenfuzz: no block coverage here ({}){}\n", error.what(),
+               wanted == Guidance::Blocks ? "; guiding by outcomes instead" : "");
+  }
+}
+
+void Feedback::join() {
+  if (coverage_) coverage_->join();
+}
+
+std::span<const std::uint64_t> Feedback::take_news(const Case& test_case, const Outcome& outcome) {
+  news_.clear();
+  if (coverage_) coverage_->take_discoveries(news_);
+  if (guidance_ == Guidance::Blocks) return news_;
+  news_.clear();
+  if (guidance_ == Guidance::None) return news_;
+  if (const std::uint64_t feature = feature_of(test_case, outcome); is_new(feature)) {
+    news_.push_back(feature);
+  }
+  return news_;
+}
+
+bool Feedback::is_new(std::uint64_t outcome_feature) {
+  const std::uint64_t bit = std::uint64_t{1} << (outcome_feature % 64);
+  return (outcomes_[outcome_feature % kOutcomeBits / 64].fetch_or(bit) & bit) == 0;
+}
+
+void Feedback::forget() {
+  if (coverage_) coverage_->forget();
+  for (auto& bits : outcomes_.items()) bits = 0;
+}
+
+Json Feedback::to_json() const {
+  Json json = {{"guidance", kGuidanceNames.at(static_cast<std::size_t>(guidance_))}};
+  if (!coverage_) return json;
+  std::map<std::string, std::uint64_t> by_library;
+  std::uint64_t total = 0;
+  for (std::size_t i = 0; i < libraries_.size(); ++i) {
+    const std::uint64_t blocks = coverage_->blocks(i);
+    by_library[libraries_[i].filename()] += blocks;
+    total += blocks;
+  }
+  json["blocks"] = total;
+  json["blocks_by_library"] = by_library;
+  return json;
+}
+
+}  // namespace atenfuzz

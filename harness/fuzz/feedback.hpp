@@ -1,0 +1,46 @@
+// Says whether a case did something that no earlier one had.
+#pragma once
+
+#include <optional>
+
+#include "harness/coverage/coverage.hpp"
+#include "harness/fuzz/guidance.hpp"
+#include "harness/support/json.hpp"
+#include "harness/target/target.hpp"
+
+namespace atenfuzz {
+
+class Feedback {
+ public:
+  /// Blocks are counted under any guidance. Where they cannot be, it says so, and outcomes guide in
+  /// their place.
+  Feedback(const Target& target, Guidance wanted);
+
+  Guidance guidance() const { return guidance_; }
+
+  /// A worker calls this before its first case.
+  void join();
+
+  /// The features that were new in the calls since this process last asked, which were for this
+  /// case. Without guidance there are none.
+  std::span<const std::uint64_t> take_news(const Case& test_case, const Outcome& outcome);
+
+  /// Makes everything new again. No worker may be running.
+  void forget();
+
+  /// `guidance`, and if blocks are counted, `blocks` and `blocks_by_library`.
+  Json to_json() const;
+
+ private:
+  static constexpr std::size_t kOutcomeBits = std::size_t{1} << 27;
+
+  bool is_new(std::uint64_t outcome_feature);
+
+  std::vector<Path> libraries_;
+  Guidance guidance_;
+  std::optional<Coverage> coverage_;
+  Shared<std::atomic<std::uint64_t>> outcomes_{kOutcomeBits / 64};
+  std::vector<std::uint64_t> news_;
+};
+
+}  // namespace atenfuzz

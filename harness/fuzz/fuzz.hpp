@@ -1,0 +1,41 @@
+// A coverage-guided campaign, and the reduction of its corpus. A build without libFuzzer or
+// Capstone has neither, and these say so.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "harness/campaign/campaign.hpp"
+#include "harness/fuzz/guidance.hpp"
+
+namespace atenfuzz {
+
+/// Throws in such a build.
+void require_fuzzing();
+
+struct FuzzPlan {
+  Seconds time{};
+  Guidance guidance = Guidance::Blocks;
+  Path corpus;              // read, and added to; if empty, nothing is stored
+  std::vector<Path> seeds;  // only read
+};
+
+/// Takes the members of the summary that are a campaign's own, as they change.
+using OnProgress = std::function<void(const Json& members)>;
+
+/// `on_overload` is called for each turn. A finding comes again when more is known of it.
+void fuzz(const Settings& settings, const FuzzPlan& plan, std::span<const Schema* const> overloads,
+          const OnOverload& on_overload, const OnProgress& on_progress);
+
+struct Reduction {
+  std::vector<std::string> lines;  // a case on each
+  Json before;                     // `cases`, and `blocks` if they can be counted
+  Json after;
+};
+
+/// Fewer and simpler cases that reach the same blocks and show the same faults as those stored at
+/// `path`. A case that this release cannot run is kept as it is.
+Reduction reduce_corpus(const Settings& settings, const Path& path);
+
+}  // namespace atenfuzz

@@ -1,0 +1,76 @@
+#include "harness/fuzz/libfuzzer.hpp"
+
+#include <array>
+#include <cstdlib>
+
+// NOLINTBEGIN(readability-identifier-naming): these are libFuzzer's names
+extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
+                                   int (*test)(const std::uint8_t*, std::size_t));
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
+
+namespace atenfuzz {
+namespace {
+
+Fuzzee* fuzzee_in_use = nullptr;
+
+/// libFuzzer clears and scans these on every run, so there are few.
+[[gnu::used, gnu::section("__libfuzzer_extra_counters")]] alignas(
+    64) std::array<std::uint8_t, 1024> keep_counters;
+
+std::string_view as_text(const std::uint8_t* data, std::size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
+std::size_t breed_into(std::uint8_t* out, std::string_view kept, std::string_view other,
+                       std::size_t most, unsigned seed) {
+  const std::string_view child = fuzzee_in_use->breed(kept, other, most, seed);
+  return child.size() > most ? 0 : child.copy(reinterpret_cast<char*>(out), most);
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  fuzzee_in_use->test(as_text(data, size));
+  return 0;
+}
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t most, unsigned seed) {
+  return breed_into(data, as_text(data, size), {}, most, seed);
+}
+
+extern "C" std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t first_size,
+                                                 const std::uint8_t* second,
+                                                 std::size_t second_size, std::uint8_t* out,
+                                                 std::size_t most, unsigned seed) {
+  return breed_into(out, as_text(first, first_size), as_text(second, second_size), most, seed);
+}
+// NOLINTEND(readability-identifier-naming)
+
+void run_libfuzzer(Fuzzee& fuzzee, std::vector<std::string> arguments) {
+  fuzzee_in_use = &fuzzee;
+  std::vector<char*> pointers;
+  pointers.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  int count = static_cast<int>(pointers.size());
+  pointers.push_back(nullptr);
+  char** first = pointers.data();
+  std::exit(LLVMFuzzerRunDriver(&count, &first, LLVMFuzzerTestOneInput));
+}
+
+void keep_input() {
+  static std::size_t unused = 0;
+  show_feature(keep_counters.data(), unused++ % (keep_counters.size() * 8));
+}
+
+void show_feature(std::uint8_t* counters, std::size_t feature) {
+  constexpr std::array<std::uint8_t, 8> kCounts = {1, 2, 3, 4, 8, 16, 32, 128};
+  counters[feature / 8] = kCounts.at(feature % 8);
+}
+
+std::int64_t mutate_with_libfuzzer(std::int64_t integer) {
+  LLVMFuzzerMutate(reinterpret_cast<std::uint8_t*>(&integer), sizeof integer, sizeof integer);
+  return integer;
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,39 @@
+#include "harness/fuzz/schedule.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace atenfuzz {
+
+double Schedule::Account::promise() const {
+  // With this, an overload that yields nothing still gets turns, as often as the others that do
+  // not.
+  constexpr double kHope = 1;
+  constexpr double kLeastSeconds = 1e-3;
+  return (recent_yield + kHope) / (recent_seconds + kLeastSeconds);
+}
+
+std::size_t Schedule::next(Dice& dice) {
+  const std::span<Account> accounts = accounts_.items();
+  if (const std::size_t turn = (*turns_)++; turn < accounts.size()) return turn;
+  // The best of a sample, which keeps the jobs apart and lets no lucky overload take all the time.
+  const std::int64_t sample = std::clamp<std::int64_t>(std::ssize(accounts) / 2, 2, 48);
+  std::size_t best = dice.below(std::ssize(accounts));
+  for (std::int64_t i = 1; i < sample; ++i) {
+    const std::size_t other = dice.below(std::ssize(accounts));
+    if (accounts[other].promise() > accounts[best].promise()) best = other;
+  }
+  return best;
+}
+
+void Schedule::record(std::size_t overload, double yield, double seconds) {
+  // Discoveries grow rarer in proportion to the time spent, so the memory grows longer with it.
+  constexpr double kRemembered = 0.2;
+  Account& account = accounts_[overload];
+  account.seconds += seconds;
+  const double fading = std::exp(-seconds / (kRemembered * account.seconds));
+  account.recent_seconds = (account.recent_seconds * fading) + seconds;
+  account.recent_yield = (account.recent_yield * fading) + yield;
+}
+
+}  // namespace atenfuzz

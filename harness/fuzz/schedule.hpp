@@ -1,0 +1,35 @@
+// Gives a campaign's time to the overloads that still yield something.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+#include "harness/generate/dice.hpp"
+#include "harness/sandbox/shared.hpp"
+
+namespace atenfuzz {
+
+/// All jobs share it. Two that record a turn of one overload at once lose nothing that matters.
+class Schedule {
+ public:
+  explicit Schedule(std::size_t overloads) : accounts_(overloads) {}
+
+  /// Every overload has a turn before any has two.
+  std::size_t next(Dice& dice);
+  void record(std::size_t overload, double yield, double seconds);
+
+ private:
+  struct Account {
+    double seconds;
+    double recent_seconds;
+    double recent_yield;
+
+    /// What a second is likely to yield.
+    double promise() const;
+  };
+
+  Shared<Account> accounts_;
+  Shared<std::atomic<std::size_t>> turns_;
+};
+
+}  // namespace atenfuzz

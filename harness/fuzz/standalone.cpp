@@ -1,0 +1,79 @@
+#include "harness/fuzz/standalone.hpp"
+
+#include <fcntl.h>
+
+#include <cstdlib>
+
+#include "harness/campaign/investigation.hpp"
+#include "harness/report/text.hpp"
+
+namespace atenfuzz {
+namespace {
+
+/// libFuzzer ends the process in many ways, none of which would remove a folder of ours. So workers
+/// are put in one that has been removed already, where they can write nothing.
+const Path& nowhere() {
+  static const Descriptor folder = open_file(TemporaryFolder().path(), O_RDONLY);
+  static const Path path = fmt::format("/proc/self/fd/{}", folder.get());
+  return path;
+}
+
+/// Our own failure must not pass for a crash of the target's.
+template <class Action>
+auto or_exit(const Action& action) {
+  try {
+    return action();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "atenfuzz: {}\n", error.what());
+    std::_Exit(2);
+  }
+}
+
+/// Fuzzing services tell faults apart by the first of these lines, and libFuzzer by the second.
+[[noreturn]] void announce(const Json& finding) {
+  const std::string signature = printable(fmt::format("{} {}", finding["kind"].get<std::string>(),
+                                                      finding["cause"].get<std::string>()));
+  fmt::print(stderr, "{}\nAssertion failure: {}\nDEDUP_TOKEN: {}\n", explain_finding(finding),
+             signature, signature);
+  std::abort();
+}
+
+}  // namespace
+
+Standalone::Standalone(const Settings& settings, std::vector<const Schema*> overloads,
+                       std::span<std::uint8_t> counters)
+    : settings_(settings),
+      counters_(counters),
+      feedback_(settings.target, Guidance::Blocks),
+      tracer_(settings, feedback_, nowhere()),
+      breeder_(settings, std::move(overloads), nowhere()),
+      court_(settings, nowhere()) {}
+
+std::string_view Standalone::breed(std::string_view kept, std::string_view other, std::size_t most,
+                                   std::uint64_t seed) {
+  return or_exit([&] { return breeder_.breed(kept, other, most, seed); });
+}
+
+void Standalone::test(std::string_view input) {
+  // So that libFuzzer has a feature even for the input that it makes up to start with.
+  show_feature(counters_.data(), 0);
+  or_exit([&] {
+    if (const auto test_case = case_in_text(input, settings_.bench.catalog)) examine(*test_case);
+  });
+}
+
+void Standalone::examine(const Case& test_case) {
+  Tracer::Trace trace = tracer_.run(test_case, Lab::Wait::UnlessLarge);
+  for (const std::uint64_t feature : trace.news) {
+    show_feature(counters_.data(), Dice(feature).bits() % (counters_.size() * 8));
+  }
+  for (Fault& fault : trace.faults) {
+    const std::string id = id_of(fault);
+    if (known_.contains(id)) continue;
+    const Json finding = investigate_alone(std::move(fault), court_, settings_);
+    if (is_new(finding)) announce(finding);
+    if (finding["known"] == true) known_.insert(id);
+  }
+}
+
+}  // namespace atenfuzz

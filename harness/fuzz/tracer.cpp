@@ -1,0 +1,47 @@
+#include "harness/fuzz/tracer.hpp"
+
+#include "harness/case/wire.hpp"
+
+namespace atenfuzz {
+
+Tracer::Tracer(const Settings& settings, Feedback& feedback, const Path& scratch)
+    : settings_(settings),
+      feedback_(feedback),
+      lab_(settings, scratch, std::bind_front(&Tracer::run_in_worker, this)) {}
+
+Tracer::Trace Tracer::run(const Case& test_case, Lab::Wait wait) {
+  // LibTorch's caches grow towards the memory cap.
+  constexpr std::uint64_t kCasesForEachWorker = 20'000;
+  if (lab_.tally().cases >= kCasesForEachWorker) {
+    lab_.reset();
+    lab_.refresh();
+  }
+  Trace trace;
+  *news_count_ = 0;
+  lab_.perform(encode(test_case), *test_case.schema, wait,
+               [&](Fault fault) { trace.faults.push_back(std::move(fault)); });
+  if (std::ranges::any_of(trace.faults, may_damage_heap)) lab_.refresh();
+  trace.news = news_.items().first(*news_count_);
+  return trace;
+}
+
+void Tracer::forget() {
+  lab_.refresh();
+  feedback_.forget();
+}
+
+void Tracer::run_in_worker(std::string_view bytes, Attendant& attendant) {
+  feedback_.join();
+  const Case test_case = decode(bytes, settings_.bench.catalog);
+  try {
+    const Verdict verdict = attendant.examine(test_case);
+    const auto news = feedback_.take_news(test_case, verdict.outcome);
+    *news_count_ = std::min(news.size(), news_.items().size());
+    std::copy_n(news.begin(), *news_count_, news_.items().begin());
+    for (const Fault& fault : verdict.faults) attendant.report(fault);
+  } catch (const std::bad_alloc&) {
+    attendant.resign();  // a large result fits under the memory cap, but its copies do not
+  }
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,35 @@
+// Runs cases one at a time in a sandbox, and tells which features each was the first to show.
+#pragma once
+
+#include <vector>
+
+#include "harness/campaign/lab.hpp"
+#include "harness/fuzz/feedback.hpp"
+
+namespace atenfuzz {
+
+class Tracer {
+ public:
+  struct Trace {
+    std::span<const std::uint64_t> news;  // until the next case. A fatal one has none
+    std::vector<Fault> faults;
+  };
+
+  Tracer(const Settings& settings, Feedback& feedback, const Path& scratch);
+
+  Trace run(const Case& test_case, Lab::Wait wait);
+
+  /// Makes every feature new again.
+  void forget();
+
+ private:
+  void run_in_worker(std::string_view bytes, Attendant& attendant);
+
+  const Settings& settings_;
+  Feedback& feedback_;
+  Shared<std::uint64_t> news_{std::size_t{1} << 20};
+  Shared<std::size_t> news_count_;
+  Lab lab_;
+};
+
+}  // namespace atenfuzz

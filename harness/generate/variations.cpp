@@ -1,0 +1,211 @@
+// Edits that mean to keep a call valid. Kernels branch on sizes, strides, values and options, so
+// each of these may lead a call that got in down another path.
+#include <algorithm>
+#include <cmath>
+
+#include "harness/case/storage.hpp"
+#include "harness/generate/edit.hpp"
+
+namespace atenfuzz {
+namespace {
+
+/// Loops are unrolled and vectorised, with a path for each length of the tail.
+bool stretch_shared_dim(Case& test_case, Draft& draft) {
+  return resize_shared_dim(
+      test_case, draft, [](const Tensor& tensor, std::int64_t dim, Draft& tools) {
+        const std::int64_t others = reference::numel(with_size(tensor.shape, dim, 1));
+        const std::int64_t volume = std::min<std::int64_t>(
+            tools.workshop.max_elements, tools.dice.pick({96, 96, 320, 320, 320, 1200}));
+        const std::int64_t room = volume / std::max<std::int64_t>(others, 1);
+        return room < 8 || tools.dice.one_in(3) ? tools.dice.between(1, 8)
+                                                : vector_size(room, tools.dice);
+      });
+}
+
+bool add_shared_batch(Case& test_case, Draft& draft) {
+  const Tensor* chosen = pick_tensor(test_case, draft, any);
+  if (chosen == nullptr) return false;
+  const Shape old_shape = chosen->shape;
+  const Shape shape = joined({draft.dice.between(1, 3)}, old_shape);
+  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+    if (tensor.shape == old_shape) tensor = with_shape(tensor, shape);
+  });
+  return true;
+}
+
+/// A loop has a path for each operand that stays the same.
+void broadcast(Tensor& tensor, Draft& draft) {
+  Shape shape = tensor.shape;
+  if (draft.dice.one_in(2)) {
+    shape.clear();
+  } else {
+    shape[draft.dice.below(tensor.rank())] = 1;
+  }
+  tensor = with_shape(tensor, std::move(shape));
+}
+
+bool match_shapes(Case& test_case, Draft& draft) {
+  const Tensor* model = pick_tensor(test_case, draft, has_dims);
+  if (model == nullptr) return false;
+  const auto differs = [&](const Tensor& other) { return other.shape != model->shape; };
+  Tensor* other = pick_tensor(test_case, draft, differs);
+  if (other != nullptr) *other = with_shape(*other, model->shape);
+  return other != nullptr;
+}
+
+Arrangement any_arrangement(Dice& dice) {
+  return dice.pick({Arrangement::Plain, Arrangement::Permuted, Arrangement::ChannelsLast,
+                    Arrangement::Sliced, Arrangement::Expanded, dice.pick(kUnusualArrangements)});
+}
+
+void arrange_one(Tensor& tensor, Draft& draft) {
+  arrange(tensor, any_arrangement(draft.dice), draft.dice);
+}
+
+bool arrange_all(Case& test_case, Draft& draft) {
+  const Arrangement arrangement = any_arrangement(draft.dice);
+  for_each_tensor(test_case.args,
+                  [&](Tensor& tensor) { arrange(tensor, arrangement, draft.dice); });
+  return arrangement != Arrangement::Expanded;
+}
+
+void refill(Tensor& tensor, Draft& draft) {
+  fill_elements(
+      tensor,
+      draft.dice.pick({Elements::Special, Elements::Whole, Elements::Fractions, Elements::Unit}),
+      draft.dice);
+  settle_overlap(tensor);
+}
+
+template <class Change>
+void change_elements(Tensor& tensor, const Change& change) {
+  for (std::int64_t i = 0, count = tensor.numel(); i < count; ++i) {
+    const Number old = tensor.at(i);
+    Number changed = number_of(tensor.dtype, change(real_part(tensor.dtype, old), i));
+    changed.imag = is_complex(tensor.dtype) ? change(old.imag, i) : 0;
+    tensor.set(i, changed);
+  }
+  settle_overlap(tensor);
+}
+
+/// Special functions have a formula for each range of their argument.
+void scale_elements(Tensor& tensor, Draft& draft) {
+  const double factor = draft.dice.pick({-1.0, 0.5, 0.01, 1e-5, 2.0, 4.0, 10.0, 100.0});
+  change_elements(tensor, [&](double value, std::int64_t) { return value * factor; });
+}
+
+void make_constant(Tensor& tensor, Draft& draft) {
+  Tensor one =
+      draft.tensor({}, tensor.dtype, draft.dice.pick({Elements::Whole, Elements::Special}));
+  for (std::int64_t i = 0, count = tensor.numel(); i < count; ++i) tensor.set(i, one.at(0));
+}
+
+void make_ramp(Tensor& tensor, Draft& draft) {
+  const double step = draft.dice.pick({1.0, -1.0, 0.25});
+  change_elements(tensor,
+                  [&](double, std::int64_t i) { return step * static_cast<double>(i % 100); });
+}
+
+void plant_element(Tensor& tensor, Draft& draft) {
+  const Tensor one = draft.tensor({}, tensor.dtype, Elements::Special);
+  tensor.set(draft.dice.below(tensor.numel()), one.at(0));
+  settle_overlap(tensor);
+}
+
+/// The argument itself, or one item of a list.
+Value& one_item(Value& value, Dice& dice) {
+  auto* list = value.get_if<List>();
+  return list != nullptr && !list->empty() ? (*list)[dice.below(std::ssize(*list))] : value;
+}
+
+bool takes_integers(const Parameter& parameter, const Value& value) {
+  return parameter.type.kind == Type::Kind::Int && !value.is<None>();
+}
+
+void step_integer(const Parameter& /*parameter*/, Value& value, Draft& draft) {
+  auto* integer = one_item(value, draft.dice).get_if<std::int64_t>();
+  if (integer == nullptr) return;
+  const std::int64_t old = std::clamp<std::int64_t>(*integer, -256, 256);
+  *integer = draft.dice.pick({old + 1, old + 1, old - 1, old - 1, old * 2, draft.dice.between(0, 9),
+                              vector_size(64, draft.dice)});
+}
+
+bool takes_any_integer(const Parameter& parameter, const Value& value) {
+  return takes_integers(parameter, value) ||
+         (parameter.type.kind == Type::Kind::Scalar && value.is<std::int64_t>());
+}
+
+void mutate_integer(const Parameter& /*parameter*/, Value& value, Draft& draft) {
+  auto* integer = one_item(value, draft.dice).get_if<std::int64_t>();
+  if (integer != nullptr && draft.workshop.mutate_integer != nullptr) {
+    *integer = draft.workshop.mutate_integer(*integer);
+  }
+}
+
+bool takes_reals(const Parameter& parameter, const Value& value) {
+  const Type::Kind kind = parameter.type.kind;
+  return (kind == Type::Kind::Float || kind == Type::Kind::Scalar) && value != Value(List());
+}
+
+/// Exponents, orders of norms and factors have a path for each usual value.
+void use_round_number(const Parameter& parameter, Value& value, Draft& draft) {
+  if (parameter.type.list && !value.is<List>()) return;
+  const double number = draft.dice.pick<double>(
+      {0, 1, 2, 3, -1, -2, 0.5, -0.5, 0.25, 1.5, 4, 7, 30, INFINITY, -INFINITY});
+  const bool as_integer = parameter.type.kind == Type::Kind::Scalar && std::isfinite(number) &&
+                          number == std::trunc(number) && draft.dice.one_in(2);
+  one_item(value, draft.dice) = as_integer ? Value(static_cast<std::int64_t>(number)) : number;
+}
+
+bool change_usual_dtype(Case& test_case, Draft& draft) {
+  Tensor* chosen = pick_tensor(test_case, draft, any);
+  if (chosen == nullptr) return false;
+  const DType dtype = reference::kAllDTypes.at(draft.dice.below(reference::kComputedDTypeCount));
+  if (draft.dice.one_in(2)) {
+    *chosen = with_dtype(*chosen, dtype);
+  } else {
+    replace_dtype(test_case, chosen->dtype, dtype);
+  }
+  return true;
+}
+
+/// A backward computes only the gradients that are asked for.
+void toggle_gradient(Tensor& tensor, Draft& /*draft*/) {
+  tensor.requires_grad = !tensor.requires_grad;
+}
+
+bool is_differentiable(const Tensor& tensor) {
+  return !is_integral(tensor.dtype) &&
+         static_cast<int>(tensor.dtype) < reference::kComputedDTypeCount;
+}
+
+bool choose_gradients(Case& test_case, Draft& draft) {
+  return !test_case.schema->writes() &&
+         edit_one<is_differentiable, toggle_gradient>(test_case, draft);
+}
+
+constexpr EditRow kVariations[] = {
+    {stretch_shared_dim, 12},
+    {add_shared_batch, 2},
+    {edit_one<has_dims, broadcast>, 3},
+    {match_shapes, 2},
+    {edit_one<any, arrange_one>, 5},
+    {arrange_all, 3},
+    {edit_one<has_elements, refill>, 4},
+    {edit_one<has_elements, scale_elements>, 2},
+    {edit_one<has_elements, make_constant>, 2},
+    {edit_one<has_elements, make_ramp>, 1},
+    {edit_one<has_elements, plant_element>, 2},
+    {edit_one<takes_integers, step_integer>, 6},
+    {edit_one<takes_any_integer, mutate_integer>, 1},
+    {edit_one<takes_reals, use_round_number>, 3},
+    {redraw_option, 6},
+    {change_usual_dtype, 4},
+    {choose_gradients, 1},
+};
+
+}  // namespace
+
+std::span<const EditRow> variations() { return kVariations; }
+
+}  // namespace atenfuzz
