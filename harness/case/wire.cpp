@@ -63,8 +63,9 @@ class Writer {
   }
 
  private:
-  void put(const void* from, std::size_t size) {
-    if (size_ + size > bytes_.size()) bytes_.resize(2 * (size_ + size));
+  [[gnu::always_inline]] void put(const void* from, std::size_t size) {
+    if (size_ + size > bytes_.size()) [[unlikely]]
+      bytes_.resize(std::max(size_ + size, 2 * size_) + 512);
     std::memcpy(&bytes_[size_], from, size);
     size_ += size;
   }

@@ -106,9 +106,11 @@ void Composer::edit(Case& test_case, std::uint64_t number, Dice& dice) const {
 bool Composer::apply(Edit edit, Case& test_case, Dice& dice) const {
   const Theme theme = theme_of(test_case);
   Draft draft = draft_on(theme, dice);
-  Case changed = test_case;
+  // Assigning to one that is kept reuses its memory.
+  static Case changed;
+  changed = test_case;
   if (!edit(changed, draft) || !settle(changed)) return false;
-  test_case = std::move(changed);
+  std::swap(test_case, changed);
   return true;
 }
 

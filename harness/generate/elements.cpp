@@ -33,7 +33,7 @@ double draw_real(DType dtype, Elements elements, Dice& dice) {
   return static_cast<double>(is_unit ? dice.between(1, 999) : dice.between(-3000, 3000)) / 1000;
 }
 
-Number draw_element(DType dtype, Elements elements, Dice& dice) {
+[[gnu::always_inline]] inline Number draw_element(DType dtype, Elements elements, Dice& dice) {
   if (is_integral(dtype)) return {.integer = draw_integer(dtype, elements, dice)};
   Number number{.real = draw_real(real_dtype(dtype), elements, dice)};
   if (is_complex(dtype)) number.imag = draw_real(real_dtype(dtype), elements, dice);
@@ -43,8 +43,9 @@ Number draw_element(DType dtype, Elements elements, Dice& dice) {
 }  // namespace
 
 void fill_elements(Tensor& tensor, Elements elements, Dice& dice) {
-  for (std::int64_t i = 0, count = tensor.numel(); i < count; ++i) {
-    tensor.set(i, draw_element(tensor.dtype, elements, dice));
+  const DType dtype = tensor.dtype;
+  for (std::size_t at = 0; at < tensor.data.size(); at += item_size(dtype)) {
+    store(dtype, &tensor.data[at], draw_element(dtype, elements, dice));
   }
 }
 

@@ -43,6 +43,7 @@ class AcceptedCases {
 class DTypeRecord {
  public:
   void add(DType dtype, const Outcome& outcome);
+  bool is_taken(DType dtype) const { return accepted_[static_cast<std::size_t>(dtype)]; }
   /// Whether it has been refused more than once, and never taken.
   bool is_refused(DType dtype) const;
   /// Usually an accepted dtype in place of one that has only been refused.
@@ -58,6 +59,7 @@ class DTypeRecord {
 class Hazards {
  public:
   void add(const Case& test_case, bool died);
+  bool any() const { return deaths_ > 0; }
   /// The chance with which the case should be run. It falls as the case's worst trait kills more
   /// often and as deaths mount, but never to zero: behind one crash there may be another.
   double allowance(const Case& test_case) const;

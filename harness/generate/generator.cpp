@@ -33,11 +33,14 @@ Case Generator::make_valid(std::uint64_t index, const std::function<bool(const C
 }
 
 void Generator::learn(const Case& test_case, const Outcome& outcome) {
-  // What becomes of these depends on the machine, and the cases that follow must not.
-  if (has_large_argument(test_case)) return;
+  const bool is_wanted = is_parent_wanted_ && is_good_parent(test_case, outcome);
+  const bool is_news = dtype_on_trial_ && !experience_.dtypes.is_taken(*dtype_on_trial_);
+  // What becomes of a large call depends on the machine, and the cases that follow must not.
+  if ((!is_wanted && !is_news && !experience_.hazards.any()) || has_large_argument(test_case))
+    return;
   experience_.hazards.add(test_case, false);
-  if (dtype_on_trial_) experience_.dtypes.add(*dtype_on_trial_, outcome);
-  if (is_good_parent(test_case, outcome)) experience_.accepted.add(test_case);
+  if (is_news) experience_.dtypes.add(*dtype_on_trial_, outcome);
+  if (is_wanted) experience_.accepted.add(test_case);
 }
 
 Case Generator::fresh(std::uint64_t number, Dice& dice) {
@@ -46,6 +49,9 @@ Case Generator::fresh(std::uint64_t number, Dice& dice) {
   theme.dtype = experience_.dtypes.improve(theme.dtype, dice);
   // Many operators return early for an empty tensor, whatever its dtype.
   dtype_on_trial_ = theme.extent != Extent::Empty ? std::optional(theme.dtype) : std::nullopt;
+  // The edges are found as well from a small parent, and sooner. Later on, few new ones are needed.
+  constexpr std::uint64_t kEarly = 256;
+  is_parent_wanted_ = theme.extent != Extent::Wide && (number < kEarly || dice.one_in(3));
   return composer_.compose(theme, dice);
 }
 
@@ -54,6 +60,7 @@ Case Generator::edited(std::uint64_t number, Dice& dice) {
   // An edit of a refused call may find the way in, or a fault that comes before the refusal.
   Case made = base && !dice.one_in(8) ? std::move(*base) : fresh(number, dice);
   dtype_on_trial_.reset();
+  is_parent_wanted_ = number < Composer::round_length() || dice.one_in(8);
   composer_.edit(made, number, dice);
   // Some faults need two things wrong, the second of which hides the first from a check.
   while (number >= Composer::round_length() && dice.one_in(3)) {

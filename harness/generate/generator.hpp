@@ -28,7 +28,9 @@ class Generator {
   std::uint64_t seed_;
   Experience& experience_;
 
-  std::optional<DType> dtype_on_trial_;  // of the case last made, if it says whether that is taken
+  // Of the case last made.
+  std::optional<DType> dtype_on_trial_;  // if it says whether that is taken
+  bool is_parent_wanted_ = false;
 };
 
 }  // namespace atenfuzz

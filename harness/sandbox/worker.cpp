@@ -66,7 +66,6 @@ Worker::Step::~Step() { record_.advance(); }
 Worker::Worker(Handler handler, Limits limits, Path scratch)
     : handler_(std::move(handler)), limits_(limits), scratch_(std::move(scratch)) {
   prepare_last_words();
-  gather_heap_in_huge_pages();
 }
 
 Worker::~Worker() = default;
@@ -74,6 +73,8 @@ Worker::~Worker() = default;
 std::optional<Death> Worker::ask(std::string_view request, const OnReply& on_reply,
                                  const Patience& patience) {
   if (!child_) {
+    constexpr int kManyForks = 100;
+    if (++forks_ == kManyForks) gather_heap_in_huge_pages();
     record_->steps = 0;
     record_->last_words = {};
     child_.emplace([this](const Channel& channel) { serve(channel); });

@@ -87,6 +87,7 @@ class Worker {
   Path scratch_;
   Shared<Record> record_;
   std::optional<Child> child_;
+  std::uint64_t forks_ = 0;
 };
 
 }  // namespace atenfuzz
