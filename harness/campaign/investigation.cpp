@@ -54,8 +54,12 @@ bool Investigation::shrink(Finding& finding) {
   const Fault& fault = finding.fault;
   const Lab::Wait wait =
       fault.kind == Fault::Kind::Hang ? Lab::Wait::Briefly : Lab::Wait::UnlessLarge;
+  // The id of a fatal fault does not depend on its case, so a timed campaign need not finish.
+  const auto start = std::chrono::steady_clock::now();
+  const Seconds patience = is_fatal(fault) ? settings_.time_to_minimize : Seconds::max();
   const Case smallest = minimize(fault.test_case, [&](const Case& candidate) {
-    return reproduce(fault, candidate, wait).has_value();
+    return std::chrono::steady_clock::now() - start < patience &&
+           reproduce(fault, candidate, wait).has_value();
   });
   if (!finding.confirmed || encode(smallest) != encode(fault.test_case)) {
     lab_.refresh();

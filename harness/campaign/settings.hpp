@@ -23,6 +23,7 @@ struct Settings {
   std::uint64_t cases = 0;  // for each overload
   std::int64_t max_elements = kUsualMaxElements;
   bool valid_only = false;
+  Seconds time_to_minimize = Seconds::max();  // one fatal fault
 };
 
 }  // namespace atenfuzz

@@ -36,6 +36,7 @@ Status run_fuzz(FuzzOptions options) {
   Setup setup(options.trial);
   Settings& settings = *setup.settings;
   options.cases.apply_to(settings, options.trial);
+  settings.time_to_minimize = Seconds(2);
   const std::vector<const Schema*> overloads = options.cases.overloads(settings.bench.catalog);
   Recorder recorder(settings, options.trial.out, overloads.size(),
                     {{"time", options.seconds},

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 #include <fcntl.h>
-#include <link.h>
+
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -10,41 +10,25 @@
 #include <array>
 #include <cstring>
 
+#include "harness/sandbox/loaded_libraries.hpp"
 #include "harness/support/error.hpp"
 
 namespace atenfuzz {
 namespace {
 
-using Segment = ElfW(Phdr);
-
-struct LoadedLibrary {
-  const Path& path;
-  std::uintptr_t base = 0;
-  std::span<const Segment> segments;
-
-  const Segment& segment(std::uint32_t type, std::uint32_t flags) const {
-    const auto found = std::ranges::find_if(segments, [&](const Segment& segment) {
-      return segment.p_type == type && (segment.p_flags & flags) == flags;
-    });
-    if (found == segments.end()) throw Error("{} has no table of its functions", path.string());
-    return *found;
-  }
-};
-
 LoadedLibrary find_loaded(const Path& path) {
-  LoadedLibrary library{path};
-  dl_iterate_phdr(
-      [](dl_phdr_info* loaded, std::size_t, void* context) {
-        auto& wanted = *static_cast<LoadedLibrary*>(context);
-        std::error_code no_such_file;
-        if (!std::filesystem::equivalent(loaded->dlpi_name, wanted.path, no_such_file)) return 0;
-        wanted.base = loaded->dlpi_addr;
-        wanted.segments = {loaded->dlpi_phdr, loaded->dlpi_phnum};
-        return 1;
-      },
-      &library);
-  if (library.segments.empty()) throw Error("{} is not loaded", path.string());
-  return library;
+  for (LoadedLibrary& library : loaded_libraries()) {
+    if (library.file == std::filesystem::weakly_canonical(path)) return std::move(library);
+  }
+  throw Error("{} is not loaded", path.string());
+}
+
+const LoadedLibrary::Segment& segment_of(const LoadedLibrary& library, std::uint32_t type,
+                                         std::uint32_t flags) {
+  for (const auto& segment : library.segments) {
+    if (segment.p_type == type && (segment.p_flags & flags) == flags) return segment;
+  }
+  throw Error("{} has no table of its functions", library.file.string());
 }
 
 template <class T>
@@ -58,7 +42,7 @@ T read_at(const std::byte* address) {
 
 MachineCode::MachineCode(const Path& library) {
   const LoadedLibrary loaded = find_loaded(library);
-  const Segment& text = loaded.segment(PT_LOAD, PF_X);
+  const auto& text = segment_of(loaded, PT_LOAD, PF_X);
   const std::size_t lead = text.p_vaddr % sysconf(_SC_PAGESIZE);
   address_ = loaded.base + text.p_vaddr - lead;
   size_ = lead + text.p_filesz;
@@ -73,7 +57,8 @@ MachineCode::MachineCode(const Path& library) {
   constexpr Header kUsualHeader = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                    DW_EH_PE_datarel | DW_EH_PE_sdata4};
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  section_ = reinterpret_cast<std::byte*>(loaded.base + loaded.segment(PT_GNU_EH_FRAME, 0).p_vaddr);
+  section_ =
+      reinterpret_cast<std::byte*>(loaded.base + segment_of(loaded, PT_GNU_EH_FRAME, 0).p_vaddr);
   if (read_at<Header>(section_) != kUsualHeader) {
     throw Error("{} lists its functions in an unusual encoding", library.string());
   }

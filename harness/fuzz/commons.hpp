@@ -34,11 +34,6 @@ struct Commons {
   Sightings sightings;
   Shared<Lore> lore{settings.bench.catalog.schemas().size()};
   Shared<std::atomic<std::uint64_t>> dice_dealt{1};
-  struct Stat {
-    std::uint64_t cases, hits, blocks, accepted, deaths;
-    double seconds;
-  };
-  Shared<Stat> stats{16};
 
   /// Dice that no other process has had.
   Dice deal_dice() const { return Dice(Dice(Dice(settings.seed).bits() + (*dice_dealt)++).bits()); }

@@ -8,8 +8,14 @@
 namespace atenfuzz {
 namespace {
 
-/// As much as a case that reaches a few dozen new blocks.
+/// As much as a case that reaches fifteen new blocks.
 constexpr double kYieldOfAFault = 4;
+
+using enum Explorer::Move;
+/// Variations reach the most blocks, and provocations find the most faults.
+constexpr Explorer::Move kMoves[] = {Vary,    Vary,    Vary,      Vary,    Vary,    Vary,
+                                     Provoke, Provoke, Provoke,   Provoke, Provoke, Fresh,
+                                     Fresh,   Fresh,   CarryOver, Splice};
 
 }  // namespace
 
@@ -48,34 +54,30 @@ std::string_view Explorer::breed(std::string_view kept, std::string_view other, 
 Case Explorer::next_case(std::string_view kept) {
   is_retyped_ = false;
   dtype_on_trial_.reset();
-  move_ = 0;
-  if (auto made = dice_.one_in(2) ? retyped() : std::nullopt) return std::move(*made);
+  std::optional<Case> made = dice_.one_in(2) ? retyped() : std::nullopt;
+  if (!made) made = bred(dice_.pick(kMoves), kept);
+  return made ? std::move(*made) : fresh();
+}
 
-  const std::int64_t roll = dice_.below(100);
-  if (roll < 8) {
-    move_ = roll < 4 ? 1 : 2;
-    const auto donor = roll < 4 ? sibling() : stranger(kept);
-    if (auto made = donor ? mutator_.carry_over(*donor, dice_) : std::nullopt)
-      return std::move(*made);
+std::optional<Case> Explorer::bred(Move move, std::string_view kept) {
+  if (move == Move::Fresh) return std::nullopt;
+  if (move == Move::CarryOver) {
+    const auto donor = dice_.one_in(3) ? sibling() : stranger(kept);
+    return donor ? mutator_.carry_over(*donor, dice_) : std::nullopt;
   }
-  std::optional<Case> base = roll < 26 ? std::nullopt : parent(kept);
-  if (!base) return fresh();
-  if (roll < 30) {
-    move_ = 3;
-    const auto donor = dice_.one_in(2) ? parent(kept) : sibling();
-    if (auto made = donor ? mutator_.splice(*base, *donor, dice_) : std::nullopt)
-      return std::move(*made);
-  }
-  move_ = roll < 55 ? 4 : 5;
-  return roll < 55 ? mutator_.provoke(std::move(*base), dice_)
-                   : mutator_.vary(std::move(*base), dice_);
+  std::optional<Case> base = parent(kept);
+  if (!base) return std::nullopt;
+  if (move == Move::Provoke) return mutator_.provoke(std::move(*base), dice_);
+  if (move == Move::Vary) return mutator_.vary(std::move(*base), dice_);
+  const auto donor = dice_.one_in(2) ? parent(kept) : sibling();
+  return donor ? mutator_.splice(std::move(*base), *donor, dice_) : std::nullopt;
 }
 
 Case Explorer::fresh() {
   // The sweep's themes come first, since they are ordered by what they tell.
   constexpr std::uint64_t kOpening = 24;
   const bool is_in_turn = lore_.fresh_cases < kOpening || dice_.one_in(2);
-  move_ = is_in_turn ? 6 : 7;
+
   Theme theme = is_in_turn ? theme_at(lore_.fresh_cases++, workshop_.target.dtypes,
                                       workshop_.max_elements, dice_)
                            : mutator_.any_theme(dice_);
@@ -138,17 +140,8 @@ std::optional<Case> Explorer::pick(std::span<Entry* const> entries) {
   return commons_.corpus.case_of(*best);
 }
 
-void Explorer::test(std::string_view input) {
-  // libFuzzer makes an input up when it gets none, as after an exception.
-  if (input != bytes_ && input != "?") return;
-  auto& stat = commons_.stats[move_];
-  ++stat.cases;
-  ++stat.deaths;
-  const auto t0 = std::chrono::steady_clock::now();
+void Explorer::test(std::string_view /*input*/) {
   const Verdict verdict = attendant_.examine(case_);
-  --stat.deaths;
-  stat.accepted += verdict.outcome.accepted();
-  stat.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - t0).count();
   for (const Fault& fault : verdict.faults) {
     if (may_damage_heap(fault)) {
       lore_.hazards.add(case_, true);
@@ -167,14 +160,14 @@ void Explorer::learn(const Outcome& outcome) {
   constexpr std::size_t kMostAccepted = 16;
   lore_.hazards.add(case_, false);
   if (dtype_on_trial_ && stored_ == nullptr) lore_.dtypes.add(*dtype_on_trial_, outcome);
-  Entry* entry = consider(case_, outcome);
-  if (entry != nullptr) {
+  if (stored_ != nullptr) {
+    is_news(case_, outcome);
+    stored_->is_good_parent = is_good_parent(case_, outcome) && !has_large_argument(case_);
+  } else if (Entry* entry = keep_if_news(case_, outcome)) {
     keep_input();
-    if (stored_ == nullptr) entries_.push_back(entry);
-    if (stored_ == nullptr && entry->is_good_parent && !is_retyped_) {
-      entry->dtypes_to_try = reference::kComputedDTypeCount;
-      to_retype_.push_back(entry);
-    }
+    entries_.push_back(entry);
+    if (is_retyped_) entry->dtypes_to_try = 0;
+    to_retype_.push_back(entry);
   }
   if (!is_good_parent(case_, outcome)) return;
   if (accepted_.size() < kMostAccepted) {
@@ -184,17 +177,19 @@ void Explorer::learn(const Outcome& outcome) {
   }
 }
 
-Explorer::Entry* Explorer::consider(const Case& test_case, const Outcome& outcome) {
+bool Explorer::is_news(const Case& test_case, const Outcome& outcome) {
   const std::size_t news = commons_.feedback.take_news(test_case, outcome).size();
   // The first call of a function is no more promising for the length of that function.
   yield_ += std::log2(1 + news);
-  auto& stat = commons_.stats[&test_case == &case_ ? move_ : 8];
-  stat.hits += news > 0;
-  stat.blocks += news;
-  Entry* entry = &test_case == &case_ ? stored_ : nullptr;
-  if (entry == nullptr && news > 0) entry = commons_.corpus.add(test_case, false);
-  if (entry != nullptr)
-    entry->is_good_parent = is_good_parent(test_case, outcome) && !has_large_argument(test_case);
+  return news > 0;
+}
+
+Explorer::Entry* Explorer::keep_if_news(const Case& test_case, const Outcome& outcome) {
+  Entry* entry = is_news(test_case, outcome) ? commons_.corpus.add(test_case, false) : nullptr;
+  if (entry != nullptr && is_good_parent(test_case, outcome) && !has_large_argument(test_case)) {
+    entry->is_good_parent = true;
+    entry->dtypes_to_try = reference::kComputedDTypeCount;
+  }
   return entry;
 }
 
@@ -202,7 +197,7 @@ Outcome Explorer::probe(const Case& call) {
   if (dice_.real(0, 1) >= lore_.probe_hazards.allowance(call)) return {};
   Outcome outcome = attendant_.probe(call);
   lore_.probe_hazards.add(call, false);
-  consider(call, outcome);
+  keep_if_news(call, outcome);
   return outcome;
 }
 

@@ -14,6 +14,8 @@ namespace atenfuzz {
 /// not libFuzzer's. What libFuzzer offers, the finds of this worker, is one source of parents more.
 class Explorer final : public Fuzzee {
  public:
+  enum class Move : std::uint8_t { Fresh, Vary, Provoke, CarryOver, Splice };
+
   /// What the turn yields is added to `yield` as it comes.
   Explorer(Commons& commons, const Schema& schema, Attendant& attendant, double& yield);
 
@@ -25,6 +27,8 @@ class Explorer final : public Fuzzee {
   using Entry = Corpus::Entry;
 
   Case next_case(std::string_view kept);
+  /// None if there is no parent for that move.
+  std::optional<Case> bred(Move move, std::string_view kept);
   Case fresh();
   std::optional<Case> retyped();
   std::optional<Case> parent(std::string_view kept);
@@ -34,8 +38,8 @@ class Explorer final : public Fuzzee {
 
   Outcome probe(const Case& call);
   void learn(const Outcome& outcome);
-  /// Adds the case to the corpus if it did something new.
-  Entry* consider(const Case& test_case, const Outcome& outcome);
+  bool is_news(const Case& test_case, const Outcome& outcome);
+  Entry* keep_if_news(const Case& test_case, const Outcome& outcome);
 
   Commons& commons_;
   const Schema& schema_;
@@ -57,7 +61,6 @@ class Explorer final : public Fuzzee {
   Entry* stored_ = nullptr;
   bool is_retyped_ = false;
   std::optional<DType> dtype_on_trial_;
-  int move_ = 0;
 };
 
 }  // namespace atenfuzz

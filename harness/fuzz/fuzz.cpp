@@ -173,14 +173,6 @@ void fuzz(const Settings& settings, const FuzzPlan& plan, std::span<const Schema
     throw;
   }
   chronicle.close();
-  const char* names[] = {"retype",    "sibling",      "stranger", "splice",    "provoke",
-                         "vary",      "freshturn",    "freshany", "probe",     "turn",
-                         "turn-died", "turn-timeout", "inv",      "inv-fatal", "inv-hang"};
-  for (int i = 0; i < 15; ++i) {
-    auto& s = commons.stats[i];
-    fmt::print(stderr, "{:12} cases {:8} acc {:8} hits {:6} blocks {:7} deaths {:5} s {:.1f}\n",
-               names[i], s.cases, s.accepted, s.hits, s.blocks, s.deaths, s.seconds);
-  }
 }
 
 }  // namespace atenfuzz

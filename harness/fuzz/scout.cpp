@@ -47,11 +47,6 @@ Json Scout::take_turn(std::size_t overload) {
                      lore.hangs ? Lab::Wait::Briefly : Lab::Wait::UnlessLarge, on_fault);
   if (last) (last->oracle == kProbe ? lore.probe_hazards : lore.hazards).add(last->test_case, true);
   commons_.schedule.record(overload, *yield_, Seconds(Clock::now() - start).count());
-  {
-    auto& s = commons_.stats[!last ? 9 : last->timed_out ? 11 : 10];
-    ++s.cases;
-    s.seconds += Seconds(Clock::now() - start).count();
-  }
 
   Json findings = Json::array();
   for (Fault& fault : faults) investigate(std::move(fault), findings);
@@ -70,11 +65,7 @@ void Scout::explore(const Schema& schema, Attendant& attendant) {
 
 void Scout::investigate(Fault fault, Json& findings) {
   const Sightings::Key key = Sightings::key_of(fault);
-  auto& s = commons_.stats[fault.kind == Fault::Kind::Hang ? 14 : is_fatal(fault) ? 13 : 12];
-  ++s.cases;
-  const auto start = Clock::now();
   Json finding = investigate_alone(std::move(fault), court_, commons_.settings);
-  s.seconds += Seconds(Clock::now() - start).count();
   if (finding["confirmed"] == false) commons_.sightings.doubt(key);
   finding["key"] = key;
   findings.push_back(std::move(finding));

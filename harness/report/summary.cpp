@@ -70,7 +70,7 @@ void Summary::add(Json result) {
   Json& op = ops_[result["op"]];
   for (const char* count : kCounts) totals_[count] += result.value(count, std::uint64_t{0});
   if (op.is_null()) op = Json::object();
-  for (const char* count : {"cases", "accepted", "compared"}) {
+  for (const char* count : {"cases", "accepted", "compared", "unsupported"}) {
     op[count] = op.value(count, std::uint64_t{0}) + result.value(count, std::uint64_t{0});
   }
   if (result.contains("rejection")) op["rejection"] = result["rejection"];

@@ -2,14 +2,13 @@
 
 #include <cxxabi.h>
 #include <elfutils/libdwfl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
+#include "harness/sandbox/loaded_libraries.hpp"
 #include "harness/support/error.hpp"
-#include "harness/support/files.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -31,10 +30,14 @@ std::string demangle(const char* symbol) {
 std::vector<Frame> Symbolizer::name(std::span<const std::uintptr_t> stack) {
   if (!process_) {
     process_.reset(dwfl_begin(&kCallbacks), dwfl_end);
-    if (!process_ || dwfl_linux_proc_report(process_.get(), getpid()) != 0 ||
-        dwfl_report_end(process_.get(), nullptr, nullptr) != 0) {
-      throw Error("cannot list the loaded libraries: {}", dwfl_errmsg(-1));
+    if (!process_) throw Error("cannot read the loaded libraries: {}", dwfl_errmsg(-1));
+    // Not from /proc, where the mappings that coverage makes of a library would pass for part of
+    // it.
+    for (const LoadedLibrary& library : loaded_libraries()) {
+      dwfl_report_elf(process_.get(), library.file.c_str(), library.file.c_str(), -1, library.base,
+                      true);
     }
+    dwfl_report_end(process_.get(), nullptr, nullptr);
   }
   std::vector<Frame> frames;
   frames.reserve(stack.size());

@@ -5,12 +5,17 @@ import json
 import sys
 from collections.abc import Callable
 
-from benchmarks import sweep, throughput
+from benchmarks import campaign, guidance, replay, scaling, sweep, throughput, validity
 from benchmarks.subject import BenchError, Figures, Subject
 
 BENCHMARKS: dict[str, Callable[[Subject], Figures]] = {
     "throughput": throughput.measure,
+    "replay": replay.measure,
+    "validity": validity.measure,
+    "scaling": scaling.measure,
     "sweep": sweep.measure,
+    "campaign": campaign.measure,
+    "guidance": guidance.measure,
 }
 
 
@@ -23,8 +28,9 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("names", metavar="NAME", nargs="*", help=f"of {', '.join(BENCHMARKS)} (default: all)")
     add("--torch", metavar="VERSION", default="2.14.1", help="the release (default: %(default)s)")
-    add("--ops", metavar="GLOB,...", help="the operators to sweep (default: all)")
-    add("--jobs", metavar="N", type=int, help="for the sweep (default: one for each core)")
+    add("--ops", metavar="GLOB,...", help="the operators to sweep or fuzz (default: all)")
+    add("--jobs", metavar="N", type=int, help="for each run (default: one for each core)")
+    add("--seconds", metavar="S", type=float, help="for each campaign, in place of its own time")
     add("--json", action="store_true", help="print a line of JSON for each benchmark")
     options = parser.parse_args()
     for name in options.names:
@@ -41,7 +47,7 @@ def as_text(name: str, subject: Subject, figures: Figures) -> str:
 
 def main() -> None:
     options = parse_options()
-    subject = Subject(options.torch, options.ops, options.jobs)
+    subject = Subject(options.torch, options.ops, options.jobs, options.seconds)
     subject.prepare()
     for name in options.names or BENCHMARKS:
         figures = BENCHMARKS[name](subject)

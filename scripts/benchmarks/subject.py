@@ -5,7 +5,7 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,9 @@ from typing import Any
 Json = dict[str, Any]
 #: By name, rounded to the digits that are worth reading.
 Figures = dict[str, float]
+Option = str | int | None
+#: Called again and again with the id of a process, for as long as that runs.
+Watch = Callable[[int], None]
 
 
 class BenchError(Exception):
@@ -25,15 +28,37 @@ class Run:
     findings: list[Json]
     wall_seconds: float
 
+    def figures_of_findings(self) -> Figures:
+        confirmed = [finding for finding in self.findings if finding["confirmed"]]
+        unsafe = [finding for finding in confirmed if finding["kind"] in ("crash", "memory")]
+        fatal = [finding for finding in unsafe if finding["actual"]["outcome"] == "crash"]
+        return {
+            "operators_with_crash_or_memory_findings": count_operators(unsafe),
+            "operators_with_a_fatal_call": count_operators(fatal),
+            "confirmed_findings": len(confirmed),
+            "causes": len({finding["cause"] for finding in confirmed}),
+        }
 
-def output_of(command: list[str], statuses: Container[int] = (0,)) -> str:
-    finished = subprocess.run(command, capture_output=True, text=True, check=False)
-    if finished.returncode not in statuses:
-        raise BenchError(
-            f"`{' '.join(command)}` ended with status {finished.returncode}:\n"
-            + finished.stderr.rstrip()
-        )
-    return finished.stdout
+
+def count_operators(findings: list[Json]) -> int:
+    return len({finding["op"].partition(".")[0] for finding in findings})
+
+
+def output_of(
+    command: list[str], statuses: Container[int] = (0,), watch: Watch | None = None
+) -> str:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        with subprocess.Popen(command, stdout=output, stderr=errors) as process:
+            while watch and process.poll() is None:
+                watch(process.pid)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode not in statuses:
+            raise BenchError(
+                f"`{' '.join(command)}` ended with status {process.returncode}:\n"
+                + errors.read().rstrip()
+            )
+        return output.read()
 
 
 @dataclass(frozen=True)
@@ -41,6 +66,7 @@ class Subject:
     release: str
     ops: str | None
     jobs: int | None
+    seconds: float | None
 
     def command(self, *arguments: str) -> list[str]:
         return [os.environ["ATENFUZZ"], *arguments, "--torch", self.release]
@@ -51,18 +77,23 @@ class Subject:
         if subprocess.run(self.command("ops"), stdout=subprocess.DEVNULL, check=False).returncode:
             raise BenchError(f"atenfuzz cannot run on PyTorch {self.release}")
 
-    def run(self, **options: str | int | None) -> Run:
-        """`atenfuzz run`, where `max_elements=8` is `--max-elements 8` and None is the default."""
+    def execute(self, *arguments: str, watch: Watch | None = None, **options: Option) -> Run:
+        """A command that writes reports. `max_elements=8` is `--max-elements 8`; None is left out."""
         given = {name: value for name, value in options.items() if value is not None}
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
         with tempfile.TemporaryDirectory(prefix="bench-") as out:
             start = time.monotonic()
             # Status 1 means findings, which are expected.
-            output_of(self.command("run", *flags, "--out", out), statuses=(0, 1))
+            output_of(self.command(*arguments, *flags, "--out", out), (0, 1), watch)
             wall_seconds = time.monotonic() - start
             summary = json.loads(Path(out, "summary.json").read_bytes())
             findings = [json.loads(file.read_bytes()) for file in Path(out).glob("findings/*.json")]
         return Run(summary, findings, wall_seconds)
+
+    def fuzz(self, seconds: float, watch: Watch | None = None, **options: Option) -> Run:
+        return self.execute(
+            "fuzz", f"--time={seconds}", watch=watch, **{"ops": self.ops, **options}
+        )
 
     def python(self, module: str, *arguments: str) -> str:
         """Runs a module with the release's own Python, and gives what it prints."""

@@ -5,15 +5,9 @@ from benchmarks.subject import Figures, Subject
 CASES = 1000
 
 
-def operator_of(overload: str) -> str:
-    return overload.partition(".")[0]
-
-
 def measure(subject: Subject) -> Figures:
-    run = subject.run(cases=CASES, ops=subject.ops, jobs=subject.jobs)
+    run = subject.execute("run", cases=CASES, ops=subject.ops, jobs=subject.jobs)
     summary = run.summary
-    confirmed = [finding for finding in run.findings if finding["confirmed"]]
-    unsafe = [finding for finding in confirmed if finding["kind"] in ("crash", "memory")]
     return {
         "wall_seconds": round(run.wall_seconds, 1),
         "cpu_seconds": round(summary["cpu_seconds"], 1),
@@ -21,7 +15,5 @@ def measure(subject: Subject) -> Figures:
         "overloads_that_accepted_a_call": sum(op["accepted"] > 0 for op in summary["ops"].values()),
         "cases": summary["cases"],
         "accepted_percent": round(100 * summary["accepted"] / summary["cases"], 1),
-        "operators_with_crash_or_memory_findings": len({operator_of(f["op"]) for f in unsafe}),
-        "confirmed_findings": len(confirmed),
-        "causes": len({finding["cause"] for finding in confirmed}),
+        **run.figures_of_findings(),
     }

@@ -12,7 +12,9 @@ PILOT_CASES = 10_000
 
 
 def summary_of(subject: Subject, cases: int) -> Json:
-    run = subject.run(oracles="reference", max_elements=MAX_ELEMENTS, ops=OPS, cases=cases, jobs=1)
+    run = subject.execute(
+        "run", oracles="reference", max_elements=MAX_ELEMENTS, ops=OPS, cases=cases, jobs=1
+    )
     return run.summary
 
 

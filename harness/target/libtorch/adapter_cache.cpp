@@ -17,12 +17,13 @@ bool uses_cxx11_abi(const Installation& installation) {
   return contains_any(read_file(installation.libraries / "libc10.so"), {"__cxx11"});
 }
 
-/// Changes when the adapter's source or the installation does.
+/// Changes when the adapter's source, the installation or the compiler does: a compiler may link
+/// the adapter to a standard library of its own.
 std::string cache_key(const Installation& installation) {
   const Path library = installation.libraries / "libtorch_cpu.so";
   return fmt::format(
-      "{:016x}", stable_hash(fmt::format("{}{}{} {} {}", kAdapterHeader, kAdapterSource,
-                                         library.string(), fs::file_size(library),
+      "{:016x}", stable_hash(fmt::format("{}{}{} {} {} {}", kAdapterHeader, kAdapterSource,
+                                         compiler(), library.string(), fs::file_size(library),
                                          fs::last_write_time(library).time_since_epoch().count())));
 }
 

@@ -28,13 +28,21 @@ def installation(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def planted(tmp_path_factory, installation):
-    """The options that load planted.cpp."""
-    torch = installation(LATEST)
-    library = tmp_path_factory.mktemp("planted") / "libplanted.so"
-    compiler = shutil.which("clang++") or "c++"
-    # It is loaded after LibTorch, which then provides its symbols.
-    flags = ["-std=c++20", "-shared", "-fPIC", "-isystem", torch / "include"]
-    source = Path(__file__).with_name("planted.cpp")
-    subprocess.run([compiler, *flags, source, "-o", library], check=True, timeout=TIMEOUT_SECONDS)
-    return ["--load", library]
+def library(tmp_path_factory, installation):
+    """Compiles a file of this folder, and gives the options that load it."""
+
+    def build(name, *flags, compiler=None):
+        made = tmp_path_factory.mktemp(name) / f"lib{name}.so"
+        # It is loaded after LibTorch, which then provides its symbols.
+        usual = ["-std=c++20", "-shared", "-fPIC", "-isystem", installation(LATEST) / "include"]
+        source = Path(__file__).with_name(f"{name}.cpp")
+        command = [compiler or shutil.which("clang++") or "c++", *usual, *flags, source, "-o", made]
+        subprocess.run(command, check=True, timeout=TIMEOUT_SECONDS)
+        return ["--load", made]
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def planted(library):
+    return library("planted")

@@ -97,6 +97,11 @@ class Atenfuzz:
     def run(self, ops, *options, torch=LATEST):
         return self._with_reports("run", "--ops", ops, *options, "--torch", torch)
 
+    def fuzz(self, ops, seconds, *options, torch=LATEST):
+        return self._with_reports(
+            "fuzz", "--ops", ops, "--time", seconds, *options, "--torch", torch
+        )
+
     def replay(self, stored, *options, torch=LATEST):
         """Replays a path, a case or a list of cases."""
         if isinstance(stored, dict):

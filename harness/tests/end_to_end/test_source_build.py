@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from support import LATEST, REGRESSIONS, ROOT
+from support import LATEST, REGRESSIONS, ROOT, read_json
 
 NEEDS = {
     "cmake": "/usr/bin/cmake",
     "make": "/usr/bin/make",
     "g++": "/usr/bin/g++",
+    "libcapstone-dev": "/usr/include/capstone/capstone.h",
+    "libclang-rt-14-dev": "/usr/lib/llvm-14/lib/clang",
     "libcli11-dev": "/usr/include/CLI/CLI.hpp",
     "libdw-dev": "/usr/include/elfutils/libdwfl.h",
     "libfmt-dev": "/usr/include/fmt/format.h",
@@ -30,5 +32,8 @@ def test_the_systems_compiler_builds_a_cpu_only_program_that_works(tmp_path, ins
         ["cmake", "-S", ROOT, "-B", tmp_path, "-DATENFUZZ_CUDA=OFF", "-DCMAKE_CXX_COMPILER=g++"],
         ["cmake", "--build", tmp_path, "--parallel", str(os.cpu_count())],
         [tmp_path / "bin/atenfuzz", "replay", REGRESSIONS, "--torch", installation(LATEST)],
+        [tmp_path / "bin/atenfuzz", "fuzz", "--time=2", "--ops=t", "--torch", installation(LATEST)],
     ):
-        assert subprocess.run(command, env=system, timeout=3600).returncode == 0, command
+        done = subprocess.run(command, env=system, cwd=tmp_path, timeout=3600)
+        assert done.returncode == 0, command
+    assert read_json(tmp_path / "reports/latest/summary.json")["blocks"] > 0

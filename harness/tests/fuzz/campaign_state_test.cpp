@@ -1,0 +1,61 @@
+// What a campaign's processes share: the corpus, the schedule and the sightings.
+#include "harness/fuzz/corpus.hpp"
+#include "harness/fuzz/schedule.hpp"
+#include "harness/fuzz/sightings.hpp"
+#include "harness/sandbox/child.hpp"
+#include "harness/tests/support.hpp"
+
+namespace atenfuzz::testing {
+
+TEST_CASE("cases that workers add at once all outlive them") {
+  Corpus corpus(catalog());
+  const Case kept = make_case("custom::unary", {floats({2}, {1, 2})});
+  const auto add_many = [&](const Channel&) {
+    for (int i = 0; i < 1000; ++i) corpus.add(kept, false);
+  };
+  Child first(add_many);
+  Child second(add_many);
+  first.wait();
+  second.wait();
+  const auto entries = corpus.entries_of(*kept.schema);
+  REQUIRE(entries.size() == 2000);
+  CHECK(corpus.case_of(*entries.back()) == kept);
+  CHECK(corpus.entries_of(*catalog().find("add.Tensor")).empty());
+}
+
+TEST_CASE("time goes to the overload that yields, leaves it when it dries up, and starves none") {
+  constexpr std::size_t kOverloads = 20;
+  Schedule schedule(kOverloads);
+  Dice dice(1);
+  const auto turns_if_rich = [&](std::size_t rich) {
+    std::array<int, kOverloads> turns{};
+    for (int turn = 0; turn < 4000; ++turn) {
+      const std::size_t overload = schedule.next(dice);
+      schedule.record(overload, overload == rich ? 5 : 0, 0.01);
+      ++turns.at(overload);
+    }
+    return turns;
+  };
+  const auto early = turns_if_rich(3);
+  CHECK(early[3] > 5 * early[7]);
+  CHECK(std::ranges::min(early) > 0);
+  const auto late = turns_if_rich(7);
+  CHECK(late[7] > 2 * late[3]);
+}
+
+TEST_CASE("a fault is investigated once, or a few times if it does not repeat") {
+  Sightings sightings;
+  CHECK(sightings.add(1));
+  CHECK_FALSE(sightings.add(1));
+  int investigations = 0;
+  for (int i = 0; i < 10; ++i) {
+    if (!sightings.add(3)) continue;
+    ++investigations;
+    sightings.doubt(3);
+  }
+  CHECK(investigations == 3);
+  CHECK(sightings.count(1) == 2);
+  CHECK(sightings.count(3) == 10);
+}
+
+}  // namespace atenfuzz::testing
