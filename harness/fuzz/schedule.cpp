@@ -28,7 +28,7 @@ std::size_t Schedule::next(Dice& dice) {
 
 void Schedule::record(std::size_t overload, double yield, double seconds) {
   // Discoveries grow rarer in proportion to the time spent, so the memory grows longer with it.
-  constexpr double kRemembered = 0.2;
+  constexpr double kRemembered = 0.1;
   Account& account = accounts_[overload];
   account.seconds += seconds;
   const double fading = std::exp(-seconds / (kRemembered * account.seconds));

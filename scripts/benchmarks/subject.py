@@ -78,7 +78,7 @@ class Subject:
             raise BenchError(f"atenfuzz cannot run on PyTorch {self.release}")
 
     def execute(self, *arguments: str, watch: Watch | None = None, **options: Option) -> Run:
-        """A command that writes reports. `max_elements=8` is `--max-elements 8`; None is left out."""
+        """Runs a command with reports. `max_elements=8` is `--max-elements 8`; None is omitted."""
         given = {name: value for name, value in options.items() if value is not None}
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
         with tempfile.TemporaryDirectory(prefix="bench-") as out:

@@ -27,9 +27,12 @@ def test_it_finds_a_founding_bug_and_goes_on_through_the_crashes(atenfuzz):
     result = atenfuzz.fuzz("_foreach_mul_", 3, torch="2.1.0")
     assert result.status == NEW_FINDINGS
     crashes = result.confirmed(cause="at::TensorIteratorBase::original_scalar_value")
-    assert crashes and all(crash["minimized"] for crash in crashes)
+    assert crashes
+    assert all(crash["minimized"] for crash in crashes)
     summary = result.summary
-    assert summary["complete"] and summary["deaths"] > 1 and summary["guidance"] == "blocks"
+    assert summary["complete"]
+    assert summary["deaths"] > 1
+    assert summary["guidance"] == "blocks"
     assert summary["blocks"] == summary["blocks_by_library"]["libtorch_cpu.so"] > 1000
     assert summary["findings"] == len(result.findings)
     assert sum(finding["hits"] for finding in result.findings) > len(result.findings)
@@ -76,7 +79,8 @@ def test_an_interrupted_campaign_has_shown_progress_and_keeps_its_corpus(tmp_pat
     assert campaign.returncode == FAILED
     assert re.search(r"\d+ blocks, \d+ kept, \d+ cases", progress)
     summary = read_valid(tmp_path / "reports/latest/summary.json", "summary")
-    assert not summary["complete"] and summary["blocks"] > 0
+    assert not summary["complete"]
+    assert summary["blocks"] > 0
     assert stored_cases(tmp_path / "corpus")
 
 
@@ -97,10 +101,13 @@ def test_where_code_cannot_be_copied_it_says_so_and_outcomes_guide(tmp_path, ins
     done = subprocess.run(
         [sys.executable, "-c", HARDENED, *command], cwd=tmp_path, capture_output=True, text=True
     )
-    assert "no block coverage here" in done.stderr and "guiding by outcomes" in done.stderr
+    assert "no block coverage here" in done.stderr
+    assert "guiding by outcomes" in done.stderr
     summary = read_valid(tmp_path / "reports/latest/summary.json", "summary")
-    assert summary["guidance"] == "outcomes" and "blocks" not in summary
-    assert summary["complete"] and summary["corpus"] > 20
+    assert summary["guidance"] == "outcomes"
+    assert "blocks" not in summary
+    assert summary["complete"]
+    assert summary["corpus"] > 20
 
 
 def test_libfuzzer_reads_the_comparisons_of_an_instrumented_library(atenfuzz, library):
@@ -116,7 +123,8 @@ def test_a_library_built_with_addresssanitizer_is_used_as_it_is(atenfuzz, librar
     options = library("instrumented", "-fsanitize=address", compiler=compiler)
     result = atenfuzz.fuzz("peek", 2, *options)
     [finding] = result.confirmed(kind="memory")
-    assert finding["cause"] == "instrumented::peek" and "AddressSanitizer" in finding["title"]
+    assert finding["cause"] == "instrumented::peek"
+    assert "AddressSanitizer" in finding["title"]
     assert len(finding["case"]["args"]["self"]["shape"]) == 2
     assert atenfuzz.replay(result.file_of(finding), *options).status == NEW_FINDINGS
 
@@ -133,8 +141,10 @@ def test_minimize_reduces_a_corpus_and_keeps_its_blocks_faults_and_foreign_cases
 
     assert atenfuzz("minimize", corpus, "--torch", LATEST).status == CLEAN
     kept = stored_cases(corpus)
-    assert len(kept) < count / 2 and len(list(corpus.iterdir())) == 1
-    assert foreign in kept and any(stored["op"] == failing["op"] for stored in kept)
+    assert len(kept) < count / 2
+    assert len(list(corpus.iterdir())) == 1
+    assert foreign in kept
+    assert any(stored["op"] == failing["op"] for stored in kept)
     # A few blocks, such as those of a cache that is hit, depend on the calls before.
     assert blocks_of(atenfuzz, corpus) >= 0.995 * blocks
 
@@ -142,15 +152,19 @@ def test_minimize_reduces_a_corpus_and_keeps_its_blocks_faults_and_foreign_cases
 def test_minimize_does_not_replace_files_that_hold_more_than_cases(atenfuzz):
     note = atenfuzz.write("corpus/bug.json", {"link": "x", "case": case("neg", self=tensor([1]))})
     result = atenfuzz("minimize", "corpus", "--torch", LATEST)
-    assert result.status == FAILED and "bug.json" in result.stderr and "--out" in result.stderr
+    assert result.status == FAILED
+    assert "bug.json" in result.stderr
+    assert "--out" in result.stderr
     assert note.exists()
 
 
 def test_the_seeds_are_small_and_all_run(atenfuzz):
     files = list(SEEDS.glob("*.jsonl"))
-    assert len(files) <= 4 and sum(file.stat().st_size for file in files) < 5_000_000
+    assert len(files) <= 4
+    assert sum(file.stat().st_size for file in files) < 5_000_000
     result = atenfuzz.replay(SEEDS, "--oracles", "none", "--known", ROOT / "corpora/known")
-    assert result.status == CLEAN and result.summary["cases"] == len(stored_cases(SEEDS))
+    assert result.status == CLEAN
+    assert result.summary["cases"] == len(stored_cases(SEEDS))
     assert len(result.summary["ops"]) > 2000
 
 
@@ -168,4 +182,5 @@ def test_a_mistake_is_named(atenfuzz, tmp_path, options, words):
     (tmp_path / "file.txt").write_text("")
     (tmp_path / "broken.jsonl").write_text('{"op": "aten::neg", "args": {"self": {"dty')
     result = atenfuzz("fuzz", "--ops", "neg", "--torch", LATEST, *options)
-    assert result.status == FAILED and words in result.stderr
+    assert result.status == FAILED
+    assert words in result.stderr

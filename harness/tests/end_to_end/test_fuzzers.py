@@ -50,7 +50,8 @@ def signature(done):
 def test_each_family_grows_a_corpus_of_cases(fuzzer, all_known, tmp_path, family):
     (tmp_path / "corpus").mkdir()
     done = fuzzer("-runs=100", "-seed=1", "corpus", family=family, known=all_known)
-    assert done.returncode == 0 and "Done 100 runs" in done.stderr
+    assert done.returncode == 0
+    assert "Done 100 runs" in done.stderr
     assert len({json.loads(file.read_text())["op"] for file in tmp_path.glob("corpus/*")}) > 3
 
 
@@ -59,10 +60,12 @@ def test_a_crash_leaves_an_artifact_that_reruns_replays_and_shrinks(
 ):
     settings = {"load": planted[1], "ops": "planted::overrun"}
     found = fuzzer("-seed=1", "-max_total_time=600", **settings)
-    assert found.returncode == DEADLY and signature(found) == "memory planted::overrun"
+    assert found.returncode == DEADLY
+    assert signature(found) == "memory planted::overrun"
     [artifact] = tmp_path.glob("crash-*")
     again = fuzzer(artifact, **settings)
-    assert again.returncode == DEADLY and signature(again) == signature(found)
+    assert again.returncode == DEADLY
+    assert signature(again) == signature(found)
     for path in (artifact, tmp_path):
         assert atenfuzz.replay(path, *planted).confirmed(cause="planted::overrun")
 
@@ -79,7 +82,8 @@ def test_a_mismatch_has_one_signature_whatever_its_case_unless_it_is_known(fuzze
     ]
     first, second = (fuzzer(file, family="fft") for file in files)
     assert first.returncode == DEADLY
-    assert signature(first) == signature(second) and signature(first).startswith("mismatch fft_fft")
+    assert signature(first) == signature(second)
+    assert signature(first).startswith("mismatch fft_fft")
     assert fuzzer(*files, family="fft", known=KNOWN).returncode == 0
 
 
@@ -93,15 +97,19 @@ def test_merge_keeps_only_the_inputs_that_add_blocks(fuzzer, atenfuzz, tmp_path)
     kept = [
         json.loads(file.read_text())["args"]["self"]["dtype"] for file in tmp_path.glob("into/*")
     ]
-    assert "int64" in kept and "float32" in kept and len(kept) <= 4
+    assert "int64" in kept
+    assert "float32" in kept
+    assert len(kept) <= 4
 
 
 def test_fork_mode_goes_on_and_gathers_a_corpus(fuzzer, all_known, tmp_path):
     (tmp_path / "corpus").mkdir()
     done = fuzzer("-fork=1", "-max_total_time=3", "corpus", ops="flip", known=all_known)
-    assert done.returncode == 0 and len(list(tmp_path.glob("corpus/*"))) > 5
+    assert done.returncode == 0
+    assert len(list(tmp_path.glob("corpus/*"))) > 5
 
 
 def test_a_bad_setting_is_an_error_and_no_crash(fuzzer):
     done = fuzzer("-runs=1", family="fft", ops="add")
-    assert done.returncode == 2 and "ATENFUZZ_OPS" in done.stderr
+    assert done.returncode == 2
+    assert "ATENFUZZ_OPS" in done.stderr
