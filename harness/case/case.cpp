@@ -29,7 +29,8 @@ bool is_large(const Value& value, double& sizes) {
     for (std::int64_t i = 0, count = tensor->numel(); i < count; ++i) {
       if (is_large(real_part(tensor->dtype, tensor->at(i)))) return true;
     }
-    return std::ranges::any_of(tensor->shape, [](std::int64_t size) { return size >= kLarge; });
+    return std::ranges::any_of(tensor->shape, [](std::int64_t size) { return size >= kLarge; }) ||
+           (tensor->data.empty() && volume_of(tensor->shape) >= kManyElements);
   }
   if (const auto* integer = value.get_if<std::int64_t>()) {
     constexpr std::int64_t kModest = 16;  // as a dim, a stride or a kernel's size is

@@ -54,6 +54,11 @@ Number number_of(DType dtype, double value) {
   return {.integer = std::fabs(value) < 0x1p63 ? static_cast<std::int64_t>(value) : 0};
 }
 
+std::int64_t volume_of(Shape shape) {
+  std::erase(shape, 0);
+  return reference::numel(shape);
+}
+
 double real_part(DType dtype, const Number& number) {
   return is_integral(dtype) ? static_cast<double>(number.integer) : number.real;
 }

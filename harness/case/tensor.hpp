@@ -67,6 +67,9 @@ using List = Value::List;
 
 bool numpy_has(DType dtype);
 
+/// The product of the sizes other than zero. A kernel may loop that often over an empty tensor.
+std::int64_t volume_of(Shape shape);
+
 /// `value` as a number of that dtype. An integer that does not fit becomes zero.
 Number number_of(DType dtype, double value);
 double real_part(DType dtype, const Number& number);

@@ -9,7 +9,7 @@
 namespace atenfuzz {
 namespace {
 
-Coverage* joined = nullptr;
+Coverage* counting = nullptr;
 struct sigaction earlier_action;
 
 #ifdef __x86_64__
@@ -31,12 +31,12 @@ Coverage::Coverage(std::span<const Path> libraries) {
 }
 
 void Coverage::join() {
-  if (std::exchange(joined, this) == this) return;
+  if (std::exchange(counting, this) == this) return;
   struct sigaction action{};
   action.sa_sigaction = [](int, siginfo_t*, void* context) {
     // The instruction runs again: the real one, or else a trap of the library's own, which then
     // meets the handler that was there before.
-    if (!joined->on_breakpoint(--instruction_pointer(context))) {
+    if (!counting->on_breakpoint(--instruction_pointer(context))) {
       sigaction(SIGTRAP, &earlier_action, nullptr);
     }
   };

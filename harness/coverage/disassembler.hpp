@@ -8,7 +8,7 @@
 
 #include "harness/coverage/machine_code.hpp"
 
-struct cs_insn;
+struct cs_insn;  // NOLINT(readability-identifier-naming): it is Capstone's
 
 namespace atenfuzz {
 

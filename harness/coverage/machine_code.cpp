@@ -56,9 +56,8 @@ MachineCode::MachineCode(const Path& library) {
   using Header = std::array<std::uint8_t, 4>;
   constexpr Header kUsualHeader = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
                                    DW_EH_PE_datarel | DW_EH_PE_sdata4};
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  section_ =
-      reinterpret_cast<std::byte*>(loaded.base + segment_of(loaded, PT_GNU_EH_FRAME, 0).p_vaddr);
+  const std::uintptr_t section = loaded.base + segment_of(loaded, PT_GNU_EH_FRAME, 0).p_vaddr;
+  section_ = reinterpret_cast<std::byte*>(section);  // NOLINT(performance-no-int-to-ptr)
   if (read_at<Header>(section_) != kUsualHeader) {
     throw Error("{} lists its functions in an unusual encoding", library.string());
   }

@@ -179,7 +179,7 @@ bool resize_shared_dim(Case& test_case, Draft& draft,
       const bool is_meant = reach == 0 ? i == dim : reach > 1 || tensor.rank() - i == from_end;
       if (is_meant && shape[i] == old_size) shape[i] = size;
     }
-    fits = fits && reference::numel(shape) <= draft.workshop.max_elements;
+    fits = fits && (size == 0 || volume_of(shape) <= draft.workshop.max_elements);
     if (fits && shape != tensor.shape) reshape(tensor, std::move(shape), draft);
   });
   for (std::size_t i = 0; i < test_case.args.size() && reach == 3; ++i) {

@@ -13,10 +13,10 @@ namespace {
 bool stretch_shared_dim(Case& test_case, Draft& draft) {
   return resize_shared_dim(
       test_case, draft, [](const Tensor& tensor, std::int64_t dim, Draft& tools) {
-        const std::int64_t others = reference::numel(with_size(tensor.shape, dim, 1));
+        const std::int64_t others = volume_of(with_size(tensor.shape, dim, 1));
         const std::int64_t volume = std::min<std::int64_t>(
             tools.workshop.max_elements, tools.dice.pick({96, 96, 320, 320, 320, 1200}));
-        const std::int64_t room = volume / std::max<std::int64_t>(others, 1);
+        const std::int64_t room = volume / others;
         return room < 8 || tools.dice.one_in(3) ? tools.dice.between(1, 8)
                                                 : vector_size(room, tools.dice);
       });

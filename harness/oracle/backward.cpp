@@ -12,7 +12,7 @@ namespace {
 /// Operators whose gradient is not meant to be the derivative of their result in every direction.
 constexpr std::string_view kOtherGradient =
     // A straight-through estimate, or a marker for PyTorch's own tests.
-    "*fake_quant* _test_* "
+    "*fake_quant* *_fq_helper* _test_* "
     // That of a function of Hermitian matrices, or of normalised log-probabilities.
     "*eigh *eigvalsh symeig *cholesky* *sqrth *ctc_loss "
     // That of a loss which does not depend on the phase or the basis of the vectors.
