@@ -95,7 +95,7 @@ void scale_elements(Tensor& tensor, Draft& draft) {
 }
 
 void make_constant(Tensor& tensor, Draft& draft) {
-  Tensor one =
+  const Tensor one =
       draft.tensor({}, tensor.dtype, draft.dice.pick({Elements::Whole, Elements::Special}));
   for (std::int64_t i = 0, count = tensor.numel(); i < count; ++i) tensor.set(i, one.at(0));
 }
@@ -150,7 +150,7 @@ bool takes_reals(const Parameter& parameter, const Value& value) {
 /// Exponents, orders of norms and factors have a path for each usual value.
 void use_round_number(const Parameter& parameter, Value& value, Draft& draft) {
   if (parameter.type.list && !value.is<List>()) return;
-  const double number = draft.dice.pick<double>(
+  const auto number = draft.dice.pick<double>(
       {0, 1, 2, 3, -1, -2, 0.5, -0.5, 0.25, 1.5, 4, 7, 30, INFINITY, -INFINITY});
   const bool as_integer = parameter.type.kind == Type::Kind::Scalar && std::isfinite(number) &&
                           number == std::trunc(number) && draft.dice.one_in(2);
