@@ -95,6 +95,13 @@ constexpr auto kExemptions = std::to_array<ExemptionInfo>({
      "A write to running_mean or running_var, which some schemas do not declare.",
      "torch.nn.BatchNorm1d says that they are updated, and torch::utils::SchemaInfo counts them as "
      "mutable."},
+#define EXEMPTION(id, ...) {Exemption::id, __VA_ARGS__},
+#include "reference_impl/pending/A.exemptions"
+#include "reference_impl/pending/B.exemptions"
+#include "reference_impl/pending/C.exemptions"
+#include "reference_impl/pending/D.exemptions"
+#include "reference_impl/pending/E.exemptions"
+#undef EXEMPTION
 });
 
 }  // namespace

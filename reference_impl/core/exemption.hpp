@@ -42,6 +42,13 @@ enum class Exemption : std::uint8_t {
   RepeatedIndices,
   PivotValues,
   RunningStatistics,
+#define EXEMPTION(id, ...) id,
+#include "reference_impl/pending/A.exemptions"
+#include "reference_impl/pending/B.exemptions"
+#include "reference_impl/pending/C.exemptions"
+#include "reference_impl/pending/D.exemptions"
+#include "reference_impl/pending/E.exemptions"
+#undef EXEMPTION
 };
 
 struct ExemptionInfo {

@@ -55,6 +55,12 @@ constexpr auto kAliases = std::to_array<Alias>({
     {"t_copy", "t"},
     {"transpose_copy", "transpose"},
     {"unsqueeze_copy", "unsqueeze"},
+#include "reference_impl/pending/A.aliases"
+#include "reference_impl/pending/B.aliases"
+#include "reference_impl/pending/C.aliases"
+#include "reference_impl/pending/D.aliases"
+#include "reference_impl/pending/E.aliases"
+//
 });
 
 }  // namespace

@@ -30,6 +30,11 @@ Registry define_all() {
   ATENFUZZ_REGISTER(sort);
   ATENFUZZ_REGISTER(sum);
   ATENFUZZ_REGISTER(unary);
+  #include "reference_impl/pending/A.operators"
+#include "reference_impl/pending/B.operators"
+#include "reference_impl/pending/C.operators"
+#include "reference_impl/pending/D.operators"
+#include "reference_impl/pending/E.operators"
   return registry;
 }
 
