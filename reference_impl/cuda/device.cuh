@@ -2,19 +2,18 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "reference_impl/core/view.hpp"
+#include "reference_impl/cuda/grid.hpp"
 
 namespace atenfuzz::reference::cuda {
 
 template <class Kernel>
 __global__ void run_kernel(IndexSpace space, Kernel kernel) {
-  const std::int64_t position = (std::int64_t{blockIdx.x} * blockDim.x) + threadIdx.x;
-  if (position < space.count()) kernel(space.index(position), position);
+  run_thread(space, kernel, blockIdx.x, threadIdx.x);
 }
 
 /// Runs the kernels of one call, with the members that `cpu::Device` describes. It touches the GPU
@@ -35,16 +34,13 @@ class Device {
 
   template <class Kernel>
   void launch(const IndexSpace& space, const Kernel& kernel) {
-    const auto blocks = static_cast<unsigned>((space.count() + kBlockSize - 1) / kBlockSize);
+    const unsigned blocks = block_count(space);
     // CUDA refuses a grid of no blocks.
     if (blocks > 0) run_kernel<<<blocks, kBlockSize>>>(space, kernel);
     finish();
   }
 
  private:
-  /// Small enough for a kernel that uses every register that a thread can have.
-  static constexpr int kBlockSize = 128;
-
   struct Free {
     void operator()(void* memory) const;
   };

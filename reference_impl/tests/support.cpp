@@ -1,24 +1,41 @@
 #include "reference_impl/tests/support.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <memory>
 #include <sstream>
 #include <stdexcept>
 
+#include "reference_impl/tests/agreement.hpp"
+
 namespace atenfuzz::reference::testing {
 namespace {
 
-std::string type_of(const Value& value, const std::string& name) {
+/// The types that a parameter may have if it takes the value.
+std::vector<std::string> types_of(const Value& value) {
   if (const auto* items = value.get_if<Value::List>()) {
-    const bool is_integers = name == "dim" || name == "dims" || name == "shape" || name == "size";
-    if (is_integers) return "int[]";
-    return (items->empty() ? "Tensor" : type_of(items->front(), name)) + "[]";
+    if (items->empty()) return {"Tensor[]", "int[]", "Scalar[]", "float[]", "bool[]"};
+    if (std::ranges::any_of(*items, &Value::is<None>)) return {"Tensor?[]"};
+    std::vector<std::string> types = types_of(items->front());
+    for (std::string& type : types) type += "[]";
+    return types;
   }
-  if (value.is<Tensor>()) return "Tensor";
-  if (value.is<DType>()) return "ScalarType";
-  if (value.is<std::string>()) return "str";
-  if (name == "n" || name.starts_with("dim") || name.ends_with("_dim")) return "int";
-  return name == "keepdim" || name == "stable" || name == "descending" ? "bool" : "Scalar";
+  if (value.is<Tensor>()) return {"Tensor"};
+  if (value.is<DType>()) return {"ScalarType"};
+  if (value.is<std::string>()) return {"str", "MemoryFormat", "Layout", "Device"};
+  if (value.is<bool>()) return {"bool", "Scalar"};
+  if (value.is<std::int64_t>()) return {"int", "Scalar", "Generator"};
+  return {"float", "Scalar"};
+}
+
+/// Tries types for the parameters from `first` on, until the reference has the overload.
+bool resolve_types(Signature& signature, std::span<const Value> arguments, std::size_t first = 0) {
+  if (first == arguments.size()) return static_cast<bool>(find_overload(signature, Backend::Cpu));
+  for (const std::string& type : types_of(arguments[first])) {
+    signature.parameters[first].type = type;
+    if (resolve_types(signature, arguments, first + 1)) return true;
+  }
+  return false;
 }
 
 void print_part(std::ostream& out, double part) {
@@ -61,13 +78,24 @@ Answer call(const std::string& name, const std::vector<Named>& arguments, Releas
   Signature signature{name, {}};
   std::vector<Value> given;
   for (const Named& argument : arguments) {
-    signature.parameters.push_back(
-        {argument.name, type_of(argument.value, argument.name), argument.name == "out"});
+    if (argument.value.is<None>()) continue;
+    signature.parameters.push_back({argument.name, {}, argument.name == "out"});
     given.push_back(argument.value);
   }
-  const Overload overload = find_overload(signature, Backend::Cpu);
-  if (!overload) throw std::logic_error("no such overload of " + name);
-  return overload(given, release);
+  if (!resolve_types(signature, given)) throw std::logic_error("no such overload of " + name);
+  return call_backends(signature, given, release);
+}
+
+Answer call_backends(const Signature& signature, std::span<const Value> arguments,
+                     Release release) {
+  static const bool has_gpu = !why_unavailable(Backend::Cuda);
+  Answer answer = find_overload(signature, Backend::Cpu)(arguments, release);
+  if (!has_gpu) return answer;
+  const Answer on_gpu = find_overload(signature, Backend::Cuda)(arguments, release);
+  if (const auto what = disagreement(answer, on_gpu)) {
+    throw std::logic_error("the backends differ on " + signature.name + ", in " + *what);
+  }
+  return answer;
 }
 
 Outputs outputs(const Answer& answer) {

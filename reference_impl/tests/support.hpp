@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,9 +32,13 @@ struct Named {
   Value value;
 };
 
-/// Throws if the reference has no such overload.
+/// Calls whichever overload takes such arguments, as `call_backends` does. Throws if none does.
 Answer call(const std::string& name, const std::vector<Named>& arguments,
             Release release = kLatest);
+
+/// The CPU backend's answer. Where there is a GPU, it throws unless the CUDA backend agrees.
+Answer call_backends(const Signature& signature, std::span<const Value> arguments,
+                     Release release = kLatest);
 
 // These throw if the answer is of another kind.
 Outputs outputs(const Answer& answer);
