@@ -20,6 +20,8 @@ void list_ops(const OpsOptions& options) {
     const auto skipped = why_skipped(*schema, target->catalog());
     if (options.as_json) {
       listing.push_back({{"op", schema->op},
+                         {"operator", reference::base_operator(schema->name)},
+                         {"out", schema->has_out()},
                          {"reference", has_reference},
                          {"skipped", skipped ? Json(*skipped) : Json()}});
     } else {

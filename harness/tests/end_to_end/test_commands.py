@@ -112,7 +112,14 @@ def test_ops_says_which_overloads_have_a_reference_and_why_any_is_skipped(atenfu
     ops = {entry.pop("op"): entry for entry in listing}
     assert len(ops) > 3000
     assert all(op.startswith("aten::") for op in ops)
-    assert ops["aten::add.Tensor"] == {"reference": True, "skipped": None}
+    assert ops["aten::add.Tensor"] == {
+        "operator": "add",
+        "out": False,
+        "reference": True,
+        "skipped": None,
+    }
+    assert ops["aten::max.dim_max"]["out"]
+    assert ops["aten::multiply_.Scalar"]["operator"] == "mul"
     assert ops["aten::lstm_cell"]["skipped"] is None
     assert "files" in ops["aten::from_file"]["skipped"]
 
