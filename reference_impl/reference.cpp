@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "reference_impl/core/operand.hpp"
 #include "reference_impl/core/refusal.hpp"
 #include "reference_impl/cuda/availability.hpp"
 #include "reference_impl/dispatch/binding.hpp"
@@ -59,6 +60,9 @@ bool promotion_is_undocumented(const Binding& binding, std::span<const Value> ar
 Outputs evaluate(const Binding& binding, std::span<const Value> arguments, Release release) {
   if (arguments.size() != binding.parameter_count) decline("the call does not fit its signature");
   for (const Value& argument : arguments) admit_argument(argument);
+  for (const auto& [parameter, placement] : binding.placements) {
+    admit(placement, arguments[parameter]);
+  }
   if (promotion_is_undocumented(binding, arguments, release)) {
     leave_unspecified(Exemption::UndocumentedPromotion);
   }
@@ -68,6 +72,11 @@ Outputs evaluate(const Binding& binding, std::span<const Value> arguments, Relea
   slots.fill(&absent);
   for (const Binding::Input& input : binding.inputs) {
     slots[input.slot] = &arguments[input.parameter];
+  }
+  Value out_dtype;
+  if (binding.dtype_from_out) {
+    out_dtype = Operand(arguments[binding.destinations.front()]).dtype;
+    slots[*binding.dtype_from_out] = &out_dtype;
   }
   Outputs outputs = binding.is_foreach ? evaluate_foreach(binding, slots, release)
                                        : binding.definition->evaluate(slots, release);

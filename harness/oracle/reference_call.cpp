@@ -39,7 +39,8 @@ class Converter {
         .shape = tensor.shape,
         .strides = tensor.actual_strides(),
         .data = {bytes, bytes.get() + (tensor.offset * item_size(tensor.dtype))},
-        .resizable = owner.origin == Origin::Torch};
+        .resizable = owner.origin == Origin::Torch,
+        .storage_offset = tensor.offset};
   }
 
   bool succeeded() const { return can_convert_; }

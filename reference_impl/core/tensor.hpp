@@ -18,6 +18,8 @@ struct Tensor {
   std::shared_ptr<const std::byte> data;
   /// False for borrowed storage, such as a NumPy array's, which `out=` cannot grow.
   bool resizable = true;
+  /// How many elements of storage come before `data`.
+  std::int64_t storage_offset = 0;
 
   [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
   [[nodiscard]] std::int64_t numel() const { return reference::numel(shape); }

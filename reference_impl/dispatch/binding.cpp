@@ -37,8 +37,11 @@ std::size_t slot_named(const Operator& definition, std::string_view name) {
 
 std::optional<Binding> bind(const Operator& definition, const Signature& signature,
                             const ParsedName& name) {
-  Binding binding{&definition,    signature.parameters.size(), {}, {}, name.is_in_place,
-                  name.is_foreach};
+  Binding binding{};
+  binding.definition = &definition;
+  binding.parameter_count = signature.parameters.size();
+  binding.is_in_place = name.is_in_place;
+  binding.is_foreach = name.is_foreach;
   if (name.is_in_place) binding.destinations.push_back(0);
 
   for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
@@ -49,7 +52,12 @@ std::optional<Binding> bind(const Operator& definition, const Signature& signatu
     }
     // The `_foreach_` forms keep their operator's order of parameters, but not its names.
     const std::size_t slot = name.is_foreach ? i : slot_named(definition, parameter.name);
-    if (slot >= definition.slots.size()) return std::nullopt;
+    if (slot >= definition.slots.size()) {
+      const auto placement = placement_of(parameter);
+      if (!placement) return std::nullopt;
+      binding.placements.emplace_back(i, *placement);
+      continue;
+    }
     const auto how = passing(definition.slots[slot], parameter.type, name.is_foreach);
     if (!how) return std::nullopt;
     binding.inputs.push_back({i, slot, *how});
@@ -58,6 +66,10 @@ std::optional<Binding> bind(const Operator& definition, const Signature& signatu
   for (std::size_t slot = 0; slot < definition.slots.size(); ++slot) {
     const bool is_given = std::ranges::count(binding.inputs, slot, &Binding::Input::slot) > 0;
     if (!is_given && !definition.slots[slot].is_optional) return std::nullopt;
+    if (!is_given && definition.writes == Writes::Factory && !binding.destinations.empty() &&
+        definition.slots[slot].names == "dtype") {
+      binding.dtype_from_out = slot;
+    }
   }
   return binding;
 }

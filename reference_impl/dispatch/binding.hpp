@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "reference_impl/dispatch/names.hpp"
 #include "reference_impl/dispatch/operator.hpp"
+#include "reference_impl/dispatch/placement.hpp"
 #include "reference_impl/reference.hpp"
 
 namespace atenfuzz::reference {
@@ -32,6 +34,10 @@ struct Binding {
   std::vector<std::size_t> destinations;  // the parameters that are written to
   bool is_in_place;
   bool is_foreach;
+  /// The parameters that no slot takes, since they only say where the result is to be kept.
+  std::vector<std::pair<std::size_t, Placement>> placements;
+  /// The slot that is given the dtype of `out`: see `Writes::Factory`.
+  std::optional<std::size_t> dtype_from_out;
 };
 
 /// Fails unless the operator understands every parameter and is given all that it needs.

@@ -60,8 +60,13 @@ constexpr auto kAliases = std::to_array<Alias>({
 #include "reference_impl/pending/C.aliases"
 #include "reference_impl/pending/D.aliases"
 #include "reference_impl/pending/E.aliases"
-//
+    //
 });
+
+std::string_view resolve_alias(std::string_view name) {
+  const auto* alias = std::ranges::find(kAliases, name, &Alias::name);
+  return alias == kAliases.end() ? name : alias->base;
+}
 
 }  // namespace
 
@@ -69,10 +74,10 @@ ParsedName parse_name(std::string_view name) {
   constexpr std::string_view kForeach = "_foreach_";
   const bool is_foreach = name.starts_with(kForeach);
   if (is_foreach) name.remove_prefix(kForeach.size());
+  name = resolve_alias(name);  // that of an augmented assignment is an in-place form
   const bool is_in_place = name.ends_with('_') && !name.ends_with("__");
-  if (is_in_place) name.remove_suffix(1);
-  const auto* alias = std::ranges::find(kAliases, name, &Alias::name);
-  return {alias == kAliases.end() ? name : alias->base, is_in_place, is_foreach};
+  if (is_in_place) name = resolve_alias(name.substr(0, name.size() - 1));
+  return {name, is_in_place, is_foreach};
 }
 
 }  // namespace atenfuzz::reference

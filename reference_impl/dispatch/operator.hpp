@@ -38,6 +38,8 @@ enum class Writes : std::uint8_t {
   Arithmetic,
   /// In place, only the shape and strides change. With `out=`, as a whole.
   Metadata,
+  /// As a whole, and the dtype of `out` stands for the `dtype` argument that its overload lacks.
+  Factory,
 };
 
 inline bool is_pointwise(Writes writes) {

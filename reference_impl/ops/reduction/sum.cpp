@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "reference_impl/core/accumulate.hpp"
+#include "reference_impl/core/promotion.hpp"
 #include "reference_impl/ops/reduction/reduction.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
