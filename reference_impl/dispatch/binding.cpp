@@ -67,7 +67,7 @@ std::optional<Binding> bind(const Operator& definition, const Signature& signatu
     const bool is_given = std::ranges::count(binding.inputs, slot, &Binding::Input::slot) > 0;
     if (!is_given && !definition.slots[slot].is_optional) return std::nullopt;
     if (!is_given && definition.writes == Writes::Factory && !binding.destinations.empty() &&
-        definition.slots[slot].names == "dtype") {
+        definition.slots[slot].types == "ScalarType") {
       binding.dtype_from_out = slot;
     }
   }

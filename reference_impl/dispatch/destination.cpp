@@ -64,6 +64,10 @@ void fit_shape(const Binding& binding, const Tensor& destination, const Expected
                Outputs& outputs) {
   if (result.shape == destination.shape) return;
   require(!binding.is_in_place, "an in-place call would change the shape of self");
+  // arange and its like fill an `out` of as many elements in whatever shape it has.
+  if (binding.definition->writes == Writes::Factory && destination.numel() == numel(result.shape)) {
+    leave_unspecified(Exemption::OutResize);
+  }
   if (destination.numel() > 0) {
     outputs.may_reject = Exemption::OutResize;
   } else if (!destination.resizable && !result.elements.empty()) {

@@ -38,8 +38,7 @@ std::size_t common_length(const Binding& binding, const Arguments& slots) {
     require(own == common.value_or(own), "the lists differ in length");
     common = own;
   }
-  require(common > 0, "the list of tensors is empty");
-  return *common;
+  return common.value_or(0);
 }
 
 /// Whether the tensors of one call are alike, and one that all the calls share is zero-dim.
@@ -64,6 +63,8 @@ bool are_alike(const Binding& binding, const Arguments& slots) {
 Outputs evaluate_foreach(const Binding& binding, const Arguments& slots, Release release) {
   const std::size_t count = common_length(binding, slots);
   Outputs all;
+  // No calls have no outputs, but nearly every operator refuses empty lists on purpose.
+  if (count == 0) all.may_reject = Exemption::ForeachOperands;
   std::int64_t elements = 0;
   for (std::size_t i = 0; i < count; ++i) {
     Arguments own = slots;

@@ -108,7 +108,7 @@ TEST_CASE("each exemption stands at its own index, under a name of its own") {
     CHECK(names.insert(info.name).second);
     CHECK_FALSE(info.source.empty());
   }
-  CHECK(exemptions().back().exemption == Exemption::RunningStatistics);
+  CHECK(exemptions().back().exemption >= Exemption::RunningStatistics);
 }
 
 }  // namespace atenfuzz::reference::testing

@@ -92,8 +92,9 @@ TEST_CASE("a _foreach_ form applies its operator at each position") {
         "float32[2] 2 6; int64[] 21");
 }
 
-TEST_CASE("the lists of a _foreach_ form are of one length, which is not zero") {
-  CHECK(rule(call("_foreach_neg", {{"self", list({})}})) == "the list of tensors is empty");
+TEST_CASE("the lists of a _foreach_ form are of one length, and may be refused if it is zero") {
+  CHECK(outputs(call("_foreach_neg", {{"self", list({})}})).may_reject ==
+        Exemption::ForeachOperands);
   CHECK(
       rule(call("_foreach_mul", {{"self", list({floats({1})})}, {"scalars", list({1.0, 2.0})}})) ==
       "the lists differ in length");

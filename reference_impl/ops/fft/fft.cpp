@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "reference_impl/core/conversion.hpp"
 #include "reference_impl/core/dims.hpp"
 #include "reference_impl/core/promotion.hpp"
 #include "reference_impl/ops/define.hpp"

@@ -49,16 +49,10 @@ ExpectedTensor rsub(Call& call, const Operand& self, const Operand& other,
   return sub(call, other, self, alpha);
 }
 
-/// A coefficient takes no part in promotion, and nothing says what becomes of one that would.
-Operand checked_coefficient(const Operand& coefficient, DType dtype) {
-  if (!can_cast(coefficient.dtype, dtype)) leave_unspecified(Exemption::UndocumentedPromotion);
-  return coefficient;
-}
-
 ExpectedTensor addcmul(Call& call, const Tensor& self, const Tensor& tensor1, const Tensor& tensor2,
                        const Scalar& value) {
-  Pointwise plan(call, {self, tensor1, tensor2}, Domain::All);
-  return plan.with(checked_coefficient(value, plan.dtype()))
+  return Pointwise(call, {self, tensor1, tensor2}, Domain::All)
+      .with_coefficient(value)
       .compute<4>(
           ATENFUZZ_KERNEL(const Element& x, const Element& a, const Element& b, const Element& v) {
             return x + either(scale(v, a) * b, scale(v, a * b));
@@ -69,8 +63,8 @@ ExpectedTensor addcdiv(Call& call, const Tensor& self, const Tensor& tensor1, co
                        const Scalar& value) {
   require(!is_integral(tensor1.dtype) || !is_integral(tensor2.dtype),
           "both tensor1 and tensor2 are integers");
-  Pointwise plan(call, {self, tensor1, tensor2}, Domain::All);
-  return plan.with(checked_coefficient(value, plan.dtype()))
+  return Pointwise(call, {self, tensor1, tensor2}, Domain::All)
+      .with_coefficient(value)
       .compute<4>(
           ATENFUZZ_KERNEL(const Element& x, const Element& a, const Element& b, const Element& v) {
             return x + either(scale(v, a) / b, scale(v, a / b));
@@ -83,7 +77,7 @@ ExpectedTensor lerp(Call& call, const Tensor& self, const Tensor& end, const Ope
     leave_unspecified(Exemption::UndocumentedPromotion);
   }
   return Pointwise(call, {self, end}, Domain::All)
-      .with(checked_coefficient(weight, self.dtype))
+      .with_coefficient(weight)
       .compute<3>(ATENFUZZ_KERNEL(const Element& from, const Element& to, const Element& w) {
         // Measuring from the nearer end is the usual way to be exact at both.
         const Element distance = to - from;

@@ -1,8 +1,10 @@
 // The table of pointwise operators of two operands.
 #include <cmath>
 #include <cstdint>
+#include <utility>
 
 #include "reference_impl/core/elementary.hpp"
+#include "reference_impl/ops/define.hpp"
 #include "reference_impl/ops/pointwise/table.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
@@ -33,11 +35,32 @@ ATENFUZZ_HOST_DEVICE Element copy_sign(const Element& x, const Element& y) {
   return result;
 }
 
-ATENFUZZ_HOST_DEVICE Element x_log_y(const Element& x, const Element& y) {
-  if (x.is_zero() && !y.is_nan()) return x;
-  const double logarithm = std::log(y.real());
-  if (logarithm == 0 || !std::isfinite(logarithm)) return x * exact(x.dtype, logarithm);
-  return x * approximately(x.dtype, logarithm, 3);
+ATENFUZZ_HOST_DEVICE Element step_function(const Element& x, const Element& at_zero) {
+  if (x.is_nan()) return unspecified(x.dtype, Exemption::NanInCases);
+  return x.is_zero() ? at_zero : whole(x.dtype, x.is_negative() ? 0 : 1);
+}
+
+/// Euclid's algorithm runs on the absolute values, which the lowest integer lacks.
+ATENFUZZ_OUT_OF_LINE Element greatest_divisor(Element x, Element y) {
+  if (x.is_negative()) x = -x;
+  if (y.is_negative()) y = -y;
+  if (!x.is_known() || !y.is_known()) return unknown(x, y);
+  while (!y.is_zero()) x = std::exchange(y, whole(x.dtype, x.integer() % y.integer()));
+  return x;
+}
+
+ATENFUZZ_HOST_DEVICE Element least_multiple(const Element& x, const Element& y) {
+  const Element divisor = greatest_divisor(x, y);
+  if (divisor.is_zero()) return divisor;
+  const Element multiple = whole(x.dtype, x.integer() / divisor.integer()) * y;
+  return multiple.is_negative() ? -multiple : multiple;
+}
+
+ExpectedTensor heaviside(Call& call, const Tensor& self, const Tensor& values) {
+  if (self.dtype != values.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  return Pointwise(call, {self, values}, Domain::Real)
+      .compute<2>(
+          ATENFUZZ_KERNEL(const Element& x, const Element& y) { return step_function(x, y); });
 }
 
 }  // namespace
@@ -58,7 +81,9 @@ void define_binary(Registry& registry) {
   ATENFUZZ_BINARY("atan2", approximately(x.dtype, std::atan2(x.real(), y.real()), 6), ToRealFloat);
   ATENFUZZ_BINARY("hypot", approximately(x.dtype, std::hypot(x.real(), y.real()), 4), Floats);
   ATENFUZZ_BINARY("copysign", copy_sign(x, y), ToRealFloat);
-  ATENFUZZ_BINARY("xlogy", x_log_y(x, y), ToRealFloat);
+  ATENFUZZ_BINARY("gcd", greatest_divisor(x, y), Shiftable);
+  ATENFUZZ_BINARY("lcm", least_multiple(x, y), Shiftable);
+  define(registry, "heaviside", "self values", heaviside, Writes::Pointwise);
 
   ATENFUZZ_BINARY("eq", boolean(x == y), All, Yields::Bool);
   ATENFUZZ_BINARY("ne", boolean(x != y), All, Yields::Bool);

@@ -13,12 +13,14 @@ bool has_meaning(Domain domain, DType dtype) {
     case Domain::ToRealFloat: return !is_complex(dtype);
     case Domain::RealNumbers: return !is_complex(dtype) && dtype != DType::Bool;
     case Domain::Floats: return is_floating(dtype);
+    case Domain::Inexact: return !is_integral(dtype);
     case Domain::Shiftable: return dtype != DType::Bool;
     default: return true;
   }
 }
 
 DType computation_dtype(Domain domain, DType promoted) {
+  if (domain == Domain::ToDouble) return promote_types(promoted, DType::Float64);
   admit(promoted);
   if (domain == Domain::Signed) require(promoted != DType::Bool, "a bool has no sign");
   if (domain == Domain::Bits || domain == Domain::Shiftable) {
@@ -27,6 +29,19 @@ DType computation_dtype(Domain domain, DType promoted) {
   if (!has_meaning(domain, promoted)) leave_unspecified(Exemption::UndefinedForDType);
   const bool to_float = domain == Domain::ToFloat || domain == Domain::ToRealFloat;
   return to_float && is_integral(promoted) ? kDefaultFloat : promoted;
+}
+
+DType yielded_dtype(Yields yields, DType computed) {
+  switch (yields) {
+    case Yields::Bool: return DType::Bool;
+    case Yields::RealPart: return real_dtype(computed);
+    case Yields::Complex: return complex_dtype(computed);
+    default: return computed;
+  }
+}
+
+void check_coefficient(const Operand& coefficient, DType dtype) {
+  if (!can_cast(coefficient.dtype, dtype)) leave_unspecified(Exemption::UndocumentedPromotion);
 }
 
 }  // namespace
@@ -51,15 +66,23 @@ Pointwise& Pointwise::with(const Operand& input) {
   return *this;
 }
 
+Pointwise& Pointwise::with_coefficient(const Operand& input) {
+  check_coefficient(input, dtype());
+  return with(input);
+}
+
+Element Pointwise::coefficient(const Scalar& number) {
+  check_coefficient(number, dtype());
+  call_.may_reject_unless_fits(number, dtype());
+  return convert(number.item(), dtype());
+}
+
 ExpectedTensor Pointwise::prepare() {
   for (View& view : std::span(inputs_.views).first(count_)) {
     // A zero-dim view ignores its index, and so needs no broadcasting.
     if (view.rank > 0) view = view.broadcast_to(shape_);
   }
-  const DType yielded = yields_ == Yields::Bool       ? DType::Bool
-                        : yields_ == Yields::RealPart ? real_dtype(dtype())
-                                                      : dtype();
-  return allocate(yielded, std::move(shape_));
+  return allocate(yielded_dtype(yields_, dtype()), std::move(shape_));
 }
 
 /// An implementation may refuse the whole call for one element that has no integer value.
@@ -71,6 +94,12 @@ void Pointwise::allow_rejection_for(const ExpectedTensor& output) {
       call_.may_reject(element.exemption);
     }
   }
+}
+
+Pointwise plan_gradient(Call& call, const Tensor& gradient, const Tensor& self, Domain domain) {
+  if (gradient.shape != self.shape) leave_unspecified(Exemption::UndocumentedCall);
+  if (gradient.dtype != self.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  return {call, {gradient, self}, domain};
 }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

@@ -18,14 +18,16 @@ enum class Domain : std::uint8_t {
   Real,         // nothing is said of complex numbers
   RealNumbers,  // nor of bool
   Floats,       // nor of integers
+  Inexact,      // floats and complex numbers; nothing is said of the rest
   Bits,         // bool and the integers; the rest is rejected
   Shiftable,    // the same, but nothing is said of bool
   ToFloat,      // all; bool and the integers are computed in the default float
   ToRealFloat,  // the same, but nothing is said of complex numbers
+  ToDouble,     // all are computed in float64 or complex128
 };
 
 /// The dtype of the result, given that of the computation.
-enum class Yields : std::uint8_t { Same, Bool, RealPart };
+enum class Yields : std::uint8_t { Same, Bool, RealPart, Complex };
 
 /// The inputs of a kernel, broadcast to the output's shape.
 struct PointwiseInputs {
@@ -85,6 +87,12 @@ class Pointwise {
   /// Adds an input that broadcasts, but takes no part in type promotion.
   Pointwise& with(const Operand& input);
 
+  /// The same, for one that says nothing of what becomes of it if it would have taken part.
+  Pointwise& with_coefficient(const Operand& input);
+
+  /// Such a number as an element for the formula to hold, if no result jumps when it is rounded.
+  Element coefficient(const Scalar& number);
+
   /// The formula takes an element for each of the `Count` inputs, and returns one.
   template <int Count, class Formula>
   ExpectedTensor compute(const Formula& formula) {
@@ -110,5 +118,9 @@ class Pointwise {
   PointwiseInputs inputs_;
   int count_ = 0;
 };
+
+/// The plan of a backward operator. Autograd gives it a gradient that is like the other tensor.
+Pointwise plan_gradient(Call& call, const Tensor& gradient, const Tensor& self,
+                        Domain domain = Domain::Floats);
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

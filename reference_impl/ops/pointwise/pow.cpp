@@ -1,4 +1,4 @@
-// pow and square.
+// pow, float_power and square.
 #include <cmath>
 #include <cstdint>
 
@@ -41,8 +41,8 @@ ATENFUZZ_HOST_DEVICE Element complex_power(const Element& base, const Element& e
                  kPowerUlps);
 }
 
-ExpectedTensor power(Call& call, const Operand& self, const Operand& exponent) {
-  Pointwise plan(call, {self, exponent}, Domain::All);
+ExpectedTensor power_in(Domain domain, Call& call, const Operand& self, const Operand& exponent) {
+  Pointwise plan(call, {self, exponent}, domain);
   // As the meta function of pow checks, in ATen's Pow.cpp.
   require(!is_integral(plan.dtype()) || !exponent.is_number() || !exponent.item().is_negative(),
           "an integer is raised to a negative integer");
@@ -50,6 +50,14 @@ ExpectedTensor power(Call& call, const Operand& self, const Operand& exponent) {
     if (is_integral(x.dtype)) return integer_power(x, y.integer());
     return is_complex(x.dtype) ? complex_power(x, y) : real_power(x, y.real());
   });
+}
+
+ExpectedTensor power(Call& call, const Operand& self, const Operand& exponent) {
+  return power_in(Domain::All, call, self, exponent);
+}
+
+ExpectedTensor float_power(Call& call, const Operand& self, const Operand& exponent) {
+  return power_in(Domain::ToDouble, call, self, exponent);
 }
 
 ExpectedTensor square(Call& call, const Tensor& self) {
@@ -63,6 +71,7 @@ ExpectedTensor square(Call& call, const Tensor& self) {
 
 void define_pow(Registry& registry) {
   define(registry, "pow", "self exponent", power, Writes::Pointwise);
+  define(registry, "float_power", "self exponent", float_power, Writes::Pointwise);
   define(registry, "square", "self", square, Writes::Pointwise);
 }
 

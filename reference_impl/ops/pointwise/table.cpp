@@ -13,7 +13,7 @@ void define_row(Registry& registry, const Row& row, int arity,
     return compute(plan);
   };
   if (arity == 1) {
-    define_taking<Tensor>(registry, row.name, "self", std::move(function), row.writes);
+    define_taking<Tensor>(registry, row.name, "self|x", std::move(function), row.writes);
   } else {
     define_taking<Operand, Operand>(registry, row.name, "self other", std::move(function),
                                     row.writes);

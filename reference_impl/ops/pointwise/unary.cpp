@@ -22,6 +22,11 @@ ATENFUZZ_HOST_DEVICE Element sign(const Element& x) {
   return whole(x.dtype, (zero < x ? 1 : 0) - (x < zero ? 1 : 0));
 }
 
+ATENFUZZ_HOST_DEVICE Element direction(const Element& x) {
+  if (!is_complex(x.dtype)) return sign(x);
+  return x.is_zero() ? x : x / convert(absolute(x), x.dtype);
+}
+
 ATENFUZZ_HOST_DEVICE Element sign_bit(const Element& x) {
   if (x.is_nan()) return unspecified(DType::Bool, Exemption::SignOfNan);
   return boolean(x.integer() < 0 || std::signbit(x.real()));
@@ -47,9 +52,11 @@ void define_unary(Registry& registry) {
   using enum Domain;
   using std::numbers::ln10, std::numbers::ln2, std::numbers::pi;
 
+  ATENFUZZ_UNARY("positive", x, Signed);
   ATENFUZZ_UNARY("neg", -x, Signed);
   ATENFUZZ_UNARY("abs", absolute(x), All, Yields::RealPart);
   ATENFUZZ_UNARY("sign", sign(x), Real);
+  ATENFUZZ_UNARY("sgn", direction(x), All);
   ATENFUZZ_UNARY("relu", maximum(x, whole(x.dtype, 0)), RealNumbers);
   ATENFUZZ_UNARY("reciprocal", whole(x.dtype, 1) / x, ToFloat);
   ATENFUZZ_UNARY("bitwise_not", complement(x), Bits);
@@ -57,7 +64,6 @@ void define_unary(Registry& registry) {
   ATENFUZZ_UNARY("floor", to_whole(x, std::floor(x.real())), RealNumbers);
   ATENFUZZ_UNARY("ceil", to_whole(x, std::ceil(x.real())), RealNumbers);
   ATENFUZZ_UNARY("trunc", to_whole(x, std::trunc(x.real())), RealNumbers);
-  ATENFUZZ_UNARY("round", to_whole(x, std::rint(x.real())), RealNumbers);
   ATENFUZZ_UNARY("frac", exact(x.dtype, x.real() - std::trunc(x.real())), Floats);
 
   ATENFUZZ_UNARY("logical_not", boolean(x.is_zero()), All, Yields::Bool);
