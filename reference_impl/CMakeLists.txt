@@ -39,7 +39,11 @@ endif()
 if(ATENFUZZ_TESTS)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
   add_executable(reference_tests ${test_sources})
-  target_link_libraries(reference_tests PRIVATE atenfuzz_reference Catch2::Catch2WithMain)
+  find_path(MPFR_INCLUDE_DIR mpfr.h REQUIRED)
+  find_library(MPFR_LIBRARY mpfr REQUIRED)
+  target_include_directories(reference_tests SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
+  target_link_libraries(reference_tests PRIVATE
+    atenfuzz_reference Catch2::Catch2WithMain ${MPFR_LIBRARY})
   # Optimising the tests would take far longer than running them.
   target_compile_options(reference_tests PRIVATE -O0)
   set_target_properties(reference_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
