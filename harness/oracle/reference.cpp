@@ -6,6 +6,7 @@
 
 #include "harness/case/write_json.hpp"
 #include "harness/oracle/oracle.hpp"
+#include "reference_impl/core/auxiliary.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -64,6 +65,10 @@ class Comparison {
  private:
   bool matches(std::size_t index, const Tensor& actual) {
     const ExpectedTensor& expected = expected_.tensors[index];
+    if (is_auxiliary(expected)) {
+      trial_.exempt(Exemption::AuxiliaryOutput);
+      return true;
+    }
     if (actual.dtype != expected.dtype) {
       report(
           "dtype", "the result's dtype",
