@@ -8,12 +8,13 @@ DimSet reduced_dims(const Tensor& self, const std::optional<Integers>& dim) {
 
 Reduction::Reduction(Call& call, const Tensor& self, DimSet dims, bool keepdim) : call_(call) {
   const View input = call.view(self);
-  kept_ = reduced_ = View(input.data, input.dtype, {}, {});
+  auto& [kept, reduced] = slices_;
+  kept = reduced = View(input.data, input.dtype, {}, {});
   for (int dim = 0; dim < input.rank; ++dim) {
-    (dims[dim] ? reduced_ : kept_).append(input.sizes[dim], input.steps[dim]);
-    if (dims[dim] && keepdim) kept_.append(1, 0);
+    (dims[dim] ? reduced : kept).append(input.sizes[dim], input.steps[dim]);
+    if (dims[dim] && keepdim) kept.append(1, 0);
   }
-  shape_.assign(kept_.sizes.begin(), kept_.sizes.begin() + kept_.rank);
+  shape_.assign(kept.sizes.begin(), kept.sizes.begin() + kept.rank);
 }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

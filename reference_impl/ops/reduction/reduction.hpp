@@ -13,38 +13,49 @@ namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 /// as in make_dim_mask of ATen's ReduceOpsUtils.h.
 DimSet reduced_dims(const Tensor& self, const std::optional<Integers>& dim);
 
-template <class Kernel>
-struct ReductionKernel {
+/// A view, divided into one slice for each element of a reduction's output.
+struct ReducedSlices {
   View kept;
   View reduced;
-  Kernel kernel;
 
-  ATENFUZZ_HOST_DEVICE Element operator()(const Index& at) const {
+  ATENFUZZ_HOST_DEVICE View operator[](const Index& at) const {
     View slice = reduced;
     slice.data = kept.address(at);
-    return kernel(slice);
+    return slice;
   }
+};
+
+template <class Kernel>
+struct ReductionKernel {
+  ReducedSlices slices;
+  Kernel kernel;
+
+  ATENFUZZ_HOST_DEVICE Element operator()(const Index& at) const { return kernel(slices[at]); }
 };
 
 class Reduction {
  public:
   Reduction(Call& call, const Tensor& self, DimSet dims, bool keepdim);
 
+  /// The output's shape.
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+
+  [[nodiscard]] ReducedSlices slices() const { return slices_; }
+
   /// How many elements each slice has.
-  [[nodiscard]] std::int64_t length() const { return reduced_.count(); }
+  [[nodiscard]] std::int64_t length() const { return slices_.reduced.count(); }
 
   /// An output of `Element kernel(const View& slice)`.
   template <class Kernel>
   ExpectedTensor compute(DType dtype, const Kernel& kernel) const {
     return call_.compute(allocate(dtype, shape_, length()),
-                         ReductionKernel<Kernel>{kept_, reduced_, kernel});
+                         ReductionKernel<Kernel>{slices_, kernel});
   }
 
  private:
   Call& call_;
   Shape shape_;
-  View kept_;
-  View reduced_;
+  ReducedSlices slices_;
 };
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

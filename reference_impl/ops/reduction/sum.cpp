@@ -1,5 +1,6 @@
-// Sums and products along dimensions: sum, nansum, mean and prod, and the running cumsum and
-// cumprod.
+// Sums and products along dimensions: sum, nansum, mean, nanmean, prod, sum_to_size and trace, and
+// the running cumsum and cumprod.
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -55,6 +56,49 @@ ExpectedTensor mean(Call& call, const Tensor& self, const std::optional<Integers
           });
 }
 
+ExpectedTensor nanmean(Call& call, const Tensor& self, const std::optional<Integers>& dim,
+                       bool keepdim, std::optional<DType> dtype) {
+  require(!is_integral(self.dtype), "self is not floating or complex");
+  const DType result = dtype.value_or(self.dtype);
+  if (!can_cast(self.dtype, result)) leave_unspecified(Exemption::UndefinedForDType);
+  return Reduction(call, self, reduced_dims(self, dim), keepdim)
+      .compute(
+          result, ATENFUZZ_KERNEL(const View& slice) {
+            std::int64_t count = 0;
+            for (std::int64_t i = 0; i < slice.count(); ++i) {
+              count += slice.flat(i).is_nan() ? 0 : 1;
+            }
+            return accumulate<Sum>(slice, result, true) /
+                   convert(whole(DType::Int64, count), result);
+          });
+}
+
+ExpectedTensor sum_to_size(Call& call, const Tensor& self, const Integers& size) {
+  require(broadcast(size, self.shape) == self.shape, "size does not broadcast to self");
+  // With nothing to sum, the result may be self, whose integers are not widened.
+  if (size == self.shape && accumulation_dtype(self, std::nullopt) != self.dtype) {
+    leave_unspecified(Exemption::UndocumentedPromotion);
+  }
+  const std::int64_t leading = self.rank() - std::ssize(size);
+  Integers dims;
+  for (std::int64_t dim = 0; dim < self.rank(); ++dim) {
+    if (dim < leading || size[dim - leading] != self.shape[dim]) dims.push_back(dim);
+  }
+  if (dims.empty()) return call.copy(call.view(self), size);
+  ExpectedTensor output = total<Sum>(call, self, dims, false, std::nullopt);
+  output.shape = size;
+  return output;
+}
+
+ExpectedTensor trace(Call& call, const Tensor& self) {
+  require(self.rank() == 2, "self is not a matrix");
+  Tensor diagonal = self;
+  const std::int64_t length = std::min(self.shape[0], self.shape[1]);
+  diagonal.shape = {length};
+  diagonal.strides = {length > 1 ? self.strides[0] + self.strides[1] : 0};
+  return total<Sum>(call, diagonal, std::nullopt, false, std::nullopt);
+}
+
 template <class Accumulator>
 ExpectedTensor running_total(Call& call, const Tensor& self, std::int64_t dim,
                              std::optional<DType> dtype) {
@@ -78,6 +122,9 @@ void define_sum(Registry& registry) {
   define(registry, "nansum", "self dim keepdim dtype", total<Sum, true>);
   define(registry, "prod", "self dim keepdim dtype", total<Product>);
   define(registry, "mean", "self dim keepdim dtype", mean);
+  define(registry, "nanmean", "self dim keepdim dtype", nanmean);
+  define(registry, "sum_to_size", "self size", sum_to_size);
+  define(registry, "trace", "self", trace);
   define(registry, "cumsum", "self dim dtype", running_total<Sum>);
   define(registry, "cumprod", "self dim dtype", running_total<Product>);
 }

@@ -1,90 +1,91 @@
-// sort and argsort. Unless the sort is stable, equal elements may come in any order.
+// sort, argsort, msort and topk. Unless a sort is stable, equal elements may come in any order.
+#include <algorithm>
 #include <cstdint>
 #include <optional>
-#include <string>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include "reference_impl/core/arithmetic.hpp"
-#include "reference_impl/core/dims.hpp"
-#include "reference_impl/ops/define.hpp"
+#include "reference_impl/ops/sorting/ranking.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
-/// A NaN sorts above every number.
-ATENFUZZ_HOST_DEVICE bool sorts_below(const Element& a, const Element& b) {
-  return a < b || (b.is_nan() && !a.is_nan());
-}
-
-/// Where an element of a line goes in a stable sort, and whether another one ties with it.
-struct Placement {
-  std::int64_t place = 0;
-  bool is_tied = false;
+/// The first `count` elements of each line along `axis`, in an order.
+struct Leaders {
+  int axis;
+  std::int64_t count;
+  bool descending;
+  bool is_stable = false;
+  bool is_sorted = true;
 };
 
-ATENFUZZ_HOST_DEVICE Placement place_of(const Line& line, std::int64_t own, bool descending) {
-  const Element element = line[own];
-  Placement placement;
-  for (std::int64_t i = 0; i < line.size; ++i) {
-    const Element other = line[i];
-    const bool ties = i != own && same_value(other, element);
-    const bool precedes = descending ? sorts_below(element, other) : sorts_below(other, element);
-    if (precedes || (ties && i < own)) ++placement.place;
-    placement.is_tied = placement.is_tied || ties;
+/// The rule that one line of indices breaks, or nothing.
+std::string_view check_leaders(const Leaders& leaders, const Line& line, const Line& indices) {
+  std::vector<bool> is_used(line.size);
+  Element last;
+  for (std::int64_t i = 0; i < indices.size; ++i) {
+    const std::int64_t index = indices[i].integer();
+    if (index < 0 || index >= line.size) return "an index is out of range";
+    if (is_used[index]) return "an index is repeated";
+    is_used[index] = true;
+    if (i == 0 || !sorts_before(line[index], last, leaders.descending)) {
+      last = line[index];
+    } else if (leaders.is_sorted) {
+      return "the indices do not put the elements in order";
+    }
   }
-  return placement;
+  for (std::int64_t i = 0; i < line.size; ++i) {
+    if (!is_used[i] && sorts_before(line[i], last, leaders.descending)) {
+      return "an element that belongs in the result is left out";
+    }
+  }
+  return {};
 }
 
-std::optional<Violation> check_order(const View& input, int axis, bool descending,
+std::optional<Violation> check_order(const Leaders& leaders, const View& input,
                                      const View& indices) {
-  std::vector<bool> is_used(input.count());
-  for (std::int64_t position = 0; position < input.count(); ++position) {
-    const auto violation = [position](std::string_view rule) {
-      return Violation{rule, "element " + std::to_string(position)};
-    };
-    const Index at = input.index(position);
-    const Line line = input.line(at, axis);
-    Index source = at;
-    source[axis] = indices[at].integer();
-    if (source[axis] < 0 || source[axis] >= line.size) return violation("an index is out of range");
-    if (is_used[input.position(source)]) return violation("an index is repeated");
-    is_used[input.position(source)] = true;
-    if (at[axis] == 0) continue;
-    const Element previous = line[indices.line(at, axis)[at[axis] - 1].integer()];
-    if (descending ? sorts_below(previous, input[source]) : sorts_below(input[source], previous)) {
-      return violation("the indices do not put the elements in order");
-    }
+  for (std::int64_t position = 0; position < indices.count(); ++position) {
+    const Index at = indices.index(position);
+    if (at[leaders.axis] > 0) continue;
+    const std::string_view broken =
+        check_leaders(leaders, input.line(at, leaders.axis), indices.line(at, leaders.axis));
+    if (!broken.empty()) return violation_at(broken, position);
   }
   return std::nullopt;
 }
 
-Outputs sort(Call& call, const Tensor& self, bool stable, std::int64_t dim, bool descending) {
-  const int axis = wrap_dim(dim, self.rank());
-  if (is_complex(self.dtype)) leave_unspecified(Exemption::UndefinedForDType);
-  const std::int64_t length = at_least_1d(self.shape)[axis];
-  Outputs outputs =
-      outputs_of(allocate(self.dtype, self.shape, length), allocate(DType::Int64, self.shape));
-
-  const View input = call.view(self);
-  Expectation* const values = call.device().output(std::span(outputs.tensors[0].elements));
-  Expectation* const indices = call.device().output(std::span(outputs.tensors[1].elements));
-  call.device().launch(
-      input, ATENFUZZ_KERNEL(const Index& at, std::int64_t /*position*/) {
-        const Placement placement = place_of(input.line(at, axis), at[axis], descending);
-        Index to = at;
-        to[axis] = placement.place;
-        const std::int64_t position = input.position(to);
-        values[position] = expect(input[at]);
-        indices[position] = expect(whole(DType::Int64, at[axis]));
-        if (placement.is_tied && !stable) indices[position].kind = Expectation::Kind::Checked;
+/// The values and the indices of the leaders.
+Outputs select_leaders(Call& call, const Tensor& self, const Leaders& leaders) {
+  const int axis = leaders.axis;
+  const Ranking ranking(call, self, DimSet().set(axis), true, leaders.descending);
+  const RankedSlices lines = ranking.ranked();
+  Shape shape = self.shape;
+  if (self.rank() > 0) shape[axis] = leaders.count;
+  const bool is_ordered = leaders.is_sorted || leaders.count == 1;
+  ExpectedTensor values = call.compute(
+      allocate(self.dtype, shape), ATENFUZZ_KERNEL(const Index& at) {
+        const Element value = lines.through(at, axis)[at[axis]];
+        return is_ordered ? value : tied(value.dtype);
       });
-
-  outputs.check = [on_host = Operand(self).host_view(), axis,
-                   descending](std::span<const Tensor> actual) {
-    return check_order(on_host, axis, descending, Operand(actual.back()).host_view());
+  ExpectedTensor indices = call.compute(
+      allocate(DType::Int64, shape), ATENFUZZ_KERNEL(const Index& at) {
+        const RankedSlice line = lines.through(at, axis);
+        if (leaders.is_stable) return whole(DType::Int64, line.order[at[axis]]);
+        return is_ordered ? line.index(at[axis]) : tied(DType::Int64);
+      });
+  Outputs outputs = values_with_indices(self, axis, std::move(values), std::move(indices));
+  outputs.check = [leaders, input = Operand(self).host_view(),
+                   check_values = std::move(outputs.check)](std::span<const Tensor> actual) {
+    const auto violation = check_order(leaders, input, Operand(actual.back()).host_view());
+    return violation || actual.size() == 1 ? violation : check_values(actual);
   };
   return outputs;
+}
+
+Outputs sort(Call& call, const Tensor& self, bool stable, std::int64_t dim, bool descending) {
+  const int axis = wrap_dim(dim, self.rank());
+  return select_leaders(call, self, {axis, at_least_1d(self.shape)[axis], descending, stable});
 }
 
 Outputs argsort(Call& call, const Tensor& self, bool stable, std::int64_t dim, bool descending) {
@@ -93,11 +94,27 @@ Outputs argsort(Call& call, const Tensor& self, bool stable, std::int64_t dim, b
   return outputs;
 }
 
+ExpectedTensor msort(Call& call, const Tensor& self) {
+  return std::move(sort(call, self, true, 0, false).tensors.front());
+}
+
+Outputs topk(Call& call, const Tensor& self, std::int64_t k, std::int64_t dim, bool largest,
+             bool sorted) {
+  const int axis = wrap_dim(dim, self.rank());
+  require(0 <= k && k <= at_least_1d(self.shape)[axis], "k is out of range");
+  // A result has the rank of self, and no zero-dim tensor holds nothing.
+  if (self.rank() == 0 && k == 0) leave_unspecified(Exemption::UndocumentedCall);
+  if (self.dtype == DType::Bool) call.may_reject(Exemption::UndefinedForDType);
+  return select_leaders(call, self, {axis, k, largest, false, sorted});
+}
+
 }  // namespace
 
 void define_sort(Registry& registry) {
   define(registry, "sort", "self stable dim descending", sort);
   define(registry, "argsort", "self stable dim descending", argsort);
+  define(registry, "msort", "self", msort);
+  define(registry, "topk", "self k dim largest sorted", topk);
 }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND
