@@ -11,8 +11,7 @@
 #include "reference_impl/tests/precise.hpp"
 #include "reference_impl/tests/support.hpp"
 
-namespace atenfuzz::reference::testing {
-namespace accuracy {
+namespace atenfuzz::reference::testing::accuracy {
 namespace {
 
 using Real = const Precise&;
@@ -268,6 +267,4 @@ TEST_CASE("the activation functions and their derivatives are within their bound
   });
 }
 
-}  // namespace accuracy
-
-}  // namespace atenfuzz::reference::testing
+}  // namespace atenfuzz::reference::testing::accuracy

@@ -1,6 +1,7 @@
 // What the derivatives of the activation functions share.
 #pragma once
 
+#include <cfloat>
 #include <string_view>
 
 #include "reference_impl/ops/define.hpp"
@@ -15,7 +16,8 @@ ATENFUZZ_OUT_OF_LINE inline Element chain(const Element& grad, const Element& sl
   if (!slope.is_known()) return unknown(slope, slope);
   if (is_one(slope)) return grad;
   if (slope.is_zero() && slope.error == 0) return either(slope, grad * slope);
-  if (grad.magnitude() * grad.magnitude() > float_format(grad.dtype).largest) {
+  const double square = grad.magnitude() * grad.magnitude();
+  if (square > float_format(grad.dtype).largest || (square < FLT_MIN && !grad.is_zero())) {
     return unspecified(grad.dtype, Exemption::IntermediateOverflow);
   }
   return grad * slope;

@@ -1,6 +1,7 @@
 // What the operators that make a new tensor share.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -42,6 +43,12 @@ struct Blank {
 
 /// A tensor with the same expectation for each element.
 ExpectedTensor uniformly(const Blank& blank, const Expectation& expectation);
+
+inline double as_real(const Element& number) { return cast(number, DType::Float64).real(); }
+
+inline bool is_whole_number(const Element& number) {
+  return as_real(number) == std::floor(as_real(number));
+}
 
 /// An exact element, as a copy to the dtype stores it. Only what rounds twice may come out two
 /// ways.

@@ -10,7 +10,6 @@
 #include "reference_impl/ops/backend.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
-inline namespace formula {
 
 /// A number in a formula, which an implementation may round to the dtype.
 ATENFUZZ_HOST_DEVICE inline Element constant(DType dtype, double value) {
@@ -93,7 +92,5 @@ ATENFUZZ_HOST_DEVICE inline Element by_side(const Element& x, double point, cons
                                             const Element& above) {
   return by_side(x, exact(x.dtype, point), below, above);
 }
-
-}  // namespace formula
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

@@ -30,7 +30,8 @@ ATENFUZZ_HOST_DEVICE Element entropy(const Element& x) {
 
 /// Without a margin, the limits are infinite. Past one half, the documented cases overlap.
 double clamping_margin(const std::optional<double>& eps) {
-  if (eps && !(0 <= *eps && *eps <= 0.5)) leave_unspecified(Exemption::OutsideDomain);
+  if (eps && (std::isnan(*eps) || *eps < 0 || *eps > 0.5))
+    leave_unspecified(Exemption::OutsideDomain);
   return eps.value_or(-HUGE_VAL);
 }
 

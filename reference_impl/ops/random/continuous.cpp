@@ -61,7 +61,7 @@ Outputs uniform(Call& /*call*/, const Tensor& self, double from, double to) {
   }
   require(from <= to, "from is above to");
   const double largest = float_format(self.dtype).largest;
-  if (!(-largest <= from && to <= largest && to - from <= largest)) {
+  if (from < -largest || to > largest || to - from > largest) {
     leave_unspecified(Exemption::ScalarOutOfRange);
   }
   return sample(blank, Support{nearest(self.dtype, from), nearest(self.dtype, to)});
@@ -84,12 +84,13 @@ Outputs normal_of_size(Call& /*call*/, double mean, double deviation, const Inte
   return normal_of({size, dtype.value_or(kDefaultFloat)}, mean, deviation);
 }
 
-Outputs normal(Call& /*call*/, const RealOperand& mean, const RealOperand& deviation) {
+Outputs normal(Call& call, const RealOperand& mean, const RealOperand& deviation) {
   const DType dtype = mean.is_number() ? deviation.dtype : mean.dtype;
   if (!is_floating(dtype)) leave_unspecified(Exemption::UndefinedForDType);
   if (!deviation.is_number() && deviation.dtype != dtype) {
     leave_unspecified(Exemption::UndocumentedPromotion);
   }
+  if (mean.is_number()) call.may_reject_unless_fits(mean, dtype);
   require_each(deviation, [](double value) { return value >= 0; }, "std is negative");
   // The documentation asks for as many elements in each, and the implementation that they
   // broadcast.
@@ -110,8 +111,11 @@ Outputs log_normal(Call& /*call*/, const Tensor& self, double mean, double devia
                 Support{std::isnan(exponent.lowest) ? exponent.lowest : 0, power.highest});
 }
 
-Outputs exponential(Call& /*call*/, const Tensor& self, double rate) {
+Outputs exponential(Call& call, const Tensor& self, double rate) {
+  // The check of earlier releases lets a rate of zero pass.
+  if (rate == 0 && call.release() < Release{2, 0, 0}) leave_unspecified(Exemption::OutsideDomain);
   require(rate > 0, "lambd is not positive");
+  if (rate > float_format(self.dtype).largest) leave_unspecified(Exemption::ScalarOutOfRange);
   return sample(of_reals(self),
                 Support{0, rounded_outward(self.dtype, 0, kMostLifetimes / rate).highest});
 }

@@ -94,8 +94,8 @@ std::optional<Violation> check_draws(const View& draws, std::int64_t choices, bo
   for (std::int64_t position = 0; position < draws.count(); ++position) {
     Index at = draws.index(position);
     const std::int64_t row_start = position - at[last];
-    const double choice = cast(draws[at], DType::Float64).real();
-    if (!(0 <= choice && choice < static_cast<double>(choices)) || choice != std::floor(choice)) {
+    const double choice = as_real(draws[at]);
+    if (choice != std::floor(choice) || choice < 0 || choice >= static_cast<double>(choices)) {
       return violation_at("an index is out of range", draws, position);
     }
     at[last] = static_cast<std::int64_t>(choice);

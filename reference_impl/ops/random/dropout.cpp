@@ -67,7 +67,7 @@ ExpectedTensor native_dropout_backward(Call& call, const Tensor& grad_output, co
   if (mask.dtype != DType::Bool || mask.shape != grad_output.shape) {
     leave_unspecified(Exemption::UndocumentedCall);
   }
-  return Pointwise(call, {grad_output, mask}, Domain::Floats)
+  return Pointwise(call, {grad_output, mask}, Domain::Inexact)
       .compute<2>(ATENFUZZ_KERNEL(const Element& grad, const Element& kept) {
         return kept.is_zero() ? either(kept, scale * (grad * kept)) : scale * grad;
       });

@@ -18,7 +18,7 @@ ExpectedTensor drawn(const Blank& blank) {
 }
 
 Violation violation_at(std::string_view rule, const View& output, std::int64_t position) {
-  const double value = cast(output.flat(position), DType::Float64).real();
+  const double value = as_real(output.flat(position));
   return {rule, "element " + std::to_string(position) + " is " + std::to_string(value) + ": " +
                     std::string(rule)};
 }
@@ -53,7 +53,7 @@ void require_each(const Operand& operand, bool (*test)(double), std::string_view
   const View view = operand.host_view();
   if (view.count() > kMaxElements) decline("the call is too much work");
   for (std::int64_t position = 0; position < view.count(); ++position) {
-    require(test(cast(view.flat(position), DType::Float64).real()), broken_rule);
+    require(test(as_real(view.flat(position))), broken_rule);
   }
 }
 

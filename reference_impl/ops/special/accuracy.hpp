@@ -15,6 +15,11 @@ ATENFUZZ_HOST_DEVICE inline double working_epsilon(DType dtype) {
   return dtype == DType::Float64 ? DBL_EPSILON : FLT_EPSILON;
 }
 
+/// Whether a series of positive terms may stop. It does at a NaN, too.
+ATENFUZZ_HOST_DEVICE inline bool is_negligible(double term, double sum) {
+  return !(term > DBL_EPSILON / 16 * sum);
+}
+
 /// A value whose computation may be off by `error`, and whose last few steps may be in the dtype.
 ATENFUZZ_OUT_OF_LINE inline Element within(DType dtype, double value, double error) {
   if (!std::isfinite(value)) return approximately(dtype, value, 1);

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "reference_impl/ops/define.hpp"
 #include "reference_impl/ops/pointwise/table.hpp"
 #include "reference_impl/ops/special/accuracy.hpp"
 #include "reference_impl/ops/special/bessel.hpp"
@@ -15,6 +16,14 @@ ATENFUZZ_OUT_OF_LINE Element bessel_i(int order, const Element& x) {
     return unspecified(x.dtype, Exemption::IntermediateOverflow);
   }
   return ATENFUZZ_SPECIAL(x, scaled_bessel_i(order, z) * std::exp(std::fabs(z)));
+}
+
+/// It has taken integers since 1.10.
+ExpectedTensor bessel_i0(Call& call, const Tensor& self) {
+  const Domain domain = call.release() < Release{1, 10, 0} ? Domain::Floats : Domain::ToRealFloat;
+  return Pointwise(call, {self}, domain).compute<1>(ATENFUZZ_KERNEL(const Element& x) {
+    return bessel_i(0, x);
+  });
 }
 
 ATENFUZZ_OUT_OF_LINE Element bessel_k(int order, const Element& x, bool is_scaled) {
@@ -62,7 +71,7 @@ ATENFUZZ_OUT_OF_LINE Element cardinal_sine(const Element& x, double rate) {
 
 void define_bessel(Registry& registry) {
   using enum Domain;
-  ATENFUZZ_UNARY("i0", bessel_i(0, x), ToRealFloat);
+  define(registry, "i0", "self", bessel_i0, Writes::Pointwise);
   ATENFUZZ_UNARY("special_i1", bessel_i(1, x), ToRealFloat);
   ATENFUZZ_UNARY("special_i0e", ATENFUZZ_SPECIAL(x, scaled_bessel_i(0, z)), ToRealFloat);
   ATENFUZZ_UNARY("special_i1e", ATENFUZZ_SPECIAL(x, scaled_bessel_i(1, z)), ToRealFloat);

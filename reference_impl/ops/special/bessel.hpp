@@ -2,12 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <numbers>
 
 #include "reference_impl/core/complex.hpp"
-#include "reference_impl/ops/backend.hpp"
+#include "reference_impl/ops/special/accuracy.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 
@@ -16,7 +15,7 @@ ATENFUZZ_OUT_OF_LINE inline Complex hankel_series(double order, Complex z) {
   const Complex reciprocal = 1 / z;
   Complex term{1, 0};
   Complex sum = term;
-  for (int k = 1; k < 2 * modulus(z) && modulus(term) > DBL_EPSILON / 16; ++k) {
+  for (int k = 1; k < 2 * modulus(z) && !is_negligible(modulus(term), 1); ++k) {
     const double odd = (2 * k) - 1;
     term = ((4 * order * order) - (odd * odd)) / (8 * k) * reciprocal * term;
     sum = sum + term;
@@ -34,8 +33,9 @@ ATENFUZZ_OUT_OF_LINE inline double scaled_bessel_i(int order, double x) {
   }
   double sum = 1;
   double term = 1;
-  for (int k = 1; term > DBL_EPSILON / 16 * sum; ++k, sum += term) {
+  for (int k = 1; !is_negligible(term, sum); ++k) {
     term *= x * x / (4 * k * (k + order));
+    sum += term;
   }
   return std::pow(x / 2, order) * sum * std::exp(-size);
 }
@@ -47,9 +47,10 @@ ATENFUZZ_OUT_OF_LINE inline double scaled_bessel_k(double order, double x) {
   const double step = std::min(0.1875, 0.4 / std::sqrt(x));
   double sum = 0.5;
   double term = 1;
-  for (int k = 1; term > DBL_EPSILON / 16 * sum; ++k, sum += term) {
+  for (int k = 1; !is_negligible(term, sum); ++k) {
     const double half_sinh = std::sinh(k * step / 2);
     term = std::exp(-2 * (x * half_sinh) * half_sinh) * std::cosh(order * k * step);
+    sum += term;
   }
   return step * sum;
 }

@@ -1,4 +1,5 @@
 // The gamma function's logarithm, its derivatives, the incomplete ones, and zeta.
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
@@ -44,16 +45,23 @@ ExpectedTensor polygamma(Call& call, std::int64_t n, const Tensor& self) {
 
 ExpectedTensor multivariate_log_gamma(Call& call, const Tensor& self, std::int64_t p) {
   require(p >= 1, "p is not positive");
-  if (self.dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
+  const bool is_taken =
+      call.release() < Release{1, 10, 0} ? is_floating(self.dtype) : self.dtype != DType::Bool;
+  if (!is_taken) leave_unspecified(Exemption::UndefinedForDType);
   if (p > 64 || self.numel() * p > kMaxElements) decline("the call is too much work");
   const auto count = static_cast<int>(p);
-  return Pointwise(call, {self}, Domain::ToRealFloat).compute<1>(ATENFUZZ_KERNEL(const Element& x) {
-    if (!(x.real() > (count - 1) / 2.0)) return unspecified(x.dtype, Exemption::OutsideDomain);
-    Sum sum(x.dtype);
-    sum.include(constant(x.dtype, count * (count - 1) * std::log(std::numbers::pi) / 4));
-    for (int i = 0; i < count; ++i) sum.include(log_gamma((-i / 2.0) + x));
-    return sum.result();
-  });
+  ExpectedTensor output =
+      Pointwise(call, {self}, Domain::ToRealFloat).compute<1>(ATENFUZZ_KERNEL(const Element& x) {
+        if (!(x.real() > (count - 1) / 2.0)) return unspecified(x.dtype, Exemption::OutsideDomain);
+        Sum sum(x.dtype);
+        sum.include(constant(x.dtype, count * (count - 1) * std::log(std::numbers::pi) / 4));
+        for (int i = 0; i < count; ++i) sum.include(log_gamma((-i / 2.0) + x));
+        return sum.result();
+      });
+  if (std::ranges::count(output.elements, Exemption::OutsideDomain, &Expectation::exemption) > 0) {
+    call.may_reject(Exemption::OutsideDomain);
+  }
+  return output;
 }
 
 ATENFUZZ_OUT_OF_LINE Element zeta(const Element& x, const Element& q) {
@@ -63,6 +71,8 @@ ATENFUZZ_OUT_OF_LINE Element zeta(const Element& x, const Element& q) {
     return unspecified(x.dtype, Exemption::OutsideDomain);
   }
   if (s > kMaxZetaExponent) return unspecified(x.dtype, Exemption::UnknownAccuracy);
+  if (!can_square(DType::Float32, q.magnitude()))
+    return unspecified(x.dtype, Exemption::IntermediateOverflow);
   return ATENFUZZ_SPECIAL(q, hurwitz_zeta(s, z), 32 + (2 * s));
 }
 
@@ -83,7 +93,8 @@ ATENFUZZ_OUT_OF_LINE Element incomplete_gamma(const Element& shape, const Elemen
   const double part = std::exp(log_power - x - log_factorial) *
                       (by_series ? lower_gamma_series(a, x) : upper_gamma_fraction(a, x));
   // The exponential magnifies the rounding of each term of its argument.
-  const double magnified = part * (std::fabs(log_power) + x + std::fabs(log_factorial));
+  const double magnified =
+      part * (std::fabs(log_power) + x + std::fabs(log_factorial) + std::fabs(std::log(a)));
   return within(dtype, by_series == is_upper ? 1 - part : part,
                 working_epsilon(dtype) * (32 + (4 * magnified)));
 }

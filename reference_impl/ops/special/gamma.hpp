@@ -2,11 +2,10 @@
 #pragma once
 
 #include <array>
-#include <cfloat>
 #include <cmath>
 #include <numbers>
 
-#include "reference_impl/ops/backend.hpp"
+#include "reference_impl/ops/special/accuracy.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 
@@ -28,7 +27,7 @@ ATENFUZZ_OUT_OF_LINE inline double digamma(double x) {
     sum = -std::numbers::pi / std::tan(std::numbers::pi * (x - std::rint(x)));
     x = 1 - x;
   }
-  for (; x < 10; ++x) sum -= 1 / x;
+  while (x < 10) sum -= 1 / x++;
   double power = 1;
   for (int k = 1; k <= kBernoulliCount; ++k) {
     power /= x * x;
@@ -41,7 +40,7 @@ ATENFUZZ_OUT_OF_LINE inline double digamma(double x) {
 /// formula, which needs q to be well above s.
 ATENFUZZ_OUT_OF_LINE inline double zeta_series(double s, double q) {
   double sum = 0;
-  for (; q < (2 * s) + 20; ++q) sum += std::pow(q, -s);
+  while (q < (2 * s) + 20) sum += std::pow(q++, -s);
   double tail = (1 / (s - 1)) + (0.5 / q);
   double factor = s / (2 * q * q);
   for (int k = 1; k <= kBernoulliCount; ++k) {
@@ -61,7 +60,11 @@ ATENFUZZ_HOST_DEVICE inline double hurwitz_zeta(double s, double q) {
 /// The series of P(a, x), less the factor x^a e^-x / Γ(a + 1). It is quick for x below a + 1.
 ATENFUZZ_OUT_OF_LINE inline double lower_gamma_series(double a, double x) {
   double sum = 1;
-  for (double term = 1; term > DBL_EPSILON / 16 * sum; sum += term) term *= x / ++a;
+  double term = 1;
+  for (int k = 1; !is_negligible(term, sum); ++k) {
+    term *= x / (a + k);
+    sum += term;
+  }
   return sum;
 }
 

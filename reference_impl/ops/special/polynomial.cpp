@@ -47,8 +47,6 @@ struct Polynomials {
     if (n < 0 || n != std::floor(n)) return unspecified(dtype, Exemption::OutsideDomain);
     if (n > kMaxDegree) return unspecified(dtype, Exemption::UnknownAccuracy);
     if (n > 0 && point.is_nan()) return point;
-    if (n > 0 && !point.is_finite()) return unspecified(dtype, Exemption::EvaluationOrder);
-
     const double x = is_shifted ? (2 * point.real()) - 1 : point.real();
     double before = before_first(x);
     double last = 1;
@@ -57,7 +55,7 @@ struct Polynomials {
       before = std::exchange(last, next(k, x, last, before));
       largest = std::max(largest, std::fabs(last));
     }
-    if (!(4 * (n + 1) * largest < float_format(dtype).largest)) {
+    if (std::isnan(last) || 4 * (n + 1) * largest >= float_format(dtype).largest) {
       return unspecified(dtype, Exemption::IntermediateOverflow);
     }
     // A rounding grows at most as the degree does. The trigonometric forms divide by a sine.
