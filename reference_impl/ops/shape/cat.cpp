@@ -1,13 +1,12 @@
-// The operators that join tensors: cat and stack.
+// The operators that join tensors.
 #include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
 #include "reference_impl/core/conversion.hpp"
-#include "reference_impl/core/dims.hpp"
 #include "reference_impl/core/promotion.hpp"
-#include "reference_impl/ops/define.hpp"
+#include "reference_impl/ops/shape/contents.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -72,11 +71,67 @@ ExpectedTensor stack(Call& call, const Tensors& tensors, std::int64_t dim) {
   return join(call, pieces, axis, dtype, std::move(shape));
 }
 
+ExpectedTensor hstack(Call& call, const Tensors& tensors) {
+  const bool are_vectors = !tensors.empty() && tensors[0].rank() <= 1;
+  return cat(call, at_least(1, tensors), are_vectors ? 0 : 1);
+}
+
+ExpectedTensor vstack(Call& call, const Tensors& tensors) {
+  return cat(call, at_least(2, tensors), 0);
+}
+
+ExpectedTensor dstack(Call& call, const Tensors& tensors) {
+  return cat(call, at_least(3, tensors), 2);
+}
+
+ExpectedTensor column_stack(Call& call, Tensors tensors) {
+  for (Tensor& tensor : tensors) {
+    if (tensor.rank() <= 1) tensor = strided::unsqueeze(at_least(1, tensor), 1);
+  }
+  return cat(call, tensors, 1);
+}
+
+ExpectedTensor cartesian_prod(Call& call, const Tensors& tensors) {
+  for (const Tensor& tensor : tensors) require(tensor.rank() == 1, "a tensor is not a vector");
+  if (tensors.size() == 1) return contents(call, tensors[0]);
+  const Tensors grids = grids_of(tensors);
+  ExpectedTensor tuples = stack(call, grids, -1);
+  tuples.shape = {grids[0].numel(), std::ssize(grids)};
+  return tuples;
+}
+
+ExpectedTensor block_diag(Call& call, const Tensors& tensors) {
+  if (tensors.empty()) leave_unspecified(Exemption::UndocumentedCall);
+  const DType dtype = common_dtype(tensors);
+  Shape shape{0, 0};
+  std::vector<View> blocks;
+  for (const Tensor& matrix : at_least(2, tensors)) {
+    require(matrix.rank() == 2, "a tensor has more than two dimensions");
+    shape = {shape[0] + matrix.shape[0], shape[1] + matrix.shape[1]};
+    blocks.push_back(call.view(matrix));
+  }
+  const View* const first = call.device().input<View>(blocks);
+  return call.compute(
+      allocate(dtype, shape, std::ssize(blocks)), ATENFUZZ_KERNEL(Index at) {
+        const View* block = first;
+        for (; at[0] >= block->sizes[0]; ++block)
+          at = {at[0] - block->sizes[0], at[1] - block->sizes[1]};
+        const bool is_inside = 0 <= at[1] && at[1] < block->sizes[1];
+        return is_inside ? convert((*block)[at], dtype) : whole(dtype, 0);
+      });
+}
+
 }  // namespace
 
 void define_cat(Registry& registry) {
   define(registry, "cat", "tensors dim", cat);
   define(registry, "stack", "tensors dim", stack);
+  define(registry, "hstack", "tensors", hstack);
+  define(registry, "vstack", "tensors", vstack);
+  define(registry, "dstack", "tensors", dstack);
+  define(registry, "column_stack", "tensors", column_stack);
+  define(registry, "cartesian_prod", "tensors", cartesian_prod);
+  define(registry, "block_diag", "tensors", block_diag);
 }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

@@ -1,0 +1,65 @@
+// The operators that read a tensor's storage anew: with other strides, or as another dtype.
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "reference_impl/core/promotion.hpp"
+#include "reference_impl/ops/shape/contents.hpp"
+
+namespace atenfuzz::reference::ATENFUZZ_BACKEND {
+namespace {
+
+ExpectedTensor as_strided(Call& call, const Tensor& self, const Integers& size,
+                          const Integers& stride, std::optional<std::int64_t> storage_offset) {
+  require(size.size() == stride.size(), "size and stride differ in length");
+  require_sizes(size);
+  require(std::ranges::all_of(stride, [](std::int64_t step) { return step >= 0; }),
+          "a stride is negative");
+  require(storage_offset.value_or(0) >= 0, "the offset is negative");
+  admit(size);
+  // An offset counts from the start of the storage, and self may begin anywhere in that.
+  const bool is_dense =
+      !may_overlap(self.shape, self.strides) && extent(self.shape, self.strides) == self.numel();
+  if (storage_offset || !is_dense || extent(size, stride) > self.numel()) {
+    call.may_reject(Exemption::SurroundingStorage);
+    const DType dtype = self.dtype;
+    return call.compute(
+        allocate(dtype, size), ATENFUZZ_KERNEL(const Index&) {
+          return unspecified(dtype, Exemption::SurroundingStorage);
+        });
+  }
+  return contents(call, Tensor{self.dtype, size, stride, self.data});
+}
+
+ExpectedTensor view_as_real(Call& call, const Tensor& self) {
+  require(is_complex(self.dtype), "self is not complex");
+  call.may_reject(Exemption::Reinterpretation);
+  View parts = call.view(self);
+  parts.dtype = real_dtype(self.dtype);
+  parts.append(2, item_size(parts.dtype));
+  Shape shape = self.shape;
+  shape.push_back(2);
+  return call.copy(parts, shape);
+}
+
+ExpectedTensor view_as_complex(Call& call, const Tensor& self) {
+  require(is_floating(self.dtype), "self is not floating");
+  require(self.rank() > 0 && self.shape.back() == 2, "the last dimension is not a pair");
+  require(self.strides.back() == 1 || self.numel() == 0, "the parts of a number are not adjacent");
+  if (self.dtype == DType::BFloat16) leave_unspecified(Exemption::UndefinedForDType);
+  call.may_reject(Exemption::Reinterpretation);
+  View numbers = call.view(self);
+  numbers.dtype = complex_dtype(self.dtype);
+  --numbers.rank;
+  return call.copy(numbers, Shape(self.shape.begin(), self.shape.end() - 1));
+}
+
+}  // namespace
+
+void define_reinterpret(Registry& registry) {
+  define(registry, "as_strided", "self size stride storage_offset", as_strided, Writes::Metadata);
+  define(registry, "view_as_real", "self", view_as_real);
+  define(registry, "view_as_complex", "self", view_as_complex);
+}
+
+}  // namespace atenfuzz::reference::ATENFUZZ_BACKEND
