@@ -1,109 +1,144 @@
-// The one-dimensional Fourier transforms, each straight from the sum that defines it.
+// The transforms of torch.fft, the kernels behind them, and their sample frequencies.
+#include <algorithm>
 #include <cstdint>
-#include <numbers>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
-#include "reference_impl/core/conversion.hpp"
+#include "reference_impl/core/arithmetic.hpp"
 #include "reference_impl/core/dims.hpp"
 #include "reference_impl/core/promotion.hpp"
 #include "reference_impl/ops/define.hpp"
+#include "reference_impl/ops/fft/transform.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
-enum class Direction : std::uint8_t { Forward, Inverse };
+using Direction = Fourier::Direction;
+using RealSide = Fourier::RealSide;
+using Norm = std::optional<std::string>;
 
-/// Which side of a transform is real, so that only half of the other, Hermitian, side is stored.
-enum class RealSide : std::uint8_t { Neither, Input, Output };
-
-struct Transform {
-  Direction direction;
-  RealSide real_side;
-  std::int64_t points;
-  double scale;
-  DType dtype;  // of the output
-
-  /// Point `j` of the whole signal: padded with zeros, and mirrored if half of it is stored.
-  ATENFUZZ_HOST_DEVICE Complex signal(const Line& stored, std::int64_t j) const {
-    const bool is_mirrored = real_side == RealSide::Output && 2 * j > points;
-    if (is_mirrored) j = points - j;
-    if (j >= stored.size) return {};
-    const Complex value = unrounded(stored[j], DType::Complex128).complex();
-    return is_mirrored ? conjugate(value) : value;
-  }
-
-  ATENFUZZ_HOST_DEVICE Element coefficient(const Line& stored, std::int64_t k) const {
-    const auto n = static_cast<double>(points);
-    const double turn = (direction == Direction::Forward ? -2 : 2) * std::numbers::pi / n;
-    Complex sum;
-    double magnitude = 0;
-    for (std::int64_t j = 0; j < points; ++j) {
-      const Complex value = signal(stored, j);
-      if (!is_finite(value)) return unspecified(dtype, Exemption::ComplexNonFinite);
-      sum = sum + (value * unit_circle(turn * static_cast<double>(j * k % points)));
-      magnitude += modulus(value);
-    }
-    // A fast algorithm may turn the transform into a convolution of a few times its length.
-    if (4 * n * magnitude > float_format(dtype).largest) {
-      return unspecified(dtype, Exemption::IntermediateOverflow);
-    }
-    if (real_side == RealSide::Output) sum.imag = 0;
-    const double error = (n + 16) * epsilon(dtype) * (magnitude + (n * smallest_normal(dtype)));
-    return rounded(dtype, scale * sum, scale * error, 2);
-  }
-};
-
-double normalisation(const std::optional<std::string>& norm, Direction direction,
-                     std::int64_t points) {
+Fourier::Divisor divisor_for(const Norm& norm, Direction direction) {
   const std::string mode = norm.value_or("backward");
   require(mode == "forward" || mode == "backward" || mode == "ortho", "norm is unknown");
-  const auto n = static_cast<double>(points);
-  if (mode == "ortho") return 1 / sqrt(n);
-  return (mode == "forward") == (direction == Direction::Forward) ? 1 / n : 1;
+  if (mode == "ortho") return Fourier::Divisor::RootOfPoints;
+  return (mode == "forward") == (direction == Direction::Forward) ? Fourier::Divisor::Points
+                                                                  : Fourier::Divisor::One;
 }
 
-ExpectedTensor transform(Call& call, Direction direction, RealSide real_side, const Tensor& self,
-                         std::optional<std::int64_t> n, std::int64_t dim,
-                         const std::optional<std::string>& norm) {
-  require(self.rank() > 0, "a zero-dim tensor has no dimension to transform");
-  require(real_side != RealSide::Input || !is_complex(self.dtype), "the input is not real");
-  const int axis = wrap_dim(dim, self.rank());
-  const std::int64_t stored = self.shape[axis];
-  const std::int64_t points = n.value_or(real_side == RealSide::Output ? 2 * (stored - 1) : stored);
-  require(points >= 1, "a transform needs at least one point");
-  const double scale = normalisation(norm, direction, points);
+/// By default, the last dimensions that have a size in `s`, or else all of them.
+Integers transformed_dims(int rank, const std::optional<Integers>& s,
+                          const std::optional<Integers>& dim) {
+  Integers dims = dim.value_or(Integers());
+  for (std::int64_t i = s ? std::ssize(*s) : rank; !dim && i > 0; --i) dims.push_back(-i);
+  require(!s || s->size() == dims.size(), "s and dim differ in length");
+  require(rank > 0 || dims.empty(), "a zero-dim tensor has no dimension to transform");
+  wrap_dims(dims, rank);
+  return dims;
+}
 
-  const DType precision = is_integral(self.dtype) ? kDefaultFloat : real_dtype(self.dtype);
-  if (item_size(precision) < 4) decline("the reference has no half-precision transforms");
-  const DType dtype = real_side == RealSide::Output ? precision : complex_dtype(precision);
-  Shape shape = self.shape;
-  shape[axis] = real_side == RealSide::Input ? (points / 2) + 1 : points;
-
-  const Transform plan{direction, real_side, points, scale, dtype};
-  const View input = call.view(self);
-  return call.compute(
-      allocate(dtype, shape, points), ATENFUZZ_KERNEL(const Index& at) {
-        return plan.coefficient(input.line(at, axis), at[axis]);
-      });
+/// A size of -1 in `s` is the default.
+template <Direction Way, RealSide Side>
+ExpectedTensor fftn(Call& call, const Tensor& self, const std::optional<Integers>& s,
+                    const std::optional<Integers>& dim, const Norm& norm) {
+  const Integers dims = transformed_dims(self.rank(), s, dim);
+  require(Side != RealSide::Input || !is_complex(self.dtype), "the input is not real");
+  require(Side == RealSide::Neither || !dims.empty(), "there is no dimension to halve");
+  Fourier fourier{Way, Side, divisor_for(norm, Way), {}};
+  for (std::size_t i = 0; i < dims.size(); ++i) {
+    const int axis = wrap_dim(dims[i], self.rank());
+    const std::int64_t stored = self.shape[axis];
+    const bool is_half = Side == RealSide::Output && i + 1 == dims.size();
+    const std::int64_t usual = is_half ? 2 * (stored - 1) : stored;
+    fourier.axes.push_back({axis, s && (*s)[i] != -1 ? (*s)[i] : usual});
+  }
+  return fourier_transform(call, self, fourier);
 }
 
 template <Direction Way, RealSide Side>
 ExpectedTensor fft(Call& call, const Tensor& self, std::optional<std::int64_t> n, std::int64_t dim,
-                   const std::optional<std::string>& norm) {
-  return transform(call, Way, Side, self, n, dim, norm);
+                   const Norm& norm) {
+  require(n.value_or(1) >= 1, "a transform needs at least one point");
+  return fftn<Way, Side>(call, self, Integers{n.value_or(-1)}, Integers{dim}, norm);
+}
+
+template <Direction Way, RealSide Side>
+void define_transform(Registry& registry, std::string_view one_dim, std::string_view any_dims) {
+  define(registry, one_dim, "self n dim norm", fft<Way, Side>);
+  define(registry, any_dims, "self s dim norm", fftn<Way, Side>);
+}
+
+/// The kernels have no documentation, and are only given what the public operators have checked.
+Fourier plan_kernel(const Tensor& self, const Integers& dims, std::int64_t normalization,
+                    Direction direction, RealSide real_side) {
+  if (dims.empty() || normalization < 0 || normalization > 2)
+    leave_unspecified(Exemption::UndocumentedCall);
+  if (real_side == RealSide::Input ? !is_floating(self.dtype) : !is_complex(self.dtype))
+    leave_unspecified(Exemption::UndefinedForDType);
+  Fourier fourier{direction, real_side, static_cast<Fourier::Divisor>(normalization), {}};
+  for (const std::int64_t dim : dims) {
+    const bool is_checked = 0 <= dim && dim < self.rank() && std::ranges::count(dims, dim) == 1;
+    if (!is_checked) leave_unspecified(Exemption::UndocumentedCall);
+    fourier.axes.push_back({static_cast<int>(dim), self.shape[dim]});
+  }
+  return fourier;
+}
+
+ExpectedTensor fft_c2c(Call& call, const Tensor& self, const Integers& dim,
+                       std::int64_t normalization, bool forward) {
+  const Direction direction = forward ? Direction::Forward : Direction::Inverse;
+  return fourier_transform(call, self,
+                           plan_kernel(self, dim, normalization, direction, RealSide::Neither));
+}
+
+ExpectedTensor fft_r2c(Call& call, const Tensor& self, const Integers& dim,
+                       std::int64_t normalization, bool onesided) {
+  Fourier fourier = plan_kernel(self, dim, normalization, Direction::Forward, RealSide::Input);
+  if (!onesided) fourier.real_side = RealSide::Neither;
+  return fourier_transform(call, self, fourier);
+}
+
+ExpectedTensor fft_c2r(Call& call, const Tensor& self, const Integers& dim,
+                       std::int64_t normalization, std::int64_t last_dim_size) {
+  Fourier fourier = plan_kernel(self, dim, normalization, Direction::Inverse, RealSide::Output);
+  std::int64_t& points = fourier.axes.back().points;
+  if (points != (last_dim_size / 2) + 1) leave_unspecified(Exemption::UndocumentedCall);
+  points = last_dim_size;
+  return fourier_transform(call, self, fourier);
+}
+
+/// The frequencies from the middle on are negative, unless only half are wanted.
+template <bool IsHalf>
+ExpectedTensor fftfreq(Call& call, std::int64_t n, double d, std::optional<DType> wanted) {
+  require(n >= 0, "n is negative");
+  const DType dtype = wanted.value_or(kDefaultFloat);
+  if (!is_floating(dtype)) leave_unspecified(Exemption::UndefinedForDType);
+  const double spacing = 1 / (static_cast<double>(n) * d);
+  if (n > 0 && !can_square(dtype, sqrt(std::fabs(spacing))))
+    leave_unspecified(Exemption::IntermediateOverflow);
+  return call.compute(
+      allocate(dtype, {IsHalf ? (n / 2) + 1 : n}), ATENFUZZ_KERNEL(const Index& at) {
+        const auto cycles = static_cast<double>(IsHalf || 2 * at[0] < n ? at[0] : at[0] - n);
+        return rounded(dtype, cycles, 0, 1) *
+               (n == 0 ? exact(dtype, spacing) : rounded(dtype, spacing, 0, 2));
+      });
 }
 
 }  // namespace
 
 void define_fft(Registry& registry) {
-  constexpr std::string_view kParameters = "self n dim norm";
-  define(registry, "fft_fft", kParameters, fft<Direction::Forward, RealSide::Neither>);
-  define(registry, "fft_ifft", kParameters, fft<Direction::Inverse, RealSide::Neither>);
-  define(registry, "fft_rfft", kParameters, fft<Direction::Forward, RealSide::Input>);
-  define(registry, "fft_ihfft", kParameters, fft<Direction::Inverse, RealSide::Input>);
-  define(registry, "fft_hfft", kParameters, fft<Direction::Forward, RealSide::Output>);
-  define(registry, "fft_irfft", kParameters, fft<Direction::Inverse, RealSide::Output>);
+  define_transform<Direction::Forward, RealSide::Neither>(registry, "fft_fft", "fft_fftn");
+  define_transform<Direction::Inverse, RealSide::Neither>(registry, "fft_ifft", "fft_ifftn");
+  define_transform<Direction::Forward, RealSide::Input>(registry, "fft_rfft", "fft_rfftn");
+  define_transform<Direction::Inverse, RealSide::Input>(registry, "fft_ihfft", "fft_ihfftn");
+  define_transform<Direction::Forward, RealSide::Output>(registry, "fft_hfft", "fft_hfftn");
+  define_transform<Direction::Inverse, RealSide::Output>(registry, "fft_irfft", "fft_irfftn");
+  define(registry, "_fft_c2c", "self dim normalization forward", fft_c2c);
+  define(registry, "_fft_r2c", "self dim normalization onesided", fft_r2c);
+  define(registry, "_fft_c2r", "self dim normalization last_dim_size", fft_c2r);
+  define(registry, "fft_fftfreq", "n d dtype", fftfreq<false>);
+  define(registry, "fft_rfftfreq", "n d dtype", fftfreq<true>);
 }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

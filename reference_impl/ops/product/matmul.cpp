@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "reference_impl/core/accumulate.hpp"
-#include "reference_impl/core/promotion.hpp"
 #include "reference_impl/ops/define.hpp"
 #include "reference_impl/ops/pointwise/pointwise.hpp"
+#include "reference_impl/ops/product/contraction.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -96,12 +96,6 @@ template <int LeftRank, int RightRank>
 ExpectedTensor product(Call& call, const Tensor& self, const Tensor& other) {
   check_ranks(self, LeftRank, other, RightRank);
   return matmul(call, self, other);
-}
-
-Element product_coefficient(Call& call, const Scalar& number, DType dtype) {
-  if (!can_cast(number.dtype, dtype)) leave_unspecified(Exemption::UndocumentedPromotion);
-  call.may_reject_unless_fits(number, dtype);
-  return convert(number.item(), dtype);
 }
 
 /// beta · self + alpha · (left @ right).
