@@ -1,0 +1,149 @@
+// The singular value decomposition, and the rank and pseudo-inverse that follow from it.
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reference_impl/ops/linalg/matrices.hpp"
+
+namespace atenfuzz::reference::ATENFUZZ_BACKEND {
+namespace {
+
+using Driver = std::optional<std::string>;
+
+/// Only a GPU has a choice of algorithms, and some of them are approximate.
+Matrices matrices_for_driver(const Tensor& input, const Driver& driver) {
+  Matrices a(input);
+  if (driver) leave_unspecified(Exemption::UndocumentedCall);
+  return a;
+}
+
+OutputPart singular_values_part(const Matrices& a) {
+  return a.part({std::min(a.rows(), a.columns())}, real_dtype(a.dtype()));
+}
+
+Flaw flaw_of_singular_values(const Matrix& a, const Matrix& s, double tolerance) {
+  for (std::int64_t i = 0; i < s.rows(); ++i) {
+    if (s(i).real < (i + 1 < s.rows() ? s(i + 1).real : 0)) return "S does not descend to zero";
+  }
+  return flaw_unless(is_near(s, column_of(linalg::singular_values(a)), tolerance * a.norm()),
+                     "S is not the singular values");
+}
+
+Flaw flaw_of_svd(const Matrix& a, const Matrix& u, const Matrix& s, const Matrix& v,
+                 double tolerance) {
+  if (!has_orthonormal_columns(u, tolerance) || !has_orthonormal_columns(v, tolerance))
+    return "the singular vectors are not orthonormal";
+  const Matrix product =
+      u.corner(u.rows(), s.rows()) * Matrix::diagonal(s) * v.corner(v.rows(), s.rows()).adjoint();
+  // LAPACK's iteration takes an element for zero at some tens of eps, whatever the size.
+  if (!is_near(product, a, 4 * tolerance * a.norm())) return "the factors do not multiply to A";
+  return flaw_of_singular_values(a, s, tolerance);
+}
+
+Outputs svdvals(Call& /*call*/, const Tensor& input, const Driver& driver) {
+  const Matrices a = matrices_for_driver(input, driver);
+  return judged_by(a, {singular_values_part(a)}, [=](std::int64_t i, Results s) {
+    return flaw_of_singular_values(a[i], s[0], a.tolerance());
+  });
+}
+
+Outputs linalg_svd(Call& /*call*/, const Tensor& input, bool full_matrices, const Driver& driver) {
+  const Matrices a = matrices_for_driver(input, driver);
+  const OutputPart s = singular_values_part(a);
+  const OutputPart u = a.part({a.rows(), full_matrices ? a.rows() : s.own[0]});
+  const OutputPart vh = a.part({full_matrices ? a.columns() : s.own[0], a.columns()});
+  return judged_by(a, {u, s, vh}, [=](std::int64_t i, Results factors) {
+    return flaw_of_svd(a[i], factors[0], factors[1], factors[2].adjoint(), a.tolerance());
+  });
+}
+
+/// It returns V, not its adjoint. Without the vectors, U and V are square and zero.
+Outputs svd(Call& /*call*/, const Tensor& input, bool some, bool compute_uv) {
+  const Matrices a(input);
+  const OutputPart s = singular_values_part(a);
+  const auto vectors = [&](std::int64_t size) {
+    return a.part({size, some && compute_uv ? s.own[0] : size});
+  };
+  return judged_by(a, {vectors(a.rows()), s, vectors(a.columns())},
+                   [=](std::int64_t i, Results factors) -> Flaw {
+                     if (compute_uv)
+                       return flaw_of_svd(a[i], factors[0], factors[1], factors[2], a.tolerance());
+                     if (factors[0].norm() != 0 || factors[2].norm() != 0)
+                       return "U or V is not zero";
+                     return flaw_of_singular_values(a[i], factors[1], a.tolerance());
+                   });
+}
+
+/// A matrix, with the singular values up to a cutoff taken for zeros.
+struct Truncated {
+  Matrix matrix;
+  double cutoff = 0;
+  std::int64_t rank = 0;
+  double gap = HUGE_VAL;  // from the least value that is kept to the next, or to zero
+};
+
+using Tolerance = std::optional<double>;
+
+/// The cutoff is the larger of `atol` and `rtol` times the largest singular value.
+std::vector<Truncated> truncate_each(const Matrices& a, Tolerance atol, Tolerance rtol,
+                                     bool hermitian) {
+  if (!(atol.value_or(0) >= 0 && rtol.value_or(0) >= 0))
+    leave_unspecified(Exemption::UndocumentedCall);
+  const double usual = epsilon(a.dtype()) * static_cast<double>(std::max(a.rows(), a.columns()));
+  const double relative = rtol.value_or(atol.value_or(0) > 0 ? 0 : usual);
+  std::vector<Truncated> all;
+  for (std::int64_t i = 0; i < a.count(); ++i) {
+    Truncated each{hermitian ? a[i].hermitian(Triangle::Lower) : a[i]};
+    std::vector<double> values = linalg::singular_values(each.matrix);
+    const double error = 2 * a.tolerance() * each.matrix.norm();
+    if (error > 0) each.cutoff = std::max(atol.value_or(0), relative * values[0]);
+    for (const double value : values) {
+      if (std::fabs(value - each.cutoff) < error) leave_unspecified(Exemption::IllConditioned);
+      each.rank += value > each.cutoff ? 1 : 0;
+    }
+    values.push_back(0);
+    if (each.rank > 0) each.gap = values[each.rank - 1] - values[each.rank];
+    all.push_back(std::move(each));
+  }
+  return all;
+}
+
+Outputs pinv(Call& /*call*/, const Tensor& self, Tolerance atol, Tolerance rtol, bool hermitian) {
+  const Matrices a = hermitian ? Matrices::square(self) : Matrices(self);
+  const std::vector<Truncated> all = truncate_each(a, atol, rtol, hermitian);
+  return judged_by(a, {a.part({a.columns(), a.rows()})}, [=](std::int64_t i, Results results) {
+    const Matrix inverse = pseudo_inverse(all[i].matrix, all[i].cutoff);
+    const double bound = 4 * a.tolerance() * all[i].matrix.norm() / all[i].gap * inverse.norm();
+    return flaw_unless(is_near(results[0], inverse, bound), "the result is not the pseudo-inverse");
+  });
+}
+
+Outputs matrix_rank(Call& /*call*/, const Tensor& self, Tolerance atol, Tolerance rtol,
+                    bool hermitian) {
+  const Matrices a = hermitian ? Matrices::square(self) : Matrices(self);
+  ExpectedTensor ranks = allocate(DType::Int64, a.batch());
+  std::ranges::transform(
+      truncate_each(a, atol, rtol, hermitian), ranks.elements.begin(),
+      [](const Truncated& each) { return expect(whole(DType::Int64, each.rank)); });
+  return outputs_of(std::move(ranks));
+}
+
+/// The older overload has an absolute tolerance alone.
+Outputs matrix_rank_by_tol(Call& call, const Tensor& self, Tolerance tol, bool hermitian) {
+  return matrix_rank(call, self, tol, tol ? Tolerance(0) : std::nullopt, hermitian);
+}
+
+}  // namespace
+
+void define_svd(Registry& registry) {
+  define(registry, "linalg_svdvals", "A|input driver", svdvals);
+  define(registry, "linalg_svd", "A|self full_matrices driver", linalg_svd);
+  define(registry, "svd", "self some compute_uv", svd);
+  define(registry, "linalg_pinv", "self atol rtol|rcond hermitian", pinv);
+  define(registry, "linalg_matrix_rank", "self atol rtol hermitian", matrix_rank);
+  define(registry, "linalg_matrix_rank", "self tol hermitian", matrix_rank_by_tol);
+}
+
+}  // namespace atenfuzz::reference::ATENFUZZ_BACKEND
