@@ -47,4 +47,26 @@ TEST_CASE("rfft rejects a complex input") {
   CHECK(rule(transform("rfft", tensor(DType::Complex64, {2}))) == "the input is not real");
 }
 
+TEST_CASE("a transform of several dimensions halves only the last of them") {
+  const Tensor image = floats({2, 2}, {1, 2, 3, 4});
+  const Tensor spectrum = tensor(DType::Complex64, {2, 2}, {10, 0, -2, 0, -4, 0, 0, 0});
+  CHECK(text(call("fft_fftn", {{"self", image}})) == "complex64[2,2] 10:0 -2:0 -4:0 0:0");
+  CHECK(text(call("fft_irfft2", {{"self", spectrum}, {"dim", integers({0, 1})}})) ==
+        "float32[2,2] 1 2 3 4");
+  CHECK(
+      only(call("fft_rfftn", {{"self", image}, {"s", integers({6, 4})}, {"dim", integers({1, 0})}}))
+          .shape == Shape{3, 6});
+  CHECK(text(call("_fft_c2r", {{"self", spectrum},
+                               {"dim", integers({0, 1})},
+                               {"normalization", integer(1)},
+                               {"last_dim_size", integer(2)}})) == "float32[2,2] 2 4 6 8");
+  CHECK(rule(call("fft_fftn", {{"self", image}, {"dim", integers({0, -2})}})) ==
+        "a dim is repeated");
+}
+
+TEST_CASE("the sample frequencies turn negative at the middle") {
+  CHECK(text(call("fft_fftfreq", {{"n", integer(4)}, {"d", 0.5}})) == "float32[4] 0 0.5 -1 -0.5");
+  CHECK(text(call("fft_rfftfreq", {{"n", integer(4)}, {"d", 0.5}})) == "float32[3] 0 0.5 1");
+}
+
 }  // namespace atenfuzz::reference::testing

@@ -18,13 +18,13 @@ std::string_view verdict(const Outputs& expected, const Tensor& q, const Tensor&
 
 }  // namespace
 
-TEST_CASE("the mode of a QR decomposition decides its shapes, and R is triangular") {
+TEST_CASE("the mode of a QR decomposition decides its shapes") {
   const Tensor a = floats({2, 1});
   CHECK(text(qr(a, "reduced")) == "float32[2,1] * *; float32[1,1] *");
-  CHECK(text(qr(a, "complete")) == "float32[2,2] * * * *; float32[2,1] * 0");
+  CHECK(text(qr(a, "complete")) == "float32[2,2] * * * *; float32[2,1] * *");
   CHECK(text(qr(a, "r")) == "float32[0]; float32[1,1] *");
   CHECK(rule(qr(a, "raw")) == "mode is unknown");
-  CHECK(rule(qr(floats({2}), "r")) == "A is not a matrix or a batch of them");
+  CHECK(rule(qr(floats({2}), "r")) == "an argument is not a matrix or a batch of them");
 }
 
 TEST_CASE("QR factors may have either sign, but must be orthonormal and multiply to A") {
@@ -36,6 +36,8 @@ TEST_CASE("QR factors may have either sign, but must be orthonormal and multiply
   CHECK(verdict(expected, floats({2, 1}, {0.6, kNan}), floats({1, 1}, {5})) ==
         "Q times R is not A");
   CHECK(verdict(expected, a, floats({1, 1}, {1})) == "Q is not orthonormal");
+  CHECK(verdict(outputs(qr(a, "complete")), floats({2, 2}, {1, 0, 0, 1}), a) ==
+        "R is not upper triangular");
 }
 
 TEST_CASE("R alone is checked against the Gram matrix of A") {
