@@ -137,8 +137,8 @@ void define_fft(Registry& registry) {
   define(registry, "_fft_c2c", "self dim normalization forward", fft_c2c);
   define(registry, "_fft_r2c", "self dim normalization onesided", fft_r2c);
   define(registry, "_fft_c2r", "self dim normalization last_dim_size", fft_c2r);
-  define(registry, "fft_fftfreq", "n d dtype", fftfreq<false>);
-  define(registry, "fft_rfftfreq", "n d dtype", fftfreq<true>);
+  define(registry, "fft_fftfreq", "n d dtype", fftfreq<false>, Writes::Factory);
+  define(registry, "fft_rfftfreq", "n d dtype", fftfreq<true>, Writes::Factory);
 }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

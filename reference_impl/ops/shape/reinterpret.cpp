@@ -17,10 +17,11 @@ ExpectedTensor as_strided(Call& call, const Tensor& self, const Integers& size,
           "a stride is negative");
   require(storage_offset.value_or(0) >= 0, "the offset is negative");
   admit(size);
-  // An offset counts from the start of the storage, and self may begin anywhere in that.
+  // An offset counts from the start of the storage, not from that of self.
+  const std::int64_t skipped = storage_offset.value_or(self.storage_offset) - self.storage_offset;
   const bool is_dense =
       !may_overlap(self.shape, self.strides) && extent(self.shape, self.strides) == self.numel();
-  if (storage_offset || !is_dense || extent(size, stride) > self.numel()) {
+  if (!is_dense || skipped < 0 || extent(size, stride) > self.numel() - skipped) {
     call.may_reject(Exemption::SurroundingStorage);
     const DType dtype = self.dtype;
     return call.compute(
@@ -28,7 +29,8 @@ ExpectedTensor as_strided(Call& call, const Tensor& self, const Integers& size,
           return unspecified(dtype, Exemption::SurroundingStorage);
         });
   }
-  return contents(call, Tensor{self.dtype, size, stride, self.data});
+  const std::byte* first = self.data.get() + (skipped * item_size(self.dtype));
+ return contents(call, Tensor{self.dtype, size, stride, {self.data, first}});
 }
 
 ExpectedTensor view_as_real(Call& call, const Tensor& self) {
