@@ -111,7 +111,7 @@ ExpectedTensor fft_c2r(Call& call, const Tensor& self, const Integers& dim,
 /// The frequencies from the middle on are negative, unless only half are wanted.
 template <bool IsHalf>
 ExpectedTensor fftfreq(Call& call, std::int64_t n, double d, std::optional<DType> wanted) {
-  require(n >= 0, "n is negative");
+  if (n < 0) leave_unspecified(Exemption::UndocumentedCall);
   const DType dtype = wanted.value_or(kDefaultFloat);
   if (!is_floating(dtype)) leave_unspecified(Exemption::UndefinedForDType);
   const double spacing = 1 / (static_cast<double>(n) * d);

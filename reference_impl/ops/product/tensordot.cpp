@@ -59,7 +59,7 @@ ExpectedTensor vecdot(Call& call, const Tensor& x, const Tensor& y, std::int64_t
   const Integers labels = labels_from(0, std::ssize(*shape));
   Integers kept = labels;
   std::erase(kept, wrap_dim(dim, static_cast<int>(shape->size())));
-  if (is_integral(x.dtype)) leave_unspecified(Exemption::UndefinedForDType);
+  admit_summed_dtype(x.dtype);
   return contract(
       call, {{strided::expand(x, *shape), labels, true}, {strided::expand(y, *shape), labels}},
       kept);

@@ -103,6 +103,12 @@ ExpectedTensor cartesian_prod(Call& call, const Tensors& tensors) {
 ExpectedTensor block_diag(Call& call, const Tensors& tensors) {
   if (tensors.empty()) leave_unspecified(Exemption::UndocumentedCall);
   const DType dtype = common_dtype(tensors);
+  for (const Tensor& tensor : tensors) {
+    // A zero-dim tensor may yield to the others, as it does in arithmetic.
+    const bool may_yield = tensor.rank() == 0 &&
+                           std::ranges::count(tensors, dtype, &Tensor::dtype) < std::ssize(tensors);
+    if (may_yield) leave_unspecified(Exemption::UndocumentedPromotion);
+  }
   Shape shape{0, 0};
   std::vector<View> blocks;
   for (const Tensor& matrix : at_least(2, tensors)) {

@@ -92,10 +92,20 @@ ExpectedTensor pad(Call& call, const Tensor& self, const Integers& amounts, cons
   return pad_image(call, edge, spatial, self, amounts);
 }
 
+/// Autograd passes on only arguments that the forward call accepted.
+Padding plan_as_forward(Call& call, Edge edge, int spatial, const Tensor& self,
+                        const Integers& amounts) {
+  try {
+    return plan_image_padding(call, edge, spatial, self, amounts);
+  } catch (const Rejection&) {
+    leave_unspecified(Exemption::UndocumentedCall);
+  }
+}
+
 /// Each element gets the gradients of all the places that show it.
 ExpectedTensor pad_image_backward(Call& call, Edge edge, int spatial, const Tensor& grad_output,
                                   const Tensor& self, const Integers& amounts) {
-  const Padding padding = plan_image_padding(call, edge, spatial, self, amounts);
+  const Padding padding = plan_as_forward(call, edge, spatial, self, amounts);
   if (grad_output.shape != padding.shape) leave_unspecified(Exemption::UndocumentedCall);
   if (grad_output.dtype != self.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
   const Extension extension = padding.extension;

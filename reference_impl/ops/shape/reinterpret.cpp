@@ -30,7 +30,7 @@ ExpectedTensor as_strided(Call& call, const Tensor& self, const Integers& size,
         });
   }
   const std::byte* first = self.data.get() + (skipped * item_size(self.dtype));
- return contents(call, Tensor{self.dtype, size, stride, {self.data, first}});
+  return contents(call, Tensor{self.dtype, size, stride, {self.data, first}});
 }
 
 ExpectedTensor view_as_real(Call& call, const Tensor& self) {
