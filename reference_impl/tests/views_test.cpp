@@ -45,6 +45,19 @@ TEST_CASE("a complex number is viewed as a pair of real ones") {
         "complex64[2,1] 1:-2 3:-4");
 }
 
+TEST_CASE("a view as another dtype keeps the bytes") {
+  const Tensor x = tensor(DType::Int16, {2}, {1, 1});
+  CHECK(text(call("view", {{"self", x}, {"dtype", DType::Int32}})) == "int32[1] 65537");
+  CHECK(rule(call("view", {{"self", x}, {"dtype", DType::Int64}})) ==
+        "the last dimension leaves bytes over");
+}
+
+TEST_CASE("fill_diagonal_ skips a row where it wraps") {
+  CHECK(text(call("fill_diagonal_",
+                  {{"self", longs({4, 2})}, {"fill_value", integer(7)}, {"wrap", true}})) ==
+        "int64[4,2] 7 0 0 7 0 0 7 0");
+}
+
 TEST_CASE("slice clamps its bounds, where narrow and select check theirs") {
   const Tensor x = longs({4}, {1, 2, 3, 4});
   CHECK(text(call("slice", {{"self", x},

@@ -31,7 +31,7 @@ std::optional<LuFactors> unpack_lu(const Matrix& packed, const Matrix& pivots) {
                    packed.corner(pivots.rows(), packed.columns()).triangle(Triangle::Upper)};
 }
 
-/// Orthonormal columns of whole numbers that are not negative are those of a permutation.
+/// Orthonormal columns of zeros and ones are those of a permutation.
 bool is_permutation(const Matrix& p) {
   const Matrix ones(p.rows(), p.columns(),
                     [&](auto i, auto j) { return Complex{p(i, j).real > 0 ? 1.0 : 0, 0}; });

@@ -1,9 +1,8 @@
-// The singular value decomposition, and the rank and pseudo-inverse that follow from it.
+// The singular value decomposition.
 #include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "reference_impl/ops/linalg/matrices.hpp"
 
@@ -76,74 +75,12 @@ Outputs svd(Call& /*call*/, const Tensor& input, bool some, bool compute_uv) {
                    });
 }
 
-/// A matrix, with the singular values up to a cutoff taken for zeros.
-struct Truncated {
-  Matrix matrix;
-  double cutoff = 0;
-  std::int64_t rank = 0;
-  double gap = HUGE_VAL;  // from the least value that is kept to the next, or to zero
-};
-
-using Tolerance = std::optional<double>;
-
-/// The cutoff is the larger of `atol` and `rtol` times the largest singular value.
-std::vector<Truncated> truncate_each(const Matrices& a, Tolerance atol, Tolerance rtol,
-                                     bool hermitian) {
-  if (!(atol.value_or(0) >= 0 && rtol.value_or(0) >= 0))
-    leave_unspecified(Exemption::UndocumentedCall);
-  const double usual = epsilon(a.dtype()) * static_cast<double>(std::max(a.rows(), a.columns()));
-  const double relative = rtol.value_or(atol.value_or(0) > 0 ? 0 : usual);
-  std::vector<Truncated> all;
-  for (std::int64_t i = 0; i < a.count(); ++i) {
-    Truncated each{hermitian ? a[i].hermitian(Triangle::Lower) : a[i]};
-    std::vector<double> values = linalg::singular_values(each.matrix);
-    const double error = 2 * a.tolerance() * each.matrix.norm();
-    if (error > 0) each.cutoff = std::max(atol.value_or(0), relative * values[0]);
-    for (const double value : values) {
-      if (std::fabs(value - each.cutoff) < error) leave_unspecified(Exemption::IllConditioned);
-      each.rank += value > each.cutoff ? 1 : 0;
-    }
-    values.push_back(0);
-    if (each.rank > 0) each.gap = values[each.rank - 1] - values[each.rank];
-    all.push_back(std::move(each));
-  }
-  return all;
-}
-
-Outputs pinv(Call& /*call*/, const Tensor& self, Tolerance atol, Tolerance rtol, bool hermitian) {
-  const Matrices a = hermitian ? Matrices::square(self) : Matrices(self);
-  const std::vector<Truncated> all = truncate_each(a, atol, rtol, hermitian);
-  return judged_by(a, {a.part({a.columns(), a.rows()})}, [=](std::int64_t i, Results results) {
-    const Matrix inverse = pseudo_inverse(all[i].matrix, all[i].cutoff);
-    const double bound = 4 * a.tolerance() * all[i].matrix.norm() / all[i].gap * inverse.norm();
-    return flaw_unless(is_near(results[0], inverse, bound), "the result is not the pseudo-inverse");
-  });
-}
-
-Outputs matrix_rank(Call& /*call*/, const Tensor& self, Tolerance atol, Tolerance rtol,
-                    bool hermitian) {
-  const Matrices a = hermitian ? Matrices::square(self) : Matrices(self);
-  ExpectedTensor ranks = allocate(DType::Int64, a.batch());
-  std::ranges::transform(
-      truncate_each(a, atol, rtol, hermitian), ranks.elements.begin(),
-      [](const Truncated& each) { return expect(whole(DType::Int64, each.rank)); });
-  return outputs_of(std::move(ranks));
-}
-
-/// The older overload has an absolute tolerance alone.
-Outputs matrix_rank_by_tol(Call& call, const Tensor& self, Tolerance tol, bool hermitian) {
-  return matrix_rank(call, self, tol, tol ? Tolerance(0) : std::nullopt, hermitian);
-}
-
 }  // namespace
 
 void define_svd(Registry& registry) {
   define(registry, "linalg_svdvals", "A|input driver", svdvals);
   define(registry, "linalg_svd", "A|self full_matrices driver", linalg_svd);
   define(registry, "svd", "self some compute_uv", svd);
-  define(registry, "linalg_pinv", "self atol rtol|rcond hermitian", pinv);
-  define(registry, "linalg_matrix_rank", "self atol rtol hermitian", matrix_rank);
-  define(registry, "linalg_matrix_rank", "self tol hermitian", matrix_rank_by_tol);
 }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

@@ -5,94 +5,24 @@
 #include <optional>
 #include <utility>
 
-#include "reference_impl/core/accumulate.hpp"
 #include "reference_impl/core/dims.hpp"
 #include "reference_impl/core/strided.hpp"
 #include "reference_impl/ops/define.hpp"
+#include "reference_impl/ops/product/metric.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
-/// The p-norm of `a - b + shift`.
-struct Metric {
-  double p;
-  double shift = 0;
-  bool may_expand = false;  // as |a|² - 2 a·b + |b|², which cancels
-
-  /// A norm grows with each magnitude, so the errors of the differences give it an interval.
-  ATENFUZZ_OUT_OF_LINE Element operator()(const Line& a, const Line& b) const {
-    const DType dtype = a.dtype;
-    const Element offset = convert(exact(DType::Float64, shift), dtype);
-    double total = start();
-    double least = total;
-    double most = total;
-    double reach = 0;  // of the expanded square
-    for (std::int64_t k = 0; k < a.size; ++k) {
-      Element difference = a[k] - b[k];
-      if (a[k] == b[k]) difference.error = 0;
-      if (shift != 0) difference = difference + offset;
-      if (!difference.is_known()) return unknown(difference, difference);
-      const double size = difference.magnitude();
-      if (!difference.is_finite() && (may_expand || p <= 0))
-        return unspecified(dtype, Exemption::EvaluationOrder);
-      if (difference.is_finite() && !can_raise(dtype, size, a.size))
-        return unspecified(dtype, Exemption::IntermediateOverflow);
-      total = include(total, size);
-      least = include(least, std::max(size - difference.error, 0.0));
-      most = include(most, size + difference.error);
-      reach += (a[k].magnitude() + b[k].magnitude()) * (a[k].magnitude() + b[k].magnitude());
-    }
-    const double norm = root(total);
-    if (!std::isfinite(total)) return exact(dtype, norm);
-    const auto terms = static_cast<double>(a.size + 16);
-    if (may_expand) {
-      if (!can_square(dtype, sqrt(reach)))
-        return unspecified(dtype, Exemption::IntermediateOverflow);
-      least = std::max(least - (terms * epsilon(dtype) * reach), 0.0);
-      most += terms * epsilon(dtype) * reach;
-    }
-    // The root magnifies the sum's error if p is small, and its exponent is itself rounded.
-    const double ulps =
-        has_root() && norm > 0 ? (terms / std::fabs(p)) + (2 * std::fabs(log(norm))) + 16 : terms;
-    return rounded(dtype, norm, std::max(root(most) - norm, norm - root(least)), ulps);
-  }
-
- private:
-  ATENFUZZ_HOST_DEVICE bool has_root() const { return p != 0 && !std::isinf(p); }
-  ATENFUZZ_HOST_DEVICE double start() const { return p == -HUGE_VAL ? HUGE_VAL : 0; }
-  ATENFUZZ_HOST_DEVICE double root(double total) const {
-    return has_root() ? power(total, 1 / p) : total;
-  }
-
-  ATENFUZZ_OUT_OF_LINE static double power(double base, double exponent) {
-    return std::pow(base, exponent);
-  }
-
-  ATENFUZZ_HOST_DEVICE double include(double total, double size) const {
-    if (has_root() || std::isnan(size) || std::isnan(total)) return total + power(size, p);
-    if (p == 0) return total + (size != 0 ? 1 : 0);
-    return p > 0 ? std::max(total, size) : std::min(total, size);
-  }
-
-  /// Whether a sum of `count` such powers stays among the normal numbers.
-  ATENFUZZ_HOST_DEVICE bool can_raise(DType dtype, double size, std::int64_t count) const {
-    if (size == 0 || !has_root()) return true;
-    const double term = power(size, p);
-    return term >= smallest_normal(dtype) &&
-           term * static_cast<double>(count) < float_format(dtype).largest;
-  }
-};
-
-void admit_vectors(const Tensor& x1, const Tensor& x2) {
-  if (x1.dtype != x2.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
-  if (!is_floating(x1.dtype)) leave_unspecified(Exemption::UndefinedForDType);
+void admit_real(const Tensor& x) {
+  if (!is_floating(x.dtype)) leave_unspecified(Exemption::UndefinedForDType);
 }
 
 /// Both tensors, broadcast to one shape.
 std::pair<Tensor, Tensor> paired(const Tensor& x1, const Tensor& x2) {
   const auto shape = broadcast(x1.shape, x2.shape);
   require(shape.has_value(), "the shapes do not broadcast");
-  admit_vectors(x1, x2);
+  if (x1.dtype != x2.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  if (is_integral(x1.dtype)) leave_unspecified(Exemption::UndefinedForDType);
   return {strided::expand(x1, *shape), strided::expand(x2, *shape)};
 }
 
@@ -104,7 +34,8 @@ ExpectedTensor distances(Call& call, const Tensor& x1, const Tensor& x2, Metric 
   const int last = first.rank() - 1;
   const Shape shape(first.shape.begin(), first.shape.begin() + last);
   return call.compute(
-      allocate(x1.dtype, shape, 4 * first.shape.back()), ATENFUZZ_KERNEL(const Index& at) {
+      allocate(real_dtype(x1.dtype), shape, 4 * first.shape.back()),
+      ATENFUZZ_KERNEL(const Index& at) {
         return metric(left.line(at, last), right.line(at, last));
       });
 }
@@ -114,6 +45,7 @@ ExpectedTensor cdist(Call& call, const Tensor& x1, const Tensor& x2, double p,
   require(x1.rank() >= 2 && x2.rank() >= 2, "an input is not a matrix or a batch of them");
   require(x1.shape.back() == x2.shape.back(), "the rows differ in length");
   require(p >= 0, "p is negative");
+  admit_real(x1);
   const std::int64_t mode = compute_mode.value_or(0);
   if (mode < 0 || mode > 2) leave_unspecified(Exemption::UndocumentedCall);
   // The modes use a matrix product for many rows, always, and never.
@@ -127,7 +59,7 @@ ExpectedTensor cdist(Call& call, const Tensor& x1, const Tensor& x2, double p,
 ExpectedTensor pdist(Call& call, const Tensor& self, double p) {
   require(self.rank() == 2, "self is not a matrix");
   require(p >= 0, "p is negative");
-  admit_vectors(self, self);
+  admit_real(self);
   const Metric metric{p};
   const View rows = call.view(self);
   const std::int64_t count = self.shape[0];
@@ -194,6 +126,7 @@ ExpectedTensor cosine_similarity(Call& call, const Tensor& x1, const Tensor& x2,
                                  double eps) {
   const auto [first, second] = paired(x1, x2);
   const int axis = wrap_dim(dim, first.rank());
+  admit_real(x1);
   if (!(eps >= 0)) leave_unspecified(Exemption::UndocumentedCall);
   if (!fits(exact(DType::Float64, eps), x1.dtype)) leave_unspecified(Exemption::ScalarOutOfRange);
   const bool clamps_product = call.release() < Release{1, 12, 0};

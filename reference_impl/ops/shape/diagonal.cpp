@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "reference_impl/core/conversion.hpp"
 #include "reference_impl/ops/shape/contents.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
@@ -82,6 +83,24 @@ ExpectedTensor diag(Call& call, const Tensor& self, std::int64_t offset) {
   return self.rank() == 1 ? diagflat(call, self, offset) : diagonal(call, self, offset, 0, 1);
 }
 
+/// With `wrap`, the diagonal of a tall matrix starts again after a row that it skips.
+ExpectedTensor fill_diagonal(Call& call, const Tensor& self, const Scalar& fill_value, bool wrap) {
+  require(self.rank() >= 2, "self has fewer than two dimensions");
+  require(self.rank() == 2 || std::ranges::count(self.shape, self.shape[0]) == self.rank(),
+          "the sizes of a cube differ");
+  if (!fits(fill_value.item(), self.dtype)) leave_unspecified(Exemption::ScalarOutOfRange);
+  const Element value = cast(fill_value.item(), self.dtype);
+  const View input = call.view(self);
+  return call.compute(
+      allocate(self.dtype, self.shape), ATENFUZZ_KERNEL(const Index& at) {
+        const std::int64_t row = wrap ? at[0] % (input.sizes[1] + 1) : at[0];
+        for (int dim = 1; dim < input.rank; ++dim) {
+          if (at[dim] != row) return input[at];
+        }
+        return value;
+      });
+}
+
 /// Keeps the diagonals from `lowest` to `highest`, and zeroes the rest.
 ExpectedTensor band(Call& call, const Tensor& self, std::int64_t lowest, std::int64_t highest) {
   require(self.rank() >= 2, "self is not a matrix or a batch of them");
@@ -110,6 +129,7 @@ void define_diagonal(Registry& registry) {
   define(registry, "diag_embed", "self offset dim1 dim2", diag_embed);
   define(registry, "diagflat", "self offset", diagflat);
   define(registry, "diag", "self diagonal", diag);
+  define(registry, "fill_diagonal", "self fill_value wrap", fill_diagonal);
   define(registry, "tril", "self diagonal", tril);
   define(registry, "triu", "self diagonal", triu);
 }

@@ -33,6 +33,26 @@ ExpectedTensor as_strided(Call& call, const Tensor& self, const Integers& size,
   return contents(call, Tensor{self.dtype, size, stride, {self.data, first}});
 }
 
+/// The last dimension grows or shrinks to hold as many bytes as before.
+ExpectedTensor view_as_dtype(Call& call, const Tensor& self, DType dtype) {
+  const int old_size = item_size(self.dtype);
+  const int new_size = item_size(dtype);
+  View bytes = call.view(self);
+  Shape shape = self.shape;
+  if (new_size != old_size) {
+    require(self.rank() > 0, "self is zero-dim");
+    require(self.strides.back() == 1 || self.numel() == 0, "the last dimension is not dense");
+    require(shape.back() * old_size % new_size == 0, "the last dimension leaves bytes over");
+    shape.back() = shape.back() * old_size / new_size;
+    bytes.sizes[bytes.rank - 1] = shape.back();
+    bytes.steps[bytes.rank - 1] = new_size;
+  }
+  if (dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
+  call.may_reject(Exemption::Reinterpretation);
+  bytes.dtype = dtype;
+  return call.copy(bytes, shape);
+}
+
 ExpectedTensor view_as_real(Call& call, const Tensor& self) {
   require(is_complex(self.dtype), "self is not complex");
   call.may_reject(Exemption::Reinterpretation);
@@ -60,6 +80,7 @@ ExpectedTensor view_as_complex(Call& call, const Tensor& self) {
 
 void define_reinterpret(Registry& registry) {
   define(registry, "as_strided", "self size stride storage_offset", as_strided, Writes::Metadata);
+  define(registry, "view", "self dtype", view_as_dtype);
   define(registry, "view_as_real", "self", view_as_real);
   define(registry, "view_as_complex", "self", view_as_complex);
 }
