@@ -33,6 +33,13 @@ bool wants_hermitian(Draft& draft) {
          draft.flag("hermitian symmetric");
 }
 
+Tensor square_matrices(Draft& draft, const Shape& batch, std::int64_t size) {
+  const bool hermitian = wants_hermitian(draft);
+  // Arbitrary values reach the pivoting and the singular cases.
+  if (!hermitian && draft.dice.one_in(3)) return draft.tensor(joined(batch, {size, size}));
+  return dominant(draft, batch, size, hermitian);
+}
+
 /// Sets arguments to the outputs of a factorization. If the target rejects it, as it does most
 /// dtypes, they are the matrix and a vector of ones.
 void set_factors(Draft& draft, Words factorizations, const Tensor& matrix, std::string_view factors,
@@ -58,11 +65,7 @@ void set_lu_factors(Draft& draft, const Tensor& matrix) {
 
 void square(Draft& draft) {
   const auto [batch, size] = draft.batched<1>(draft.is("eig") ? 0 : 2);
-  const bool hermitian = wants_hermitian(draft);
-  // Arbitrary values reach the pivoting and the singular cases.
-  const bool is_arbitrary = !hermitian && draft.dice.one_in(3);
-  draft.set(kMatrix, is_arbitrary ? draft.tensor(joined(batch, {size, size}))
-                                  : dominant(draft, batch, size, hermitian));
+  draft.set(kMatrix, square_matrices(draft, batch, size));
   draft.set("n", draft.dice.between(-2, 5));
 }
 
@@ -83,7 +86,7 @@ void rectangular(Draft& draft) {
 
 void solve(Draft& draft) {
   const auto [batch, size, count] = draft.batched<2>();
-  const Tensor matrix = dominant(draft, batch, size, wants_hermitian(draft));
+  const Tensor matrix = square_matrices(draft, batch, size);
   const bool from_right = draft.has("left") && !draft.flag("left");
   Shape sides =
       joined(draft.broadcastable(batch), from_right ? Shape{count, size} : Shape{size, count});

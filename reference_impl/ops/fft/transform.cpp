@@ -56,7 +56,7 @@ ExpectedTensor fourier_transform(Call& call, const Tensor& self, const Fourier& 
   Shape shape = self.shape;
   Shape terms(shape.size(), 1);
   Index points{};
-  double count = 1;
+  std::int64_t points_in_all = 1;
   for (const auto& [dim, size] : fourier.axes) {
     require(size >= 1, "a transform needs at least one point");
     const bool is_last = dim == fourier.axes.back().dim;
@@ -64,10 +64,11 @@ ExpectedTensor fourier_transform(Call& call, const Tensor& self, const Fourier& 
     shape[dim] = is_last && fourier.real_side == Input ? half : size;
     terms[dim] = std::min(self.shape[dim], is_last && fourier.real_side == Output ? half : size);
     points[dim] = size;
-    count *= static_cast<double>(size);
+    points_in_all = numel(Shape{points_in_all, size});
   }
   const DType precision = is_integral(self.dtype) ? kDefaultFloat : real_dtype(self.dtype);
   if (item_size(precision) < 4) decline("the reference has no half-precision transforms");
+  const auto count = static_cast<double>(points_in_all);
   const double divisor = fourier.divisor == Fourier::Divisor::Points         ? count
                          : fourier.divisor == Fourier::Divisor::RootOfPoints ? sqrt(count)
                                                                              : 1;
@@ -80,7 +81,7 @@ ExpectedTensor fourier_transform(Call& call, const Tensor& self, const Fourier& 
       .count = count,
       .scale = 1 / divisor,
       .dtype = fourier.real_side == Output ? precision : complex_dtype(precision)};
-  return call.compute(allocate(sum.dtype, shape, numel(terms)), sum);
+  return call.compute(allocate(sum.dtype, shape, points_in_all), sum);
 }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

@@ -12,7 +12,7 @@ namespace {
 
 /// The checks take some tens of times the cube of a matrix's size.
 void admit_work(Sizes batch, std::int64_t rows, std::int64_t columns) {
-  const std::int64_t side = std::max<std::int64_t>({rows, columns, 4});
+  const auto side = std::max<std::int64_t>({rows, columns, 4});
   if (numel(Shape{numel(batch), side, side, side, 64}) > kMaxWork)
     decline("the call is too much work");
 }
@@ -23,8 +23,10 @@ void admit_elements(const View& input) {
   bool is_extreme = false;
   for (std::int64_t i = 0; i < input.count(); ++i) {
     if (!input.flat(i).is_finite()) leave_unspecified(Exemption::NonFiniteLinearAlgebra);
-    const double size = input.flat(i).magnitude();
-    is_extreme = is_extreme || size > limit || (size > 0 && size < 1 / limit);
+    const Complex value = input.flat(i).complex();
+    for (const double size : {std::fabs(value.real), std::fabs(value.imag)}) {
+      is_extreme = is_extreme || size > limit || (size > 0 && size < 1 / limit);
+    }
   }
   if (is_extreme) leave_unspecified(Exemption::IntermediateOverflow);
 }

@@ -41,7 +41,8 @@ struct Truncated {
 
 /// The cutoff is the larger of `atol` and `rtol` times the largest singular value.
 Truncated truncate_at(Matrix matrix, double atol, double rtol, double tolerance) {
-  if (!(atol >= 0 && rtol >= 0)) leave_unspecified(Exemption::UndocumentedCall);
+  if (std::isnan(atol + rtol) || std::min(atol, rtol) < 0)
+    leave_unspecified(Exemption::UndocumentedCall);
   std::vector<double> values = linalg::singular_values(matrix);
   const double error = 2 * tolerance * matrix.norm();
   Truncated result{std::move(matrix), error > 0 ? std::max(atol, rtol * values[0]) : 0};

@@ -119,7 +119,7 @@ ExpectedTensor contract(Call& call, const std::vector<Labelled>& factors, const 
 
   const View input = call.view(rest.input).broadcast_to(shape);
   const IndexSpace terms(summed_shape);
-  const Strand* const strand = call.device().input<Strand>(strands);
+  const auto* const strand = call.device().input<Strand>(strands);
   const std::int64_t count = std::ssize(strands);
   return call.compute(
       allocate(dtype, shape, count * terms.count()), ATENFUZZ_KERNEL(const Index& at) {

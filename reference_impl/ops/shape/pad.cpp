@@ -51,7 +51,8 @@ Padding plan_padding(Call& call, Edge edge, const Tensor& self, const Integers& 
 /// For a tensor of channels and `spatial` more dimensions, or a batch of them.
 Padding plan_image_padding(Call& call, Edge edge, int spatial, const Tensor& self,
                            const Integers& amounts) {
-  require(std::ssize(amounts) == 2 * spatial, "there is not one pair for each spatial dimension");
+  require(std::ssize(amounts) == std::int64_t{2} * spatial,
+          "there is not one pair for each spatial dimension");
   require(self.rank() == spatial + 1 || self.rank() == spatial + 2, "self has the wrong rank");
   // The operators check that only the batch is empty.
   if (numel(Sizes(self.shape).last(spatial + 1)) == 0) call.may_reject(Exemption::UndocumentedCall);

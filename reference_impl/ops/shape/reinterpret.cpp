@@ -40,6 +40,7 @@ ExpectedTensor view_as_dtype(Call& call, const Tensor& self, DType dtype) {
   View bytes = call.view(self);
   Shape shape = self.shape;
   if (new_size != old_size) {
+    require(call.release() >= Release{1, 11, 0}, "the dtypes differ in size");
     require(self.rank() > 0, "self is zero-dim");
     require(self.strides.back() == 1 || self.numel() == 0, "the last dimension is not dense");
     require(shape.back() * old_size % new_size == 0, "the last dimension leaves bytes over");
