@@ -47,6 +47,10 @@ Selection table_rows(Call& call, const Shape& table, const Tensor& indices) {
 ExpectedTensor embedding(Call& call, const Tensor& weight, const Tensor& indices,
                          std::int64_t /*padding_idx*/, bool /*scale_grad_by_freq*/,
                          bool /*sparse*/) {
+  // Version 1 asked only for one dimension or more.
+  if (weight.rank() != 2 && call.release() < Release{2, 0}) {
+    leave_unspecified(Exemption::UndocumentedCall);
+  }
   require(weight.rank() == 2, "weight is not a matrix");
   return read_selected(call, on_host(weight), table_rows(call, weight.shape, indices));
 }

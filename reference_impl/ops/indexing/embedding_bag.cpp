@@ -70,6 +70,9 @@ Outputs reduce_bags(Call& call, const Tensor& weight, const Tensor& indices, con
   require(is_index_dtype(promote_types(indices.dtype, offsets.dtype)),
           "the index does not have an index dtype");
   if (!is_floating(weight.dtype)) leave_unspecified(Exemption::UndefinedForDType);
+  if (item_size(weight.dtype) < 4 && call.release() < Release{2, 1}) {
+    call.may_reject(Exemption::UndefinedForDType);
+  }
   // torch.nn.functional.embedding_bag flattens the indices, and gives the mode by name.
   if (indices.rank() != 1 || mode < 0 || mode > 2) leave_unspecified(Exemption::UndocumentedCall);
   if (indices.dtype != offsets.dtype) call.may_reject(Exemption::UndocumentedPromotion);

@@ -53,6 +53,8 @@ ExpectedTensor diff(Call& call, const Tensor& self, std::int64_t n, std::int64_t
                     const std::optional<Tensor>& prepend, const std::optional<Tensor>& append) {
   require(self.rank() > 0, "self is zero-dim");
   require(n >= 0, "n is negative");
+  // 1.9 documents the first difference alone.
+  if (n != 1 && call.release() < Release{1, 11}) call.may_reject(Exemption::UndocumentedCall);
   if (n == 0) return unchanged(call, self, dim, prepend || append);
   const int axis = wrap_dim(dim, self.rank());
   const View before = extension(call, self, axis, prepend);

@@ -113,12 +113,12 @@ ExpectedTensor histc(Call& call, const Tensor& self, std::int64_t bins, const Sc
     ++high;
   }
   require(std::isfinite(low) && std::isfinite(high), "the range is not finite");
-  require(low <= high, "min is above max");
   const double reach = (std::fabs(low) + std::fabs(high)) * static_cast<double>(bins);
   if (reach > float_format(self.dtype).largest) leave_unspecified(Exemption::IntermediateOverflow);
   if (nearest(self.dtype, low) == nearest(self.dtype, high)) {
     leave_unspecified(Exemption::OperandPrecision);
   }
+  require(low < high, "min is above max");
   const EqualBins edges{low, high, bins, self.dtype};
   const View input = call.view(self);
   return call.compute(

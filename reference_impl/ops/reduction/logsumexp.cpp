@@ -30,6 +30,9 @@ ExpectedTensor logsumexp(Call& call, const Tensor& self, const Integers& dim, bo
   const Reduction plan(call, self, reduced_dims(self, dim), keepdim);
   // Nothing says which branch of the complex logarithm is meant.
   if (is_complex(self.dtype)) leave_unspecified(Exemption::UndefinedForDType);
+  if (is_integral(self.dtype) && call.release() < Release{2, 0}) {
+    leave_unspecified(Exemption::UndocumentedPromotion);
+  }
   if (dim.empty()) call.may_reject(Exemption::UndocumentedCall);
   const DType dtype = is_integral(self.dtype) ? kDefaultFloat : self.dtype;
   return plan.compute(

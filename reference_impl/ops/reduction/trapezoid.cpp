@@ -79,6 +79,10 @@ template <bool IsCumulative>
 ExpectedTensor at_points(Call& call, const Tensor& y, const Tensor& x, std::int64_t dim) {
   const int axis = sample_axis(y, dim);
   if (x.dtype != y.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  // 1.9 documents no broadcasting of x.
+  if (x.rank() != 1 && x.rank() != y.rank() && call.release() < Release{1, 11}) {
+    leave_unspecified(Exemption::UndocumentedCall);
+  }
   View points = call.view(x);
   while (points.rank < y.rank()) {
     points = points.unsqueeze(x.rank() == 1 && points.rank > axis ? points.rank : 0);

@@ -65,6 +65,7 @@ Outputs spread(Call& call, const Statistic& statistic, const Tensor& self,
   require(!is_integral(self.dtype), "self is not floating or complex");
   const Reduction plan(call, self, reduced_dims(self, dim), keepdim);
   if (!std::isfinite(correction)) leave_unspecified(Exemption::UndocumentedCall);
+  if (std::fabs(correction) >= 0x1p62) leave_unspecified(Exemption::ScalarOutOfRange);
   const double exponent = statistic.exponent;
   Outputs outputs = outputs_of(plan.compute(
       real_dtype(self.dtype), ATENFUZZ_KERNEL(const View& slice) {

@@ -33,6 +33,14 @@ bool only_widens(DType from, DType to) {
   return category(from) == category(to) && promote_types(from, to) == to;
 }
 
+/// The dtype that the input is cast to. In version 1, a complex one was the result's as well.
+DType norm_dtype(const Call& call, const Tensor& self, std::optional<DType> dtype) {
+  if (dtype && is_complex(*dtype) && call.release() < Release{2, 0}) {
+    leave_unspecified(Exemption::UndocumentedPromotion);
+  }
+  return dtype.value_or(self.dtype);
+}
+
 ATENFUZZ_OUT_OF_LINE Element slice_norm(const View& slice, double order, DType dtype) {
   VectorNorm norm(real_dtype(dtype), order);
   for (std::int64_t i = 0; i < slice.count(); ++i) norm.include(convert(slice.flat(i), dtype));
@@ -49,19 +57,23 @@ ExpectedTensor norms(const Reduction& plan, double order, DType dtype) {
 ExpectedTensor vector_norm(Call& call, const Tensor& self, const Scalar& ord,
                            const std::optional<Integers>& dim, bool keepdim,
                            std::optional<DType> dtype) {
-  const DType computed = dtype.value_or(self.dtype);
+  const DType computed = norm_dtype(call, self, dtype);
   if (!only_widens(self.dtype, computed)) leave_unspecified(Exemption::UndocumentedPromotion);
   require(!is_integral(computed), "self is not floating or complex");
   const double order = norm_order(ord, computed);
   const Reduction plan(call, self, reduced_dims(self, dim), keepdim);
   require(plan.length() > 0 || !lacks_identity(order),
           "a reduced dimension is empty, and there is no identity");
+  // In 1.9 the check did not ask which dimension is empty.
+  if (self.numel() == 0 && lacks_identity(order) && call.release() < Release{2, 0}) {
+    call.may_reject(Exemption::UndocumentedCall);
+  }
   return norms(plan, order, computed);
 }
 
 ExpectedTensor norm_along(Call& call, const Tensor& self, const std::optional<Scalar>& p,
                           const Integers& dim, bool keepdim, std::optional<DType> dtype) {
-  const DType computed = dtype.value_or(self.dtype);
+  const DType computed = norm_dtype(call, self, dtype);
   if (category(computed) != category(self.dtype)) {
     leave_unspecified(Exemption::UndocumentedPromotion);
   }
@@ -137,7 +149,10 @@ ExpectedTensor renorm(Call& call, const Tensor& self, const Scalar& p, std::int6
   }
   const double order = norm_order(p, dtype);
   require(order > 0, "p is not positive");
-  require(!maxnorm.item().is_negative() && !maxnorm.item().is_nan(), "maxnorm is negative or NaN");
+  if (maxnorm.item().is_negative() || maxnorm.item().is_nan()) {
+    require(call.release() < Release{1, 10}, "maxnorm is negative or NaN");
+    leave_unspecified(Exemption::UndocumentedCall);
+  }
   call.may_reject_unless_fits(maxnorm, dtype);
   const Element limit = convert(maxnorm.item(), real_dtype(dtype));
   const Reduction plan(call, self, DimSet().set().reset(axis), false);

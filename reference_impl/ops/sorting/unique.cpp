@@ -158,6 +158,8 @@ Outputs distinct(Call& call, const Tensor& self, std::optional<std::int64_t> dim
 
 Outputs unique(Call& call, const Tensor& self, std::optional<std::int64_t> dim, bool sorted,
                bool return_inverse, bool return_counts) {
+  // Older releases compare the elements of a slice in another order than row-major.
+  if (dim && self.rank() > 2 && call.release() < Release{2, 1}) sorted = false;
   return distinct(
       call, self, dim,
       {sorted ? Grouping::Sorted : Grouping::InAnyOrder, return_inverse, return_counts});
