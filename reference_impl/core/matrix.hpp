@@ -19,8 +19,9 @@ class Matrix {
   /// Of the elements `Complex element(row, column)`.
   template <class Function>
   Matrix(std::int64_t rows, std::int64_t columns, const Function& element) : Matrix(rows, columns) {
-    for (std::int64_t i = 0; i < rows * columns; ++i)
+    for (std::int64_t i = 0; i < rows * columns; ++i) {
       elements_[i] = element(i / columns, i % columns);
+    }
   }
 
   static Matrix identity(std::int64_t size);

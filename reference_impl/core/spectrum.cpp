@@ -37,8 +37,9 @@ struct Orthogonalised {
     }
     const double size = modulus(overlap);
     if (sqrt(std::min(p_square, q_square)) <= negligible ||
-        size <= 2 * DBL_EPSILON * sqrt(p_square) * sqrt(q_square))
+        size <= 2 * DBL_EPSILON * sqrt(p_square) * sqrt(q_square)) {
       return false;
+    }
     const double angle = std::atan(2 * size / (q_square - p_square)) / 2;
     const double cosine = cos(angle);
     const Complex sine = sin(angle) * (overlap / size);

@@ -1,5 +1,6 @@
 // The solvers and factorisations, and their checks of what an implementation returns.
 #include <catch2/catch_test_macros.hpp>
+#include <numbers>
 
 #include "reference_impl/tests/support.hpp"
 
@@ -84,7 +85,7 @@ TEST_CASE("LU factors take the largest pivot, and multiply to A") {
 
 TEST_CASE("a determinant and its logarithm have a sign") {
   const Tensor a = two_by_two(1, 3, 2, 4);
-  const Tensor log_two = floats({}, {0.69314718});
+  const Tensor log_two = floats({}, {std::numbers::ln2});
   CHECK(verdict_on(call("det", {{"self", a}}), {floats({}, {-2})}) == "right");
   CHECK(verdict_on(call("det", {{"self", a}}), {floats({}, {-2.01})}) ==
         "the result is not the determinant");

@@ -72,10 +72,12 @@ void define_transform(Registry& registry, std::string_view one_dim, std::string_
 /// The kernels have no documentation, and are only given what the public operators have checked.
 Fourier plan_kernel(const Tensor& self, const Integers& dims, std::int64_t normalization,
                     Direction direction, RealSide real_side) {
-  if (dims.empty() || normalization < 0 || normalization > 2)
+  if (dims.empty() || normalization < 0 || normalization > 2) {
     leave_unspecified(Exemption::UndocumentedCall);
-  if (real_side == RealSide::Input ? !is_floating(self.dtype) : !is_complex(self.dtype))
+  }
+  if (real_side == RealSide::Input ? !is_floating(self.dtype) : !is_complex(self.dtype)) {
     leave_unspecified(Exemption::UndefinedForDType);
+  }
   Fourier fourier{direction, real_side, static_cast<Fourier::Divisor>(normalization), {}};
   for (const std::int64_t dim : dims) {
     const bool is_checked = 0 <= dim && dim < self.rank() && std::ranges::count(dims, dim) == 1;
@@ -115,8 +117,9 @@ ExpectedTensor fftfreq(Call& call, std::int64_t n, double d, std::optional<DType
   const DType dtype = wanted.value_or(kDefaultFloat);
   if (!is_floating(dtype)) leave_unspecified(Exemption::UndefinedForDType);
   const double spacing = 1 / (static_cast<double>(n) * d);
-  if (n > 0 && !can_square(dtype, sqrt(std::fabs(spacing))))
+  if (n > 0 && !can_square(dtype, sqrt(std::fabs(spacing)))) {
     leave_unspecified(Exemption::IntermediateOverflow);
+  }
   return call.compute(
       allocate(dtype, {IsHalf ? (n / 2) + 1 : n}), ATENFUZZ_KERNEL(const Index& at) {
         const auto cycles = static_cast<double>(IsHalf || 2 * at[0] < n ? at[0] : at[0] - n);

@@ -40,8 +40,9 @@ struct FourierSum {
       magnitude += weight * modulus(value);
     }
     // A fast algorithm may turn the transform into a convolution of a few times its length.
-    if (4 * count * magnitude > float_format(dtype).largest)
+    if (4 * count * magnitude > float_format(dtype).largest) {
       return unspecified(dtype, Exemption::IntermediateOverflow);
+    }
     if (halved >= 0) sum.imag = 0;
     const double error =
         (count + 16) * epsilon(dtype) * (magnitude + (count * smallest_normal(dtype)));

@@ -28,8 +28,9 @@ Outputs det(Call& /*call*/, const Tensor& input) {
     return product;
   };
   for (std::int64_t i = 0; i < a.count(); ++i) {
-    if (reach(i) > float_format(a.dtype()).largest / 4)
+    if (reach(i) > float_format(a.dtype()).largest / 4) {
       leave_unspecified(Exemption::IntermediateOverflow);
+    }
   }
   return judged_by(a, {a.part({})}, [=](std::int64_t i, Results results) {
     const auto [sign, log_modulus] = determinant(a[i]);
@@ -48,8 +49,9 @@ Outputs det(Call& /*call*/, const Tensor& input) {
 Matrices with_sure_signs(const Tensor& input) {
   Matrices a = Matrices::square(input);
   for (std::int64_t i = 0; i < a.count(); ++i) {
-    if (prospect_of_inverting(a[i], a.tolerance() * a[i].norm()) == Prospect::Doubtful)
+    if (prospect_of_inverting(a[i], a.tolerance() * a[i].norm()) == Prospect::Doubtful) {
       leave_unspecified(Exemption::IllConditioned);
+    }
   }
   return a;
 }

@@ -23,8 +23,9 @@ Flaw flaw_of_eigh(const Matrix& a, Results results, double tolerance) {
     if (values(i - 1).real > values(i).real) return "the eigenvalues do not ascend";
   }
   const double bound = tolerance * a.norm();
-  if (!is_near(values, column_of(linalg::hermitian_eigenvalues(a)), bound))
+  if (!is_near(values, column_of(linalg::hermitian_eigenvalues(a)), bound)) {
     return "these are not the eigenvalues";
+  }
   if (results.size() == 1) return std::nullopt;
   const Matrix& vectors = results[1];
   if (!has_orthonormal_columns(vectors, tolerance)) return "the eigenvectors are not orthonormal";
@@ -66,8 +67,9 @@ Flaw flaw_of_eig(const Matrix& a, Results results, double tolerance) {
     const Matrix vector = results[1].column(j);
     if (!(std::fabs(vector.norm() - 1) <= tolerance)) return "an eigenvector's norm is not one";
     // LAPACK balances the matrix first, and is stable only for the balanced one.
-    if (!is_near(a * vector, values(j) * vector, sqrt(tolerance) * a.norm()))
+    if (!is_near(a * vector, values(j) * vector, sqrt(tolerance) * a.norm())) {
       return "these are not the eigenvectors";
+    }
   }
   return std::nullopt;
 }

@@ -41,8 +41,9 @@ bool is_permutation(const Matrix& p) {
 Flaw flaw_of_lu(const Matrix& a, const LuFactors& factors, double tolerance) {
   const auto& [p, l, u] = factors;
   if (!is_permutation(p)) return "P is not a permutation";
-  if (l != l.unit_triangle(Triangle::Lower) || u != u.triangle(Triangle::Upper))
+  if (l != l.unit_triangle(Triangle::Lower) || u != u.triangle(Triangle::Upper)) {
     return "a factor is not triangular";
+  }
   // LAPACK compares complex numbers by |real| + |imag|.
   for (std::int64_t i = 0; i < l.rows(); ++i) {
     for (std::int64_t j = 0; j < l.columns(); ++j) {
@@ -90,8 +91,9 @@ Outputs factorise_packed(Call& call, const Tensor& input, bool pivot, bool raise
   return judged_by(a, parts, [=](std::int64_t i, Results results) -> Flaw {
     const auto factors = unpack_lu(results[0], results[1]);
     if (!factors) return "a pivot names no row";
-    if (has_info && results[2](0).real != first_zero_pivot(factors->u))
+    if (has_info && results[2](0).real != first_zero_pivot(factors->u)) {
       return "info is not the first zero pivot";
+    }
     return flaw_of_lu(a[i], *factors, a.tolerance());
   });
 }

@@ -13,8 +13,9 @@ namespace {
 /// The checks take some tens of times the cube of a matrix's size.
 void admit_work(Sizes batch, std::int64_t rows, std::int64_t columns) {
   const auto side = std::max<std::int64_t>({rows, columns, 4});
-  if (numel(Shape{numel(batch), side, side, side, 64}) > kMaxWork)
+  if (numel(Shape{numel(batch), side, side, side, 64}) > kMaxWork) {
     decline("the call is too much work");
+  }
 }
 
 /// Within a fifth of the range of exponents, no algorithm's products of elements leave the range.
@@ -49,8 +50,9 @@ Matrix read_matrix(const View& all, std::int64_t number, Sizes own) {
 
 Matrices::Matrices(const Tensor& tensor) : tensor_(tensor) {
   require(tensor.rank() >= 2, "an argument is not a matrix or a batch of them");
-  if (is_integral(dtype()) || item_size(dtype()) < 4)
+  if (is_integral(dtype()) || item_size(dtype()) < 4) {
     leave_unspecified(Exemption::UndefinedForDType);
+  }
   admit_work(batch(), rows(), columns());
   admit_elements(Operand(tensor).host_view());
 }

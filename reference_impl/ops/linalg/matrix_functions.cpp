@@ -28,8 +28,9 @@ struct Estimate {
 Outputs judged_by_estimates(const Matrices& a, const OutputPart& part,
                             const std::vector<Estimate>& estimates) {
   for (const auto& [value, error] : estimates) {
-    if (!(value.norm() + (error / a.tolerance()) < float_format(a.dtype()).largest))
+    if (!(value.norm() + (error / a.tolerance()) < float_format(a.dtype()).largest)) {
       leave_unspecified(Exemption::IntermediateOverflow);
+    }
   }
   return judged_by(a, {part}, [=](std::int64_t i, Results results) {
     const double bound = estimates[i].error + (a.tolerance() * smallest_normal(a.dtype()));
@@ -63,12 +64,14 @@ Outputs matrix_exp(Call& /*call*/, const Tensor& self) {
   std::vector<Estimate> exponentials;
   for (std::int64_t i = 0; i < a.count(); ++i) {
     const double size = spectral_norm(a[i]);
-    if (size > log(float_format(a.dtype()).largest))
+    if (size > log(float_format(a.dtype()).largest)) {
       leave_unspecified(Exemption::IntermediateOverflow);
+    }
     const double parts = std::floor(size) + 1;
     Matrix sum = Matrix::identity(a.rows());
-    for (int k = kTerms; k > 0; --k)
+    for (int k = kTerms; k > 0; --k) {
       sum = Matrix::identity(a.rows()) + (Complex{1 / (parts * k), 0} * a[i] * sum);
+    }
     exponentials.push_back(
         {raised(sum, static_cast<std::int64_t>(parts)), a.tolerance() * parts * exp(size)});
   }

@@ -41,10 +41,11 @@ Outputs matrix_norm(Call& call, const Tensor& self, const Order& order, const In
   Integers dims;
   Shape kept_shape = self.shape;
   for (int own = 0; own < self.rank(); ++own) {
-    if (plane[own])
+    if (plane[own]) {
       kept_shape[own] = 1;
-    else
+    } else {
       dims.push_back(own);
+    }
   }
   dims.insert(dims.end(), {wrap_dim(dim[0], self.rank()), wrap_dim(dim[1], self.rank())});
   const Matrices a(strided::permute(self, dims));

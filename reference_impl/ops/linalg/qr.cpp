@@ -20,8 +20,9 @@ Flaw flaw_of_r(const Matrix& r) {
 /// Householder's method is backward stable column by column.
 Flaw flaw_of_qr(const Matrix& a, const Matrix& q, const Matrix& r, double tolerance) {
   for (std::int64_t j = 0; j < a.columns(); ++j) {
-    if (!is_near(q * r.column(j), a.column(j), tolerance * a.column(j).norm()))
+    if (!is_near(q * r.column(j), a.column(j), tolerance * a.column(j).norm())) {
       return "Q times R is not A";
+    }
   }
   return has_orthonormal_columns(q, tolerance) ? flaw_of_r(r) : "Q is not orthonormal";
 }

@@ -26,10 +26,12 @@ void admit_tolerance(const Matrices& /*a*/, std::optional<double> /*given*/) {}
 
 void admit_tolerance(const Matrices& a, const std::optional<Tensor>& given) {
   if (!given) return;
-  if (broadcast(given->shape, a.batch()) != a.batch())
+  if (broadcast(given->shape, a.batch()) != a.batch()) {
     leave_unspecified(Exemption::UndocumentedCall);
-  if (given->dtype != DType::Float64 && given->dtype != real_dtype(a.dtype()))
+  }
+  if (given->dtype != DType::Float64 && given->dtype != real_dtype(a.dtype())) {
     leave_unspecified(Exemption::UndocumentedPromotion);
+  }
 }
 
 struct Truncated {
@@ -41,8 +43,9 @@ struct Truncated {
 
 /// The cutoff is the larger of `atol` and `rtol` times the largest singular value.
 Truncated truncate_at(Matrix matrix, double atol, double rtol, double tolerance) {
-  if (std::isnan(atol + rtol) || std::min(atol, rtol) < 0)
+  if (std::isnan(atol + rtol) || std::min(atol, rtol) < 0) {
     leave_unspecified(Exemption::UndocumentedCall);
+  }
   std::vector<double> values = linalg::singular_values(matrix);
   const double error = 2 * tolerance * matrix.norm();
   Truncated result{std::move(matrix), error > 0 ? std::max(atol, rtol * values[0]) : 0};

@@ -33,8 +33,9 @@ Outputs solve_square(const Tensor& input, const Tensor& b, bool left, bool raise
   // A singular matrix may be noticed even where there is nothing to solve for, or may not.
   const Matrices own(input);
   for (std::int64_t i = 0; b.numel() == 0 && i < own.count(); ++i) {
-    if (prospect_of_inverting(own[i], own.tolerance() * own[i].norm()) != Prospect::Succeeds)
+    if (prospect_of_inverting(own[i], own.tolerance() * own[i].norm()) != Prospect::Succeeds) {
       leave_unspecified(Exemption::IllConditioned);
+    }
   }
   const Telling telling{raises, has_info ? std::optional(own.batch()) : std::nullopt};
   Outputs outputs =

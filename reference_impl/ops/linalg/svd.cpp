@@ -32,8 +32,9 @@ Flaw flaw_of_singular_values(const Matrix& a, const Matrix& s, double tolerance)
 
 Flaw flaw_of_svd(const Matrix& a, const Matrix& u, const Matrix& s, const Matrix& v,
                  double tolerance) {
-  if (!has_orthonormal_columns(u, tolerance) || !has_orthonormal_columns(v, tolerance))
+  if (!has_orthonormal_columns(u, tolerance) || !has_orthonormal_columns(v, tolerance)) {
     return "the singular vectors are not orthonormal";
+  }
   const Matrix product =
       u.corner(u.rows(), s.rows()) * Matrix::diagonal(s) * v.corner(v.rows(), s.rows()).adjoint();
   // LAPACK's iteration takes an element for zero at some tens of eps, whatever the size.
@@ -67,10 +68,12 @@ Outputs svd(Call& /*call*/, const Tensor& input, bool some, bool compute_uv) {
   };
   return judged_by(a, {vectors(a.rows()), s, vectors(a.columns())},
                    [=](std::int64_t i, Results factors) -> Flaw {
-                     if (compute_uv)
+                     if (compute_uv) {
                        return flaw_of_svd(a[i], factors[0], factors[1], factors[2], a.tolerance());
-                     if (factors[0].norm() != 0 || factors[2].norm() != 0)
+                     }
+                     if (factors[0].norm() != 0 || factors[2].norm() != 0) {
                        return "U or V is not zero";
+                     }
                      return flaw_of_singular_values(a[i], factors[1], a.tolerance());
                    });
 }

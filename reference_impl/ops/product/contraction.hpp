@@ -30,12 +30,6 @@ ExpectedTensor contract(Call& call, const std::vector<Labelled>& factors, const 
 /// `count` labels, from `first` on.
 Integers labels_from(std::int64_t first, std::int64_t count);
 
-/// For an operator that may end in `sum`, which widens integers, or in a product, which does not.
-inline void admit_summed_dtype(DType dtype) {
-  if (is_integral(dtype) && dtype != DType::Int64)
-    leave_unspecified(Exemption::UndocumentedPromotion);
-}
-
 /// `beta` or `alpha`, in the dtype of the product.
 Element product_coefficient(Call& call, const Scalar& number, DType dtype);
 

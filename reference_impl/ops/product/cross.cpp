@@ -14,16 +14,18 @@ namespace {
 
 ExpectedTensor linalg_cross(Call& call, const Tensor& self, const Tensor& other, std::int64_t dim) {
   // Tensors of different ranks were broadcast until 1.13.
-  if (self.rank() != other.rank() && call.release() < Release{1, 13, 0})
+  if (self.rank() != other.rank() && call.release() < Release{1, 13, 0}) {
     leave_unspecified(Exemption::Deprecated);
+  }
   require(self.rank() == other.rank(), "the factors differ in rank");
   const int axis = wrap_dim(dim, self.rank());
   require(self.rank() > 0 && self.shape[axis] == 3 && other.shape[axis] == 3,
           "a vector does not have three elements");
   const auto shape = broadcast(self.shape, other.shape);
   require(shape.has_value(), "the shapes do not broadcast");
-  if (self.shape != other.shape && call.release() < Release{1, 11, 0})
+  if (self.shape != other.shape && call.release() < Release{1, 11, 0}) {
     leave_unspecified(Exemption::UndocumentedCall);
+  }
   if (self.dtype != other.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
   if (self.dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
   const View left = call.view(self).broadcast_to(*shape);
@@ -48,8 +50,9 @@ ExpectedTensor cross(Call& call, const Tensor& self, const Tensor& other,
 }
 
 ExpectedTensor kron(Call& call, const Tensor& self, const Tensor& other) {
-  if (self.dtype != other.dtype && (self.rank() == 0 || other.rank() == 0))
+  if (self.dtype != other.dtype && (self.rank() == 0 || other.rank() == 0)) {
     leave_unspecified(Exemption::UndocumentedPromotion);
+  }
   const DType dtype = promote_types(self.dtype, other.dtype);
   const View blocks = call.view(strided::with_rank(self, other.rank()));
   const View block = call.view(strided::with_rank(other, self.rank()));
@@ -88,8 +91,9 @@ ExpectedTensor vander(Call& call, const Tensor& x, std::optional<std::int64_t> n
 
 ExpectedTensor linalg_vander(Call& call, const Tensor& x, std::optional<std::int64_t> n) {
   if (x.rank() == 0) leave_unspecified(Exemption::UndocumentedCall);
-  if (x.dtype == DType::Bool || (is_floating(x.dtype) && item_size(x.dtype) < 4))
+  if (x.dtype == DType::Bool || (is_floating(x.dtype) && item_size(x.dtype) < 4)) {
     leave_unspecified(Exemption::UndefinedForDType);
+  }
   const std::int64_t count = n.value_or(x.shape.back());
   require(count >= 0, "N is negative");
   // It checks for at least two columns, which its documentation does not ask for.

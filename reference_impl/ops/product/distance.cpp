@@ -75,8 +75,9 @@ ExpectedTensor pdist(Call& call, const Tensor& self, double p) {
 
 /// The kernel is only given what `pdist` has checked and made contiguous.
 ExpectedTensor pdist_forward(Call& call, const Tensor& self, double p) {
-  if (self.rank() != 2 || !(p >= 0) || !is_contiguous(self.shape, self.strides))
+  if (self.rank() != 2 || !(p >= 0) || !is_contiguous(self.shape, self.strides)) {
     leave_unspecified(Exemption::UndocumentedCall);
+  }
   return pdist(call, self, p);
 }
 
@@ -84,8 +85,9 @@ ExpectedTensor pairwise_distance(Call& call, const Tensor& x1, const Tensor& x2,
                                  double eps, bool keepdim) {
   const int rank = std::max(x1.rank(), x2.rank());
   // Until 1.10 the vectors lay along the second dimension.
-  if (rank == 0 || std::isnan(p) || (rank != 2 && call.release() < Release{1, 10, 0}))
+  if (rank == 0 || std::isnan(p) || (rank != 2 && call.release() < Release{1, 10, 0})) {
     leave_unspecified(Exemption::UndocumentedCall);
+  }
   // The norm of no elements is refused where it has no identity.
   const bool has_no_terms =
       (x1.rank() > 0 && x1.shape.back() == 0) || (x2.rank() > 0 && x2.shape.back() == 0);
@@ -101,10 +103,12 @@ ATENFUZZ_OUT_OF_LINE Element cosine(const Line& a, const Line& b, double eps, bo
   double a_square = 0;
   double b_square = 0;
   for (std::int64_t k = 0; k < a.size; ++k) {
-    if (!a[k].is_finite() || !b[k].is_finite())
+    if (!a[k].is_finite() || !b[k].is_finite()) {
       return unspecified(dtype, Exemption::EvaluationOrder);
-    if (!can_square(dtype, a[k].magnitude()) || !can_square(dtype, b[k].magnitude()))
+    }
+    if (!can_square(dtype, a[k].magnitude()) || !can_square(dtype, b[k].magnitude())) {
       return unspecified(dtype, Exemption::IntermediateOverflow);
+    }
     dot += a[k].real() * b[k].real();
     a_square += a[k].real() * a[k].real();
     b_square += b[k].real() * b[k].real();

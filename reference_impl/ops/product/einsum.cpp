@@ -89,7 +89,10 @@ ExpectedTensor einsum(Call& call, const std::string& equation, const Tensors& te
     require(std::ranges::count(output.letters(), letter) == 1, "an output subscript is repeated");
   }
   if (path) call.may_reject(Exemption::UnusedArgument);
-  admit_summed_dtype(tensors[0].dtype);
+  // A sum widens integers, and a product does not.
+  if (is_integral(tensors[0].dtype) && tensors[0].dtype != DType::Int64) {
+    leave_unspecified(Exemption::UndocumentedPromotion);
+  }
   return contract(call, factors, output.labels(hidden));
 }
 

@@ -28,13 +28,16 @@ struct Metric {
       Element difference = a[k] - b[k];
       if (a[k] == b[k]) difference.error = 0;
       if (shift != 0) difference = difference + offset;
-      if (!difference.is_known())
+      if (!difference.is_known()) {
         return unspecified(dtype, unknown(difference, difference).exemption);
+      }
       const double size = difference.magnitude();
-      if (!difference.is_finite() && (may_expand || p <= 0))
+      if (!difference.is_finite() && (may_expand || p <= 0)) {
         return unspecified(dtype, Exemption::EvaluationOrder);
-      if (difference.is_finite() && !can_raise(dtype, size, a.size))
+      }
+      if (difference.is_finite() && !can_raise(dtype, size, a.size)) {
         return unspecified(dtype, Exemption::IntermediateOverflow);
+      }
       total = include(total, size);
       least = include(least, std::max(size - difference.error, 0.0));
       most = include(most, size + difference.error);
@@ -44,8 +47,9 @@ struct Metric {
     if (!std::isfinite(total)) return exact(dtype, norm);
     const auto terms = static_cast<double>(a.size + 16);
     if (may_expand) {
-      if (!can_square(dtype, sqrt(reach)))
+      if (!can_square(dtype, sqrt(reach))) {
         return unspecified(dtype, Exemption::IntermediateOverflow);
+      }
       least = std::max(least - (terms * epsilon(dtype) * reach), 0.0);
       most += terms * epsilon(dtype) * reach;
     }

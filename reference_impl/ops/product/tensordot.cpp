@@ -59,7 +59,8 @@ ExpectedTensor vecdot(Call& call, const Tensor& x, const Tensor& y, std::int64_t
   const Integers labels = labels_from(0, std::ssize(*shape));
   Integers kept = labels;
   std::erase(kept, wrap_dim(dim, static_cast<int>(shape->size())));
-  admit_summed_dtype(x.dtype);
+  // It checks for floats, though its documentation lists integers too.
+  if (is_integral(x.dtype)) leave_unspecified(Exemption::UndefinedForDType);
   return contract(
       call, {{strided::expand(x, *shape), labels, true}, {strided::expand(y, *shape), labels}},
       kept);
@@ -69,8 +70,9 @@ ExpectedTensor addr(Call& call, const Tensor& self, const Tensor& vec1, const Te
                     const Scalar& beta, const Scalar& alpha) {
   require(vec1.rank() == 1 && vec2.rank() == 1, "a factor has the wrong rank");
   // It checks that only a boolean result has a boolean coefficient.
-  if (beta.dtype == DType::Bool || alpha.dtype == DType::Bool)
+  if (beta.dtype == DType::Bool || alpha.dtype == DType::Bool) {
     call.may_reject(Exemption::UndocumentedPromotion);
+  }
   return contract(call, {{vec1, {kRow}}, {vec2, {kColumn}}}, {kRow, kColumn},
                   Addend{self, beta, alpha});
 }
@@ -87,8 +89,9 @@ ExpectedTensor addbmm(Call& call, const Tensor& self, const Tensor& batch1, cons
 /// A bias has one number for each output feature, or one for them all.
 std::optional<Addend> bias_for(const std::optional<Tensor>& bias, Sizes features) {
   if (!bias) return std::nullopt;
-  if (bias->rank() > 0 && !std::ranges::equal(bias->shape, features))
+  if (bias->rank() > 0 && !std::ranges::equal(bias->shape, features)) {
     leave_unspecified(Exemption::UndocumentedCall);
+  }
   return Addend{*bias};
 }
 

@@ -120,8 +120,9 @@ ExpectedTensor block_diag(Call& call, const Tensors& tensors) {
   return call.compute(
       allocate(dtype, shape, std::ssize(blocks)), ATENFUZZ_KERNEL(Index at) {
         const View* block = first;
-        for (; at[0] >= block->sizes[0]; ++block)
+        for (; at[0] >= block->sizes[0]; ++block) {
           at = {at[0] - block->sizes[0], at[1] - block->sizes[1]};
+        }
         const bool is_inside = 0 <= at[1] && at[1] < block->sizes[1];
         return is_inside ? convert((*block)[at], dtype) : whole(dtype, 0);
       });

@@ -41,8 +41,9 @@ ExpectedTensor replace_diagonal(Call& call, const Tensor& self, const Tensor& sr
         if (plane.offset(at) != offset) return outside[at];
         std::int64_t matrix = 0;
         for (int dim = 0; dim < outside.rank; ++dim) {
-          if (dim != plane.rows && dim != plane.columns)
+          if (dim != plane.rows && dim != plane.columns) {
             matrix = (matrix * outside.sizes[dim]) + at[dim];
+          }
         }
         return inside.flat((matrix * length) + std::min(at[plane.rows], at[plane.columns]));
       });

@@ -26,8 +26,9 @@ void check_amounts(Call& call, Edge edge, std::int64_t size, std::int64_t before
   if (edge == Edge::Circular) require(most <= size, "the padding wraps around more than once");
   if (least < -kMaxVolume || most > kMaxVolume) decline("a shape is too large");
   require(size + before + after >= 0, "more is cropped than there is");
-  if (edge == Edge::Replicate)
+  if (edge == Edge::Replicate) {
     require(size > 0 || before + after == 0, "there is no edge to repeat");
+  }
   // Nothing says whether one side is cropped before or after the other is padded.
   if (least < -size || (edge == Edge::Circular && least < 0 && most > 0)) {
     leave_unspecified(Exemption::UndocumentedCall);
@@ -80,8 +81,9 @@ ExpectedTensor pad_image(Call& call, Edge edge, int spatial, const Tensor& self,
 
 ExpectedTensor pad(Call& call, const Tensor& self, const Integers& amounts, const std::string& mode,
                    std::optional<double> value) {
-  if (mode == "constant")
+  if (mode == "constant") {
     return pad_with(call, self, amounts, exact(DType::Float64, value.value_or(0)));
+  }
   require(mode == "reflect" || mode == "replicate" || mode == "circular", "mode is unknown");
   require(value.value_or(0) == 0, "only constant padding takes a value");
   if (value) call.may_reject(Exemption::UnusedArgument);
