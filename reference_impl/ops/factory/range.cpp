@@ -1,0 +1,101 @@
+// The terms of an arithmetic progression up to a limit: arange and range.
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+#include "reference_impl/core/arithmetic.hpp"
+#include "reference_impl/ops/factory/factory.hpp"
+
+namespace atenfuzz::reference::ATENFUZZ_BACKEND {
+namespace {
+
+struct Progression {
+  Element start;
+  Element end;
+  Element step;
+
+  /// The rules are those of arange_check_bounds, in ATen's RangeUtils.h.
+  Progression(const std::optional<Scalar>& first, const Scalar& last,
+              const std::optional<Scalar>& stride, const OptionalDType& dtype)
+      : start(first ? first->item() : whole(DType::Int64, 0)),
+        end(last.item()),
+        step(stride.value_or(Scalar::one()).item()) {
+    if (is_complex(start.dtype) || is_complex(end.dtype) || is_complex(step.dtype)) {
+      leave_unspecified(Exemption::UndefinedForDType);
+    }
+    // The numbers may be truncated before or after the terms are counted.
+    if (dtype && is_integral(*dtype) && !is_of_whole_numbers()) {
+      leave_unspecified(Exemption::UndocumentedPromotion);
+    }
+    require(!step.is_zero() && !step.is_nan(), "the step is zero or not a number");
+    require(start.is_finite() && end.is_finite(), "a limit is not finite");
+    require(span() == 0 || (span() < 0) == step.is_negative(), "the step leads away from the end");
+  }
+
+  [[nodiscard]] bool is_of_integers() const {
+    return is_integral(start.dtype) && is_integral(end.dtype) && is_integral(step.dtype);
+  }
+
+  [[nodiscard]] bool is_of_whole_numbers() const {
+    return is_whole_number(start) && is_whole_number(end) && is_whole_number(step);
+  }
+
+  [[nodiscard]] double span() const {
+    if (std::max(std::fabs(as_real(start)), std::fabs(as_real(end))) > 0x1p52) {
+      decline("a limit is too large to count up to in double");
+    }
+    return as_real(end) - as_real(start);
+  }
+
+  /// How many steps lead from the start to the end.
+  [[nodiscard]] double steps() const { return span() / as_real(step); }
+};
+
+ExpectedTensor first_terms(Call& call, const Progression& terms, double count, DType dtype) {
+  if (dtype == DType::Bool || is_complex(dtype)) leave_unspecified(Exemption::UndefinedForDType);
+  for (const Element& number : {terms.start, terms.end, terms.step}) {
+    if (!fits(number, dtype)) call.may_reject(Exemption::ScalarOutOfRange);
+  }
+  if (count > kMaxElements) decline("an output has too many elements");
+  const DType working = is_integral(dtype) ? DType::Int64 : dtype;
+  const Element start = convert(terms.start, working);
+  const Element step = convert(terms.step, working);
+  return call.compute(
+      allocate(dtype, {static_cast<std::int64_t>(count)}), ATENFUZZ_KERNEL(const Index& at) {
+        const Element term = start + (step * convert(whole(DType::Int64, at[0]), working));
+        if (!is_integral(dtype) || !term.is_known()) return term;
+        return in_range(dtype, term.integer()) ? whole(dtype, term.integer())
+                                               : unspecified(dtype, Exemption::ScalarOutOfRange);
+      });
+}
+
+ExpectedTensor arange(Call& call, const std::optional<Scalar>& start, const Scalar& end,
+                      const std::optional<Scalar>& step, const OptionalDType& dtype) {
+  const Progression terms(start, end, step, dtype);
+  return first_terms(call, terms, std::ceil(terms.steps()),
+                     dtype.value_or(terms.is_of_integers() ? DType::Int64 : kDefaultFloat));
+}
+
+ExpectedTensor closed_range(Call& call, const Scalar& start, const Scalar& end,
+                            const std::optional<Scalar>& step, const OptionalDType& dtype) {
+  const Progression terms(start, end, step, dtype);
+  // Unlike arange, it may count its steps in float.
+  const double steps = terms.steps();
+  const double reach = std::fabs(as_real(terms.start)) + std::fabs(as_real(terms.end));
+  if ((!terms.is_of_whole_numbers() || reach > 0x1p24) &&
+      std::fabs((steps - std::rint(steps)) * as_real(terms.step)) <= 4 * FLT_EPSILON * reach) {
+    leave_unspecified(Exemption::AtAJump);
+  }
+  return first_terms(call, terms, std::floor(steps) + 1, dtype.value_or(kDefaultFloat));
+}
+
+}  // namespace
+
+void define_range(Registry& registry) {
+  define(registry, "arange", "start end step dtype", arange, Writes::Factory);
+  define(registry, "range", "start end step dtype", closed_range, Writes::Factory);
+}
+
+}  // namespace atenfuzz::reference::ATENFUZZ_BACKEND
