@@ -95,12 +95,45 @@ constexpr auto kExemptions = std::to_array<ExemptionInfo>({
      "A write to running_mean or running_var, which some schemas do not declare.",
      "torch.nn.BatchNorm1d says that they are updated, and torch::utils::SchemaInfo counts them as "
      "mutable."},
+    {Exemption::OutsideDomain, "outside-domain",
+     "A function at a point for which its documentation gives no value.",
+     "torch.special.multigammaln and torch.polar call it undefined. The rest do not say."},
+    {Exemption::AtAJump, "at-a-jump",
+     "A function or a derivative at a point where it jumps, or within rounding of one.",
+     "Numerical accuracy, and Autograd mechanics, Gradients for non-differentiable functions."},
+    {Exemption::NanInCases, "nan-in-cases",
+     "A NaN given to a function that is defined by cases, none of which covers it.", kSilent},
+    {Exemption::UnknownAccuracy, "unknown-accuracy",
+     "A special function whose order or parameter is so large that no bound is known.",
+     "torch.special promises no accuracy, and the usual algorithms state theirs for moderate "
+     "arguments."},
+    {Exemption::AuxiliaryOutput, "auxiliary-output",
+     "An output that the call did not ask for, or that only a backward operator reads. Its "
+     "dtype and shape are open too.",
+     "torch.unique and torch.nn.functional.embedding_bag drop these outputs unseen."},
+    {Exemption::RoundedComparison, "rounded-comparison",
+     "A result that depends on comparing two numbers that are within rounding of each other.",
+     "Numerical accuracy: results are not bitwise reproducible."},
+    {Exemption::NanOrder, "nan-order",
+     "A result that depends on how a NaN compares, in an operator that does not say.", kSilent},
+    {Exemption::BrokenAssumption, "broken-assumption",
+     "An argument that lacks a property which the caller vouched for, such as unique elements "
+     "or indices in range.",
+     "torch.isin's assume_unique, and the _unsafe_ operators of native_functions.yaml."},
+    {Exemption::IllConditioned, "ill-conditioned",
+     "A matrix that rounding could make singular or indefinite. The call may be rejected.",
+     "Numerical accuracy, Extremal values in linalg."},
+    {Exemption::NotHermitian, "not-hermitian",
+     "A matrix that is not Hermitian, where one is assumed and no triangle is named.",
+     "torch.linalg.cholesky is defined for Hermitian matrices, and does not say what it reads."},
+    {Exemption::SurroundingStorage, "surrounding-storage",
+     "A view of storage that may lie outside the argument's elements. The call may be rejected.",
+     "torch.as_strided: the view is of the storage, and must stay within it."},
+    {Exemption::Reinterpretation, "reinterpretation",
+     "A view as another dtype, which is refused for a lazy conjugate or an unaligned offset.",
+     "The checks of view_as_real and view_as_complex, on state that the reference is not given."},
 #define EXEMPTION(id, ...) {Exemption::id, __VA_ARGS__},
-#include "reference_impl/pending/A.exemptions"
-#include "reference_impl/pending/B.exemptions"
-#include "reference_impl/pending/C.exemptions"
 #include "reference_impl/pending/D.exemptions"
-#include "reference_impl/pending/E.exemptions"
 #undef EXEMPTION
 });
 

@@ -42,12 +42,20 @@ enum class Exemption : std::uint8_t {
   RepeatedIndices,
   PivotValues,
   RunningStatistics,
+  OutsideDomain,
+  AtAJump,
+  NanInCases,
+  UnknownAccuracy,
+  AuxiliaryOutput,
+  RoundedComparison,
+  NanOrder,
+  BrokenAssumption,
+  IllConditioned,
+  NotHermitian,
+  SurroundingStorage,
+  Reinterpretation,
 #define EXEMPTION(id, ...) id,
-#include "reference_impl/pending/A.exemptions"
-#include "reference_impl/pending/B.exemptions"
-#include "reference_impl/pending/C.exemptions"
 #include "reference_impl/pending/D.exemptions"
-#include "reference_impl/pending/E.exemptions"
 #undef EXEMPTION
 };
 

@@ -11,30 +11,84 @@ namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 Registry define_all() {
   Registry registry;
   ATENFUZZ_REGISTER(add);
+  ATENFUZZ_REGISTER(bessel);
   ATENFUZZ_REGISTER(binary);
   ATENFUZZ_REGISTER(cat);
+  ATENFUZZ_REGISTER(cholesky);
   ATENFUZZ_REGISTER(clamp);
+  ATENFUZZ_REGISTER(complex);
+  ATENFUZZ_REGISTER(continuous);
+  ATENFUZZ_REGISTER(copy);
   ATENFUZZ_REGISTER(count);
+  ATENFUZZ_REGISTER(cross);
+  ATENFUZZ_REGISTER(cummax);
+  ATENFUZZ_REGISTER(determinant);
+  ATENFUZZ_REGISTER(diagonal);
+  ATENFUZZ_REGISTER(diff);
+  ATENFUZZ_REGISTER(discrete);
+  ATENFUZZ_REGISTER(distance);
   ATENFUZZ_REGISTER(division);
+  ATENFUZZ_REGISTER(dropout);
+  ATENFUZZ_REGISTER(eigen);
+  ATENFUZZ_REGISTER(einsum);
+  ATENFUZZ_REGISTER(embedding);
+  ATENFUZZ_REGISTER(embedding_bag);
+  ATENFUZZ_REGISTER(equal);
   ATENFUZZ_REGISTER(expand);
   ATENFUZZ_REGISTER(extrema);
+  ATENFUZZ_REGISTER(eye);
   ATENFUZZ_REGISTER(fft);
+  ATENFUZZ_REGISTER(floats);
+  ATENFUZZ_REGISTER(full);
+  ATENFUZZ_REGISTER(gamma);
   ATENFUZZ_REGISTER(gather);
+  ATENFUZZ_REGISTER(glu);
+  ATENFUZZ_REGISTER(histogram);
+  ATENFUZZ_REGISTER(index_slices);
+  ATENFUZZ_REGISTER(linspace);
+  ATENFUZZ_REGISTER(logarithm);
+  ATENFUZZ_REGISTER(logsumexp);
+  ATENFUZZ_REGISTER(lu);
+  ATENFUZZ_REGISTER(masked);
   ATENFUZZ_REGISTER(matmul);
+  ATENFUZZ_REGISTER(matrix_functions);
+  ATENFUZZ_REGISTER(matrix_norm);
+  ATENFUZZ_REGISTER(metadata);
   ATENFUZZ_REGISTER(nonzero);
+  ATENFUZZ_REGISTER(normal);
+  ATENFUZZ_REGISTER(order_statistics);
+  ATENFUZZ_REGISTER(pad);
+  ATENFUZZ_REGISTER(periodic);
   ATENFUZZ_REGISTER(permute);
+  ATENFUZZ_REGISTER(piecewise);
+  ATENFUZZ_REGISTER(polynomial);
   ATENFUZZ_REGISTER(pow);
   ATENFUZZ_REGISTER(qr);
+  ATENFUZZ_REGISTER(quantile);
+  ATENFUZZ_REGISTER(range);
+  ATENFUZZ_REGISTER(rank);
+  ATENFUZZ_REGISTER(reinterpret);
+  ATENFUZZ_REGISTER(repeat_interleave);
   ATENFUZZ_REGISTER(reshape);
   ATENFUZZ_REGISTER(scatter);
+  ATENFUZZ_REGISTER(search);
+  ATENFUZZ_REGISTER(shuffle);
+  ATENFUZZ_REGISTER(slice);
+  ATENFUZZ_REGISTER(smooth);
+  ATENFUZZ_REGISTER(solve);
   ATENFUZZ_REGISTER(sort);
+  ATENFUZZ_REGISTER(split);
+  ATENFUZZ_REGISTER(subscript);
   ATENFUZZ_REGISTER(sum);
+  ATENFUZZ_REGISTER(svd);
+  ATENFUZZ_REGISTER(tensordot);
+  ATENFUZZ_REGISTER(trapezoid);
   ATENFUZZ_REGISTER(unary);
-  #include "reference_impl/pending/A.operators"
-#include "reference_impl/pending/B.operators"
-#include "reference_impl/pending/C.operators"
+  ATENFUZZ_REGISTER(unique);
+  ATENFUZZ_REGISTER(variance);
+  ATENFUZZ_REGISTER(vector_norm);
+  ATENFUZZ_REGISTER(window);
 #include "reference_impl/pending/D.operators"
-#include "reference_impl/pending/E.operators"
   return registry;
 }
 
