@@ -74,8 +74,10 @@ void convolution(Draft& draft) {
   draft.set_tensor("weight", weight);
   draft.offer("bias ggb", draft.tensor({out * groups}));
   draft.set("groups", groups);
+  draft.set_tensor("gO grad_output", joined(joined(batch, {out * groups}), geometry.output));
+  draft.set("bias_sizes", Shape{out * groups});
+  if (!draft.dice.one_in(4)) draft.set("output_mask", List(3, true));
   if (draft.has("gO")) {
-    draft.set_tensor("gO", joined(joined(batch, {out * groups}), geometry.output));
     draft.offer("ggI", draft.tensor(input));
     draft.offer("ggW", draft.tensor(weight));
   }
@@ -101,7 +103,7 @@ void patches(Draft& draft) {
 
 constexpr RecipeRow kConvolutionRecipes[] = {
     {"conv?d conv_transpose?d *convolution _convolution_* *slow_conv* thnn_conv*", convolution},
-    {"_convolution_double_backward", convolution},
+    {"convolution_backward _convolution_double_backward", convolution},
     {"conv_tbc", time_first_convolution},
     {"im2col col2im", patches},
 };
