@@ -16,6 +16,19 @@ void offer_affine(Draft& draft, const Shape& shape, DType dtype) {
   draft.offer("bias", draft.tensor(shape, dtype));
 }
 
+/// What a backward operator takes besides its forward one's arguments. Most calls ask for every
+/// gradient, and so need the parameters.
+void set_saved(Draft& draft, const Shape& input, const Shape& statistics, const Shape& parameters,
+               DType dtype) {
+  if (!draft.has("grad_out")) return;
+  draft.set_tensor("grad_out", input);
+  draft.set("mean", draft.tensor(statistics, dtype));
+  draft.set("rstd", draft.tensor(statistics, dtype, Elements::Unit));
+  if (draft.dice.one_in(4)) return;
+  for (const char* name : {"weight", "bias"}) draft.set(name, draft.tensor(parameters, dtype));
+  draft.set("output_mask", List(3, true));
+}
+
 void batch_norm(Draft& draft) {
   const Shape shape = draft.set_tensor("input", draft.shape(2, 5));
   const Shape channels{shape[1]};
@@ -42,7 +55,11 @@ void layer_norm(Draft& draft) {
   const Shape shape = draft.set_tensor("input", draft.shape(1));
   const Shape normalized(shape.begin() + draft.dim(std::ssize(shape)), shape.end());
   draft.set("normalized_shape", normalized);
-  offer_affine(draft, normalized, parameter_dtype(draft));
+  const DType dtype = parameter_dtype(draft);
+  offer_affine(draft, normalized, dtype);
+  const Shape statistics =
+      joined(Sizes(shape).first(shape.size() - normalized.size()), Shape(normalized.size(), 1));
+  set_saved(draft, shape, statistics, normalized, dtype);
 }
 
 void group_norm(Draft& draft) {
@@ -50,7 +67,9 @@ void group_norm(Draft& draft) {
   const std::int64_t groups = draft.dice.between(1, 3);
   shape[1] *= groups;
   draft.set_tensor("input", shape);
-  offer_affine(draft, {shape[1]}, parameter_dtype(draft));
+  const DType dtype = parameter_dtype(draft);
+  offer_affine(draft, {shape[1]}, dtype);
+  set_saved(draft, shape, {shape[0], groups}, {shape[1]}, dtype);
   draft.set("num_groups group", groups);
   draft.set("N", shape[0]);
   draft.set("C", shape[1]);
@@ -112,7 +131,9 @@ constexpr RecipeRow kNormalizationRecipes[] = {
     // Unlike its forward forms, it must have a weight.
     {"batch_norm_backward", batch_norm},
     {"*layer_norm *rms_norm", layer_norm},
+    {"native_layer_norm_backward", layer_norm},
     {"*group_norm", group_norm},
+    {"native_group_norm_backward", group_norm},
     {"_weight_norm _weight_norm_interface norm_except_dim", weight_norm},
     {"renorm feature_*dropout", input_of_rank<2, 4>},
     {"prelu", prelu},

@@ -1,0 +1,62 @@
+// What the normalisation layers share. They differ only in which elements have their statistics in
+// common, and which their weight and bias.
+#pragma once
+
+#include <initializer_list>
+
+#include "reference_impl/ops/normalization/workspace.hpp"
+
+namespace atenfuzz::reference::ATENFUZZ_BACKEND {
+
+/// The dtype of the statistics, which is that of the parameters. A half-precision input may have
+/// float32 ones.
+DType statistics_dtype(Call& call, const Tensor& input,
+                       std::initializer_list<OptionalTensor> parameters);
+
+/// The variance is the biased one.
+struct Statistics {
+  Staged mean;
+  Staged variance;
+};
+
+class Standardizer {
+ public:
+  /// Each of `samples` has statistics of its own, and each of `features` a weight and a bias.
+  /// `dtype` is theirs, but they may have been rounded to the input's.
+  Standardizer(Call& call, const Tensor& input, DType dtype, const Partition& samples,
+               const Partition& features);
+
+  Workspace& work() { return work_; }
+
+  /// A statistic, as an output for the backward pass.
+  ExpectedTensor saved(const Staged& statistic, const Shape& shape);
+
+  Statistics measure();
+
+  /// 1 / √(variance + eps).
+  Staged reciprocal_deviation(const Staged& variance, double eps);
+
+  /// (input - mean) · rstd · weight + bias.
+  ExpectedTensor apply(const Staged& mean, const Staged& rstd, const OptionalTensor& weight,
+                       const OptionalTensor& bias);
+
+  /// The result from the input's own statistics, then the mean and rstd in a shape of their own.
+  Outputs forward(const OptionalTensor& weight, const OptionalTensor& bias, double eps,
+                  const Shape& statistics);
+
+  /// The gradients of the input, and of a weight and a bias of shape `parameters`.
+  Outputs backward(const Tensor& grad_out, const Tensor& mean, const Tensor& rstd,
+                   const OptionalTensor& weight, const Shape& parameters);
+
+ private:
+  Staged read_parameter(const OptionalTensor& parameter, int absent);
+
+  const Tensor& input_;
+  DType dtype_;
+  Workspace work_;
+  Staged x_;
+  Partition samples_;
+  Partition features_;
+};
+
+}  // namespace atenfuzz::reference::ATENFUZZ_BACKEND
