@@ -6,12 +6,25 @@
 namespace atenfuzz {
 namespace {
 
+/// Labels of 1 and -1.
+Tensor signs(Draft& draft, const Shape& shape) {
+  Shape labels(reference::numel(shape));
+  for (std::int64_t& label : labels) label = draft.dice.pick({-1, 1});
+  return Draft::shaped(shape, labels, draft.theme.dtype);
+}
+
 void elementwise(Draft& draft) {
   const Shape shape = draft.shape();
   const Elements elements =
       draft.is("binary_cross_entropy") ? Elements::Unit : draft.theme.elements;
   for (const char* name : {"self input input1 anchor", "input2 positive", "target negative"}) {
     draft.set(name, draft.tensor(shape, draft.theme.dtype, elements));
+  }
+  if (draft.is("hinge_embedding_loss")) draft.set("target", signs(draft, shape));
+  if (draft.has("anchor") && !draft.dice.one_in(4))
+    draft.set("p", draft.dice.pick({1.0, 2.0, 3.0}));
+  if (draft.is("kl_div") && !draft.flag("log_target")) {
+    draft.set("target", draft.tensor(shape, draft.theme.dtype, Elements::Unit));
   }
   for (const char* name : {"weight", "pos_weight"}) {
     draft.offer(name, draft.tensor(draft.broadcastable(shape)));
@@ -22,9 +35,7 @@ void cosine_embedding(Draft& draft) {
   const auto [batch, features] = draft.batched<1>(1);
   draft.set_tensor("input1", joined(batch, {features}));
   draft.set_tensor("input2", joined(batch, {features}));
-  Shape signs(reference::numel(batch));
-  for (std::int64_t& sign : signs) sign = draft.dice.pick({-1, 1});
-  draft.set("target", Draft::shaped(batch, signs, draft.theme.dtype));
+  draft.set("target", signs(draft, batch));
 }
 
 /// Scores for each class, and the right class of each sample.
