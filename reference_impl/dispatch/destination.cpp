@@ -85,9 +85,10 @@ void write_to_destinations(const Binding& binding, std::span<const Value> argume
   for (const std::size_t parameter : binding.destinations) {
     count += items(arguments[parameter]).size();
   }
-  require(count == outputs.tensors.size(), "out does not have one tensor for each result");
+  require(count == outputs.tensors.size() || binding.definition->writes == Writes::AfterUpdates,
+          "out does not have one tensor for each result");
 
-  auto result = outputs.tensors.begin();
+  auto result = outputs.tensors.end() - count;
   for (const std::size_t parameter : binding.destinations) {
     for (const Value& item : items(arguments[parameter])) {
       const auto* destination = item.get_if<Tensor>();

@@ -36,6 +36,8 @@ enum class Writes : std::uint8_t {
   Pointwise,
   /// The same, but in place every such cast must be accepted.
   Arithmetic,
+  /// As a whole. The outputs begin with those of any other arguments that the call updates.
+  AfterUpdates,
   /// In place, only the shape and strides change. With `out=`, as a whole.
   Metadata,
   /// As a whole, and the dtype of `out` stands for the `dtype` argument that its overload lacks.

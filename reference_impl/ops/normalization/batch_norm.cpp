@@ -133,13 +133,6 @@ Outputs native_batch_norm(Call& call, const Tensor& input, const OptionalTensor&
   return outputs;
 }
 
-Outputs without_running_statistics(Call& call, const Tensor& input, const OptionalTensor& weight,
-                                   const OptionalTensor& bias, bool training, double momentum,
-                                   double eps) {
-  return native_batch_norm<Running::Hides>(call, input, weight, bias, {}, {}, training, momentum,
-                                           eps);
-}
-
 ExpectedTensor instance_norm(Call& call, const Tensor& input, const OptionalTensor& weight,
                              const OptionalTensor& bias, const OptionalTensor& running_mean,
                              const OptionalTensor& running_var, bool use_input_stats,
@@ -166,8 +159,8 @@ void define_batch_norm(Registry& registry) {
   constexpr std::string_view kNative =
       "input weight bias running_mean running_var training momentum eps";
   define(registry, "native_batch_norm", kNative, native_batch_norm<Running::Hides>);
-  define(registry, "_native_batch_norm_legit", "input weight bias training momentum eps",
-         without_running_statistics);
+  define(registry, "_native_batch_norm_legit", kNative, native_batch_norm<Running::Writes>,
+         Writes::AfterUpdates);
   define(registry, "_native_batch_norm_legit_functional", kNative,
          native_batch_norm<Running::Returns>);
   define(registry, "_native_batch_norm_legit_no_training", kNative,
