@@ -132,9 +132,14 @@ constexpr auto kExemptions = std::to_array<ExemptionInfo>({
     {Exemption::Reinterpretation, "reinterpretation",
      "A view as another dtype, which is refused for a lazy conjugate or an unaligned offset.",
      "The checks of view_as_real and view_as_complex, on state that the reference is not given."},
-#define EXEMPTION(id, ...) {Exemption::id, __VA_ARGS__},
-#include "reference_impl/pending/D.exemptions"
-#undef EXEMPTION
+    {Exemption::DeliberateCheck, "deliberate-check",
+     "A call that has an answer by the mathematics, but that PyTorch means to refuse. It may be "
+     "rejected.",
+     "A check written for that very condition, as in ATen's Pool.h, UpSample.h and "
+     "im2col_shape_check.h."},
+    {Exemption::PixelBoundary, "pixel-boundary",
+     "A sample whose coordinate is rounded so that it may fall in either of two pixels.",
+     "Numerical accuracy: results are not bitwise reproducible."},
 });
 
 }  // namespace

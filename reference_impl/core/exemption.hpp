@@ -54,9 +54,8 @@ enum class Exemption : std::uint8_t {
   NotHermitian,
   SurroundingStorage,
   Reinterpretation,
-#define EXEMPTION(id, ...) id,
-#include "reference_impl/pending/D.exemptions"
-#undef EXEMPTION
+  DeliberateCheck,
+  PixelBoundary,
 };
 
 struct ExemptionInfo {

@@ -103,6 +103,7 @@ constexpr auto kAliases = std::to_array<Alias>({
     {"special_gammaln", "lgamma"},
     {"special_i0", "i0"},
     {"special_log1p", "log1p"},
+    {"special_log_softmax", "log_softmax"},
     {"special_logit", "logit"},
     {"special_logsumexp", "logsumexp"},
     {"special_modified_bessel_i0", "i0"},
@@ -112,6 +113,7 @@ constexpr auto kAliases = std::to_array<Alias>({
     {"special_psi", "digamma"},
     {"special_round", "round"},
     {"special_sinc", "sinc"},
+    {"special_softmax", "softmax"},
     {"special_xlogy", "xlogy"},
     {"split_copy", "split"},
     {"split_with_sizes_copy", "split_with_sizes"},
@@ -137,8 +139,6 @@ constexpr auto kAliases = std::to_array<Alias>({
     {"view_as_complex_copy", "view_as_complex"},
     {"view_as_real_copy", "view_as_real"},
     {"view_copy", "reshape"},
-#include "reference_impl/pending/D.aliases"
-    //
 });
 
 std::string_view resolve_alias(std::string_view name) {

@@ -11,13 +11,19 @@ namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 Registry define_all() {
   Registry registry;
   ATENFUZZ_REGISTER(add);
+  ATENFUZZ_REGISTER(attention);
+  ATENFUZZ_REGISTER(average_pool);
+  ATENFUZZ_REGISTER(batch_norm);
   ATENFUZZ_REGISTER(bessel);
   ATENFUZZ_REGISTER(binary);
+  ATENFUZZ_REGISTER(binary_cross_entropy);
   ATENFUZZ_REGISTER(cat);
   ATENFUZZ_REGISTER(cholesky);
   ATENFUZZ_REGISTER(clamp);
+  ATENFUZZ_REGISTER(class_loss);
   ATENFUZZ_REGISTER(complex);
   ATENFUZZ_REGISTER(continuous);
+  ATENFUZZ_REGISTER(convolution);
   ATENFUZZ_REGISTER(copy);
   ATENFUZZ_REGISTER(count);
   ATENFUZZ_REGISTER(cross);
@@ -31,6 +37,7 @@ Registry define_all() {
   ATENFUZZ_REGISTER(dropout);
   ATENFUZZ_REGISTER(eigen);
   ATENFUZZ_REGISTER(einsum);
+  ATENFUZZ_REGISTER(elementwise_loss);
   ATENFUZZ_REGISTER(embedding);
   ATENFUZZ_REGISTER(embedding_bag);
   ATENFUZZ_REGISTER(equal);
@@ -43,8 +50,11 @@ Registry define_all() {
   ATENFUZZ_REGISTER(gamma);
   ATENFUZZ_REGISTER(gather);
   ATENFUZZ_REGISTER(glu);
+  ATENFUZZ_REGISTER(grid_sample);
+  ATENFUZZ_REGISTER(group_norm);
   ATENFUZZ_REGISTER(histogram);
   ATENFUZZ_REGISTER(index_slices);
+  ATENFUZZ_REGISTER(layer_norm);
   ATENFUZZ_REGISTER(linspace);
   ATENFUZZ_REGISTER(logarithm);
   ATENFUZZ_REGISTER(logsumexp);
@@ -53,11 +63,13 @@ Registry define_all() {
   ATENFUZZ_REGISTER(matmul);
   ATENFUZZ_REGISTER(matrix_functions);
   ATENFUZZ_REGISTER(matrix_norm);
+  ATENFUZZ_REGISTER(max_pool);
   ATENFUZZ_REGISTER(metadata);
   ATENFUZZ_REGISTER(nonzero);
   ATENFUZZ_REGISTER(normal);
   ATENFUZZ_REGISTER(order_statistics);
   ATENFUZZ_REGISTER(pad);
+  ATENFUZZ_REGISTER(patches);
   ATENFUZZ_REGISTER(periodic);
   ATENFUZZ_REGISTER(permute);
   ATENFUZZ_REGISTER(piecewise);
@@ -67,6 +79,7 @@ Registry define_all() {
   ATENFUZZ_REGISTER(quantile);
   ATENFUZZ_REGISTER(range);
   ATENFUZZ_REGISTER(rank);
+  ATENFUZZ_REGISTER(ranking_loss);
   ATENFUZZ_REGISTER(reinterpret);
   ATENFUZZ_REGISTER(repeat_interleave);
   ATENFUZZ_REGISTER(reshape);
@@ -75,6 +88,7 @@ Registry define_all() {
   ATENFUZZ_REGISTER(shuffle);
   ATENFUZZ_REGISTER(slice);
   ATENFUZZ_REGISTER(smooth);
+  ATENFUZZ_REGISTER(softmax);
   ATENFUZZ_REGISTER(solve);
   ATENFUZZ_REGISTER(sort);
   ATENFUZZ_REGISTER(split);
@@ -85,10 +99,11 @@ Registry define_all() {
   ATENFUZZ_REGISTER(trapezoid);
   ATENFUZZ_REGISTER(unary);
   ATENFUZZ_REGISTER(unique);
+  ATENFUZZ_REGISTER(unpool);
+  ATENFUZZ_REGISTER(upsample);
   ATENFUZZ_REGISTER(variance);
   ATENFUZZ_REGISTER(vector_norm);
   ATENFUZZ_REGISTER(window);
-#include "reference_impl/pending/D.operators"
   return registry;
 }
 
