@@ -7,6 +7,7 @@ import torch
 
 #: Larger samples are few, and would take most of the time and the disk.
 MAX_ELEMENTS = 2048
+MAX_RANK = 64
 INT64 = range(-(2**63), 2**63)
 
 
@@ -36,7 +37,7 @@ def encode_data(tensor: torch.Tensor) -> list[Any]:
 
 def encode_tensor(tensor: torch.Tensor, with_data: bool) -> dict[str, Any]:
     is_dense = tensor.layout == torch.strided and not (tensor.is_quantized or tensor.is_nested)
-    if not (is_dense and tensor.is_cpu) or tensor.numel() > MAX_ELEMENTS:
+    if not (is_dense and tensor.is_cpu) or tensor.numel() > MAX_ELEMENTS or tensor.ndim > MAX_RANK:
         raise NotACase
     stored: dict[str, Any] = {"dtype": torch_name(tensor.dtype), "shape": list(tensor.shape)}
     if not tensor.is_contiguous():
