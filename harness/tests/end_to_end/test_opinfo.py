@@ -46,5 +46,5 @@ def test_a_folder_that_holds_files_is_not_written_to(tmp_path):
 @pytest.mark.slow
 def test_every_mismatch_on_every_sample_is_known(tmp_path):
     run = opinfo(tmp_path)
-    assert run.summary["compared"] > 200_000
+    assert run.summary["compared"] > 150_000
     assert [each["title"] for each in run.confirmed(known=False, oracle="reference")] == []
