@@ -51,7 +51,8 @@ Case Generator::fresh(std::uint64_t number, Dice& dice) {
   dtype_on_trial_ = theme.extent != Extent::Empty ? std::optional(theme.dtype) : std::nullopt;
   // The edges are found as well from a small parent, and sooner. Later on, few new ones are needed.
   constexpr std::uint64_t kEarly = 256;
-  is_parent_wanted_ = theme.extent != Extent::Wide && (number < kEarly || dice.one_in(3));
+  is_parent_wanted_ = number < kEarly ? theme.extent != Extent::Wide
+                                      : theme.extent < Extent::Long && dice.one_in(3);
   return composer_.compose(theme, dice);
 }
 

@@ -66,7 +66,7 @@ class Subject:
     release: str
     ops: str | None
     jobs: int | None
-    seconds: float | None
+    seconds: float | None = None
 
     def command(self, *arguments: str) -> list[str]:
         return [os.environ["ATENFUZZ"], *arguments, "--torch", self.release]

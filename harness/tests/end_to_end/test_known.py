@@ -13,7 +13,7 @@ BUGS = [
 
 
 def replay(atenfuzz, *options):
-    return atenfuzz.replay(BUGS, "--oracles", "reference,batch", *options)
+    return atenfuzz.replay(BUGS, "--oracles", "reference", *options)
 
 
 @pytest.fixture

@@ -39,8 +39,9 @@ TEST_CASE("time goes to the overload that yields, leaves it when it dries up, an
   const auto early = turns_if_rich(3);
   CHECK(early[3] > 5 * early[7]);
   CHECK(std::ranges::min(early) > 0);
+  turns_if_rich(7);
   const auto late = turns_if_rich(7);
-  CHECK(late[7] > 2 * late[3]);
+  CHECK(late[7] > 5 * late[3]);
 }
 
 TEST_CASE("a fault is investigated once, or a few times if it does not repeat") {
