@@ -76,7 +76,14 @@ Attendant::Attendant(const Settings& settings, Tally& tally, Routine routine)
 void Attendant::operator()(std::string_view request, const Worker::Session& session) {
   session_ = &session;
   if (request.ends_with(kRoutine)) {
-    routine_(request.substr(0, request.size() - 1), *this);
+    const std::uint64_t calls_before = tally_.calls;
+    try {
+      routine_(request.substr(0, request.size() - 1), *this);
+    } catch (const std::bad_alloc&) {
+      // A large argument gave a result that fits under the memory cap, but its copies do not.
+      if (tally_.calls == calls_before) throw;
+      resign();
+    }
   } else {
     const Errand errand = read_errand(request, settings_.bench.catalog);
     for (const Fault& fault : examine(errand.test_case, errand.oracle).faults) report(fault);

@@ -36,11 +36,11 @@ void Sweeper::sweep(const Schema& schema, const Lab::OnFault& on_fault) {
                        on_fault(std::move(fault));
                      });
     if (!errand) continue;
-    progress.probe_died = errand->oracle == kProbe;
+
     // Later cases must not depend on the speed of the machine.
     if (errand->timed_out && has_large_argument(errand->test_case)) continue;
     Experience& experience = progress.experience;
-    (progress.probe_died ? experience.probe_hazards : experience.hazards)
+    (errand->oracle == kProbe ? experience.probe_hazards : experience.hazards)
         .add(errand->test_case, true);
   }
 }
@@ -48,9 +48,10 @@ void Sweeper::sweep(const Schema& schema, const Lab::OnFault& on_fault) {
 void Sweeper::go_on(const Schema& schema, Attendant& attendant) const {
   Progress& progress = *progress_;
   Hazards& probe_hazards = progress.experience.probe_hazards;
+  bool may_probe = true;
   const auto probe = [&](const Case& call) {
     const double luck = Dice(progress.next_index).real(0, 1);
-    if (progress.probe_died || luck >= probe_hazards.allowance(call)) return Outcome{};
+    if (!may_probe || luck >= probe_hazards.allowance(call)) return Outcome{};
     Outcome outcome = attendant.probe(call);
     probe_hazards.add(call, false);
     return outcome;
@@ -64,21 +65,18 @@ void Sweeper::go_on(const Schema& schema, Attendant& attendant) const {
     return is_valid(judge, made, bench.target.release);
   };
   while (progress.next_index < settings_.cases) {
+    may_probe = !std::exchange(progress.is_unmade, true);
     const Case test_case = settings_.valid_only
                                ? generator.make_valid(progress.next_index, is_wanted)
                                : generator.make(progress.next_index);
     ++progress.next_index;
-    progress.probe_died = false;
+    progress.is_unmade = false;
     if (test_case.schema == nullptr) continue;
-    try {
-      const Verdict verdict = attendant.examine(test_case);
-      for (const Fault& fault : verdict.faults) attendant.report(fault);
-      generator.learn(test_case, verdict.outcome);
-      if (verdict.outcome.spoils_process) return;
-    } catch (const std::bad_alloc&) {
-      // A large argument gave a result that fits under the memory cap, but its copies do not.
-      return attendant.resign();
-    }
+
+    const Verdict verdict = attendant.examine(test_case);
+    for (const Fault& fault : verdict.faults) attendant.report(fault);
+    generator.learn(test_case, verdict.outcome);
+    if (verdict.outcome.spoils_process) return;
   }
 }
 

@@ -18,7 +18,7 @@ class Sweeper {
   /// What a worker leaves for the next. Zeroed, it is ready for an overload.
   struct Progress {
     std::uint64_t next_index;
-    bool probe_died;  // while the next case was made, so it must be made without any
+    bool is_unmade;  // a probe for the next case ended a worker, so it must be made without any
     Experience experience;
   };
 

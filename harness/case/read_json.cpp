@@ -335,8 +335,9 @@ void for_each_stored_case(const Path& path,
       for_each_line(file, [&](std::size_t number, std::string_view line) {
         if (!is_blank(line)) visit_text(line, fmt::format("{}:{}", file.string(), number));
       });
-    } else {
-      visit_text(read_file(file), file.string());
+    } else if (const std::string text = read_file(file);
+               file == path || file.has_extension() || !is_blank(text)) {
+      visit_text(text, file.string());  // libFuzzer may keep the blank input that it starts with
     }
   }
 }

@@ -29,6 +29,10 @@ Status run_fuzz(FuzzOptions options) {
   if (std::isnan(options.seconds)) throw Error("--time: expected a number of seconds");
   if (options.trial.out.empty()) throw Error("--out may not be empty");
   FuzzPlan& plan = options.plan;
+  if (!plan.corpus.empty() && is_within(options.trial.out, plan.corpus)) {
+    throw Error("--out: the reports would be inside the corpus {}, and be read as part of it",
+                plan.corpus.string());
+  }
   plan.time = Seconds(options.seconds);
   plan.guidance = static_cast<Guidance>(std::ranges::find(kGuidanceNames, options.guidance) -
                                         kGuidanceNames.begin());

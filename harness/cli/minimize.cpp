@@ -18,7 +18,7 @@ struct MinimizeOptions {
 
 std::string describe_corpus(const Json& figures) {
   const std::string cases = counted(figures["cases"], "case");
-  return figures.contains("blocks") ? cases + " that reach " + counted(figures["blocks"], "block")
+  return figures.contains("blocks") ? cases + " with " + counted(figures["blocks"], "block")
                                     : cases;
 }
 
@@ -49,6 +49,10 @@ void run_reduce(const MinimizeOptions& options) {
 
   const Setup setup(options.trial);
   const Reduction reduction = reduce_corpus(*setup.settings, options.path);
+  if (is_in_place && !reduction.before.contains("blocks")) {
+    throw Error(
+        "without block coverage a reduction may lose some, so nothing is replaced; give --out DIR");
+  }
   const std::vector<Path> written = write_corpus_files(folder, reduction.lines);
   for (const Path& file : replaced) {
     if (std::ranges::count(written, file) == 0) std::filesystem::remove(file);

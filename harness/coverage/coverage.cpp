@@ -22,23 +22,24 @@ greg_t& instruction_pointer(void* context) {
 
 }  // namespace
 
-Coverage::Coverage(std::span<const Path> libraries) {
+void Coverage::add(const Path& library) {
 #ifndef __x86_64__
   throw Error("breakpoints are written for x86-64 alone");
 #endif
-  if (libraries.empty()) throw Error("the target's code is in no library of this process");
-  for (const Path& library : libraries) libraries_.emplace_back(library);
+  libraries_.emplace_back(library);
 }
 
 void Coverage::join() {
-  if (std::exchange(counting, this) == this) return;
+  if (libraries_.empty() || std::exchange(counting, this) == this) return;
   struct sigaction action{};
   action.sa_sigaction = [](int, siginfo_t*, void* context) {
+    const int interrupted_errno = errno;
     // The instruction runs again: the real one, or else a trap of the library's own, which then
     // meets the handler that was there before.
     if (!counting->on_breakpoint(--instruction_pointer(context))) {
       sigaction(SIGTRAP, &earlier_action, nullptr);
     }
+    errno = interrupted_errno;
   };
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
   sigfillset(&action.sa_mask);

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <mutex>
-#include <span>
+
 #include <vector>
 
 #include "harness/coverage/breakpoints.hpp"
@@ -15,8 +15,8 @@ namespace atenfuzz {
 /// branch.
 class Coverage {
  public:
-  /// The libraries must be loaded. Throws, with the reason, where coverage cannot work.
-  explicit Coverage(std::span<const Path> libraries);
+  /// Counts the blocks of a loaded library too. Throws, with the reason, where that cannot work.
+  void add(const Path& library);
 
   /// From now on this process counts. Any that does not call this runs the libraries as they are,
   /// so no breakpoint has a part in confirming a finding.

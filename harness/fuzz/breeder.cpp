@@ -9,6 +9,14 @@
 namespace atenfuzz {
 namespace {
 
+std::optional<Case> parent_in(std::string_view text, const Catalog& catalog) {
+  try {
+    return is_blank(text) ? std::nullopt : std::optional(case_in_text(text, catalog));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 /// A few of the minimizer's steps, taken blindly: `-minimize_crash` is the judge.
 Case somewhat_smaller(Case test_case, Dice& dice) {
   const std::int64_t rarity = dice.pick({2, 6, 20});
@@ -19,14 +27,9 @@ Case somewhat_smaller(Case test_case, Dice& dice) {
 
 }  // namespace
 
-std::optional<Case> case_in_text(std::string_view text, const Catalog& catalog) {
-  if (text.empty()) return std::nullopt;
-  try {
-    const Json json = parse_json(text, "the input");
-    return read_case(case_in(Field(json, "the input")), catalog);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+Case case_in_text(std::string_view text, const Catalog& catalog) {
+  const Json json = parse_json(text, "the input");
+  return read_case(case_in(Field(json, "the input")), catalog);
 }
 
 Breeder::Breeder(const Settings& settings, std::vector<const Schema*> overloads,
@@ -52,20 +55,16 @@ void Breeder::breed_in_worker(std::string_view parents, Attendant& attendant) co
   const Bench& bench = settings_.bench;
   const Workshop workshop{bench.catalog, bench.target, settings_.max_elements,
                           std::bind_front(&Attendant::probe, &attendant)};
-  const std::optional<Case> kept = case_in_text(parents.substr(0, order.kept_size), bench.catalog);
+  const std::optional<Case> kept = parent_in(parents.substr(0, order.kept_size), bench.catalog);
   Dice dice(Dice(order.seed).bits());
-  try {
-    // libFuzzer asks for less than it gives only when it minimizes.
-    const Case child =
-        kept && order.kept_size > order.most
-            ? somewhat_smaller(*kept, dice)
-            : child_of(kept, case_in_text(parents.substr(order.kept_size), bench.catalog), workshop,
-                       dice);
-    const std::string text = compact(to_json(child));
-    if (text.size() <= order.most) order.child_size = text.copy(order.child.data(), text.size());
-  } catch (const std::bad_alloc&) {
-    attendant.resign();  // a large result fits under the memory cap, but its copies do not
-  }
+
+  // libFuzzer asks for less than it gives only when it minimizes.
+  const Case child = kept && order.kept_size > order.most
+                         ? somewhat_smaller(*kept, dice)
+                         : child_of(kept, parent_in(parents.substr(order.kept_size), bench.catalog),
+                                    workshop, dice);
+  const std::string text = compact(to_json(child));
+  if (text.size() <= order.most) order.child_size = text.copy(order.child.data(), text.size());
 }
 
 Case Breeder::child_of(const std::optional<Case>& kept, const std::optional<Case>& other,

@@ -9,8 +9,8 @@
 
 namespace atenfuzz {
 
-/// None if the text is not a case that this release can run.
-std::optional<Case> case_in_text(std::string_view text, const Catalog& catalog);
+/// Throws if the text is not a case that this release can run.
+Case case_in_text(std::string_view text, const Catalog& catalog);
 
 /// The work is done in a sandbox, since some arguments are the outputs of other calls.
 class Breeder {

@@ -43,6 +43,7 @@ std::string_view Explorer::breed(std::string_view kept, std::string_view other, 
   for (; stored_ == nullptr && !untried_.empty(); untried_.pop_back()) {
     if (untried_.back()->is_untried.exchange(false)) stored_ = untried_.back();
   }
+  if (stored_ != nullptr && untried_.empty()) commons_.engine.stop();
   case_ = stored_ != nullptr
               ? commons_.corpus.case_of(*stored_)
               : lore_.hazards.draw(dice_, [&] { return next_case(other.empty() ? kept : other); });

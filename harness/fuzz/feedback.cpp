@@ -24,24 +24,24 @@ std::uint64_t feature_of(const Case& test_case, const Outcome& outcome) {
 
 }  // namespace
 
-Feedback::Feedback(const Target& target, Guidance wanted)
-    : libraries_(target.libraries()), guidance_(wanted) {
-  try {
-    coverage_.emplace(libraries_);
-  } catch (const Error& error) {
-    if (wanted == Guidance::Blocks) guidance_ = Guidance::Outcomes;
-    fmt::print(stderr, "atenfuzz: no block coverage here ({}){}\n", error.what(),
-               wanted == Guidance::Blocks ? "; guiding by outcomes instead" : "");
+Feedback::Feedback(const Target& target, Guidance wanted) : guidance_(wanted) {
+  for (const Path& library : target.libraries()) {
+    try {
+      coverage_.add(library);
+      libraries_.push_back(library);
+    } catch (const Error& error) {
+      fmt::print(stderr, "atenfuzz: no block coverage of {}: {}\n", library.filename().string(),
+                 error.what());
+    }
   }
-}
-
-void Feedback::join() {
-  if (coverage_) coverage_->join();
+  if (wanted != Guidance::Blocks || !libraries_.empty()) return;
+  guidance_ = Guidance::Outcomes;
+  fmt::print(stderr, "atenfuzz: no block can be counted, so outcomes guide instead\n");
 }
 
 std::span<const std::uint64_t> Feedback::take_news(const Case& test_case, const Outcome& outcome) {
   news_.clear();
-  if (coverage_) coverage_->take_discoveries(news_);
+  coverage_.take_discoveries(news_);
   if (guidance_ == Guidance::Blocks) return news_;
   news_.clear();
   if (guidance_ == Guidance::None) return news_;
@@ -57,17 +57,17 @@ bool Feedback::is_new(std::uint64_t outcome_feature) {
 }
 
 void Feedback::forget() {
-  if (coverage_) coverage_->forget();
+  coverage_.forget();
   for (auto& bits : outcomes_.items()) bits = 0;
 }
 
 Json Feedback::to_json() const {
   Json json = {{"guidance", kGuidanceNames.at(static_cast<std::size_t>(guidance_))}};
-  if (!coverage_) return json;
+  if (libraries_.empty()) return json;
   std::map<std::string, std::uint64_t> by_library;
   std::uint64_t total = 0;
   for (std::size_t i = 0; i < libraries_.size(); ++i) {
-    const std::uint64_t blocks = coverage_->blocks(i);
+    const std::uint64_t blocks = coverage_.blocks(i);
     by_library[libraries_[i].filename()] += blocks;
     total += blocks;
   }

@@ -1,7 +1,8 @@
 // Says whether a case did something that no earlier one had.
 #pragma once
 
-#include <optional>
+#include <span>
+#include <vector>
 
 #include "harness/coverage/coverage.hpp"
 #include "harness/fuzz/guidance.hpp"
@@ -19,7 +20,7 @@ class Feedback {
   Guidance guidance() const { return guidance_; }
 
   /// A worker calls this before its first case.
-  void join();
+  void join() { coverage_.join(); }
 
   /// The features that were new in the calls since this process last asked, which were for this
   /// case. Without guidance there are none.
@@ -36,9 +37,9 @@ class Feedback {
 
   bool is_new(std::uint64_t outcome_feature);
 
-  std::vector<Path> libraries_;
+  std::vector<Path> libraries_;  // whose blocks are counted
   Guidance guidance_;
-  std::optional<Coverage> coverage_;
+  Coverage coverage_;
   Shared<std::atomic<std::uint64_t>> outcomes_{kOutcomeBits / 64};
   std::vector<std::uint64_t> news_;
 };

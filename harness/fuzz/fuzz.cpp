@@ -74,6 +74,14 @@ class Chronicle {
         on_overload_({{"op", found.finding["op"]}, {"findings", Json::array({found.finding})}});
     }
     save_corpus();
+    std::size_t untried = 0;
+    for (const Schema* schema : commons_.overloads) {
+      for (const Corpus::Entry* entry : commons_.corpus.entries_of(*schema))
+        untried += entry->is_untried ? 1 : 0;
+    }
+    if (untried > 0)
+      fmt::print(stderr, "atenfuzz: there was no time to run {}\n",
+                 counted(untried, "stored case"));
   }
 
  private:
@@ -106,8 +114,8 @@ class Chronicle {
     Json members = commons_.feedback.to_json();
     members["seconds"] = seconds;
     members["corpus"] = commons_.corpus.entries().size();
-    if (seconds >= static_cast<double>(growth_.size() + 1) * plan_.time.count() / kPoints &&
-        members.contains("blocks")) {
+    const double previous = growth_.empty() ? 0 : growth_.back()[0].get<double>();
+    if (seconds - previous >= plan_.time.count() / kPoints && members.contains("blocks")) {
       growth_.push_back({seconds, members["blocks"]});
     }
     members["growth"] = growth_;

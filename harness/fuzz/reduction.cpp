@@ -87,7 +87,11 @@ Reduction reduce_corpus(const Settings& settings, const Path& path) {
     throw Error("no case was run: {} holds none that this release supports", path.string());
   const std::size_t stored_count = candidates.size() + reduction.lines.size();
   const auto shortest_first = [&] {
-    std::ranges::stable_sort(candidates, {}, [](const Candidate& c) { return c.line.size(); });
+    std::ranges::sort(candidates, {}, [](const Candidate& c) {
+      return std::pair(c.line.size(), std::string_view(c.line));
+    });
+    candidates.erase(std::ranges::unique(candidates, {}, &Candidate::line).begin(),
+                     candidates.end());
   };
 
   settings.target.warm_up();

@@ -23,7 +23,15 @@ Scout::Scout(Commons& commons, const Path& scratch)
 
 Json Scout::work_until(Clock::time_point end) {
   Json results = Json::array();
-  while (Clock::now() < end) results.push_back(take_turn(commons_.schedule.next(dice_)));
+  while (Clock::now() < end) {
+    const std::size_t overload = unfinished_ ? *unfinished_ : commons_.schedule.next(dice_);
+    results.push_back(take_turn(overload));
+    // An overload's first turn runs its stored cases, and is extended until all have run.
+    const auto entries = commons_.corpus.entries_of(*commons_.overloads[overload]);
+    const bool has_untried = std::ranges::any_of(
+        entries, [](const Corpus::Entry* entry) { return entry->is_untried.load(); });
+    unfinished_ = has_untried ? std::optional(overload) : std::nullopt;
+  }
   return results;
 }
 
@@ -56,11 +64,7 @@ Json Scout::take_turn(std::size_t overload) {
 void Scout::explore(const Schema& schema, Attendant& attendant) {
   commons_.feedback.join();
   Explorer explorer(commons_, schema, attendant, *yield_);
-  try {
-    commons_.engine.run(explorer, kTurn);
-  } catch (const std::bad_alloc&) {
-    attendant.resign();  // a large result fits under the memory cap, but its copies do not
-  }
+  commons_.engine.run(explorer, kTurn);
 }
 
 void Scout::investigate(Fault fault, Json& findings) {

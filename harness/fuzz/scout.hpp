@@ -24,6 +24,7 @@ class Scout {
 
   Commons& commons_;
   Dice dice_;
+  std::optional<std::size_t> unfinished_;
   Shared<double> yield_;  // of the turn in progress
   Lab field_;
   Lab court_;  // where findings are confirmed, on code without breakpoints

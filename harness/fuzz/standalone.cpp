@@ -55,11 +55,17 @@ std::string_view Standalone::breed(std::string_view kept, std::string_view other
 }
 
 void Standalone::test(std::string_view input) {
-  // So that libFuzzer has a feature even for the input that it makes up to start with.
-  show_feature(counters_.data(), 0);
-  or_exit([&] {
-    if (const auto test_case = case_in_text(input, settings_.bench.catalog)) examine(*test_case);
-  });
+  // libFuzzer starts with a blank input of its own, and gives up unless that has a feature.
+  if (is_blank(input)) return show_feature(counters_.data(), 0);
+  Case test_case;
+  try {
+    test_case = case_in_text(input, settings_.bench.catalog);
+  } catch (const Error& error) {
+    constexpr int kMostComplaints = 5;
+    if (++ignored_ <= kMostComplaints) fmt::print(stderr, "atenfuzz: ignoring {}\n", error.what());
+    return;
+  }
+  or_exit([&] { examine(test_case); });
 }
 
 void Standalone::examine(const Case& test_case) {

@@ -34,6 +34,7 @@ class Standalone final : public Fuzzee {
   Breeder breeder_;
   Lab court_;
   std::set<std::string> known_;  // ids, before minimizing
+  std::uint64_t ignored_ = 0;
 };
 
 }  // namespace atenfuzz

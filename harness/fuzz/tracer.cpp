@@ -33,15 +33,12 @@ void Tracer::forget() {
 void Tracer::run_in_worker(std::string_view bytes, Attendant& attendant) {
   feedback_.join();
   const Case test_case = decode(bytes, settings_.bench.catalog);
-  try {
-    const Verdict verdict = attendant.examine(test_case);
-    const auto news = feedback_.take_news(test_case, verdict.outcome);
-    *news_count_ = std::min(news.size(), news_.items().size());
-    std::copy_n(news.begin(), *news_count_, news_.items().begin());
-    for (const Fault& fault : verdict.faults) attendant.report(fault);
-  } catch (const std::bad_alloc&) {
-    attendant.resign();  // a large result fits under the memory cap, but its copies do not
-  }
+
+  const Verdict verdict = attendant.examine(test_case);
+  const auto news = feedback_.take_news(test_case, verdict.outcome);
+  *news_count_ = std::min(news.size(), news_.items().size());
+  std::copy_n(news.begin(), *news_count_, news_.items().begin());
+  for (const Fault& fault : verdict.faults) attendant.report(fault);
 }
 
 }  // namespace atenfuzz

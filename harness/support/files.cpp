@@ -93,6 +93,11 @@ void make_writable_folder(const Path& path) {
   checked(access(path.c_str(), W_OK), "write to " + path.string());
 }
 
+bool is_within(const Path& path, const Path& folder) {
+  const auto resolved = [](const Path& given) { return fs::weakly_canonical(fs::absolute(given)); };
+  return *resolved(path).lexically_relative(resolved(folder)).begin() != "..";
+}
+
 std::vector<Path> files_under(const Path& path,
                               std::initializer_list<std::string_view> extensions) {
   if (!fs::is_directory(path)) return {path};

@@ -48,6 +48,9 @@ void make_folder(const Path& path);
 /// The same, and it throws unless files can be made there.
 void make_writable_folder(const Path& path);
 
+/// Whether the path is the folder, or lies below it. Neither need exist.
+bool is_within(const Path& path, const Path& folder);
+
 /// The path itself if it is a file, or else the files below it with these extensions, sorted.
 std::vector<Path> files_under(const Path& path, std::initializer_list<std::string_view> extensions);
 

@@ -160,8 +160,11 @@ class LibTorch final : public Target {
 
 std::unique_ptr<Target> open_libtorch(const TargetOptions& options) {
   const Installation installation = find_installation(options.torch);
-  std::vector<Path> code = {installation.libraries / "libtorch_cpu.so"};
-  code.insert(code.end(), options.libraries.begin(), options.libraries.end());
+  std::vector<Path> code = {std::filesystem::canonical(installation.libraries / "libtorch_cpu.so")};
+  for (const Path& library : options.libraries) {
+    const Path file = std::filesystem::weakly_canonical(std::filesystem::absolute(library));
+    if (std::ranges::count(code, file) == 0) code.push_back(file);
+  }
   provide_sanitizer_runtime(code);
   return std::make_unique<LibTorch>(installation, options, std::move(code));
 }

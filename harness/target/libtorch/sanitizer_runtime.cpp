@@ -22,7 +22,12 @@ constexpr const char* kSanitizerSymbol = "__asan_init";
 constexpr std::string_view kSanitizerOptions =
     "abort_on_error=1:symbolize=0:detect_leaks=0:allocator_may_return_null=1:"
     "alloc_dealloc_mismatch=0:detect_odr_violation=0:quarantine_size_mb=16:handle_segv=0:"
-    "handle_sigbus=0:handle_sigfpe=0";
+    "handle_sigbus=0:handle_sigfpe=0:";
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
 
 bool needs_sanitizer(const Path& library) {
   elf_version(EV_CURRENT);
@@ -72,17 +77,18 @@ std::string runtime_of(const Path& library) {
 void provide_sanitizer_runtime(std::span<const Path> libraries) {
   const auto needy = std::ranges::find_if(libraries, needs_sanitizer);
   if (needy == libraries.end()) return;
-  const char* given = std::getenv("ASAN_OPTIONS");
-  const std::string options = given != nullptr ? given : "";
+  const std::string options = variable("ASAN_OPTIONS");
+  const std::string preloaded = variable("LD_PRELOAD");
   const bool has_runtime = dlsym(RTLD_DEFAULT, kSanitizerSymbol) != nullptr;
   if (options.starts_with(kSanitizerOptions)) {
     if (!has_runtime) throw Error("cannot load the runtime that {} needs", needy->string());
-    unsetenv("LD_PRELOAD");  // or the compiler would get it too
-    unsetenv("ASAN_OPTIONS");
+    // The programs that this one starts get the user's own settings back.
+    setenv("LD_PRELOAD", preloaded.substr(preloaded.find(':') + 1).c_str(), 1);
+    setenv("ASAN_OPTIONS", options.substr(kSanitizerOptions.size()).c_str(), 1);
     return;
   }
-  if (!has_runtime) setenv("LD_PRELOAD", runtime_of(*needy).c_str(), 1);
-  setenv("ASAN_OPTIONS", fmt::format("{}:{}", kSanitizerOptions, options).c_str(), 1);
+  setenv("LD_PRELOAD", ((has_runtime ? "" : runtime_of(*needy)) + ':' + preloaded).c_str(), 1);
+  setenv("ASAN_OPTIONS", (std::string(kSanitizerOptions) + options).c_str(), 1);
   start_again();
 }
 

@@ -20,7 +20,7 @@ def stored_cases(folder):
 def blocks_of(atenfuzz, corpus):
     """Counted by a reduction into another folder."""
     result = atenfuzz("minimize", corpus, "--out", atenfuzz.folder / "count", "--torch", LATEST)
-    return int(re.search(r"reach (\d+) blocks", result.stdout)[1])
+    return int(re.search(r"with (\d+) blocks", result.stdout)[1])
 
 
 def test_it_finds_a_founding_bug_and_goes_on_through_the_crashes(atenfuzz):
@@ -48,8 +48,9 @@ def test_it_resumes_from_its_corpus_and_only_adds_to_it(atenfuzz, tmp_path):
     assert len(stored_cases(corpus)) == first["corpus"] > 50
 
     # Nothing is kept without guidance, so what it holds was read.
-    second = atenfuzz.fuzz("cumsum,flip", 1, "--seeds", corpus, "--guidance", "none").summary
+    second = atenfuzz.fuzz("cumsum,flip", 3, "--seeds", corpus, "--guidance", "none").summary
     assert second["corpus"] == first["corpus"]
+    assert second["blocks"] >= 0.98 * first["blocks"]
     third = atenfuzz.fuzz("cumsum,flip,roll", 3, "--corpus", corpus).summary
     assert third["blocks"] > first["blocks"]
     assert len(stored_cases(corpus)) == third["corpus"] > first["corpus"]
@@ -62,7 +63,7 @@ def test_a_stored_case_is_judged_and_one_that_the_release_lacks_is_left_out(aten
         case("no_such_operator"),
         case("planted::two_bugs", self=tensor([], "float64")),
     )
-    result = atenfuzz.fuzz("two_bugs", 1, "--corpus", "corpus", *planted)
+    result = atenfuzz.fuzz("two_bugs", 1, "--corpus", "corpus", *planted, *planted)
     assert "leaving out 1 case" in result.stderr
     assert len(result.confirmed(kind="crash")) == 2
     assert result.summary["blocks_by_library"]["libplanted.so"] > 0
@@ -101,8 +102,8 @@ def test_where_code_cannot_be_copied_it_says_so_and_outcomes_guide(tmp_path, ins
     done = subprocess.run(
         [sys.executable, "-c", HARDENED, *command], cwd=tmp_path, capture_output=True, text=True
     )
-    assert "no block coverage here" in done.stderr
-    assert "guiding by outcomes" in done.stderr
+    assert "no block coverage of libtorch_cpu.so" in done.stderr
+    assert "outcomes guide instead" in done.stderr
     summary = read_valid(tmp_path / "reports/latest/summary.json", "summary")
     assert summary["guidance"] == "outcomes"
     assert "blocks" not in summary
@@ -175,7 +176,8 @@ def test_the_seeds_are_small_and_all_run(atenfuzz):
         (["--time", "nan"], "--time"),
         (["--time", "1", "--guidance", "luck"], "luck"),
         (["--time", "1", "--corpus", "file.txt"], "file.txt"),
-        (["--time", "1", "--corpus", "."], "broken.jsonl:1"),
+        (["--time", "1", "--seeds", "."], "broken.jsonl:1"),
+        (["--time", "1", "--corpus", "."], "inside the corpus"),
     ],
 )
 def test_a_mistake_is_named(atenfuzz, tmp_path, options, words):

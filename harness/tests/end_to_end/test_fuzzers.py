@@ -92,6 +92,7 @@ def test_merge_keeps_only_the_inputs_that_add_blocks(fuzzer, atenfuzz, tmp_path)
         atenfuzz.write(f"from/{name}", case("neg", self=tensor([1], dtype, data=[value])))
     for name in "defg":
         atenfuzz.write(f"from/{name}", case("neg", self=tensor([1], data=[ord(name)])))
+    atenfuzz.write("from/no case", [1, 2])
     (tmp_path / "into").mkdir()
     assert fuzzer("-merge=1", "into", "from").returncode == 0
     kept = [
@@ -113,3 +114,9 @@ def test_a_bad_setting_is_an_error_and_no_crash(fuzzer):
     done = fuzzer("-runs=1", family="fft", ops="add")
     assert done.returncode == 2
     assert "ATENFUZZ_OPS" in done.stderr
+
+
+def test_an_input_that_cannot_run_does_not_pass_in_silence(fuzzer, atenfuzz):
+    done = fuzzer(atenfuzz.write("input", case("planted::segfault", self=tensor([1]))))
+    assert "ignoring the input" in done.stderr
+    assert "unknown operator 'planted::segfault'" in done.stderr

@@ -21,7 +21,9 @@ std::set<std::uint32_t> blocks_of(const std::vector<std::uint8_t>& code, std::ui
 struct Branches {
   void* library = dlopen(ATENFUZZ_BRANCHES, RTLD_NOW);
   int (*classify)(int) = reinterpret_cast<int (*)(int)>(dlsym(library, "classify"));
-  Coverage coverage{std::vector<Path>{ATENFUZZ_BRANCHES}};
+  Coverage coverage;
+
+  Branches() { coverage.add(ATENFUZZ_BRANCHES); }
 
   /// What a new process answers, and how many blocks it is the first to reach.
   std::string in_a_worker(int argument, bool joins = true) {
@@ -71,7 +73,7 @@ TEST_CASE("a block is new to the first process that reaches it, and to no later 
 TEST_CASE("a trap of the library's own still kills") { CHECK(Branches().in_a_worker(0) == "died"); }
 
 TEST_CASE("a library that is not loaded has no coverage") {
-  CHECK_THROWS_MATCHES(Coverage(std::vector<Path>{"/no/such.so"}), Error, says("is not loaded"));
+  CHECK_THROWS_MATCHES(Coverage().add("/no/such.so"), Error, says("is not loaded"));
 }
 
 }  // namespace atenfuzz::testing
