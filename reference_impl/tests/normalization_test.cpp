@@ -64,6 +64,15 @@ TEST_CASE("each normalisation has statistics of its own elements") {
         "float32[2] 0.2 1.4");
 }
 
+TEST_CASE("the statistics of a half-precision input may have either dtype") {
+  const Outputs normalized =
+      outputs(normalize_square("native_layer_norm", {{"input", tensor(DType::Float16, {2}, {1, 3})},
+                                                     {"normalized_shape", integers({2})}}));
+  CHECK(text(normalized.tensors[0]) == "float16[2] -1 1");
+  CHECK(text(normalized.tensors[1]).ends_with("auxiliary-output"));
+  CHECK(text(normalized.tensors[2]).ends_with("auxiliary-output"));
+}
+
 TEST_CASE("batch_norm trains its running statistics, and evaluates with them") {
   const auto run = [](bool training) {
     return outputs(normalize_square("_native_batch_norm_legit_functional",

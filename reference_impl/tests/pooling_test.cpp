@@ -72,6 +72,20 @@ TEST_CASE("a pool that does not fit its input is rejected") {
   CHECK_FALSE(outputs(pool_row("avg_pool1d", {{"self", floats({0, 1, 4})}})).may_reject);
 }
 
+TEST_CASE("an old release may pool a row that is shorter than the kernel") {
+  const auto pool = [](Release release) {
+    return call("max_pool1d",
+                {{"self", floats({1, 1, 1})},
+                 {"kernel_size", integers({2})},
+                 {"stride", integers({})},
+                 {"padding", integers({0})},
+                 {"dilation", integers({1})}},
+                release);
+  };
+  CHECK(exemption(pool({1, 9, 0})) == Exemption::UndocumentedCall);
+  CHECK(rule(pool(kLatest)) == "the kernel is larger than the padded input");
+}
+
 TEST_CASE("the gradient of average pooling is its adjoint") {
   const Tensor self = irregular({2, 5, 6}, 1);
   const std::vector<Named> arguments = {{"self", self},

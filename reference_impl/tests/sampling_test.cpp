@@ -58,7 +58,21 @@ TEST_CASE("grid sampling pads with zeros, the border or a reflection") {
   CHECK(sample_row(1.25, 0, 1).value.real == 40);
   CHECK(sample_row(1.25, 0, 2).value.real == 35);
   CHECK(sample_row(0.25, 1, 0).value.real == 20);
-  CHECK(sample_row(kNan, 1, 0).value.real == 10);
+}
+
+TEST_CASE("a NaN in a grid is read as -1, by a rule of its own") {
+  const Answer answer = call("grid_sampler", {{"input", floats({1, 1, 1, 3}, {10, 20, 40})},
+                                              {"grid", floats({1, 1, 2, 2}, {1, 0, kNan, 0})},
+                                              {"interpolation_mode", integer(0)},
+                                              {"padding_mode", integer(0)},
+                                              {"align_corners", true}});
+  CHECK(text(answer) == "float32[1,1,1,2] 40 *");
+  const auto check = [&](double sample) {
+    return outputs(answer).check(std::vector{floats({1, 1, 1, 2}, {40, sample})});
+  };
+  CHECK_FALSE(check(10));
+  CHECK(check(0).value().rule == "a NaN in the grid is read as -1");
+  CHECK(check(kNan));
 }
 
 TEST_CASE("an affine grid maps the centre of each pixel") {

@@ -124,6 +124,7 @@ Outputs native_batch_norm(Call& call, const Tensor& input, const OptionalTensor&
                           const OptionalTensor& running_var, bool training, double momentum,
                           double eps) {
   if (input.numel() == 0 && training) call.may_reject(Exemption::DeliberateCheck);
+  may_refuse_half_statistics(call, input);
   Outputs outputs;
   std::vector<ExpectedTensor>& all = outputs.tensors;
   all = normalize_batch(call, input, {weight, bias, running_mean, running_var}, training, momentum,

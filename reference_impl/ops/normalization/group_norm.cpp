@@ -21,13 +21,17 @@ void presume_sizes(const Tensor& input, std::int64_t batch, std::int64_t channel
           numel(Sizes(input.shape).subspan(2)) == pixels && groups > 0 && channels % groups == 0);
 }
 
+bool fit_channels(const Tensor& input, const OptionalTensor& weight, const OptionalTensor& bias) {
+  const Shape channels{input.shape[1]};
+  return (!weight || weight->shape == channels) && (!bias || bias->shape == channels);
+}
+
 Outputs normalize_groups(Call& call, const Tensor& input, std::int64_t groups,
                          const OptionalTensor& weight, const OptionalTensor& bias, double eps) {
   require(input.rank() >= 2, "the input has no channels");
   require(groups > 0, "the number of groups is not positive");
   require(input.shape[1] % groups == 0, "the number of groups does not divide the channels");
-  const Shape channels{input.shape[1]};
-  require((!weight || weight->shape == channels) && (!bias || bias->shape == channels),
+  require(fit_channels(input, weight, bias),
           "the weight or the bias does not have one element for each channel");
   return plan_groups(call, input, statistics_dtype(call, input, {weight, bias}), groups)
       .forward(weight, bias, eps, {input.shape[0], groups});
@@ -43,10 +47,13 @@ Outputs native_group_norm(Call& call, const Tensor& input, const OptionalTensor&
                           const OptionalTensor& bias, std::int64_t batch, std::int64_t channels,
                           std::int64_t pixels, std::int64_t groups, double eps) {
   presume_sizes(input, batch, channels, pixels, groups);
+  // In old releases, only group_norm checks the parameters.
+  presume(call.release() >= Release{2, 1, 0} || fit_channels(input, weight, bias));
   // Earlier releases leave it to group_norm to make the input dense, and check that it did.
   if (call.release() < Release{2, 14, 0} && !is_contiguous(input.shape, input.strides)) {
     call.may_reject(Exemption::DeliberateCheck);
   }
+  may_refuse_half_statistics(call, input);
   return normalize_groups(call, input, groups, weight, bias, eps);
 }
 
@@ -58,6 +65,7 @@ Outputs native_group_norm_backward(Call& call, const Tensor& grad_out, const Ten
   presume_sizes(input, batch, channels, pixels, groups);
   presume(output_mask.size() == 3 && (weight || (!output_mask[1] && !output_mask[2])));
   const DType dtype = statistics_dtype(call, input, {mean, rstd, weight});
+  may_refuse_half_statistics(call, input);
   return masked_gradients(
       plan_groups(call, input, dtype, groups).backward(grad_out, mean, rstd, weight, {channels}),
       output_mask);

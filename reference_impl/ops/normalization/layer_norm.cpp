@@ -31,22 +31,29 @@ LayerPlan plan_layer(const Tensor& input, const Integers& normalized_shape,
           Partition::slices(numel(statistics), numel(normalized_shape)), statistics};
 }
 
-Outputs native_layer_norm(Call& call, const Tensor& input, const Integers& normalized_shape,
-                          const OptionalTensor& weight, const OptionalTensor& bias, double eps) {
+Outputs normalize_layer(Call& call, const Tensor& input, const Integers& normalized_shape,
+                        const OptionalTensor& weight, const OptionalTensor& bias, double eps) {
   const LayerPlan plan = plan_layer(input, normalized_shape, weight, bias);
   const DType dtype = statistics_dtype(call, input, {weight, bias});
-  Outputs outputs = Standardizer(call, input, dtype, plan.samples, plan.features)
-                        .forward(weight, bias, eps, plan.statistics);
+  return Standardizer(call, input, dtype, plan.samples, plan.features)
+      .forward(weight, bias, eps, plan.statistics);
+}
+
+Outputs native_layer_norm(Call& call, const Tensor& input, const Integers& normalized_shape,
+                          const OptionalTensor& weight, const OptionalTensor& bias, double eps) {
+  may_refuse_half_statistics(call, input);
+  Outputs outputs = normalize_layer(call, input, normalized_shape, weight, bias, eps);
   // The shape of the statistics was not settled before 1.11.
-  if (call.release() < Release{1, 11, 0})
-    outputs.tensors[1] = outputs.tensors[2] = auxiliary_output(dtype);
+  if (call.release() < Release{1, 11, 0}) {
+    outputs.tensors[1] = outputs.tensors[2] = auxiliary_output(outputs.tensors[1].dtype);
+  }
   return outputs;
 }
 
 ExpectedTensor layer_norm(Call& call, const Tensor& input, const Integers& normalized_shape,
                           const OptionalTensor& weight, const OptionalTensor& bias, double eps,
                           bool /*cudnn_enable*/) {
-  return native_layer_norm(call, input, normalized_shape, weight, bias, eps).tensors[0];
+  return normalize_layer(call, input, normalized_shape, weight, bias, eps).tensors[0];
 }
 
 Outputs native_layer_norm_backward(Call& call, const Tensor& grad_out, const Tensor& input,
@@ -58,6 +65,7 @@ Outputs native_layer_norm_backward(Call& call, const Tensor& grad_out, const Ten
   presume(output_mask.size() == 3 && (weight || !output_mask[1]) && (bias || !output_mask[2]));
   const DType dtype = statistics_dtype(call, input, {mean, rstd, weight, bias});
   presume(weight || dtype == input.dtype);
+  may_refuse_half_statistics(call, input);
   Standardizer layer(call, input, dtype, plan.samples, plan.features);
   return masked_gradients(layer.backward(grad_out, mean, rstd, weight, normalized_shape),
                           output_mask);

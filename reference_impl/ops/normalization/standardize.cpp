@@ -24,6 +24,10 @@ DType statistics_dtype(Call& call, const Tensor& input,
   return DType::Float32;
 }
 
+void may_refuse_half_statistics(Call& call, const Tensor& input) {
+  if (item_size(input.dtype) == 2) call.may_reject(Exemption::UndocumentedPromotion);
+}
+
 Standardizer::Standardizer(Call& call, const Tensor& input, DType dtype, const Partition& samples,
                            const Partition& features)
     : input_(input),
@@ -38,8 +42,10 @@ Staged Standardizer::read_parameter(const OptionalTensor& parameter, int absent)
 }
 
 ExpectedTensor Standardizer::saved(const Staged& statistic, const Shape& shape) {
-  // No backward pass reads the statistics of nothing.
-  return x_.count == 0 ? auxiliary_output(dtype_) : work_.output(statistic, shape, dtype_);
+  // No backward pass reads the statistics of nothing. Those of a half-precision input keep its
+  // dtype on the CPU, but are float32 on a GPU.
+  if (x_.count == 0 || item_size(dtype_) == 2) return auxiliary_output(dtype_);
+  return work_.output(statistic, shape, dtype_);
 }
 
 Statistics Standardizer::measure() {

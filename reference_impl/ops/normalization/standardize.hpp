@@ -13,6 +13,10 @@ namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 DType statistics_dtype(Call& call, const Tensor& input,
                        std::initializer_list<OptionalTensor> parameters);
 
+/// For the native operators, which may be handed tensors for the statistics. With a half-precision
+/// input, devices differ in the dtype that those must have.
+void may_refuse_half_statistics(Call& call, const Tensor& input);
+
 /// The variance is the biased one.
 struct Statistics {
   Staged mean;

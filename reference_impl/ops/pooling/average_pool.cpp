@@ -62,6 +62,8 @@ AveragePool plan_average(Call& call, const Tensor& self, int rank, Sizes kernel,
       call.may_reject(Exemption::DeliberateCheck);
     }
   }
+  // avg_pool2d checked that `out` is contiguous, until it learned channels-last.
+  if (rank == 2 && call.release() < Release{1, 11, 0}) call.may_reject(Exemption::DeliberateCheck);
   return {pool, count_include_pad, divisor_override.value_or(0)};
 }
 

@@ -49,7 +49,8 @@ ExpectedTensor max_unpool(Call& call, const Tensor& self, const Tensor& indices,
   };
   require(holds_throughout(indices, is_pixel), "an index is out of range");
   // The 3-D form checks a stride and a padding that it does not use, and that `out` is contiguous.
-  if (Rank == 3) call.may_reject(Exemption::DeliberateCheck);
+  // The 2-D form checked `out` too, until it learned channels-last.
+  if (Rank == 3 || call.release() < Release{1, 11, 0}) call.may_reject(Exemption::DeliberateCheck);
   Shape shape = self.shape;
   std::ranges::copy(plane, shape.end() - Rank);
   return send_back(call, self, indices, shape, Rank, Collision::KeepAny);

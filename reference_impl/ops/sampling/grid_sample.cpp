@@ -2,6 +2,10 @@
 // -1 to 1 across the image, and gives the coordinates of a point from the last dimension back.
 #include <cmath>
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "reference_impl/ops/sampling/sampler.hpp"
 
@@ -17,9 +21,42 @@ ATENFUZZ_HOST_DEVICE SourceCoordinate grid_to_pixels(const Element& coordinate, 
           2 * epsilon(coordinate.dtype) * (std::fabs(x) + 2) * pixels};
 }
 
-ExpectedTensor grid_sampler(Call& call, const Tensor& input, const Tensor& grid,
-                            std::int64_t interpolation_mode, std::int64_t padding_mode,
-                            bool align_corners) {
+/// Leaves the samples at points with a NaN to a rule of their own. PyTorch's kernels break it, and
+/// that one cause must not hide other wrong values.
+Outputs with_nan_rule(ExpectedTensor samples, const Tensor& grid) {
+  const View points = Operand(grid).host_view();
+  const IndexSpace space(samples.shape);
+  std::vector<std::pair<std::int64_t, Expectation>> at_nans;
+  for (const Index& at : EachIndex(space)) {
+    const Line point = points.line({at[0], at[2], at[3], at[4]}, grid.rank() - 1);
+    bool has_nan = false;
+    for (int i = 0; i < grid.rank() - 2; ++i) has_nan |= point[i].is_nan();
+    Expectation& sample = samples.elements[space.position(at)];
+    if (!has_nan || sample.kind == Expectation::Kind::Unspecified) continue;
+    at_nans.emplace_back(space.position(at), sample);
+    sample.kind = Expectation::Kind::Checked;
+  }
+  Outputs outputs = outputs_of(std::move(samples));
+  if (at_nans.empty()) return outputs;
+  outputs.check = [at_nans](std::span<const Tensor> actual) -> std::optional<Violation> {
+    const View result = Operand(actual[0]).host_view();
+    for (const auto& [position, expected] : at_nans) {
+      const Element sample = result.flat(position);
+      const Element wanted = exact(sample.dtype, expected.value.real);
+      if (same_value(sample, wanted)) continue;
+      if (std::fabs(sample.real() - wanted.real()) <= expected.bound) continue;
+      return Violation{"a NaN in the grid is read as -1",
+                       "element " + std::to_string(position) +
+                           " is not the sample that a -1 in place of the grid's NaN would give"};
+    }
+    return std::nullopt;
+  };
+  return outputs;
+}
+
+Outputs grid_sampler(Call& call, const Tensor& input, const Tensor& grid,
+                     std::int64_t interpolation_mode, std::int64_t padding_mode,
+                     bool align_corners) {
   require(input.rank() == 4 || input.rank() == 5, "the input has the wrong rank");
   const int rank = input.rank() - 2;
   require(
@@ -38,7 +75,7 @@ ExpectedTensor grid_sampler(Call& call, const Tensor& input, const Tensor& grid,
   const Sampler sample =
       make_sampler(call, input, interpolation, static_cast<Outside>(padding_mode), align_corners);
   const View points = call.view(grid);
-  return call.compute(
+  ExpectedTensor samples = call.compute(
       allocate(dtype, shape, Sampler::kMaxReads), ATENFUZZ_KERNEL(const Index& at) {
         const Line coordinates = points.line({at[0], at[2], at[3], at[4]}, rank + 1);
         SourcePoint point{};
@@ -48,12 +85,13 @@ ExpectedTensor grid_sampler(Call& call, const Tensor& input, const Tensor& grid,
         }
         return sample(at, point);
       });
+  return with_nan_rule(std::move(samples), grid);
 }
 
 template <int Rank>
-ExpectedTensor grid_sampler_of_rank(Call& call, const Tensor& input, const Tensor& grid,
-                                    std::int64_t interpolation_mode, std::int64_t padding_mode,
-                                    bool align_corners) {
+Outputs grid_sampler_of_rank(Call& call, const Tensor& input, const Tensor& grid,
+                             std::int64_t interpolation_mode, std::int64_t padding_mode,
+                             bool align_corners) {
   require(input.rank() == Rank + 2, "the input has the wrong rank");
   return grid_sampler(call, input, grid, interpolation_mode, padding_mode, align_corners);
 }
