@@ -82,10 +82,11 @@ ExpectedTensor avg_pool_backward(Call& call, const Tensor& grad_output, const Te
                                  const Integers& kernel_size, const Integers& stride,
                                  const Integers& padding, bool ceil_mode, bool count_include_pad,
                                  std::optional<std::int64_t> divisor_override) {
-  return shares(call,
-                plan_average(call, self, Rank, kernel_size, stride, padding, ceil_mode,
-                             count_include_pad, divisor_override),
-                grad_output, self);
+  const AveragePool plan = trusting_forward([&] {
+    return plan_average(call, self, Rank, kernel_size, stride, padding, ceil_mode,
+                        count_include_pad, divisor_override);
+  });
+  return shares(call, plan, grad_output, self);
 }
 
 template <int Rank>
