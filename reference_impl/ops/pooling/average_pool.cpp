@@ -62,6 +62,8 @@ AveragePool plan_average(Call& call, const Tensor& self, int rank, Sizes kernel,
       call.may_reject(Exemption::DeliberateCheck);
     }
   }
+  // avg_pool2d checked that `out` is contiguous, until it learned channels-last.
+  if (rank == 2 && call.release() < Release{1, 11, 0}) call.may_reject(Exemption::DeliberateCheck);
   return {pool, count_include_pad, divisor_override.value_or(0)};
 }
 
@@ -80,10 +82,11 @@ ExpectedTensor avg_pool_backward(Call& call, const Tensor& grad_output, const Te
                                  const Integers& kernel_size, const Integers& stride,
                                  const Integers& padding, bool ceil_mode, bool count_include_pad,
                                  std::optional<std::int64_t> divisor_override) {
-  return shares(call,
-                plan_average(call, self, Rank, kernel_size, stride, padding, ceil_mode,
-                             count_include_pad, divisor_override),
-                grad_output, self);
+  const AveragePool plan = trusting_forward([&] {
+    return plan_average(call, self, Rank, kernel_size, stride, padding, ceil_mode,
+                        count_include_pad, divisor_override);
+  });
+  return shares(call, plan, grad_output, self);
 }
 
 template <int Rank>
