@@ -57,6 +57,18 @@ bool promotion_is_undocumented(const Binding& binding, std::span<const Value> ar
          needs_promotion(binding, arguments);
 }
 
+/// `c10::SymInt` keeps the lowest integers for its own use, and may refuse one. Which `int`
+/// parameters are symbolic changes from release to release.
+bool has_reserved_integer(const Binding& binding, const Arguments& slots) {
+  const auto is_reserved = [](const Value& item) {
+    return item.is<std::int64_t>() && item.as<std::int64_t>() < INT64_MIN / 2;
+  };
+  return std::ranges::any_of(binding.inputs, [&](const Binding::Input& input) {
+    return binding.definition->slots[input.slot].types.starts_with("int") &&
+           std::ranges::any_of(items(*slots[input.slot]), is_reserved);
+  });
+}
+
 Outputs evaluate(const Binding& binding, std::span<const Value> arguments, Release release) {
   if (arguments.size() != binding.parameter_count) decline("the call does not fit its signature");
   for (const Value& argument : arguments) admit_argument(argument);
@@ -80,6 +92,7 @@ Outputs evaluate(const Binding& binding, std::span<const Value> arguments, Relea
   }
   Outputs outputs = binding.is_foreach ? evaluate_foreach(binding, slots, release)
                                        : binding.definition->evaluate(slots, release);
+  if (has_reserved_integer(binding, slots)) outputs.may_reject = Exemption::ScalarOutOfRange;
   if (!binding.destinations.empty()) write_to_destinations(binding, arguments, outputs);
   return outputs;
 }
@@ -90,6 +103,10 @@ Overload make_overload(Binding binding) {
         try {
           return evaluate(binding, arguments, release);
         } catch (const Rejection& rejection) {
+          // The values for which the call is invalid may be overwritten before they are read.
+          if (has_hazardous_destination(binding, arguments)) {
+            return Unspecified{Exemption::OverlappingWrite};
+          }
           return rejection;
         } catch (const Unspecified& unspecified) {
           return unspecified;

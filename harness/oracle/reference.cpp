@@ -6,7 +6,6 @@
 
 #include "harness/case/write_json.hpp"
 #include "harness/oracle/oracle.hpp"
-#include "reference_impl/core/auxiliary.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -65,7 +64,7 @@ class Comparison {
  private:
   bool matches(std::size_t index, const Tensor& actual) {
     const ExpectedTensor& expected = expected_.tensors[index];
-    if (is_auxiliary(expected)) {
+    if (expected.is_auxiliary) {
       trial_.exempt(Exemption::AuxiliaryOutput);
       return true;
     }

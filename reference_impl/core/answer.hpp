@@ -36,6 +36,8 @@ struct ExpectedTensor {
   DType dtype = DType::Float32;
   Shape shape;
   std::vector<Expectation> elements;  // row-major
+  /// Set if nothing is promised of this output, not even its dtype and shape.
+  bool is_auxiliary = false;
 };
 
 /// A property that the outputs lack.

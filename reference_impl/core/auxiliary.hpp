@@ -2,19 +2,14 @@
 #pragma once
 
 #include "reference_impl/core/answer.hpp"
-#include "reference_impl/core/limits.hpp"
 
 namespace atenfuzz::reference {
 
-/// Its shape is one that no `out=` tensor will have, since any of them may need resizing.
+/// `usual_dtype` is the one that an `out=` tensor for it is sure to be accepted with.
 inline ExpectedTensor auxiliary_output(DType usual_dtype) {
-  return {usual_dtype,
-          Shape(kMaxRank, 1),
-          {{{}, 0, Expectation::Kind::Unspecified, Exemption::AuxiliaryOutput}}};
-}
-
-inline bool is_auxiliary(const ExpectedTensor& output) {
-  return output.elements.size() == 1 && output.elements[0].exemption == Exemption::AuxiliaryOutput;
+  return {.dtype = usual_dtype,
+          .elements = {{{}, 0, Expectation::Kind::Unspecified, Exemption::AuxiliaryOutput}},
+          .is_auxiliary = true};
 }
 
 }  // namespace atenfuzz::reference

@@ -62,12 +62,15 @@ void fit_dtype(const Binding& binding, const Tensor& destination, ExpectedTensor
 
 void fit_shape(const Binding& binding, const Tensor& destination, const ExpectedTensor& result,
                Outputs& outputs) {
-  if (result.shape == destination.shape) return;
+  // An auxiliary output may have any shape, so its `out` may always need resizing.
+  if (result.shape == destination.shape && !result.is_auxiliary) return;
   require(!binding.is_in_place, "an in-place call would change the shape of self");
+  const Writes writes = binding.definition->writes;
   // arange and its like fill an `out` of as many elements in whatever shape it has.
-  if (binding.definition->writes == Writes::Factory && destination.numel() == numel(result.shape)) {
-    leave_unspecified(Exemption::OutResize);
-  }
+  const bool may_keep_shape = writes == Writes::Factory
+                                  ? destination.numel() == numel(result.shape)
+                                  : writes == Writes::Fitted && destination.numel() > 0;
+  if (may_keep_shape) leave_unspecified(Exemption::OutResize);
   if (destination.numel() > 0) {
     outputs.may_reject = Exemption::OutResize;
   } else if (!destination.resizable && !result.elements.empty()) {
@@ -75,11 +78,27 @@ void fit_shape(const Binding& binding, const Tensor& destination, const Expected
   }
 }
 
+bool writes_elements(const Binding& binding) {
+  return !binding.is_in_place || binding.definition->writes != Writes::Metadata;
+}
+
 }  // namespace
+
+bool has_hazardous_destination(const Binding& binding, std::span<const Value> arguments) {
+  if (!writes_elements(binding)) return false;
+  for (const std::size_t parameter : binding.destinations) {
+    for (const Value& item : items(arguments[parameter])) {
+      const auto* tensor = item.get_if<Tensor>();
+      if (tensor != nullptr && is_hazardous(binding, arguments, *tensor, tensor->shape))
+        return true;
+    }
+  }
+  return false;
+}
 
 void write_to_destinations(const Binding& binding, std::span<const Value> arguments,
                            Outputs& outputs) {
-  if (binding.is_in_place && binding.definition->writes == Writes::Metadata) return;
+  if (!writes_elements(binding)) return;
 
   std::size_t count = 0;
   for (const std::size_t parameter : binding.destinations) {

@@ -9,6 +9,9 @@
 
 namespace atenfuzz::reference {
 
+/// Whether writing to a destination, in the shape that it has, may change what is yet to be read.
+bool has_hazardous_destination(const Binding& binding, std::span<const Value> arguments);
+
 /// Turns the outputs of the functional form into what the call's destinations must hold.
 void write_to_destinations(const Binding& binding, std::span<const Value> arguments,
                            Outputs& outputs);

@@ -31,6 +31,8 @@ using Arguments = std::array<const Value*, kMaxSlots>;
 enum class Writes : std::uint8_t {
   /// As a whole. Nothing is promised for a destination of another dtype.
   Whole,
+  /// The same, but the documentation requires an `out` with elements to have the result's shape.
+  Fitted,
   /// Element by element, so the destination may be an operand. The result's dtype must be castable
   /// to the destination's, and the operator may insist that they are the same.
   Pointwise,

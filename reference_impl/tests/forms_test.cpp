@@ -73,6 +73,29 @@ TEST_CASE("a write to overlapping memory is unspecified") {
   CHECK(text(call("add_", {{"self", square}, {"other", square}})) == "int64[2,2] 2 4 6 8");
 }
 
+TEST_CASE("values that a write may overwrite are no ground for a rejection") {
+  const Tensor singular = floats({2, 2});
+  CHECK_FALSE(rule(call("linalg_inv", {{"A", singular}, {"out", floats({2, 2})}})).empty());
+  CHECK(exemption(call("linalg_inv", {{"A", singular}, {"out", singular}})) ==
+        Exemption::OverlappingWrite);
+}
+
+TEST_CASE("a search need not resize an out that has elements") {
+  const auto search_into = [](const Tensor& out) {
+    return call("bucketize", {{"self", floats({2})}, {"boundaries", floats({1})}, {"out", out}});
+  };
+  CHECK(text(search_into(longs({0}))) == "int64[2] 0 0");
+  CHECK(exemption(search_into(longs({3}))) == Exemption::OutResize);
+}
+
+TEST_CASE("the lowest integers may be refused for an int parameter, but not for a Scalar") {
+  const Tensor x = longs({1});
+  const Answer rolled =
+      call("roll", {{"self", x}, {"shifts", integers({INT64_MIN})}, {"dims", integers({0})}});
+  CHECK(outputs(rolled).may_reject == Exemption::ScalarOutOfRange);
+  CHECK_FALSE(outputs(call("mul", {{"self", x}, {"other", integer(INT64_MIN)}})).may_reject);
+}
+
 TEST_CASE("a _foreach_ form applies its operator at each position") {
   const Value self = list({floats({2}, {1, 2}), longs({}, {3})});
   CHECK(text(call("_foreach_mul", {{"self", self}, {"scalar", integer(2)}})) ==

@@ -3,7 +3,6 @@
 #include <catch2/catch_test_macros.hpp>
 #include <random>
 
-#include "reference_impl/core/auxiliary.hpp"
 #include "reference_impl/tests/support.hpp"
 
 namespace atenfuzz::reference::testing {
@@ -97,7 +96,7 @@ TEST_CASE("unique lists each value or slice once") {
         "int64[2,2] 1 5 5 5; int64[3] 1 0 1; int64[2] 1 2");
   CHECK(unique("unique_consecutive", x, {}) ==
         "int64[3] 5 1 5; int64[3,2] 0 0 1 2 2 2; int64[3] 2 1 3");
-  CHECK(is_auxiliary(outputs(call("_unique", {{"self", x}})).tensors.at(1)));
+  CHECK(outputs(call("_unique", {{"self", x}})).tensors.at(1).is_auxiliary);
 }
 
 TEST_CASE("an unsorted unique may list its values in any order that its other outputs follow") {

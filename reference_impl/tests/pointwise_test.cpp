@@ -16,6 +16,13 @@ Answer unary(const std::string& name, const Tensor& self) { return call(name, {{
 
 }  // namespace
 
+TEST_CASE("a hyperbolic function is unspecified where only its usual formula overflows") {
+  CHECK(text(call("sinh", {{"self", floats({4}, {0, -89, 90, kInfinity})}})) ==
+        "float32[4] 0 intermediate-overflow inf inf");
+  CHECK(text(call("acosh", {{"self", floats({3}, {1, 1e30, -1e30})}})) ==
+        "float32[3] 0 intermediate-overflow nan");
+}
+
 TEST_CASE("add broadcasts, and scales other by alpha") {
   CHECK(text(call("add", {{"self", longs({2, 1}, {10, 20})},
                           {"other", floats({2}, {1, 2})},

@@ -124,7 +124,7 @@ TEST_CASE("allclose is open only where a distance is within rounding of the tole
         {{"self", floats({}, {x})}, {"other", floats({1}, {y})}, {"rtol", 0.5}, {"atol", 1.0}}));
   };
   CHECK(close(6, 4) == "bool[] 1");
-  CHECK(close(7, 4) == "bool[] rounded-comparison");
+  CHECK(close(7, 4) == "bool[] at-a-jump");
   CHECK(close(8, 4) == "bool[] 0");
   CHECK(close(0, kInfinity) == "bool[] 0");
 }

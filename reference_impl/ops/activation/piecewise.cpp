@@ -43,7 +43,7 @@ ExpectedTensor hardtanh(Call& call, const Tensor& self, const Scalar& min_val,
       .with_coefficient(min_val)
       .with_coefficient(max_val)
       .compute<3>(ATENFUZZ_KERNEL(const Element& x, const Element& low, const Element& high) {
-        if (low.is_nan() || high.is_nan()) return unspecified(x.dtype, Exemption::NanInCases);
+        if (low.is_nan() || high.is_nan()) return unspecified(x.dtype, Exemption::NanOrder);
         return clamped(x, low, high);
       });
 }

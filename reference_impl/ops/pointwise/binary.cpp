@@ -36,7 +36,7 @@ ATENFUZZ_HOST_DEVICE Element copy_sign(const Element& x, const Element& y) {
 }
 
 ATENFUZZ_HOST_DEVICE Element step_function(const Element& x, const Element& at_zero) {
-  if (x.is_nan()) return unspecified(x.dtype, Exemption::NanInCases);
+  if (x.is_nan()) return unspecified(x.dtype, Exemption::NanOrder);
   return x.is_zero() ? at_zero : whole(x.dtype, x.is_negative() ? 0 : 1);
 }
 

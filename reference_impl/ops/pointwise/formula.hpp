@@ -85,7 +85,7 @@ ATENFUZZ_HOST_DEVICE inline Element by_side(const Element& x, const Element& poi
                                             const Element& below, const Element& above) {
   if (x == point) return either(below, above, Exemption::AtAJump);
   if (x < point) return below;
-  return point < x ? above : unspecified(x.dtype, Exemption::NanInCases);
+  return point < x ? above : unspecified(x.dtype, Exemption::NanOrder);
 }
 
 ATENFUZZ_HOST_DEVICE inline Element by_side(const Element& x, double point, const Element& below,

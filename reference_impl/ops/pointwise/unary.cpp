@@ -46,7 +46,20 @@ ATENFUZZ_HOST_DEVICE bool has_infinity(const Element& x) {
   return std::isinf(x.value.real) || std::isinf(x.value.imag);
 }
 
+/// A result whose usual formula passes through `intermediate`, which overflows sooner than it does.
+ATENFUZZ_OUT_OF_LINE Element by_way_of(double intermediate, const Element& result) {
+  const bool is_at_risk = result.is_known() && result.is_finite() &&
+                          !rounded(real_dtype(result.dtype), intermediate, 0, 4).is_known();
+  return is_at_risk ? unspecified(result.dtype, Exemption::IntermediateOverflow) : result;
+}
+
 }  // namespace
+
+/// As `ATENFUZZ_ANALYTIC`, with the `intermediate` of `by_way_of` as a formula in `x`.
+#define ATENFUZZ_BY_WAY_OF(name, formula, ulps, intermediate)                                    \
+  ATENFUZZ_UNARY(                                                                                \
+      name, by_way_of(intermediate, analytic_function(x, ulps, [](auto z) { return formula; })), \
+      Domain::ToFloat)
 
 void define_unary(Registry& registry) {
   using enum Domain;
@@ -93,14 +106,14 @@ void define_unary(Registry& registry) {
   ATENFUZZ_ANALYTIC("sin", sin(z), 4);
   ATENFUZZ_ANALYTIC("cos", cos(z), 4);
   ATENFUZZ_ANALYTIC("tan", tan(z), 5);
-  ATENFUZZ_ANALYTIC("sinh", sinh(z), 4);
-  ATENFUZZ_ANALYTIC("cosh", cosh(z), 4);
+  ATENFUZZ_BY_WAY_OF("sinh", sinh(z), 4, std::exp(std::fabs(x.real())));
+  ATENFUZZ_BY_WAY_OF("cosh", cosh(z), 4, std::exp(std::fabs(x.real())));
   ATENFUZZ_ANALYTIC("tanh", tanh(z), 5);
   ATENFUZZ_ANALYTIC("asin", asin(z), 4);
   ATENFUZZ_ANALYTIC("acos", acos(z), 4);
   ATENFUZZ_ANALYTIC("atan", atan(z), 5);
-  ATENFUZZ_ANALYTIC("asinh", asinh(z), 4);
-  ATENFUZZ_ANALYTIC("acosh", acosh(z), 4);
+  ATENFUZZ_BY_WAY_OF("asinh", asinh(z), 4, x.real() * x.real());
+  ATENFUZZ_BY_WAY_OF("acosh", acosh(z), 4, x.real() * x.real());
   ATENFUZZ_ANALYTIC("atanh", atanh(z), 5);
 }
 

@@ -44,7 +44,7 @@ struct Tolerance {
     const Element room = allowed - magnitude_of(convert(x, dtype) - convert(y, dtype));
     if (!room.is_known()) return unspecified(DType::Bool, unknown(room, room).exemption);
     if (room.is_nan() || room.magnitude() <= room.error) {
-      return unspecified(DType::Bool, Exemption::RoundedComparison);
+      return unspecified(DType::Bool, Exemption::AtAJump);
     }
     return boolean(!room.is_negative());
   }

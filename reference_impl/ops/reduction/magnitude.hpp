@@ -66,7 +66,7 @@ class VectorNorm {
   ATENFUZZ_HOST_DEVICE static Element is_nonzero(const Element& size) {
     if (!size.is_known()) return size;
     if (size.error > 0 && size.real() <= size.error) {
-      return unspecified(size.dtype, Exemption::RoundedComparison);
+      return unspecified(size.dtype, Exemption::AtAJump);
     }
     return whole(size.dtype, size.is_zero() ? 0 : 1);
   }

@@ -34,13 +34,6 @@ inline std::int64_t slice_bound(std::int64_t bound, std::int64_t size) {
   return std::clamp<std::int64_t>(bound < 0 ? bound + size : bound, 0, size);
 }
 
-/// `c10::SymInt` keeps the lowest integers for its own use, and refuses a list that has one.
-inline void may_reject_lowest(Call& call, const Integers& list) {
-  for (const std::int64_t item : list) {
-    if (item <= INT64_MIN / 2) call.may_reject(Exemption::ScalarOutOfRange);
-  }
-}
-
 inline void require_sizes(Sizes shape) {
   for (const std::int64_t size : shape) require(size >= 0, "a size is negative");
 }

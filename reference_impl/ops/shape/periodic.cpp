@@ -34,7 +34,6 @@ ExpectedTensor roll_flattened(Call& call, const Tensor& self, std::int64_t shift
 }
 
 ExpectedTensor roll(Call& call, const Tensor& self, const Integers& shifts, const Integers& dims) {
-  may_reject_lowest(call, shifts);
   if (dims.empty() && shifts.size() == 1) return roll_flattened(call, self, shifts[0]);
   require(shifts.size() == dims.size(), "shifts and dims differ in length");
   if (self.rank() == 0 || dims.empty()) call.may_reject(Exemption::UndocumentedCall);

@@ -60,7 +60,6 @@ Outputs chunk(Call& call, const Tensor& self, std::int64_t chunks, std::int64_t 
 /// Each piece is the Python slice from one index to the next, so the pieces may overlap.
 Outputs split_at(Call& call, const Tensor& self, Integers indices, std::int64_t dim) {
   const int axis = existing_dim(self, dim);
-  may_reject_lowest(call, indices);
   indices.push_back(INT64_MAX);
   Tensors pieces;
   std::int64_t start = 0;

@@ -48,11 +48,10 @@ ATENFUZZ_HOST_DEVICE Element quantile_of(const RankedSlice& sorted, double q, In
   const bool is_exact =
       nearest(dtype, q) == q && nearest(dtype, rank) == rank && std::fma(q, last, -rank) == 0;
   const double slack = is_exact ? 0 : 2 * epsilon(dtype) * (rank + smallest_normal(dtype));
-  return either(
-      interpolate(sorted, rank, how),
-      either(interpolate(sorted, std::fmax(rank - slack, 0), how),
-             interpolate(sorted, std::fmin(rank + slack, last), how), Exemption::RoundedComparison),
-      Exemption::RoundedComparison);
+  return either(interpolate(sorted, rank, how),
+                either(interpolate(sorted, std::fmax(rank - slack, 0), how),
+                       interpolate(sorted, std::fmin(rank + slack, last), how), Exemption::AtAJump),
+                Exemption::AtAJump);
 }
 
 ExpectedTensor quantiles(Call& call, const Tensor& self, const Operand& q,

@@ -124,9 +124,9 @@ ExpectedTensor isin(Call& call, const Operand& elements, const Operand& test_ele
 }  // namespace
 
 void define_search(Registry& registry) {
-  define(registry, "searchsorted", "sorted_sequence self out_int32 right side sorter",
-         searchsorted);
-  define(registry, "bucketize", "self boundaries out_int32 right", bucketize);
+  define(registry, "searchsorted", "sorted_sequence self out_int32 right side sorter", searchsorted,
+         Writes::Fitted);
+  define(registry, "bucketize", "self boundaries out_int32 right", bucketize, Writes::Fitted);
   define(registry, "isin", "elements|element test_elements|test_element assume_unique invert",
          isin);
 }

@@ -110,7 +110,7 @@ std::optional<Violation> check_groups(const Items& items, const Groups& groups, 
 
 void leave_open(Outputs& outputs, const Expectation& instead) {
   for (ExpectedTensor& output : outputs.tensors) {
-    if (!is_auxiliary(output)) std::ranges::fill(output.elements, instead);
+    if (!output.is_auxiliary) std::ranges::fill(output.elements, instead);
   }
 }
 
