@@ -76,7 +76,10 @@ Outputs evaluate_foreach(const Binding& binding, const Arguments& slots, Release
       } else if (input.passing == Binding::Passing::TensorItem) {
         unpacked = python_number(Operand(argument).host_view().flat(static_cast<std::int64_t>(i)));
         own[input.slot] = &unpacked;
-        all.may_reject = Exemption::ForeachOperands;
+        // ATen's convert_tensor_to_scalar_list refuses a tensor that is not contiguous.
+        const auto& scalars = argument.as<Tensor>();
+        if (!is_contiguous(scalars.shape, scalars.strides))
+          all.may_reject = Exemption::ForeachOperands;
       }
     }
     Outputs one = binding.definition->evaluate(own, release);

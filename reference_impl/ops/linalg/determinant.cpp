@@ -82,8 +82,11 @@ Outputs slogdet(Call& /*call*/, const Tensor& input) {
       });
 }
 
-Outputs logdet(Call& /*call*/, const Tensor& input) {
+Outputs logdet(Call& call, const Tensor& input) {
   const Matrices a = with_sure_signs(input);
+  if (is_complex(a.dtype()) && call.release() < Release{2, 0}) {
+    call.may_reject(Exemption::UndefinedForDType);
+  }
   return judged_by(a, {a.part({})}, [=](std::int64_t i, Results results) {
     const Complex result = results[0](0);
     if (!is_complex(a.dtype()) && determinant(a[i]).sign.real < 0) {

@@ -50,6 +50,10 @@ Outputs matrix_norm(Call& call, const Tensor& self, const Order& order, const In
   dims.insert(dims.end(), {wrap_dim(dim[0], self.rank()), wrap_dim(dim[1], self.rank())});
   const Matrices a(strided::permute(self, dims));
   if (dtype.value_or(self.dtype) != self.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  // In version 1, a complex dtype was the result's as well.
+  if (dtype && is_complex(*dtype) && call.release() < Release{2, 0}) {
+    leave_unspecified(Exemption::UndocumentedPromotion);
+  }
   // The largest of no sizes is zero where it is not refused, and the least has no value.
   const bool lacks_sizes = std::holds_alternative<double>(order) && a.rows() * a.columns() == 0;
   if (lacks_sizes && std::get<double>(order) < 0) leave_unspecified(Exemption::UndocumentedCall);

@@ -128,6 +128,10 @@ ATENFUZZ_OUT_OF_LINE Element cosine(const Line& a, const Line& b, double eps, bo
 
 ExpectedTensor cosine_similarity(Call& call, const Tensor& x1, const Tensor& x2, std::int64_t dim,
                                  double eps) {
+  // The documentation asked for matching sizes until 1.11.
+  if (x1.shape != x2.shape && call.release() < Release{1, 11, 0}) {
+    leave_unspecified(Exemption::UndocumentedCall);
+  }
   const auto [first, second] = paired(x1, x2);
   const int axis = wrap_dim(dim, first.rank());
   admit_real(x1);

@@ -100,6 +100,10 @@ ExpectedTensor linear(Call& call, const Tensor& input, const Tensor& weight,
   require(input.rank() > 0 && weight.rank() > 0, "a factor is zero-dim");
   require(weight.rank() <= 2, "weight has more than two dimensions");
   require(input.shape.back() == weight.shape.back(), "the inner dimensions differ");
+  // A vector of weights is documented from 1.11.
+  if (weight.rank() == 1 && call.release() < Release{1, 11, 0}) {
+    call.may_reject(Exemption::UndocumentedCall);
+  }
   const Integers features(weight.rank() - 1, kColumn);
   const Integers weight_labels = features.empty() ? Integers{kInner} : Integers{kColumn, kInner};
   return contract(call,
