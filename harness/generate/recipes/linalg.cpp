@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "harness/generate/recipe.hpp"
+#include "harness/generate/recipes/cube.hpp"
 #include "harness/support/text.hpp"
 
 namespace atenfuzz {
@@ -65,15 +66,18 @@ void set_lu_factors(Draft& draft, const Tensor& matrix) {
 
 void square(Draft& draft) {
   const auto [batch, size] = draft.batched<1>(draft.is("eig") ? 0 : 2);
-  draft.set(kMatrix, square_matrices(draft, batch, size));
+  draft.set(kMatrix, square_matrices(draft, batch, cube_side(draft, size, 2, batch)));
   draft.set("n", draft.dice.between(-2, 5));
 }
 
 void rectangular(Draft& draft) {
   const auto [batch, rows, columns] = draft.batched<2>();
   const bool is_tall = draft.is("linalg_polar");
-  draft.set_tensor(kMatrix, joined(batch, {is_tall ? std::max(rows, columns) : rows, columns}));
-  if (wants_hermitian(draft)) draft.set(kMatrix, dominant(draft, batch, columns, true));
+  const std::int64_t width = is_tall ? cube_side(draft, columns, 2, batch) : columns;
+  draft.set_tensor(kMatrix, joined(batch, {is_tall ? std::max(rows, width) : rows, width}));
+  if (wants_hermitian(draft)) {
+    draft.set(kMatrix, dominant(draft, batch, cube_side(draft, columns, 2, batch), true));
+  }
   if (draft.workshop.target.device == "cpu") {
     draft.set("driver", None{});
     draft.set("pivot", true);
@@ -85,7 +89,8 @@ void rectangular(Draft& draft) {
 }
 
 void solve(Draft& draft) {
-  const auto [batch, size, count] = draft.batched<2>();
+  const auto [batch, drawn_size, count] = draft.batched<2>();
+  const std::int64_t size = cube_side(draft, drawn_size, 2, batch);
   const Tensor matrix = square_matrices(draft, batch, size);
   const bool from_right = draft.has("left") && !draft.flag("left");
   Shape sides =
@@ -114,7 +119,8 @@ void least_squares(Draft& draft) {
 void unpack_lu(Draft& draft) { set_lu_factors(draft, draft.tensor(draft.shape(2, 4))); }
 
 void reflectors(Draft& draft) {
-  const auto [batch, extra, columns, count] = draft.batched<3>(1);
+  const auto [batch, extra, drawn_columns, count] = draft.batched<3>(1);
+  const std::int64_t columns = cube_side(draft, drawn_columns, 2, batch);
   const std::int64_t rows = columns + std::max<std::int64_t>(extra - 1, 0);
   const Tensor matrix = draft.tensor(joined(batch, {rows, columns}));
   set_factors(draft, {"aten::geqrf"}, matrix, "input self", "tau input2", draft.theme.dtype);
@@ -124,7 +130,9 @@ void reflectors(Draft& draft) {
 
 /// A square matrix, seen as a tensor whose leading dims multiply to as much as its last one.
 void square_tensor(Draft& draft) {
-  const Shape leading = draft.set_tensor("other", draft.shape(1, 2));
+  Shape leading = draft.shape(1, 2);
+  for (std::int64_t& length : leading) length = cube_side(draft, length, 2 * std::ssize(leading));
+  draft.set_tensor("other", leading);
   const std::int64_t size = reference::numel(leading);
   draft.set("self", with_shape(dominant(draft, {}, size, false), joined(leading, {size})));
   draft.set("ind", std::ssize(leading));

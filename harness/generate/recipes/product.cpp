@@ -3,6 +3,7 @@
 #include <string>
 
 #include "harness/generate/recipe.hpp"
+#include "harness/generate/recipes/cube.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -105,10 +106,11 @@ void contraction(Draft& draft) {
 }
 
 void einsum(Draft& draft) {
-  const auto sizes = draft.sizes<4>();  // of i, j, k and the ellipsis
+  auto sizes = draft.sizes<4>();  // of i, j, k and the ellipsis
   const std::string equation =
       draft.dice.pick({"ij,jk->ik", "ij,jk", "ii->i", "ii", "ij->ji", "ijk->", "i,j->ij", "i,i",
                        ",ij", ".ij,.jk->.ik", "ij,ij->j", "ij,jk,k->i", ".i->.", "iij,k->kj"});
+  if (equation.starts_with("ii")) sizes[0] = cube_side(draft, sizes[0], 2, Shape{sizes[1]});
   List tensors;
   Shape shape;
   for (const char label : equation.substr(0, equation.find('-')) + ',') {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "harness/generate/recipe.hpp"
+#include "harness/generate/recipes/cube.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -135,7 +136,8 @@ void embed_diagonal(Draft& draft) {
 
 void fill_diagonal(Draft& draft) {
   const auto [rows, columns] = draft.sizes<2>();
-  draft.set_tensor("self", draft.dice.one_in(4) ? Shape(3, columns) : Shape{rows, columns});
+  draft.set_tensor(
+      "self", draft.dice.one_in(4) ? Shape(3, cube_side(draft, columns, 3)) : Shape{rows, columns});
 }
 
 /// Sizes, strides and an offset, and a tensor that is large enough for them.
