@@ -201,11 +201,6 @@ class ArgumentReader {
   std::int64_t bytes_left_ = kMaxCaseBytes;
 };
 
-bool is_blank(std::string_view line) {
-  constexpr std::string_view kSpaceOrByteOrderMark = " \t\r\xEF\xBB\xBF";
-  return line.find_first_not_of(kSpaceOrByteOrderMark) == std::string_view::npos;
-}
-
 }  // namespace
 
 DType read_dtype(const Field& field) {

@@ -46,6 +46,8 @@ class Comparison {
     List numbers(outputs.size());
     std::vector<reference::Tensor> to_check;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
+      // A backward operator leaves the gradients that were not asked for undefined.
+      if (outputs[i].is<None>() && !expected_.check) continue;
       if (outputs[i].is<std::string>() || outputs[i].is<None>()) {
         trial_.verdict.compared = false;
         return;
@@ -132,6 +134,11 @@ class Comparison {
 void judge_valid_call(Trial& trial, const Outputs& expected) {
   const auto& failure = trial.outcome().failure;
   if (failure && expected.may_reject) return trial.exempt(*expected.may_reject);
+  // Autograd refuses an argument that it has no derivative for, of which the reference knows
+  // nothing.
+  if (failure && !failure->is_accident() &&
+      std::ranges::any_of(tensors_in(trial.test_case.args), &Tensor::requires_grad))
+    return;
   trial.verdict.compared = true;
   if (!failure) return Comparison(trial, expected).run();
   trial.report({.symptom = "rejects-valid",

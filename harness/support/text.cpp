@@ -34,6 +34,10 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+bool is_blank(std::string_view text) {
+  return text.find_first_not_of(" \t\r\n\xEF\xBB\xBF") == std::string_view::npos;
+}
+
 bool is_one_of(std::string_view text, Words words) {
   return std::ranges::find(words, text) != words.end();
 }

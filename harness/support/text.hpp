@@ -11,6 +11,8 @@ namespace atenfuzz {
 
 using Words = std::initializer_list<std::string_view>;
 
+/// Whether it holds nothing but white space, or a byte order mark.
+bool is_blank(std::string_view text);
 bool is_one_of(std::string_view text, Words words);
 bool contains_any(std::string_view text, Words words);
 std::string lower_case(std::string_view text);

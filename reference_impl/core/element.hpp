@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 
@@ -26,6 +27,8 @@ struct Element {
   DType dtype = DType::Float64;
   State state = State::Known;
   Exemption exemption{};  // why it is unspecified
+  // With this, a copy moves whole words, and does not wait for the stores of single bytes.
+  std::array<std::uint8_t, 5> padding{};
 
   ATENFUZZ_HOST_DEVICE std::int64_t integer() const { return value.integer; }
   ATENFUZZ_HOST_DEVICE double real() const { return value.real; }

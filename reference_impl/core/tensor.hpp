@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "reference_impl/core/dtype.hpp"
@@ -24,5 +25,14 @@ struct Tensor {
   [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
   [[nodiscard]] std::int64_t numel() const { return reference::numel(shape); }
 };
+
+/// Whether the stretches of memory that the two span meet.
+inline bool may_share_memory(const Tensor& a, const Tensor& b) {
+  const auto begins_before_end = [](const Tensor& first, const Tensor& second) {
+    const std::int64_t bytes = extent(second.shape, second.strides) * item_size(second.dtype);
+    return bytes > 0 && std::less()(first.data.get(), second.data.get() + bytes);
+  };
+  return begins_before_end(a, b) && begins_before_end(b, a);
+}
 
 }  // namespace atenfuzz::reference

@@ -10,14 +10,6 @@
 namespace atenfuzz::reference {
 namespace {
 
-bool may_share_memory(const Tensor& a, const Tensor& b) {
-  const auto begins_before_end = [](const Tensor& first, const Tensor& second) {
-    const std::int64_t bytes = extent(second.shape, second.strides) * item_size(second.dtype);
-    return bytes > 0 && std::less()(first.data.get(), second.data.get() + bytes);
-  };
-  return begins_before_end(a, b) && begins_before_end(b, a);
-}
-
 bool is_same_view(const Tensor& a, const Tensor& b) {
   return a.data == b.data && a.dtype == b.dtype && a.shape == b.shape && a.strides == b.strides;
 }

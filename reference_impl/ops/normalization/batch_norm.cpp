@@ -32,13 +32,6 @@ void check_channels(const Tensor& input, const ChannelTensors& given, bool train
           "there are no running statistics to evaluate with");
 }
 
-bool may_share_memory(const Tensor& a, const Tensor& b) {
-  const auto end = [](const Tensor& tensor) {
-    return tensor.data.get() + (extent(tensor.shape, tensor.strides) * item_size(tensor.dtype));
-  };
-  return std::less()(a.data.get(), end(b)) && std::less()(b.data.get(), end(a));
-}
-
 /// Training writes to the running statistics while it reads the other arguments.
 void presume_apart(const Tensor& running, const Tensor& input, const ChannelTensors& given) {
   bool overlaps = may_overlap(running.shape, running.strides) || may_share_memory(running, input);
