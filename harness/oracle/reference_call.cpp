@@ -31,8 +31,10 @@ class Converter {
     const Tensor& owner = tensor.alias.empty() ? tensor : case_.find(tensor.alias)->as<Tensor>();
     // An empty view has no address to show that it shares storage, though it may grow into it.
     const bool hides_sharing = &tensor != &owner && (tensor.data.empty() || owner.data.empty());
-    can_convert_ =
-        can_convert_ && !hides_sharing && tensor.conj == owner.conj && tensor.neg == owner.neg;
+    // Resolving a lazy owner changes the bytes, which a view of another dtype would misread.
+    const bool is_resolved_alike = tensor.conj == owner.conj && tensor.neg == owner.neg &&
+                                   (tensor.dtype == owner.dtype || (!owner.conj && !owner.neg));
+    can_convert_ = can_convert_ && !hides_sharing && is_resolved_alike;
     const auto bytes = storage(owner);
     return reference::Tensor{
         .dtype = tensor.dtype,

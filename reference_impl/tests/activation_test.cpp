@@ -15,6 +15,14 @@ std::string activated(const std::string& name, std::vector<Named> options = {}) 
 
 }  // namespace
 
+TEST_CASE("softplus_backward may multiply by the gradient before it divides") {
+  CHECK(text(call("softplus_backward", {{"grad_output", floats({2}, {2, -88})},
+                                        {"self", floats({2}, {0, 88})},
+                                        {"beta", 1.0},
+                                        {"threshold", 100.0}})) ==
+        "float32[2] 1 intermediate-overflow");
+}
+
 TEST_CASE("a piecewise activation takes each of its pieces") {
   CHECK(activated("relu6") == "float32[4] 0 0 0.25 4");
   CHECK(activated("hardsigmoid") == "float32[4] 0 0.333333 0.541667 1");

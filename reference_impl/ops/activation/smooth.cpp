@@ -91,7 +91,10 @@ ExpectedTensor softplus_backward(Call& call, const Tensor& grad_output, const Te
   return plan.compute<2>(ATENFUZZ_KERNEL(const Element& grad, const Element& x) {
     const Element scaled = sharpness * x;
     const Element power = exp_of(scaled);
-    return up_to_threshold(scaled, limit, chain(grad, power / (1 + power)), grad);
+    // The gradient may be multiplied in before the division, and overflow.
+    const Element curved =
+        either(chain(grad, power / (1 + power)), chain(grad, power) / (1 + power));
+    return up_to_threshold(scaled, limit, curved, grad);
   });
 }
 

@@ -86,6 +86,8 @@ ATENFUZZ_OUT_OF_LINE Element incomplete_gamma(const Element& shape, const Elemen
   if (!shape.is_finite() || limit.is_nan()) return unspecified(dtype, Exemption::OutsideDomain);
   if (a == 0 || x == 0 || std::isinf(x)) return whole(dtype, (x == 0) == is_upper ? 1 : 0);
   if (a > kMaxGammaShape) return unspecified(dtype, Exemption::UnknownAccuracy);
+  // The usual formulas divide by Γ(a), which is about 1 / a.
+  if (a < 4 * smallest_normal(dtype)) return unspecified(dtype, Exemption::IntermediateOverflow);
 
   const bool by_series = x < a + 1;
   const double log_power = a * std::log(x);
