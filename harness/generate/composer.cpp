@@ -80,8 +80,13 @@ Composer::Composer(const Schema& schema, const Workshop& workshop)
 Case Composer::compose(const Theme& theme, Dice& dice) const {
   for (std::int64_t largest = kLargestSize;; largest /= 2) {
     Draft draft(schema, theme, workshop, dice, largest);
-    plan_.follow(draft);
-    Case made = draft.finish();
+    Case made;
+    try {
+      plan_.follow(draft);
+      made = draft.finish();
+    } catch (const Draft::TooLarge&) {
+      continue;
+    }
     if (!fits(made) && largest > 1) continue;
     for_each_tensor(made.args, [&](Tensor& tensor) {
       if (tensor.numel() > workshop.max_elements) cut_down(tensor, workshop.max_elements);

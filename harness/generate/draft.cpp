@@ -131,14 +131,22 @@ Shape Draft::dims(std::int64_t rank, std::int64_t count) {
   return all;
 }
 
+Tensor Draft::blank(Shape shape, DType dtype) const {
+  // A recipe may use one wide size for two dimensions, and the square of that may not fit in
+  // memory.
+  const bool is_wide = theme.extent == Extent::Wide && largest_ > 1;
+  if (is_wide && reference::numel(shape) > workshop.max_elements) throw TooLarge();
+  return Tensor::zeros(dtype, std::move(shape));
+}
+
 Tensor Draft::tensor(Shape shape, DType dtype, Elements elements) {
-  Tensor made = Tensor::zeros(dtype, std::move(shape));
+  Tensor made = blank(std::move(shape), dtype);
   fill_elements(made, elements, dice);
   return made;
 }
 
 Tensor Draft::integers(Shape shape, std::int64_t low, std::int64_t high, DType dtype) {
-  Tensor made = Tensor::zeros(dtype, std::move(shape));
+  Tensor made = blank(std::move(shape), dtype);
   for (std::int64_t i = 0, count = made.numel(); i < count; ++i) {
     made.set(i, number_of(dtype, static_cast<double>(dice.between(low, high))));
   }

@@ -49,6 +49,9 @@ Shape offsets_of(Sizes lengths);
 /// family.
 class Draft {
  public:
+  /// Thrown on a wide theme, where a tensor would be past the limit.
+  struct TooLarge : std::exception {};
+
   /// No ordinary size is above `largest`.
   Draft(const Schema& schema, const Theme& theme, const Workshop& workshop, Dice& dice,
         std::int64_t largest);
@@ -162,6 +165,7 @@ class Draft {
  private:
   Shape empty_shape(std::int64_t lowest_rank, std::int64_t highest_rank);
   void widen(Shape& shape);
+  Tensor blank(Shape shape, DType dtype) const;
 
   std::int64_t largest_;
   std::vector<std::optional<Value>> args_;

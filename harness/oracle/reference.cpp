@@ -134,11 +134,6 @@ class Comparison {
 void judge_valid_call(Trial& trial, const Outputs& expected) {
   const auto& failure = trial.outcome().failure;
   if (failure && expected.may_reject) return trial.exempt(*expected.may_reject);
-  // Autograd refuses an argument that it has no derivative for, of which the reference knows
-  // nothing.
-  if (failure && !failure->is_accident() &&
-      std::ranges::any_of(tensors_in(trial.test_case.args), &Tensor::requires_grad))
-    return;
   trial.verdict.compared = true;
   if (!failure) return Comparison(trial, expected).run();
   trial.report({.symptom = "rejects-valid",
