@@ -26,11 +26,18 @@ bool is_large(const Value& value, double& sizes) {
     return std::ranges::any_of(*list, [&](const Value& item) { return is_large(item, sizes); });
   }
   if (const auto* tensor = value.get_if<Tensor>()) {
-    for (std::int64_t i = 0, count = tensor->numel(); i < count; ++i) {
+    // A result may have an element for each pair of this one's, or for each choice from several
+    // vectors.
+    constexpr std::int64_t kLong = 1024;
+    constexpr std::int64_t kShort = 200;
+    const std::int64_t count = tensor->numel();
+    if (count > kShort && tensor->rank() == 1) sizes *= static_cast<double>(count);
+    if (count >= kLong || (count == 0 && static_cast<double>(volume_of(tensor->shape)) >= kLarge))
+      return true;
+    for (std::int64_t i = 0; i < count; ++i) {
       if (is_large(real_part(tensor->dtype, tensor->at(i)))) return true;
     }
-    return std::ranges::any_of(tensor->shape, [](std::int64_t size) { return size >= kLarge; }) ||
-           (tensor->data.empty() && volume_of(tensor->shape) >= kManyElements);
+    return false;
   }
   if (const auto* integer = value.get_if<std::int64_t>()) {
     constexpr std::int64_t kModest = 16;  // as a dim, a stride or a kernel's size is

@@ -65,6 +65,9 @@ Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, std::int64_t
     theme.elements = dice.pick({Elements::Fractions, Elements::Fractions, Elements::Whole,
                                 Elements::Unit, Elements::Special});
   }
+  // Under a low limit a wide shape could only repeat the long ones.
+  constexpr std::int64_t kLeastForWide = 256;
+  if (theme.extent == Extent::Wide && max_elements < kLeastForWide) theme.extent = Extent::Ordinary;
   if (theme.extent == Extent::Wide) {
     // The largest cross LibTorch's grain size, if the limit lets them. They are slow, and so rare.
     theme.volume =

@@ -81,6 +81,14 @@ TEST_CASE("quotients and remainders round as their definitions say") {
   CHECK(text(binary("floor_divide", floats({2}, {-1.5, 4}), 2.0)) == "float32[2] -1 2");
 }
 
+TEST_CASE("a 16-bit quotient may use its scalar as a float") {
+  // As a float 0.005 is a little less than that, and as a float16 a little more.
+  const Answer answer =
+      call("floor_divide", {{"self", tensor(DType::Float16, {1}, {0.625})}, {"other", 0.005}});
+  CHECK(allows(only(answer).elements.at(0), {125, 0}));
+  CHECK(allows(only(answer).elements.at(0), {124, 0}));
+}
+
 TEST_CASE("floor_divide truncates before 1.13") {
   CHECK(text(call("floor_divide", {{"self", longs({1}, {-7})}, {"other", integer(2)}},
                   {1, 12, 1})) == "int64[1] -3");

@@ -7,7 +7,7 @@ from benchmarks.subject import Figures, Json, Subject
 OPS = "add,mul,maximum,atan2,matmul"
 #: As many as the Python loop's largest tensor has.
 MAX_ELEMENTS = 125
-SECONDS = 5
+SECONDS = 15
 PILOT_CASES = 10_000
 
 

@@ -50,6 +50,11 @@ struct PointwiseInputs {
       return false;
     }
     readings = {cast(element, dtype), unrounded(element, dtype)};
+    // A kernel for 16-bit floats computes in float, and so holds no operand more precisely.
+    if (is_floating(dtype) && item_size(dtype) == 2) {
+      const double held = nearest(DType::Float32, readings.given.real());
+      if (std::isfinite(held) && held != 0) readings.given.value.real = held;
+    }
     return dtype != DType::Bool && !same_value(readings.converted, readings.given);
   }
 };
