@@ -7,12 +7,13 @@
 namespace atenfuzz {
 namespace {
 
-/// Whether the reference, if the overload has one, says that the call must return.
-bool is_valid(const reference::Overload& overload, const Case& test_case, Release release) {
-  if (!overload) return true;
+/// What the reference, if the overload has one, says of the call.
+Validity validity(const reference::Overload& overload, const Case& test_case, Release release) {
+  if (!overload) return Validity::Valid;
   const ReferenceCall call(overload, test_case, release);
   const auto* outputs = std::get_if<reference::Outputs>(&call.answer());
-  return outputs != nullptr && !outputs->may_reject;
+  if (outputs == nullptr) return Validity::Invalid;
+  return outputs->may_reject ? Validity::MayBeRejected : Validity::Valid;
 }
 
 }  // namespace
@@ -61,13 +62,13 @@ void Sweeper::go_on(const Schema& schema, Attendant& attendant) const {
   Generator generator(schema, workshop, settings_.seed, progress.experience);
   const auto judge = settings_.valid_only ? find_reference(schema, reference::Backend::Cpu)
                                           : reference::Overload();
-  const auto is_wanted = [&](const Case& made) {
-    return is_valid(judge, made, bench.target.release);
+  const auto validity_of = [&](const Case& made) {
+    return validity(judge, made, bench.target.release);
   };
   while (progress.next_index < settings_.cases) {
     may_probe = !std::exchange(progress.is_unmade, true);
     const Case test_case = settings_.valid_only
-                               ? generator.make_valid(progress.next_index, is_wanted)
+                               ? generator.make_valid(progress.next_index, validity_of)
                                : generator.make(progress.next_index);
     ++progress.next_index;
     progress.is_unmade = false;

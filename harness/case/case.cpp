@@ -78,6 +78,12 @@ bool has_large_argument(const Case& test_case) {
                           [&](const Value& value) { return is_large(value, sizes); })) {
     return true;
   }
+  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+    const auto* shape = test_case.args[i].get_if<Tensor>();
+    if (shape == nullptr || !test_case.schema->parameters[i].name.ends_with("size")) continue;
+    for (std::int64_t at = 0; at < shape->numel(); ++at)
+      sizes *= std::max(1.0, real_part(shape->dtype, shape->at(at)));
+  }
   // Broadcasting and products multiply the elements of two tensors, and counts multiply one's.
   std::array<double, 2> largest = {1, 1};
   for_each_tensor(test_case.args, [&](const Tensor& tensor) {

@@ -22,14 +22,20 @@ Case Generator::make(std::uint64_t index) {
   });
 }
 
-Case Generator::make_valid(std::uint64_t index, const std::function<bool(const Case&)>& is_valid) {
+Case Generator::make_valid(std::uint64_t index,
+                           const std::function<Validity(const Case&)>& validity_of) {
   constexpr int kAttempts = 32;
   Dice dice(Dice(seed_ + index).bits());
+  Case second_best;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     Case made = fresh(attempt == 0 ? index : dice.below(1 << 20), dice);
-    if (is_valid(made) && dice.real(0, 1) < experience_.hazards.allowance(made)) return made;
+    if (dice.real(0, 1) >= experience_.hazards.allowance(made)) continue;
+    const Validity validity = validity_of(made);
+    if (validity == Validity::Valid) return made;
+    if (validity == Validity::MayBeRejected) second_best = std::move(made);
   }
-  return {};
+  dtype_on_trial_.reset();
+  return second_best;
 }
 
 void Generator::learn(const Case& test_case, const Outcome& outcome) {

@@ -7,6 +7,8 @@
 
 namespace atenfuzz {
 
+enum class Validity : std::uint8_t { Invalid, MayBeRejected, Valid };
+
 class Generator {
  public:
   /// `experience` starts out zeroed, and is this overload's alone.
@@ -15,8 +17,8 @@ class Generator {
 
   /// Depends only on the seed, the overload, the index and what was learnt from earlier indices.
   Case make(std::uint64_t index);
-  /// The same, but a fresh case that passes the test. It has no schema if a few tries give none.
-  Case make_valid(std::uint64_t index, const std::function<bool(const Case&)>& is_valid);
+  /// The same, but the most valid of a few fresh cases. It has no schema if all are invalid.
+  Case make_valid(std::uint64_t index, const std::function<Validity(const Case&)>& validity_of);
   /// Takes the outcome of the case last made.
   void learn(const Case& test_case, const Outcome& outcome);
 

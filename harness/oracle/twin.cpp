@@ -45,10 +45,17 @@ Case nudged(Case test_case, std::uint64_t pattern) {
 double rounding_noise(Trial& trial, std::size_t index, const Tensor& output) {
   constexpr int kNudges = 6;
   constexpr double kMargin = 8;
+  std::int64_t terms = 1;
   double coarsest = is_integral(output.dtype) ? 0 : epsilon(output.dtype);
   for_each_tensor(trial.test_case.args, [&](const Tensor& input) {
     if (!is_integral(input.dtype)) coarsest = std::max(coarsest, epsilon(input.dtype));
+    terms = std::max(terms, input.numel() / output.numel());
+    for (const std::int64_t size : input.shape) terms = std::max(terms, size);
   });
+  // The roundings of a long sum of like terms add up, in one order and not in another.
+  constexpr double kMostDrift = 1e-4;
+  const double drift =
+      std::max(coarsest, std::min(kMostDrift, coarsest * static_cast<double>(terms) / kMargin));
   double noise = 0;
   for (int pattern = 1; pattern <= kNudges; ++pattern) {
     const Outcome moved = trial.run(nudged(trial.test_case, pattern));
@@ -59,8 +66,8 @@ double rounding_noise(Trial& trial, std::size_t index, const Tensor& output) {
       const double change = distance(output.dtype, output.at(i), after->at(i));
       if (is_integral(output.dtype) && change > 0) return INFINITY;
       // An intermediate near one, as in 1 - cos(x), is rounded whatever the result's size.
-      noise = std::max(
-          {noise, change, coarsest * std::max(1.0, magnitude(output.dtype, output.at(i)))});
+      noise =
+          std::max({noise, change, drift * std::max(1.0, magnitude(output.dtype, output.at(i)))});
     }
   }
   return kMargin * noise;

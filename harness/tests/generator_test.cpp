@@ -39,6 +39,18 @@ TEST_CASE("a zero appears in each position of a shape, and in several at once") 
       patterns, [](const std::string& pattern) { return std::ranges::count(pattern, '0') > 1; }));
 }
 
+TEST_CASE("shapes cross vector widths, and the grain size where the limit allows") {
+  std::set<std::int64_t> sizes;
+  std::int64_t most = 0;
+  for (const Case& made : generate("custom::unary", 3000, 0, 100'000)) {
+    sizes.insert(first_tensor(made).shape.begin(), first_tensor(made).shape.end());
+    most = std::max(most, first_tensor(made).numel());
+  }
+  for (const std::int64_t size : {7, 8, 9, 15, 16, 17, 32, 33, 64}) CHECK(sizes.contains(size));
+  CHECK(most > 32'768);
+  CHECK(most <= 100'000);
+}
+
 TEST_CASE("[], [0] and [1] all appear in a short run, and meet each other in a longer one") {
   const std::vector<Case> cases = on_any_seed("add.Tensor", 2000);
   const std::vector<Case> first(cases.begin(), cases.begin() + 200);

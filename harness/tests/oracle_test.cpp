@@ -117,6 +117,20 @@ TEST_CASE("layout: an operator may ask for a layout, but not silently depend on 
   CHECK(judge({.failure = Failure{.message = "self must be contiguous"}}) == "quiet");
 }
 
+TEST_CASE("layout: a long sum may drift with its order, by no more than its length allows") {
+  const auto judge = [](std::int64_t length, double if_strided) {
+    Tensor strided = Tensor::zeros(DType::Float32, {length});
+    strided.strides = Strides{2};
+    FakeTarget target{[&](const Case& called, const CallOptions&) {
+      return returns(floats({}, {first_tensor(called).strides ? if_strided : 1000}));
+    }};
+    return target.symptoms("layout", unary_of(strided));
+  };
+  CHECK(judge(256, 1000.01) == "quiet");
+  CHECK(judge(256, 1000.1) == "value");
+  CHECK(judge(4, 1000.01) == "value");
+}
+
 TEST_CASE("batch: an empty batch gives the matching shape, or a deliberate rejection") {
   const auto judge = [](const Outcome& if_empty) {
     FakeTarget target{[&](const Case& called, const CallOptions&) {

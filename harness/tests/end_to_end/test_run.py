@@ -95,3 +95,17 @@ def test_the_default_release_is_the_active_pythons(atenfuzz, installation):
     active = {"PATH": str(installation("2.1.0") / "bin")}
     run = atenfuzz("run", "--ops", "neg.default", "--cases", 10, env=active)
     assert run.summary["target"]["release"] == "2.1.0"
+
+
+def test_valid_calls_are_accepted_and_compared(atenfuzz):
+    run = atenfuzz.run("gather,conv2d,topk,view_as_real", "--valid", "--cases", 200)
+    for op, counts in run.summary["ops"].items():
+        assert counts["accepted"] >= 0.97 * (counts["cases"] - counts["unsupported"]) > 50, op
+        assert counts["compared"] >= 0.9 * counts["accepted"], op
+
+
+def test_threads_get_tensors_large_enough_to_share(atenfuzz):
+    run = atenfuzz.run("sum.dim_IntList", "--threads", 2, "--valid", "--oracles", "reference")
+    assert run.summary["max_elements"] > 32_768
+    assert run.confirmed(kind="mismatch") == []
+    assert run.summary["compared"] > 1500
