@@ -32,8 +32,9 @@ TrialOptions options_from_environment() {
   TrialOptions options{.oracles = setting("ATENFUZZ_ORACLES", ',')};
   for (const std::string& torch : setting("ATENFUZZ_TORCH", '\0')) options.target.torch = torch;
   for (const std::string& device : setting("ATENFUZZ_DEVICE", '\0')) options.target.device = device;
-  for (const std::string& path : setting("ATENFUZZ_LOAD", ':'))
+  for (const std::string& path : setting("ATENFUZZ_LOAD", ':')) {
     options.target.libraries.emplace_back(path);
+  }
   for (const std::string& path : setting("ATENFUZZ_KNOWN", ':')) options.known.emplace_back(path);
   return options;
 }

@@ -32,8 +32,9 @@ bool is_large(const Value& value, double& sizes) {
     constexpr std::int64_t kShort = 200;
     const std::int64_t count = tensor->numel();
     if (count > kShort && tensor->rank() == 1) sizes *= static_cast<double>(count);
-    if (count >= kLong || (count == 0 && static_cast<double>(volume_of(tensor->shape)) >= kLarge))
+    if (count >= kLong || (count == 0 && static_cast<double>(volume_of(tensor->shape)) >= kLarge)) {
       return true;
+    }
     for (std::int64_t i = 0; i < count; ++i) {
       if (is_large(real_part(tensor->dtype, tensor->at(i)))) return true;
     }
@@ -81,8 +82,9 @@ bool has_large_argument(const Case& test_case) {
   for (std::size_t i = 0; i < test_case.args.size(); ++i) {
     const auto* shape = test_case.args[i].get_if<Tensor>();
     if (shape == nullptr || !test_case.schema->parameters[i].name.ends_with("size")) continue;
-    for (std::int64_t at = 0; at < shape->numel(); ++at)
+    for (std::int64_t at = 0; at < shape->numel(); ++at) {
       sizes *= std::max(1.0, real_part(shape->dtype, shape->at(at)));
+    }
   }
   // Broadcasting and products multiply the elements of two tensors, and counts multiply one's.
   std::array<double, 2> largest = {1, 1};

@@ -309,8 +309,9 @@ std::vector<Path> stored_files(const Path& path) {
     // libFuzzer names a file by its SHA-1, after the kind of fault if it is an artifact.
     static const std::regex libfuzzers("([a-z-]+-)?[0-9a-f]{40}");
     if (file != path && !file.has_extension() &&
-        !std::regex_match(file.filename().string(), libfuzzers))
+        !std::regex_match(file.filename().string(), libfuzzers)) {
       return true;
+    }
     return inside.filename() == "summary.json" ||
            (inside.parent_path().filename() == "previous" &&
             std::filesystem::exists(file.parent_path() / "../summary.json"));

@@ -1,5 +1,7 @@
 #include "harness/fuzz/corpus.hpp"
 
+#include <algorithm>
+
 #include "harness/case/wire.hpp"
 
 namespace atenfuzz {
@@ -32,6 +34,11 @@ std::vector<Corpus::Entry*> Corpus::entries_of(const Schema& schema) const {
     found.push_back(entry);
   }
   return found;
+}
+
+std::size_t Corpus::untried(const Schema& schema) const {
+  return std::ranges::count_if(entries_of(schema),
+                               [](const Entry* entry) { return entry->is_untried.load(); });
 }
 
 std::span<Corpus::Entry> Corpus::entries() const {

@@ -37,6 +37,8 @@ class Corpus {
   Case case_of(const Entry& entry) const;
   /// Newest first.
   std::vector<Entry*> entries_of(const Schema& schema) const;
+  /// How many of the overload's cases are untried.
+  std::size_t untried(const Schema& schema) const;
   /// Oldest first. One that is not whole is still being written, or never will be.
   std::span<Entry> entries() const;
 

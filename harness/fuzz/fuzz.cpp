@@ -2,11 +2,9 @@
 
 #include <cmath>
 #include <map>
-#include <set>
 
-#include "harness/case/corpus_files.hpp"
 #include "harness/case/read_json.hpp"
-#include "harness/case/write_json.hpp"
+#include "harness/fuzz/chronicle.hpp"
 #include "harness/fuzz/scout.hpp"
 #include "harness/sandbox/jobs.hpp"
 
@@ -47,101 +45,6 @@ void load_cases(const Path& path, const Bench& bench, Corpus& corpus) {
   fmt::print(stderr, "atenfuzz: {}: leaving out {} that this release does not support\n",
              path.string(), counted(foreign, "case"));
 }
-
-/// Gathers what the jobs send, in the first process.
-class Chronicle {
- public:
-  Chronicle(const Commons& commons, const FuzzPlan& plan, const OnOverload& on_overload,
-            const OnProgress& on_progress)
-      : commons_(commons), plan_(plan), on_overload_(on_overload), on_progress_(on_progress) {}
-
-  const Clock::time_point start = Clock::now();
-
-  void add_round(Json turns) {
-    constexpr Seconds kSavingInterval{20};
-    for (Json& turn : turns) {
-      for (Json& finding : turn["findings"]) finding = merge(std::move(finding));
-      on_overload_(std::move(turn));
-    }
-    report_progress();
-    if (Clock::now() - last_saved_ > kSavingInterval) save_corpus();
-  }
-
-  void close() {
-    report_progress();
-    for (auto& [id, found] : found_) {
-      if (count_hits(found))
-        on_overload_({{"op", found.finding["op"]}, {"findings", Json::array({found.finding})}});
-    }
-    save_corpus();
-    std::size_t untried = 0;
-    for (const Schema* schema : commons_.overloads) {
-      for (const Corpus::Entry* entry : commons_.corpus.entries_of(*schema))
-        untried += entry->is_untried ? 1 : 0;
-    }
-    if (untried > 0)
-      fmt::print(stderr, "atenfuzz: there was no time to run {}\n",
-                 counted(untried, "stored case"));
-  }
-
- private:
-  /// Several sightings may shrink to one finding.
-  struct Found {
-    Json finding;
-    std::set<Sightings::Key> keys;
-  };
-
-  const Json& merge(Json finding) {
-    Found& found = found_[finding["id"]];
-    found.keys.insert(finding["key"].get<Sightings::Key>());
-    finding.erase("key");
-    if (found.finding.is_null() || found.finding["confirmed"] == false)
-      found.finding = std::move(finding);
-    count_hits(found);
-    return found.finding;
-  }
-
-  /// True if they have changed.
-  bool count_hits(Found& found) const {
-    std::uint64_t hits = 0;
-    for (const Sightings::Key key : found.keys) hits += commons_.sightings.count(key);
-    return std::exchange(found.finding["hits"], hits) != hits;
-  }
-
-  void report_progress() {
-    constexpr double kPoints = 100;
-    const double seconds = std::round(Seconds(Clock::now() - start).count() * 10) / 10;
-    Json members = commons_.feedback.to_json();
-    members["seconds"] = seconds;
-    members["corpus"] = commons_.corpus.entries().size();
-    const double previous = growth_.empty() ? 0 : growth_.back()[0].get<double>();
-    if (seconds - previous >= plan_.time.count() / kPoints && members.contains("blocks")) {
-      growth_.push_back({seconds, members["blocks"]});
-    }
-    members["growth"] = growth_;
-    on_progress_(members);
-  }
-
-  void save_corpus() {
-    last_saved_ = Clock::now();
-    if (plan_.corpus.empty()) return;
-    std::vector<std::string> lines;
-    for (Corpus::Entry& entry : commons_.corpus.entries()) {
-      if (entry.is_whole && std::exchange(entry.is_unsaved, false)) {
-        lines.push_back(compact(to_json(commons_.corpus.case_of(entry))));
-      }
-    }
-    write_corpus_files(plan_.corpus, lines);
-  }
-
-  const Commons& commons_;
-  const FuzzPlan& plan_;
-  const OnOverload& on_overload_;
-  const OnProgress& on_progress_;
-  std::map<std::string, Found> found_;
-  Json growth_ = Json::array();
-  Clock::time_point last_saved_ = start;
-};
 
 }  // namespace
 

@@ -24,8 +24,9 @@ struct Candidate {
 /// Values are most of a stored case, and many paths do not depend on those of a float.
 Case without_values(Case test_case) {
   for_each_tensor(test_case.args, [](Tensor& tensor) {
-    if (!is_integral(tensor.dtype) || tensor.numel() > 16)
+    if (!is_integral(tensor.dtype) || tensor.numel() > 16) {
       std::ranges::fill(tensor.data, std::byte{0});
+    }
   });
   return test_case;
 }
@@ -50,8 +51,9 @@ class Sieve {
       const Tracer::Trace trace =
           tracer_.run(decode(candidate.bytes, catalog_), Lab::Wait::UnlessLarge);
       auto wanted = std::ranges::count_if(trace.news, is_wanted);
-      for (const Fault& fault : trace.faults)
+      for (const Fault& fault : trace.faults) {
         wanted += is_wanted(stable_hash(id_of(fault))) ? 1 : 0;
+      }
       return wanted == 0;
     });
     return seen;
@@ -83,8 +85,9 @@ Reduction reduce_corpus(const Settings& settings, const Path& path) {
       reduction.lines.push_back(compact(stored.json()));
     }
   });
-  if (candidates.empty())
+  if (candidates.empty()) {
     throw Error("no case was run: {} holds none that this release supports", path.string());
+  }
   const std::size_t stored_count = candidates.size() + reduction.lines.size();
   const auto shortest_first = [&] {
     std::ranges::sort(candidates, {}, [](const Candidate& c) {

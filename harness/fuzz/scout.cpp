@@ -27,9 +27,7 @@ Json Scout::work_until(Clock::time_point end) {
     const std::size_t overload = unfinished_ ? *unfinished_ : commons_.schedule.next(dice_);
     results.push_back(take_turn(overload));
     // An overload's first turn runs its stored cases, and is extended until all have run.
-    const auto entries = commons_.corpus.entries_of(*commons_.overloads[overload]);
-    const bool has_untried = std::ranges::any_of(
-        entries, [](const Corpus::Entry* entry) { return entry->is_untried.load(); });
+    const bool has_untried = commons_.corpus.untried(*commons_.overloads[overload]) > 0;
     unfinished_ = has_untried ? std::optional(overload) : std::nullopt;
   }
   return results;

@@ -42,8 +42,9 @@ void Generator::learn(const Case& test_case, const Outcome& outcome) {
   const bool is_wanted = is_parent_wanted_ && is_good_parent(test_case, outcome);
   const bool is_news = dtype_on_trial_ && !experience_.dtypes.is_taken(*dtype_on_trial_);
   // What becomes of a large call depends on the machine, and the cases that follow must not.
-  if ((!is_wanted && !is_news && !experience_.hazards.any()) || has_large_argument(test_case))
+  if ((!is_wanted && !is_news && !experience_.hazards.any()) || has_large_argument(test_case)) {
     return;
+  }
   experience_.hazards.add(test_case, false);
   if (is_news) experience_.dtypes.add(*dtype_on_trial_, outcome);
   if (is_wanted) experience_.accepted.add(test_case);

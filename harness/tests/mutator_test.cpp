@@ -35,8 +35,9 @@ std::set<Shape> shared_shapes(const Breed& breed) {
   for (int i = 0; i < 1500; ++i) {
     const Case child = breed();
     const auto tensors = tensors_in(child.args);
-    if (tensors.size() == 2 && tensors[0]->shape == tensors[1]->shape)
+    if (tensors.size() == 2 && tensors[0]->shape == tensors[1]->shape) {
       shapes.insert(tensors[0]->shape);
+    }
   }
   return shapes;
 }
@@ -56,8 +57,9 @@ TEST_CASE("a variation stretches a shared dimension to either side of a vector's
   Mutating with("add.Tensor");
   const auto shapes =
       shared_shapes([&] { return with.mutator.vary(sum_of_matrices(), with.dice); });
-  for (const std::int64_t size : {15, 16, 17})
+  for (const std::int64_t size : {15, 16, 17}) {
     CHECK((shapes.contains({2, size}) || shapes.contains({size, 3})));
+  }
 }
 
 TEST_CASE("retyping changes every tensor of the leading dtype, and keeps the values") {

@@ -21,8 +21,9 @@ void elementwise(Draft& draft) {
     draft.set(name, draft.tensor(shape, draft.theme.dtype, elements));
   }
   if (draft.is("hinge_embedding_loss")) draft.set("target", signs(draft, shape));
-  if (draft.has("anchor") && !draft.dice.one_in(4))
+  if (draft.has("anchor") && !draft.dice.one_in(4)) {
     draft.set("p", draft.dice.pick({1.0, 2.0, 3.0}));
+  }
   if (draft.is("kl_div") && !draft.flag("log_target")) {
     draft.set("target", draft.tensor(shape, draft.theme.dtype, Elements::Unit));
   }
