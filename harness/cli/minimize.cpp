@@ -62,7 +62,8 @@ void run_reduce(const MinimizeOptions& options) {
 }
 
 void run_minimize(MinimizeOptions options) {
-  if (std::filesystem::is_directory(options.path) || options.path.extension() == ".jsonl") {
+  if (std::filesystem::is_directory(options.path) ||
+      lower_case(options.path.extension().string()) == ".jsonl") {
     return run_reduce(options);
   }
   const Json json = read_json(options.path);

@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "harness/support/error.hpp"
+#include "harness/support/text.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -103,7 +104,8 @@ std::vector<Path> files_under(const Path& path,
   if (!fs::is_directory(path)) return {path};
   std::vector<Path> files;
   for (const auto& entry : fs::recursive_directory_iterator(path)) {
-    if (!entry.is_directory() && std::ranges::count(extensions, entry.path().extension()) != 0) {
+    if (!entry.is_directory() &&
+        is_one_of(lower_case(entry.path().extension().string()), extensions)) {
       files.push_back(entry.path());
     }
   }

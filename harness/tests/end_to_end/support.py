@@ -20,6 +20,13 @@ TIMEOUT_SECONDS = 900
 
 CLEAN, NEW_FINDINGS, FAILED = 0, 1, 2
 
+# A newer processor must not take other paths than those for which the known findings are listed.
+AVX2 = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
+
 
 def read_json(path):
     return json.loads(path.read_text())

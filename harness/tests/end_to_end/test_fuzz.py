@@ -8,13 +8,24 @@ import sys
 
 import pytest
 
-from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, PROGRAM, ROOT, case, read_valid, tensor
+from support import (
+    AVX2,
+    CLEAN,
+    FAILED,
+    LATEST,
+    NEW_FINDINGS,
+    PROGRAM,
+    ROOT,
+    case,
+    read_valid,
+    tensor,
+)
 
 SEEDS = ROOT / "corpora/seeds"
 
 
 def stored_cases(folder):
-    return [json.loads(line) for file in folder.glob("*.jsonl") for line in file.open()]
+    return [json.loads(line) for file in folder.iterdir() for line in file.open()]
 
 
 def blocks_of(atenfuzz, corpus):
@@ -137,7 +148,7 @@ def test_minimize_reduces_a_corpus_and_keeps_its_blocks_faults_and_foreign_cases
     atenfuzz.fuzz("flip,cumsum", 2, "--corpus", corpus)
     foreign = case("no_such_operator", self=1)
     failing = case("fft_fft", self=tensor([0, 3]))
-    atenfuzz.write("corpus/more.jsonl", foreign, failing, *stored_cases(corpus))
+    atenfuzz.write("corpus/more.JSONL", foreign, failing, *stored_cases(corpus))
     count, blocks = len(stored_cases(corpus)), blocks_of(atenfuzz, corpus)
 
     assert atenfuzz("minimize", corpus, "--torch", LATEST).status == CLEAN
@@ -163,7 +174,8 @@ def test_the_seeds_are_small_and_all_run(atenfuzz):
     files = list(SEEDS.glob("*.jsonl"))
     assert len(files) <= 4
     assert sum(file.stat().st_size for file in files) < 5_000_000
-    result = atenfuzz.replay(SEEDS, "--oracles", "none", "--known", ROOT / "corpora/known")
+    options = ["--oracles", "none", "--known", ROOT / "corpora/known", "--torch", LATEST]
+    result = atenfuzz("replay", SEEDS, *options, "--out", "reports/latest", env=AVX2)
     assert result.status == CLEAN
     assert result.summary["cases"] == len(stored_cases(SEEDS))
     assert len(result.summary["ops"]) > 2000

@@ -4,15 +4,9 @@ import subprocess
 
 import pytest
 
-from support import CLEAN, LATEST, ROOT, Atenfuzz
+from support import AVX2, CLEAN, LATEST, ROOT, Atenfuzz
 
 README_COMMAND = ["run", "--known", ROOT / "corpora/known"]
-# A newer processor must not take other paths than those for which the known findings are listed.
-AVX2 = {
-    "ATEN_CPU_CAPABILITY": "avx2",
-    "ONEDNN_MAX_CPU_ISA": "AVX2",
-    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-}
 
 
 @pytest.fixture(scope="module")
