@@ -99,6 +99,7 @@ Verdict Attendant::examine(const Case& test_case, std::string_view oracle) {
     examiner = std::make_shared<Examiner>(*test_case.schema, settings_.bench, settings_.oracles);
   }
   ++tally_.cases;
+  ++tally_.edges.at(static_cast<std::size_t>(edge_class(test_case)));
   const Caller caller = [this](const auto&... arguments) { return run(arguments...); };
   Verdict verdict = examiner->examine(test_case, caller, oracle);
   count(verdict, tally_);

@@ -70,6 +70,7 @@ bool Lab::replay(const Case& test_case, const OnFault& on_fault) {
     if (oracle.name != errand->oracle) examine_by(oracle.name);
   }
   tally_->cases = counted.cases;
+  tally_->edges = counted.edges;
   tally_->accepted = counted.accepted;
   return true;
 }

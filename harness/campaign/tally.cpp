@@ -11,6 +11,10 @@ Json result_of(const Schema& schema, const Tally& tally, Json findings) {
       exemptions[info.name] = uses;
     }
   }
+  Json edges = Json::object();
+  for (const EdgeClass edge : kEdgeClasses) {
+    edges[name(edge)] = tally.edges.at(static_cast<std::size_t>(edge));
+  }
   Json result = {{"op", schema.op},
                  {"cases", tally.cases},
                  {"calls", tally.calls},
@@ -19,6 +23,7 @@ Json result_of(const Schema& schema, const Tally& tally, Json findings) {
                  {"unsupported", tally.unsupported},
                  {"deaths", tally.deaths},
                  {"peak_worker_mb", tally.peak_kilobytes / 1024},
+                 {"edges", std::move(edges)},
                  {"exemptions", std::move(exemptions)},
                  {"findings", std::move(findings)}};
   if (tally.accepted == 0) result["rejection"] = tally.rejection.data();

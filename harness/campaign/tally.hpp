@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "harness/case/schema.hpp"
+#include "harness/case/case.hpp"
 #include "harness/support/json.hpp"
 
 namespace atenfuzz {
@@ -18,11 +18,12 @@ struct Tally {
   std::uint64_t unsupported;
   std::uint64_t deaths;
   std::uint64_t peak_kilobytes;
+  std::array<std::uint64_t, kEdgeClasses.size()> edges;  // cases of each class
   std::array<std::uint64_t, 64> exemptions;
   std::array<char, 256> rejection;  // of a recent case, to show why an overload accepts none
 };
 
-/// What came of an overload's cases: `op`, its counts, `exemptions` and `findings`.
+/// What came of an overload's cases: `op`, its counts, `edges`, `exemptions` and `findings`.
 Json result_of(const Schema& schema, const Tally& tally, Json findings);
 
 }  // namespace atenfuzz

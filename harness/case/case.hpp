@@ -1,6 +1,7 @@
 // One call of one overload: what is generated, run, minimized and stored.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,9 @@ struct Case {
 
 /// The most telling thing about a case's tensors, least telling first.
 enum class EdgeClass : std::uint8_t { Ordinary, Strided, ZeroDim, Empty };
+
+inline constexpr std::array kEdgeClasses = {EdgeClass::Ordinary, EdgeClass::Strided,
+                                            EdgeClass::ZeroDim, EdgeClass::Empty};
 
 EdgeClass edge_class(const Case& test_case);
 std::string_view name(EdgeClass edge);

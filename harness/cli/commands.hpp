@@ -10,6 +10,7 @@ enum class Status : std::uint8_t { Clean = 0, NewFindings = 1, Failed = 2 };
 
 using AddCommand = void(CLI::App& app, Status& status);
 
-AddCommand add_run, add_fuzz, add_replay, add_minimize, add_show, add_accept, add_ops;
+AddCommand add_run, add_fuzz, add_replay, add_minimize, add_show, add_triage, add_repro, add_bisect,
+    add_accept, add_merge, add_report, add_ops;
 
 }  // namespace atenfuzz::cli

@@ -29,8 +29,8 @@ Status run(int argc, char** argv) {
   app.footer("Exit status: 0 no new finding, 1 new findings, 2 atenfuzz could not do its job.");
   app.require_subcommand(0, 1);
   Status status = Status::Clean;
-  for (AddCommand* add :
-       {add_run, add_fuzz, add_replay, add_minimize, add_show, add_accept, add_ops}) {
+  for (AddCommand* add : {add_run, add_fuzz, add_replay, add_minimize, add_show, add_triage,
+                          add_repro, add_bisect, add_accept, add_merge, add_report, add_ops}) {
     add(app, status);
   }
   try {

@@ -73,6 +73,10 @@ void Summary::add(Json result) {
   for (const char* count : {"cases", "accepted", "compared", "unsupported"}) {
     op[count] = op.value(count, std::uint64_t{0}) + result.value(count, std::uint64_t{0});
   }
+  for (const auto& [edge, cases] : result["edges"].items()) {
+    Json& total = op["edges"][edge];
+    total = (total.is_null() ? 0 : total.get<std::uint64_t>()) + cases.get<std::uint64_t>();
+  }
   if (result.contains("rejection")) op["rejection"] = result["rejection"];
   if (op["accepted"] > 0) op.erase("rejection");
   for (const auto& [name, uses] : result["exemptions"].items()) {

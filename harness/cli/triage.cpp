@@ -1,0 +1,7 @@
+#include "harness/cli/commands.hpp"
+
+namespace atenfuzz::cli {
+
+void add_triage(CLI::App& /*app*/, Status& /*status*/) {}
+
+}  // namespace atenfuzz::cli
