@@ -1,0 +1,16 @@
+// Programs that fail while a finding's bug is there, and pass once it is fixed.
+#pragma once
+
+#include <string>
+
+#include "harness/support/json.hpp"
+
+namespace atenfuzz {
+
+/// Each needs only the stored finding, of any version, and gives valid UTF-8 that ends in a
+/// newline. Text from the finding is quoted for the language, but not for a page that embeds the
+/// program. Throws `Error` if the finding's case is malformed.
+std::string python_reproducer(const Json& finding);
+std::string cpp_reproducer(const Json& finding);
+
+}  // namespace atenfuzz
