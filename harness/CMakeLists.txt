@@ -8,12 +8,23 @@ find_path(DW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 find_library(DW_LIBRARY dw REQUIRED)
 find_library(ELF_LIBRARY elf REQUIRED)
 
-# The program carries the adapter's source, and compiles it for each installation that it meets.
+# Makes `text` the constant `atenfuzz::embedded::NAME`, in the header `embedded/NAME.hpp`.
+function(embed name text)
+  configure_file(embedded.hpp.in embedded/${name}.hpp @ONLY)
+endfunction()
+
+# The program carries the adapter's source, which it compiles for each installation that it meets,
+# the Python of its Python targets, and the parts of its pages. `a/b.css` is named `b_css`.
 set(adapter target/libtorch/adapter)
-file(READ ${adapter}.hpp adapter_header)
-file(READ ${adapter}.cpp adapter_source)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${adapter}.hpp ${adapter}.cpp)
-configure_file(${adapter}_source.hpp.in adapter_source.hpp @ONLY)
+file(GLOB_RECURSE carried CONFIGURE_DEPENDS target/*.py *.html *.css *.js)
+foreach(file IN LISTS carried ITEMS ${adapter}.hpp ${adapter}.cpp)
+  cmake_path(GET file FILENAME name)
+  string(MAKE_C_IDENTIFIER ${name} name)
+  file(READ ${file} text)
+  embed(${name} "${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+endforeach()
+embed(build_compiler "${CMAKE_CXX_COMPILER}")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(cli|tests)/|^${adapter}.cpp$")

@@ -21,6 +21,7 @@ struct TargetInfo {
   std::string device;
   std::string cpu_capability;
   std::string build;
+  std::vector<std::string> libraries;   // the user's, as absolute paths
   std::vector<DType> dtypes;            // those that it has and a case can hold
   std::vector<DType> quantized_dtypes;  // which only a dtype argument can name
   bool has_lazy_views = true;           // `conj` and `neg`

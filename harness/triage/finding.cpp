@@ -38,11 +38,13 @@ std::string cause_of(const Fault& fault) {
 }
 
 Json to_json(const TargetInfo& target) {
-  return {{"name", target.name},
-          {"release", to_string(target.release)},
-          {"device", target.device},
-          {"cpu_capability", target.cpu_capability},
-          {"build", target.build}};
+  Json json = {{"name", target.name},
+               {"release", to_string(target.release)},
+               {"device", target.device},
+               {"cpu_capability", target.cpu_capability},
+               {"build", target.build}};
+  if (!target.libraries.empty()) json["libraries"] = target.libraries;
+  return json;
 }
 
 Json to_json(const Finding& finding, const TargetInfo& target) {
@@ -56,6 +58,7 @@ Json to_json(const Finding& finding, const TargetInfo& target) {
                    fault.oracle == "backward" && is_fatal(fault) ? "in its backward, " : "",
                    fault.detail)},
       {"op", op},
+      {"schema", fault.test_case.schema->text},
       {"kind", name(fault.kind)},
       {"oracle", fault.oracle},
       {"symptom", fault.symptom},

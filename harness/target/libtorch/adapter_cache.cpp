@@ -2,7 +2,9 @@
 
 #include <cstdlib>
 
-#include "adapter_source.hpp"
+#include "embedded/adapter_cpp.hpp"
+#include "embedded/adapter_hpp.hpp"
+#include "embedded/build_compiler.hpp"
 #include "harness/support/command.hpp"
 #include "harness/support/error.hpp"
 #include "harness/support/text.hpp"
@@ -21,16 +23,16 @@ bool uses_cxx11_abi(const Installation& installation) {
 /// the adapter to a standard library of its own.
 std::string cache_key(const Installation& installation) {
   const Path library = installation.libraries / "libtorch_cpu.so";
-  return fmt::format(
-      "{:016x}", stable_hash(fmt::format("{}{}{} {} {} {}", kAdapterHeader, kAdapterSource,
-                                         compiler(), library.string(), fs::file_size(library),
-                                         fs::last_write_time(library).time_since_epoch().count())));
+  return fmt::format("{:016x}", stable_hash(fmt::format(
+                                    "{}{}{} {} {} {}", embedded::adapter_hpp, embedded::adapter_cpp,
+                                    compiler(), library.string(), fs::file_size(library),
+                                    fs::last_write_time(library).time_since_epoch().count())));
 }
 
 void compile(const Installation& installation, const Path& output) {
   const TemporaryFolder sources;
-  write_atomically(sources.path() / "adapter.hpp", kAdapterHeader);
-  write_atomically(sources.path() / "adapter.cpp", kAdapterSource);
+  write_atomically(sources.path() / "adapter.hpp", embedded::adapter_hpp);
+  write_atomically(sources.path() / "adapter.cpp", embedded::adapter_cpp);
   const std::string libraries = installation.libraries;
   // clang-format off
   const CommandResult result = run_command({
@@ -54,7 +56,7 @@ void compile(const Installation& installation, const Path& output) {
 std::string compiler() {
   const char* chosen = std::getenv("CXX");
   if (chosen != nullptr && *chosen != '\0') return chosen;
-  return fs::exists(kBuildCompiler) ? kBuildCompiler : "c++";
+  return std::string(fs::exists(embedded::build_compiler) ? embedded::build_compiler : "c++");
 }
 
 Path compiled_adapter(const Installation& installation) {

@@ -21,8 +21,18 @@ std::optional<Path> from_environment(const char* variable) {
   return value;
 }
 
+/// That of the environment which the folder is, or whose `site-packages` it lies in.
+std::optional<Path> python_around(const Path& folder) {
+  Path environment = fs::canonical(folder);
+  for (Path inner = environment; inner.has_filename(); inner = inner.parent_path()) {
+    if (inner.filename() == "site-packages") environment = (inner / "../../..").lexically_normal();
+  }
+  const Path python = environment / "bin/python";
+  return fs::exists(python) ? std::optional(python) : std::nullopt;
+}
+
 /// Takes an environment, `site-packages`, a wheel's `torch` folder or a LibTorch folder.
-Installation installation_at(const Path& folder) {
+Installation installation_at(const Path& folder, const std::optional<Path>& python = {}) {
   std::vector<Path> roots = {folder, folder / "torch", folder / "libtorch", folder / ".."};
   std::error_code no_such_folder;
   for (const auto& entry : fs::directory_iterator(folder / "lib", no_such_folder)) {
@@ -33,7 +43,9 @@ Installation installation_at(const Path& folder) {
     // conda's `torch/lib` holds links into the environment, where the headers are too.
     const Path libraries = fs::canonical(root / "lib/libtorch_cpu.so").parent_path();
     for (const Path& headers : {libraries.parent_path() / "include", root / "include"}) {
-      if (fs::exists(headers / "ATen")) return {libraries, fs::canonical(headers)};
+      if (fs::exists(headers / "ATen")) {
+        return {libraries, fs::canonical(headers), python ? python : python_around(folder)};
+      }
     }
     throw Error("the LibTorch in {} has no headers: include/ATen is missing", root.string());
   }
@@ -103,7 +115,7 @@ Path cache_folder() {
 Installation find_installation(const std::string& choice) {
   if (choice.empty()) {
     const auto package = torch_package_of("python3");
-    return installation_at(package ? *package : fetch(kDefaultRelease));
+    return package ? installation_at(*package, "python3") : installation_at(fetch(kDefaultRelease));
   }
   if (const auto release = parse_release(choice)) return installation_at(fetch(*release));
   if (fs::is_directory(choice)) return installation_at(choice);
@@ -113,7 +125,7 @@ Installation find_installation(const std::string& choice) {
   }
   if (Path(choice).filename().string().starts_with("python")) {
     if (const auto package = torch_package_of(fs::absolute(choice))) {
-      return installation_at(*package);
+      return installation_at(*package, fs::absolute(choice));
     }
   }
   throw Error("--torch: {} is neither a folder nor a Python that has PyTorch", choice);

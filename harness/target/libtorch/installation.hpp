@@ -1,6 +1,7 @@
 // Finds the LibTorch that the user means, and fetches a release on first use.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "harness/support/files.hpp"
@@ -8,8 +9,9 @@
 namespace atenfuzz {
 
 struct Installation {
-  Path libraries;  // holds libtorch_cpu.so
-  Path headers;    // holds ATen/
+  Path libraries;              // holds libtorch_cpu.so
+  Path headers;                // holds ATen/
+  std::optional<Path> python;  // the one that imports it, if that is known
 };
 
 /// `choice` is a release, a path, or empty for the active Python's PyTorch; if that has none, the

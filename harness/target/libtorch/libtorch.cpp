@@ -81,16 +81,20 @@ std::string setting(std::string_view configuration, std::string_view label, cons
   return std::string(rest.substr(0, rest.find_first_of(ends)));
 }
 
-TargetInfo describe(const adapter::Adapter& adapter, const DTypeCodes& codes, std::string device) {
+TargetInfo describe(const adapter::Adapter& adapter, const DTypeCodes& codes,
+                    const TargetOptions& options) {
   const std::string_view configuration = adapter.configuration;
   TargetInfo info{
       .name = "libtorch",
       .release = {adapter.release[0], adapter.release[1], adapter.release[2]},
-      .device = std::move(device),
+      .device = options.device,
       .cpu_capability = setting(configuration, "CPU capability usage: ", "\n"),
       .build = fmt::format("{}, {}, BLAS {}", setting(configuration, "BUILD_TYPE=", ","),
                            setting(configuration, "  - ", "\n"),
                            setting(configuration, "BLAS_INFO=", ","))};
+  for (const Path& library : options.libraries) {
+    info.libraries.push_back(std::filesystem::absolute(library));
+  }
   info.has_lazy_views = info.release >= Release{1, 10, 0};
   for (const DType dtype : reference::kAllDTypes) {
     if (codes.code(dtype) < 0) continue;
@@ -105,7 +109,7 @@ class LibTorch final : public Target {
       : libraries_(std::move(code)),
         adapter_(load_adapter(installation, options)),
         codes_(adapter_),
-        info_(describe(adapter_, codes_, options.device)),
+        info_(describe(adapter_, codes_, options)),
         catalog_(load_catalog(adapter_, codes_, options.libraries)),
         arguments_(codes_, info_.release),
         // A loaded library may have replaced any kernel with one that crashes.
