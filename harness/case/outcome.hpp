@@ -1,6 +1,7 @@
 // What came of a call that ended by itself, as a plain value.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +10,9 @@
 #include "harness/case/case.hpp"
 
 namespace atenfuzz {
+
+inline constexpr std::array<std::string_view, 4> kFailureKinds = {"rejection", "unsupported",
+                                                                  "assert", "out-of-memory"};
 
 struct Failure {
   enum class Kind : std::uint8_t {
@@ -52,6 +56,7 @@ struct Outcome {
   /// Lists are flattened. What a case cannot hold, such as a sparse tensor, is a description.
   List outputs;
   std::vector<std::string> warnings;
+  std::string function;              // that answered, if the target has several: `torch._refs.add`
   std::optional<Backward> backward;  // if it was asked for, and the call returned
   bool spoils_process = false;       // as a device-side assert does: no later call would work
 

@@ -216,6 +216,10 @@ DType read_dtype(const Field& field) {
                                         : kDTypeAliases[index - reference::kDTypeCount].second;
 }
 
+Value read_value(const Field& field, const Type& type) {
+  return ArgumentReader().read(field, type);
+}
+
 Field case_in(const Field& document) {
   if (const auto wrapped = document.find("case")) return *wrapped;
   return document;

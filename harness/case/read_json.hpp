@@ -14,6 +14,8 @@ namespace atenfuzz {
 /// Takes `float32`, `torch.float32`, `Float32` and `float`.
 DType read_dtype(const Field& field);
 
+Value read_value(const Field& field, const Type& type);
+
 /// A case, or any object with a `case` member, is at `document`: this gives the case.
 Field case_in(const Field& document);
 

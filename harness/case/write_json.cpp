@@ -107,14 +107,14 @@ Json to_json(const Case& test_case) {
 Json to_json(const Outcome& outcome) {
   Json json;
   if (const auto& failure = outcome.failure) {
-    constexpr std::array kNames = {"rejection", "unsupported", "assert", "out-of-memory"};
-    json["outcome"] = kNames.at(static_cast<std::size_t>(failure->kind));
+    json["outcome"] = kFailureKinds.at(static_cast<std::size_t>(failure->kind));
     if (!failure->type.empty()) json["error"] = failure->type;
     json["message"] = failure->message;
   } else {
     json = {{"outcome", "result"}, {"outputs", Json::array()}};
     for (const Value& output : outcome.outputs) json["outputs"].push_back(output_to_json(output));
   }
+  if (!outcome.function.empty()) json["function"] = outcome.function;
   if (!outcome.warnings.empty()) json["warnings"] = outcome.warnings;
   return json;
 }

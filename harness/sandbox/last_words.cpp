@@ -33,6 +33,11 @@ void prepare_last_words() {
   backtrace(&frame, 1);
 }
 
+void die_for_another(std::string_view testimony) {
+  testimony.copy(destination->testimony.data(), destination->testimony.size() - 1);
+  _exit(1);
+}
+
 void leave_last_words(LastWords& words) {
   destination = &words;
   // The handler has a stack of its own, so that it survives a stack overflow.

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace atenfuzz {
 
@@ -15,6 +16,7 @@ struct LastWords {
   bool hit_guard;
   std::size_t depth;
   std::array<std::uintptr_t, kStackDepth> stack;  // from the faulting instruction outwards
+  std::array<char, 16384> testimony;              // see `die_for_another`
 };
 
 /// Sent to a process that hangs, which then leaves its stack and ends.
@@ -25,5 +27,8 @@ void prepare_last_words();
 
 /// From now on a fatal signal fills in `words`, which should be in shared memory.
 void leave_last_words(LastWords& words);
+
+/// Ends this process because the one that made its calls has ended, and leaves an account of how.
+[[noreturn]] void die_for_another(std::string_view testimony);
 
 }  // namespace atenfuzz

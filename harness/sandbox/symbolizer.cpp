@@ -4,6 +4,7 @@
 #include <elfutils/libdwfl.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <cstring>
 
@@ -25,28 +26,36 @@ std::string demangle(const char* symbol) {
   return name ? name.get() : symbol;
 }
 
+std::shared_ptr<Dwfl> address_space(std::span<const LoadedLibrary> libraries) {
+  std::shared_ptr<Dwfl> space(dwfl_begin(&kCallbacks), dwfl_end);
+  if (!space) throw Error("cannot read the loaded libraries: {}", dwfl_errmsg(-1));
+  for (const LoadedLibrary& library : libraries) {
+    dwfl_report_elf(space.get(), library.file.c_str(), library.file.c_str(), -1, library.base,
+                    true);
+  }
+  dwfl_report_end(space.get(), nullptr, nullptr);
+  return space;
+}
+
 }  // namespace
 
 std::vector<Frame> Symbolizer::name(std::span<const std::uintptr_t> stack) {
-  if (!process_) {
-    process_.reset(dwfl_begin(&kCallbacks), dwfl_end);
-    if (!process_) throw Error("cannot read the loaded libraries: {}", dwfl_errmsg(-1));
-    // Not from /proc, where the mappings that coverage makes of a library would pass for part of
-    // it.
-    for (const LoadedLibrary& library : loaded_libraries()) {
-      dwfl_report_elf(process_.get(), library.file.c_str(), library.file.c_str(), -1, library.base,
-                      true);
-    }
-    dwfl_report_end(process_.get(), nullptr, nullptr);
-  }
+  // Not from /proc, where the mappings that coverage makes of a library would pass for part of it.
+  if (!process_) process_ = address_space(loaded_libraries());
   std::vector<Frame> frames;
   frames.reserve(stack.size());
-  for (const std::uintptr_t address : stack) frames.push_back(name(address));
+  for (const std::uintptr_t address : stack) frames.push_back(name(process_.get(), address));
   return frames;
 }
 
-Frame Symbolizer::name(std::uintptr_t address) {
-  Dwfl_Module* module = dwfl_addrmodule(process_.get(), address);
+Frame Symbolizer::name(const std::string& file, std::uintptr_t offset) {
+  std::shared_ptr<Dwfl>& space = files_[file];
+  if (!space) space = address_space(std::array{LoadedLibrary{.file = file, .base = 0}});
+  return name(space.get(), offset);
+}
+
+Frame Symbolizer::name(Dwfl* space, std::uintptr_t address) {
+  Dwfl_Module* module = dwfl_addrmodule(space, address);
   if (module == nullptr) return {};
   Dwarf_Addr begin = 0;
   Dwarf_Addr end = 0;

@@ -23,6 +23,9 @@ class Symbolizer {
  public:
   std::vector<Frame> name(std::span<const std::uintptr_t> stack);
 
+  /// Names a place in a library that another process has loaded.
+  Frame name(const std::string& file, std::uintptr_t offset);
+
  private:
   struct Symbol {
     std::uintptr_t begin;
@@ -30,10 +33,11 @@ class Symbolizer {
     const char* name;
   };
 
-  Frame name(std::uintptr_t address);
+  Frame name(Dwfl* space, std::uintptr_t address);
   const std::vector<Symbol>& symbols(Dwfl_Module* module);
 
   std::shared_ptr<Dwfl> process_;
+  std::map<std::string, std::shared_ptr<Dwfl>> files_;
   std::map<Dwfl_Module*, std::vector<Symbol>> symbols_;
 };
 

@@ -154,6 +154,7 @@ Death Worker::bury(bool timed_out) {
 
   const LastWords& words = record_->last_words;
   Death death{.stack = {words.stack.begin(), words.stack.begin() + words.depth},
+              .testimony = words.testimony.data(),
               .in_step = record_->steps % 2 == 1,
               .last_step = std::string(record_->last_step())};
   if (timed_out) {

@@ -27,6 +27,7 @@ struct Death {
   Kind kind = Kind::Signal;
   int code = 0;                       // the signal, or the exit status
   std::vector<std::uintptr_t> stack;  // innermost first; each is inside an instruction
+  std::string testimony;              // if the death is a peer's, how it came about
   bool in_step = false;               // or else between steps
   std::string last_step;              // what `Step` was given, most recently
 };
