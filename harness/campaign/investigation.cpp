@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/campaign/validity.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/triage/death.hpp"
 #include "harness/triage/minimize.hpp"
@@ -107,7 +108,10 @@ Json Investigation::conclude() {
   }
   if (std::ranges::any_of(findings, may_damage_heap, &Finding::fault)) lab_.refresh();
   Json all = Json::array();
-  for (const Finding& finding : findings) all.push_back(stored(finding));
+  for (const Finding& finding : findings) {
+    all.emplace_back(stored(finding))["validity"] =
+        judge_validity(finding.fault, settings_.bench.target.release);
+  }
   return all;
 }
 

@@ -1,6 +1,7 @@
 #include "harness/cli/case_options.hpp"
 
 #include <regex>
+#include <set>
 
 #include "harness/generate/skipped.hpp"
 
@@ -36,6 +37,12 @@ void CaseOptions::read_shard(const std::string& text) {
   }
   shard_index_ = std::stoul(parts[1]);
   shard_count_ = std::stoul(parts[2]);
+}
+
+Json CaseOptions::shard() const {
+  Json json = {{"index", shard_index_}, {"count", shard_count_}};
+  if (!ops_.empty()) json["ops"] = std::set<std::string>(ops_.begin(), ops_.end());
+  return json;
 }
 
 void CaseOptions::apply_to(Settings& settings, const TrialOptions& trial) const {

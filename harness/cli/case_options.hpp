@@ -16,7 +16,7 @@ class CaseOptions {
   /// This shard's.
   std::vector<const Schema*> overloads(const Catalog& catalog) const;
   /// For the summary.
-  Json shard() const { return {{"index", shard_index_}, {"count", shard_count_}}; }
+  Json shard() const;
 
  private:
   void read_shard(const std::string& text);

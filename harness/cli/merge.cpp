@@ -1,7 +1,107 @@
-#include "harness/cli/commands.hpp"
+// `atenfuzz merge`: joins shards, campaigns and corpora.
+#include "harness/report/merge.hpp"
+
+#include <fmt/ranges.h>
+
+#include "harness/case/read_json.hpp"
+#include "harness/cli/recorder.hpp"
 
 namespace atenfuzz::cli {
+namespace {
 
-void add_merge(CLI::App& /*app*/, Status& /*status*/) {}
+struct MergeInputs {
+  std::vector<Path> runs;
+  std::vector<Path> corpora;
+  std::vector<Path> empty;  // a shard that never began leaves nothing, or no folder at all
+
+  /// `path` is a run, a folder of runs or a corpus.
+  void add(const Path& path, const Path& out) {
+    namespace fs = std::filesystem;
+    if (is_run_folder(path)) {
+      if (is_within(path, out) && is_within(out, path)) {
+        throw Error("--out: {} is one of the runs to merge; choose another folder", out.string());
+      }
+      runs.push_back(path);
+      if (fs::is_directory(path / "corpus")) corpora.push_back(path / "corpus");
+      return;
+    }
+    if (fs::is_directory(path / "findings")) {
+      throw Error("{} has findings, but no summary.json", path.string());
+    }
+    std::error_code no_such_folder;
+    const std::vector<Path> inside(fs::directory_iterator(path, no_such_folder), {});
+    if (std::ranges::any_of(inside, is_run_folder)) {
+      for (const Path& part : inside) {
+        if (fs::is_directory(part) && !is_within(part, out)) add(part, out);
+      }
+    } else {
+      (fs::exists(path) && !stored_files(path).empty() ? corpora : empty).push_back(path);
+    }
+  }
+};
+
+std::size_t merge_corpora_into(const Path& folder, std::span<const Path> corpora) {
+  const auto [cases, added] = merge_corpora(corpora, folder);
+  fmt::print("Added {} to {}, which now holds {}\n", counted(added, "case"), folder.string(),
+             cases);
+  return cases;
+}
+
+Status run_merge(std::span<const Path> paths, const Path& out) {
+  if (out.empty()) throw Error("--out may not be empty");
+  MergeInputs inputs;
+  for (const Path& path : paths) inputs.add(path, out);
+  if (inputs.runs.empty() && inputs.corpora.empty()) {
+    throw Error("there is nothing to merge: {} holds no run and no case", paths.front().string());
+  }
+  std::vector<std::string> gaps;
+  for (const Path& path : inputs.empty) {
+    if (!std::filesystem::exists(path)) gaps.push_back(path.string() + " does not exist");
+  }
+  const auto require_no_gap = [&] {
+    if (gaps.empty()) return;
+    throw Error("what was merged into {} is incomplete:\n  {}", out.string(),
+                fmt::join(gaps, "\n  "));
+  };
+  if (inputs.runs.empty()) {
+    if (is_run_folder(out)) throw Error("--out: {} holds a run, not a corpus", out.string());
+    merge_corpora_into(out, inputs.corpora);
+    require_no_gap();
+    return Status::Clean;
+  }
+
+  std::vector<StoredRun> parts;
+  std::ranges::transform(inputs.runs, std::back_inserter(parts), read_run);
+  MergedRun merged = merge_runs(std::move(parts));
+  gaps.insert(gaps.begin(), merged.gaps.begin(), merged.gaps.end());
+  merged.summary["complete"] = gaps.empty();
+  if (!inputs.corpora.empty()) {
+    merged.summary["corpus"] = merge_corpora_into(out / "corpus", inputs.corpora);
+  }
+  const RunFolder folder(out);
+  for (const Json& finding : merged.findings) write_finding(out, finding);
+  folder.write_summary(merged.summary);
+  print_summary(merged.summary, out);
+  require_no_gap();
+  return status_of_run(merged.summary);
+}
+
+}  // namespace
+
+void add_merge(CLI::App& app, Status& status) {
+  struct MergeOptions {
+    std::vector<Path> paths;
+    Path out;
+  };
+  const auto options = std::make_shared<MergeOptions>();
+  CLI::App& command = *app.add_subcommand("merge", "Join the shards of a run, or corpora");
+  command.add_option("folders", options->paths, "Runs, folders of runs, and corpora")
+      ->type_name("DIR")
+      ->required();
+  command.add_option("--out", options->out, "Where the whole goes")->type_name("DIR")->required();
+  // Scripts pass the same --torch to every command.
+  command.add_option("--torch")->group("");
+  command.callback([options, &status] { status = run_merge(options->paths, options->out); });
+}
 
 }  // namespace atenfuzz::cli

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "harness/report/text.hpp"
+#include "harness/campaign/unseen.hpp"
+#include "harness/report/overview.hpp"
 #include "harness/triage/finding.hpp"
 
 namespace atenfuzz::cli {
@@ -21,15 +22,34 @@ Json describe(const Settings& settings, const Json& more) {
                {"oracles", std::move(oracles)},
                {"strict", settings.bench.strict},
                {"tolerances", settings.bench.tolerances.to_json()}};
+  json["timeout"] = settings.limits.timeout.count();
+  json["memory_mb"] = settings.limits.memory_mb;
+  if (!settings.known.entries().empty()) {
+    json["known"] = {{"entries", settings.known.entries().size()},
+                     {"digest", settings.known.digest()}};
+  }
+  json["version"] = ATENFUZZ_VERSION;
   json.update(more);
   return json;
 }
 
 }  // namespace
 
+void print_summary(const Json& summary, const Path& out) {
+  fmt::print("{}", describe_summary(summary));
+  if (!out.empty()) fmt::print("Reports are in {}\n", out.string());
+}
+
+Status status_of_run(const Json& summary) {
+  if (summary.contains("inconclusive")) {
+    throw Error("{}", printable(summary["inconclusive"].get<std::string>()));
+  }
+  return summary["new"] > 0 ? Status::NewFindings : Status::Clean;
+}
+
 Recorder::Recorder(const Settings& settings, const Path& out, std::size_t overloads,
                    const Json& more_settings)
-    : summary_(describe(settings, more_settings)), overloads_(overloads) {
+    : settings_(settings), summary_(describe(settings, more_settings)), overloads_(overloads) {
   if (out.empty()) return;
   folder_.emplace(out);
   // A run that is killed must not leave an earlier run's summary behind.
@@ -46,10 +66,17 @@ void Recorder::record(const std::function<void(const OnOverload&)>& campaign) {
       for (const Json& finding : result["findings"]) {
         if (folder_) write_finding(folder_->path(), finding);
       }
+      const Schema* schema = settings_.bench.catalog.find(result["op"].get<std::string>());
+      result["reference"] = schema != nullptr && find_reference(*schema, reference::Backend::Cpu);
       summary_.add(std::move(result));
       ++finished_;
       show_progress();
     });
+    if (!settings_.known.entries().empty()) {
+      for (Json& entry : unseen_entries(settings_, summary_.to_json(true), summary_.findings())) {
+        summary_.add_unseen(std::move(entry));
+      }
+    }
   } catch (const Error&) {
     finish(false);
     throw;
@@ -70,9 +97,9 @@ void Recorder::show_progress() {
 }
 
 Status Recorder::conclude() const {
-  fmt::print("{}", describe_summary(summary_.to_json(true)));
-  if (folder_) fmt::print("Reports are in {}\n", folder_->path().string());
-  return std::ranges::any_of(summary_.findings(), is_new) ? Status::NewFindings : Status::Clean;
+  const Json summary = summary_.to_json(true);
+  print_summary(summary, folder_ ? folder_->path() : Path());
+  return status_of_run(summary);
 }
 
 }  // namespace atenfuzz::cli

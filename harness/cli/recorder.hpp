@@ -12,6 +12,12 @@
 
 namespace atenfuzz::cli {
 
+/// `out` is where its reports are, if it has any.
+void print_summary(const Json& summary, const Path& out);
+
+/// Throws if the run tested next to nothing.
+Status status_of_run(const Json& summary);
+
 class Recorder {
  public:
   /// With no `out`, no file is written. `more_settings` are the command's own, for the summary.
@@ -32,6 +38,7 @@ class Recorder {
  private:
   void show_progress();
 
+  const Settings& settings_;
   std::optional<RunFolder> folder_;
   Summary summary_;
   std::size_t overloads_;

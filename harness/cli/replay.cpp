@@ -5,6 +5,7 @@
 #include "harness/case/wire.hpp"
 #include "harness/cli/options.hpp"
 #include "harness/cli/recorder.hpp"
+#include "harness/report/terminal.hpp"
 
 namespace atenfuzz::cli {
 namespace {
@@ -50,7 +51,7 @@ Corpus load_corpus(const ReplayOptions& options, const Target& target) {
       const Schema* schema = schema_of(stored, catalog);
       if (!selected.empty() && std::ranges::count(selected, schema) == 0) return;
       if (schema == nullptr) {
-        const std::string op = printable(first_line(stored["op"].text()));
+        const std::string op = inert(first_line(stored["op"].text()));
         corpus.lacking[op].push_back(fmt::format("{}: unknown operator '{}'", source, op));
         return;
       }
@@ -97,7 +98,7 @@ Status run_replay(const ReplayOptions& options) {
     const char* note = finding->at("confirmed") == false ? " (unconfirmed)"
                        : finding->at("known") == true    ? " (known)"
                                                          : "";
-    fmt::print("{}: {}{}\n", source, printable(finding->at("title").get<std::string>()), note);
+    fmt::print("{}: {}{}\n", inert(source), inert_value(finding->at("title")), note);
   }
   if (!by_source.empty()) fmt::print("\n");
   return recorder.conclude();

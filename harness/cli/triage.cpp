@@ -1,7 +1,96 @@
+// `atenfuzz triage`: lists a run's findings by cause, worst first.
+#include "harness/case/catalog.hpp"
 #include "harness/cli/commands.hpp"
+#include "harness/oracle/fault.hpp"
+#include "harness/report/overview.hpp"
+#include "harness/report/stored_run.hpp"
+#include "harness/triage/known.hpp"
 
 namespace atenfuzz::cli {
+namespace {
 
-void add_triage(CLI::App& /*app*/, Status& /*status*/) {}
+struct TriageOptions {
+  Path run = "reports/latest";
+  std::vector<std::string> ops;
+  std::vector<std::string> kinds;
+  std::vector<Path> known;
+  bool only_new = false;
+  bool only_known = false;
+  bool as_json = false;
+
+  bool selects(const Json& finding) const {
+    return (ops.empty() || any_glob_names(ops, finding["op"])) &&
+           (kinds.empty() || std::ranges::count(kinds, finding["kind"].get<std::string>()) > 0) &&
+           !(finding["known"] == true ? only_new : only_known);
+  }
+};
+
+Json causes_with_findings(std::span<const Cause> causes) {
+  Json all = Json::array();
+  for (const Cause& cause : causes) {
+    Json& json = all.emplace_back(to_json(cause));
+    json["title"] = cause.findings.front()->at("title");
+    json["case"] = cause.findings.front()->at("case");
+  }
+  return all;
+}
+
+void run_triage(const TriageOptions& options) {
+  const KnownFindings known(options.known);
+  StoredRun run = read_run(options.run);
+  if (run.summary.is_null() && run.findings.empty()) {
+    throw Error("{} holds no run and no finding", options.run.string());
+  }
+  if (!run.summary.is_null() && !run.summary.value("complete", true)) {
+    fmt::print(stderr, "atenfuzz: this run was cut short, or is still going\n");
+  }
+  for (Json& finding : run.findings) {
+    if (known.reason_for(finding) != nullptr) finding["known"] = true;
+  }
+  const std::size_t hidden =
+      std::erase_if(run.findings, [&](const Json& finding) { return !options.selects(finding); });
+  const std::vector<Cause> causes = rank_causes(run.findings);
+  if (options.as_json) return fmt::print("{}", pretty(causes_with_findings(causes)));
+
+  std::size_t listed = 0;
+  for (const Cause& cause : causes) listed += cause.findings.size();
+  fmt::print("{}{}, {} new, with {}", describe_causes(causes), counted(causes.size(), "cause"),
+             std::ranges::count_if(causes, [](const Cause& cause) { return cause.fresh > 0; }),
+             counted(listed, "finding"));
+  if (listed < run.findings.size()) fmt::print("; {} unconfirmed", run.findings.size() - listed);
+  if (hidden > 0) fmt::print("; {} filtered out", hidden);
+  fmt::print("\n");
+  if (listed > 0 && std::filesystem::is_directory(options.run)) {
+    fmt::print("`atenfuzz show ID --out {}` explains one\n", options.run.string());
+  }
+}
+
+}  // namespace
+
+void add_triage(CLI::App& app, Status& /*status*/) {
+  const auto options = std::make_shared<TriageOptions>();
+  CLI::App& command = *app.add_subcommand("triage", "List a run's findings by cause, worst first");
+  command.add_option("run", options->run, "A run's folder, or any folder of findings")
+      ->type_name("DIR")
+      ->capture_default_str();
+  command.add_option("--ops", options->ops, "Only the findings of these operators")
+      ->type_name("GLOB,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--kind", options->kinds, "Only the findings of these kinds")
+      ->check(CLI::IsMember(std::vector<std::string>(kFaultKinds.begin(), kFaultKinds.end())))
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  CLI::Option* only_new =
+      command.add_flag("--new,--only-new", options->only_new, "Only new findings");
+  command.add_flag("--only-known", options->only_known, "Only known findings")->excludes(only_new);
+  command.add_option("--known", options->known, "Findings that have become known since the run")
+      ->type_name("PATH")
+      ->allow_extra_args(false);
+  command.add_flag("--json", options->as_json, "Print the causes as JSON");
+  // Scripts pass the same --torch to every command.
+  command.add_option("--torch")->group("");
+  command.callback([options] { run_triage(*options); });
+}
 
 }  // namespace atenfuzz::cli

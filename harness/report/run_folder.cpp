@@ -5,6 +5,12 @@
 
 namespace atenfuzz {
 
+bool is_finding_id(std::string_view text) {
+  constexpr std::size_t kLength = 16;
+  return text.size() == kLength &&
+         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
 Path finding_file(const Path& run, const std::string& id) {
   return run / "findings" / (id + ".json");
 }
@@ -19,11 +25,8 @@ RunFolder::RunFolder(Path path) : path_(std::move(path)) {
   in_use_ = open_file(path_, O_RDONLY);
   if (flock(in_use_.get(), LOCK_EX | LOCK_NB) == 0) {
     for (const Path& file : files_under(path_ / "findings", {".json"})) {
-      constexpr std::size_t kIdLength = 16;
       const std::string id = file.stem();
-      const bool is_id =
-          id.size() == kIdLength && id.find_first_not_of("0123456789abcdef") == std::string::npos;
-      if (!is_id || file != finding_file(path_, id)) continue;  // it is not ours
+      if (!is_finding_id(id) || file != finding_file(path_, id)) continue;  // it is not ours
       make_folder(path_ / "previous");
       std::filesystem::rename(file, path_ / "previous" / file.filename());
     }

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
-#include "harness/oracle/fault.hpp"
+#include "harness/report/inconclusive.hpp"
+#include "harness/triage/causes.hpp"
 #include "harness/triage/finding.hpp"
 
 namespace atenfuzz {
@@ -24,41 +24,19 @@ double cpu_seconds(decltype(RUSAGE_SELF) who) {
   return seconds(usage.ru_utime) + seconds(usage.ru_stime);
 }
 
-/// The confirmed findings by cause: new ones first, then the worst kind, then the most widespread.
-Json causes_of(std::vector<const Json*> findings) {
-  struct Cause {
-    std::size_t kind = kFaultKinds.size();
-    std::size_t fresh = 0;
-    std::set<std::string> ops;
-    std::vector<std::string> ids;
-  };
-  std::ranges::sort(findings, {}, [](const Json* f) {
-    return std::tuple(!is_new(*f), f->at("op"), f->at("id"));
-  });
-  std::map<std::string, Cause> by_name;
-  for (const Json* finding : findings) {
-    Cause& cause = by_name[finding->at("cause")];
-    cause.kind = std::min<std::size_t>(
-        cause.kind, std::ranges::find(kFaultKinds, finding->at("kind").get<std::string>()) -
-                        kFaultKinds.begin());
-    cause.fresh += is_new(*finding) ? 1 : 0;
-    cause.ops.insert(finding->at("op"));
-    cause.ids.push_back(finding->at("id"));
-  }
-  std::vector<std::pair<std::string, Cause>> ranked(by_name.begin(), by_name.end());
-  std::ranges::stable_sort(ranked, {}, [](const auto& entry) {
-    const Cause& cause = entry.second;
-    return std::tuple(cause.fresh == 0, cause.kind, -std::ssize(cause.ops));
-  });
+Json causes_with_new_ones_first(std::span<const Json> findings) {
+  std::vector<Cause> ranked = rank_causes(findings);
+  std::ranges::stable_partition(ranked, [](const Cause& cause) { return cause.fresh > 0; });
   Json causes = Json::array();
-  for (const auto& [name, cause] : ranked) {
-    causes.push_back({{"cause", name},
-                      {"kind", kFaultKinds.at(cause.kind)},
-                      {"new", cause.fresh},
-                      {"ops", cause.ops},
-                      {"ids", cause.ids}});
-  }
+  for (const Cause& cause : ranked) causes.push_back(to_json(cause));
   return causes;
+}
+
+void add_each_count(Json& totals, const Json& counts) {
+  for (const auto& [name, count] : counts.items()) {
+    Json& total = totals[name];
+    total = (total.is_null() ? 0 : total.get<std::uint64_t>()) + count.get<std::uint64_t>();
+  }
 }
 
 }  // namespace
@@ -67,26 +45,43 @@ Summary::Summary(Json settings)
     : settings_(std::move(settings)), earlier_child_seconds_(cpu_seconds(RUSAGE_CHILDREN)) {}
 
 void Summary::add(Json result) {
-  Json& op = ops_[result["op"]];
-  for (const char* count : kCounts) totals_[count] += result.value(count, std::uint64_t{0});
-  if (op.is_null()) op = Json::object();
-  for (const char* count : {"cases", "accepted", "compared", "unsupported"}) {
-    op[count] = op.value(count, std::uint64_t{0}) + result.value(count, std::uint64_t{0});
-  }
-  for (const auto& [edge, cases] : result["edges"].items()) {
-    Json& total = op["edges"][edge];
-    total = (total.is_null() ? 0 : total.get<std::uint64_t>()) + cases.get<std::uint64_t>();
-  }
-  if (result.contains("rejection")) op["rejection"] = result["rejection"];
-  if (op["accepted"] > 0) op.erase("rejection");
-  for (const auto& [name, uses] : result["exemptions"].items()) {
+  add_counts(result);
+  add_overload(result["op"], result);
+  for (Json& finding : result["findings"]) add_finding(std::move(finding));
+}
+
+void Summary::add_counts(const Json& counts) {
+  for (const char* count : kCounts) totals_[count] += counts.value(count, std::uint64_t{0});
+  const Json exemptions = counts.value("exemptions", Json::object());
+  for (const auto& [name, uses] : exemptions.items()) {
     exemptions_[name] += uses.get<std::uint64_t>();
   }
-  peak_worker_mb_ = std::max(peak_worker_mb_, result.value("peak_worker_mb", std::uint64_t{0}));
-  for (Json& finding : result["findings"]) {
-    const auto [position, is_first] = positions_.try_emplace(finding["id"], findings_.size());
-    (is_first ? findings_.emplace_back() : findings_[position->second]) = std::move(finding);
+  peak_worker_mb_ = std::max(peak_worker_mb_, counts.value("peak_worker_mb", std::uint64_t{0}));
+}
+
+void Summary::add_overload(const std::string& name, const Json& counts) {
+  Json& op = ops_.try_emplace(name, Json::object()).first->second;
+  for (const char* count : {"cases", "accepted", "compared", "unsupported"}) {
+    op[count] = op.value(count, std::uint64_t{0}) + counts.value(count, std::uint64_t{0});
   }
+  if (counts.contains("edges")) add_each_count(op["edges"], counts["edges"]);
+  for (const char* member : {"reference", "rejection"}) {
+    if (counts.contains(member)) op[member] = counts[member];
+  }
+  if (op["accepted"] > 0) op.erase("rejection");
+}
+
+void Summary::add_finding(Json finding) {
+  const auto [position, is_first] = positions_.try_emplace(finding["id"], findings_.size());
+  (is_first ? findings_.emplace_back() : findings_[position->second]) = std::move(finding);
+}
+
+void Summary::add_unseen(Json entry) {
+  const auto [position, is_first] = unseen_.try_emplace(compact(entry["entry"]), entry);
+  if (is_first) return;
+  Json& earlier = position->second;
+  earlier["share"] = earlier["share"].get<double>() + entry["share"].get<double>();
+  if (entry["retried"] == true) earlier["retried"] = true;
 }
 
 std::uint64_t Summary::total(const std::string& count) const {
@@ -94,10 +89,6 @@ std::uint64_t Summary::total(const std::string& count) const {
 }
 
 Json Summary::to_json(bool is_complete) const {
-  std::vector<const Json*> confirmed;
-  for (const Json& finding : findings_) {
-    if (finding["confirmed"] == true) confirmed.push_back(&finding);
-  }
   const double seconds =
       cpu_seconds(RUSAGE_SELF) + cpu_seconds(RUSAGE_CHILDREN) - earlier_child_seconds_;
   Json json = {{"format", kFormat}};
@@ -108,10 +99,22 @@ Json Summary::to_json(bool is_complete) const {
   for (const char* count : kCounts) json[count] = total(count);
   json["findings"] = findings_.size();
   json["new"] = std::ranges::count_if(findings_, is_new);
-  json["unconfirmed"] = findings_.size() - confirmed.size();
-  json["causes"] = causes_of(std::move(confirmed));
+  json["unconfirmed"] = std::ranges::count_if(
+      findings_, [](const Json& finding) { return finding["confirmed"] == false; });
+  json["causes"] = causes_with_new_ones_first(findings_);
+  json["stale"] = Json::array();
+  const bool is_shard = json.value(Json::json_pointer("/shard/count"), 1) > 1;
+  for (auto [text, entry] : unseen_) {
+    if (entry["share"] > 1 - 1e-9) {
+      entry.erase("share");
+      json["stale"].push_back(std::move(entry));
+    } else if (is_shard) {
+      json["unseen"].push_back(std::move(entry));
+    }
+  }
   json["exemptions"] = exemptions_;
   json["ops"] = ops_;
+  if (const auto why = why_inconclusive(json); why && is_complete) json["inconclusive"] = *why;
   return json;
 }
 

@@ -18,8 +18,17 @@ class Summary {
   /// Adds or replaces members that describe the run.
   void describe(const Json& members) { settings_.update(members); }
 
-  /// A finding replaces an earlier one of the same id.
+  /// Takes what came of an overload's cases: its counts and its findings.
   void add(Json result);
+
+  /// The parts of `add`: to the totals; to one overload's counts.
+  void add_counts(const Json& counts);
+  void add_overload(const std::string& name, const Json& counts);
+  /// It replaces an earlier one of the same id.
+  void add_finding(Json finding);
+
+  /// A known entry that a `share` of its overloads did not show. It is stale once none did.
+  void add_unseen(Json entry);
 
   const std::vector<Json>& findings() const { return findings_; }
   std::uint64_t total(const std::string& count) const;
@@ -35,6 +44,7 @@ class Summary {
   std::uint64_t peak_worker_mb_ = 0;
   std::vector<Json> findings_;
   std::map<std::string, std::size_t> positions_;  // of the findings, by id
+  std::map<std::string, Json> unseen_;            // by the entry's text
 };
 
 }  // namespace atenfuzz

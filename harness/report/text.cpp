@@ -5,12 +5,11 @@
 #include <algorithm>
 #include <vector>
 
+#include "harness/report/terminal.hpp"
+#include "harness/triage/severity.hpp"
+
 namespace atenfuzz {
 namespace {
-
-std::string plain(const Json& value) {
-  return printable(value.is_string() ? value.get<std::string>() : compact(value));
-}
 
 std::string describe_value(const Json& value);
 
@@ -27,27 +26,27 @@ std::string describe_list(const Json& list) {
 std::string describe_value(const Json& value) {
   if (value.is_null()) return "None";
   if (value.is_array()) return describe_list(value);
-  if (!value.is_object()) return plain(value);
+  if (!value.is_object()) return inert_value(value);
   std::vector<std::string> details;
   for (const auto& [name, member] : value.items()) {
     if (name != "dtype" && name != "shape" && !member.empty()) {
-      details.push_back(printable(name) + '=' + describe_value(member));
+      details.push_back(inert(name) + '=' + describe_value(member));
     }
   }
-  const std::string tensor = plain(value.value("dtype", Json("tensor"))) +
+  const std::string tensor = inert_value(value.value("dtype", Json("tensor"))) +
                              describe_value(value.value("shape", Json::array()));
   return details.empty() ? tensor : fmt::format("{}({})", tensor, fmt::join(details, ", "));
 }
 
 std::string describe_outcome(const Json& outcome) {
-  std::string text = plain(outcome.value("outcome", Json("")));
+  std::string text = inert_value(outcome.value("outcome", Json("")));
   for (const auto& [name, member] : outcome.items()) {
     if (is_one_of(name, {"outcome", "stack", "calls", "error"}) && !member.is_number()) continue;
-    const std::string shown = member.is_string() ? printable(first_line(member.get<std::string>()))
-                                                 : describe_value(member);
+    const std::string shown =
+        member.is_string() ? inert(first_line(member.get<std::string>())) : describe_value(member);
     text += is_one_of(name, {"outputs", "message", "rule", "signal"})
                 ? ": " + shown
-                : fmt::format("; {} {}", printable(name), shown);
+                : fmt::format("; {} {}", inert(name), shown);
   }
   return text;
 }
@@ -57,18 +56,55 @@ std::string describe_stack(const Json& stack) {
   std::vector<std::string> frames;
   for (const Json& frame : stack) {
     if (frames.size() == kFrames || !frame.is_object()) break;
-    const std::string function = plain(frame.value("function", Json("")));
+    const std::string function = inert_value(frame.value("function", Json("")));
     frames.push_back(fmt::format("{} ({})", function.empty() ? "?" : function,
-                                 plain(frame.value("module", Json("")))));
+                                 inert_value(frame.value("module", Json("")))));
   }
   return fmt::to_string(fmt::join(frames, "\n            "));
 }
 
-std::string describe_cause(const Json& cause) {
-  const Json& ops = cause["ops"];
-  const std::string others = ops.size() > 1 ? fmt::format(" and {} more", ops.size() - 1) : "";
-  return fmt::format("{:<8}  {}\n          {}{}: {}\n", plain(cause["kind"]), plain(cause["cause"]),
-                     plain(ops[0]), others, plain(cause["ids"][0]));
+std::string describe_target(const Json& target) {
+  return fmt::format("{} {} on {}", inert_value(target.value("name", Json("libtorch"))),
+                     inert_value(target["release"]), inert_value(target["device"]));
+}
+
+/// What the finding's oracle holds a call to.
+std::string_view ground_of_expectation(const Json& finding) {
+  constexpr std::pair<std::string_view, std::string_view> kGrounds[] = {
+      {"reference", "the reference, which follows PyTorch's documentation, gives this"},
+      {"against", "the second implementation gives this"},
+      {"uninit", "a result may not depend on what fresh memory holds"},
+      {"variant", "in-place, out= and _foreach_ forms must agree with the functional one"},
+      {"layout", "the same values in new, contiguous tensors give this"},
+      {"batch", "an empty or zero-dim input must behave as larger ones do"},
+      {"backward", "an accepted call must give the gradient of what it computes"},
+      {"device", "the CPU gives this"},
+  };
+  if (finding["kind"] == "assert") return "an internal assert is no way to reject a call";
+  if (finding["kind"] == "memory") return "a call must keep to its own memory";
+  if (finding["kind"] != "mismatch") return "no call may crash or hang, valid or not";
+  for (const auto& [oracle, ground] : kGrounds) {
+    if (finding["oracle"] == oracle) return ground;
+  }
+  return "its oracle requires this";
+}
+
+std::string describe_blame(const Json& finding) {
+  const std::string target = describe_target(finding["target"]);
+  if (finding.contains("against") && finding["oracle"] == "against") {
+    const std::string second = describe_target(finding["against"]);
+    const std::string wrong = finding.value("wrong", "unknown");
+    if (wrong == "target") return fmt::format("{}; the reference sides with {}", target, second);
+    if (wrong == "against") return fmt::format("{}; the reference sides with {}", second, target);
+    if (wrong == "both") return fmt::format("both {} and {}, by the reference", target, second);
+    return fmt::format("{} or {}; the reference cannot say which", target, second);
+  }
+  const std::string validity = validity_of(finding);
+  if (validity == "invalid") return target + ", which should reject this invalid call cleanly";
+  const bool has_twin = finding["kind"] == "mismatch" && finding["expected"].contains("calls");
+  return target + (has_twin ? ", in this call or the other" : "") +
+         (validity == "valid" ? "; the call is valid"
+                              : "; the reference cannot say whether the call is valid");
 }
 
 }  // namespace
@@ -76,64 +112,38 @@ std::string describe_cause(const Json& cause) {
 std::string describe_call(const Json& stored_case) {
   std::vector<std::string> args;
   for (const auto& [name, value] : stored_case["args"].items()) {
-    args.push_back(printable(name) + '=' + describe_value(value));
+    args.push_back(inert(name) + '=' + describe_value(value));
   }
-  return fmt::format("{}({})", plain(stored_case.value("op", Json(""))), fmt::join(args, ", "));
+  return fmt::format("{}({})", inert_value(stored_case.value("op", Json(""))),
+                     fmt::join(args, ", "));
 }
 
-std::string explain_finding(const Json& finding) {
-  std::string text = plain(finding["title"]) + "\n\n";
-  const auto line = [&](std::string_view label, const std::string& content) {
-    text += fmt::format("  {:<8}  {}\n", label, content);
+std::string explain_finding(const Json& finding, std::string_view needs) {
+  std::string text = paint(Ink::Bold, inert_value(finding["title"])) + "\n\n";
+  const auto line = [&](std::string_view label, std::string_view content) {
+    text += fmt::format("  {}  {}\n", paint(Ink::Faint, fmt::format("{:<8}", label)), content);
   };
-  const Json& target = finding["target"];
   const Json& expected = finding["expected"];
   line("call", describe_call(finding["case"]));
-  line("expected", describe_outcome(expected));
+  line("expected", paint(Ink::Green, describe_outcome(expected)));
+  line("because", ground_of_expectation(finding));
   for (const Json& call : expected.value("calls", Json::array())) {
     if (call.is_object() && call.contains("args")) line("as in", describe_call(call));
   }
-  line("actual", describe_outcome(finding["actual"]));
+  line("actual", paint(Ink::Red, describe_outcome(finding["actual"])));
   if (finding["actual"].contains("stack")) {
     line("stack", describe_stack(finding["actual"]["stack"]));
   }
-  line("cause", plain(finding["cause"]));
-  line("kind", fmt::format("{} ({}), by the {} oracle", plain(finding["kind"]),
-                           plain(finding["symptom"]), plain(finding["oracle"])));
-  line("target", fmt::format("{} on {}", plain(target["release"]), plain(target["device"])));
-  line("id", fmt::format("{}, {}, {}", plain(finding["id"]),
+  line("wrong", describe_blame(finding));
+  if (!needs.empty()) line("needs", inert(needs));
+  line("cause", inert_value(finding["cause"]));
+  line("kind", fmt::format("{} ({}), by the {} oracle", inert_value(finding["kind"]),
+                           inert_value(finding["symptom"]), inert_value(finding["oracle"])));
+  line("id", fmt::format("{}, {}, {}", inert_value(finding["id"]),
                          finding["confirmed"] == true ? "confirmed" : "not confirmed",
                          counted(finding["hits"], "hit")));
-  if (finding["known"] == true) line("known", plain(finding.value("reason", Json("yes"))));
+  if (finding["known"] == true) line("known", inert_value(finding.value("reason", Json("yes"))));
   return text;
-}
-
-std::string describe_summary(const Json& summary) {
-  constexpr std::size_t kMostCauses = 15;
-  const Json& causes = summary["causes"];
-  const std::size_t fresh =
-      std::ranges::count_if(causes, [](const Json& cause) { return cause["new"] > 0; });
-  std::string text;
-  for (std::size_t i = 0; i < std::min(fresh, kMostCauses); ++i) text += describe_cause(causes[i]);
-  if (fresh > kMostCauses) text += fmt::format("... and {} more\n", fresh - kMostCauses);
-  if (fresh > 0) text += '\n';
-  const auto count = [&](const char* name) { return summary[name].get<std::uint64_t>(); };
-  text +=
-      fmt::format("{}, {} new; {}, {} new, {} unconfirmed\n", counted(causes.size(), "cause"),
-                  fresh, counted(count("findings"), "finding"), count("new"), count("unconfirmed"));
-  if (summary.contains("corpus")) {
-    const std::string blocks =
-        summary.contains("blocks") ? counted(count("blocks"), "block") + " reached, " : "";
-    text += fmt::format("{}{} in the corpus\n", blocks, counted(count("corpus"), "case"));
-  }
-  const Json& target = summary["target"];
-  return text +
-         fmt::format(
-             "{} {} on {}: {}, {}, {} accepted, {} compared, {} unsupported, {:.1f} CPU seconds\n",
-             plain(target["name"]), plain(target["release"]), plain(target["device"]),
-             counted(summary["ops"].size(), "overload"), counted(count("cases"), "case"),
-             count("accepted"), count("compared"), count("unsupported"),
-             summary["cpu_seconds"].get<double>());
 }
 
 }  // namespace atenfuzz

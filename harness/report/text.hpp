@@ -1,5 +1,4 @@
-// Findings and summaries as text for a terminal. What came from a file or from LibTorch is made
-// printable.
+// A finding as text for a terminal. What came from a file or from LibTorch is made inert.
 #pragma once
 
 #include <string>
@@ -11,10 +10,8 @@ namespace atenfuzz {
 /// A stored case as one line that reads like a call.
 std::string describe_call(const Json& stored_case);
 
-/// What was called, what was expected and what happened.
-std::string explain_finding(const Json& finding);
-
-/// The new causes, worst first, and then the totals.
-std::string describe_summary(const Json& summary);
+/// What was called, what was expected and why, what happened, and which side is wrong. `needs` is
+/// what the fault needs, if anything is to be said of that.
+std::string explain_finding(const Json& finding, std::string_view needs = {});
 
 }  // namespace atenfuzz

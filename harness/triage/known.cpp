@@ -34,12 +34,25 @@ bool mentions_dtype(const Json& value, std::string_view dtype) {
          std::ranges::any_of(value, [&](const Json& item) { return mentions_dtype(item, dtype); });
 }
 
-Release release_of(const Json& finding) {
-  return parse_release(finding["target"]["release"].get<std::string>()).value_or(Release{});
+Release release_of_target(const Json& target) {
+  return parse_release(target["release"].get<std::string>()).value_or(Release{});
 }
+
+Release release_of(const Json& finding) { return release_of_target(finding["target"]); }
 
 Json only_release_of(const Json& finding) {
   return {{"from", to_string(release_of(finding))}, {"through", to_string(release_of(finding))}};
+}
+
+/// What it takes to tell later whether the fault is gone. A long case is not worth its room.
+std::optional<Json> example_of(const Json& finding) {
+  constexpr std::size_t kMostBytes = 2000;
+  if (!finding.contains("oracle") || compact(finding["case"]).size() > kMostBytes) return {};
+  Json example = {{"target", finding["target"].value("name", "libtorch")}};
+  if (finding["oracle"] == "against") example["against"] = finding.at("against").at("name");
+  example["oracle"] = finding["oracle"];
+  example["case"] = finding["case"];
+  return example;
 }
 
 void add_entry(Json& document, const Json& finding, const Acceptance& acceptance) {
@@ -57,10 +70,13 @@ void add_entry(Json& document, const Json& finding, const Acceptance& acceptance
   const auto is_same_rule = [&](Json other) {
     if (!acceptance.by_cause || !other.contains("ops") || !other["ops"].is_array()) return false;
     other["ops"] = Json::array();
+    other.erase("example");
     return other == entry;
   };
   const auto same = std::ranges::find_if(entries, is_same_rule);
   Json& added = same != entries.end() ? *same : entries.emplace_back(entry);
+  const std::optional<Json> example = example_of(finding);
+  if (example && !added.contains("example")) added["example"] = *example;
   if (!acceptance.by_cause) return;
   // Without its overload's name, a glob would stand for every overload.
   const auto op = finding["op"].get<std::string>();
@@ -80,8 +96,8 @@ void KnownFindings::Entry::read_scope(const Field& field) {
 }
 
 void KnownFindings::Entry::read(const Field& field) {
-  field.allow_only(
-      {"id", "title", "cause", "ops", "kind", "dtype", "device", "releases", "reason", "link"});
+  field.allow_only({"id", "title", "cause", "ops", "kind", "dtype", "device", "releases", "reason",
+                    "link", "example"});
   read_scope(field);
   id = optional_text(field, "id");
   cause = optional_text(field, "cause");
@@ -102,25 +118,38 @@ void KnownFindings::Entry::read(const Field& field) {
   }
   reason = field["reason"].text();
   if (reason.empty()) field["reason"].fail("a reason may not be empty");
+  text = field.json();
+  text.erase("example");
+  if (const auto given = field.find("example")) {
+    given->allow_only({"target", "against", "oracle", "case"});
+    for (const char* name : {"target", "oracle"}) (*given)[name].text();
+    const std::string& op = (*given)["case"]["op"].text();
+    if (id) op_of_id = op;
+    example = given->json();
+  } else if (id && text.value("title", Json()).is_string()) {
+    const std::string title = text["title"];
+    const std::string op = title.substr(0, title.find(": "));
+    if (contains_any(op, {"::"}) && !contains_any(op, {" "})) op_of_id = op;
+  }
+}
+
+bool KnownFindings::Entry::is_in_scope(const Json& target) const {
+  const Release release = release_of_target(target);
+  const auto actual_device = target["device"].get<std::string>();
+  return (!device || actual_device == *device || actual_device.starts_with(*device + ':')) &&
+         release >= from.value_or(release) && release <= through.value_or(release);
 }
 
 bool KnownFindings::Entry::covers(const Json& finding) const {
   const auto meets = [](const std::optional<std::string>& wanted, const Json& actual) {
     return !wanted || *wanted == actual.get_ref<const std::string&>();
   };
-  const Json& target = finding["target"];
-  if (!meets(id, finding["id"]) || !meets(cause, finding["cause"]) ||
-      !meets(kind, finding["kind"])) {
-    return false;
-  }
-  const Release release = release_of(finding);
-  const auto actual_device = target["device"].get<std::string>();
-  return (ops.empty() || any_glob_names(ops, finding["op"])) &&
-         (!device || actual_device == *device || actual_device.starts_with(*device + ':')) &&
+  return meets(id, finding["id"]) && meets(cause, finding["cause"]) &&
+         meets(kind, finding["kind"]) && is_in_scope(finding["target"]) &&
+         (ops.empty() || any_glob_names(ops, finding["op"])) &&
          // Before it is minimized, a case has dtypes that its fault does not need.
          (!dtype || (finding.value("minimized", true) &&
-                     mentions_dtype(finding["case"]["args"], name(*dtype)))) &&
-         release >= from.value_or(release) && release <= through.value_or(release);
+                     mentions_dtype(finding["case"]["args"], name(*dtype))));
 }
 
 KnownFindings::KnownFindings(std::span<const Path> paths) {
@@ -131,7 +160,7 @@ KnownFindings::KnownFindings(std::span<const Path> paths) {
       const Field document(json, source);
       document.check_format();
       document.allow_only({"format", "description", "device", "releases", "entries"});
-      Entry scope;
+      Entry scope{.file = file};
       scope.read_scope(document);
       const Field entries = document["entries"];
       for (std::size_t i = 0; i < entries.length(); ++i) {
@@ -139,6 +168,12 @@ KnownFindings::KnownFindings(std::span<const Path> paths) {
       }
     }
   }
+}
+
+std::string KnownFindings::digest() const {
+  std::uint64_t sum = 0;
+  for (const Entry& entry : entries_) sum += stable_hash(compact(entry.text));
+  return fmt::format("{:016x}", sum);
 }
 
 const std::string* KnownFindings::reason_for(const Json& finding) const {

@@ -28,10 +28,22 @@ class KnownFindings {
     std::optional<Release> from, through;
     std::string reason;
 
+    Path file;
+    Json text;             // as it is written, without its example
+    Json example;          // a call that showed it, if any: `target`, `oracle` and `case`
+    std::string op_of_id;  // if the example or the title tells which overload the id is of
+
     void read_scope(const Field& field);
     void read(const Field& field);
+    /// Whether it is meant for that target's release and device.
+    bool is_in_scope(const Json& target) const;
     bool covers(const Json& finding) const;
   };
+
+  std::span<const Entry> entries() const { return entries_; }
+
+  /// Tells one set of entries from another, wherever their files are.
+  std::string digest() const;
 
  private:
   std::vector<Entry> entries_;

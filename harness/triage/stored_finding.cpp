@@ -18,6 +18,12 @@ Json read_finding(const Path& file) {
   for (const char* name : {"expected", "actual"}) finding[name].require_object();
   for (const char* name : {"confirmed", "known"}) finding[name].boolean();
   for (const char* name : {"release", "device"}) finding["target"][name].text();
+  for (const char* name : {"validity", "wrong"}) {
+    if (json.contains(name)) finding[name].text();
+  }
+  if (json.contains("against")) {
+    for (const char* name : {"name", "release", "device"}) finding["against"][name].text();
+  }
   finding["hits"].integer();
   finding["case"]["args"].require_object();
   return json;

@@ -80,3 +80,42 @@ def test_a_dtype_that_a_crash_does_not_need_does_not_make_it_known(atenfuzz):
     tensors = [tensor([1], "float64"), tensor([0], "float16", origin="numpy")]
     crash = case("_foreach_mul_.Scalar", self=tensors, scalar=2)
     assert atenfuzz.replay(crash, "--known", known, torch="2.1.0").status == NEW_FINDINGS
+
+
+FIXED_SINCE = case("_foreach_mul_.Scalar", self=[tensor([0], "float16", origin="numpy")], scalar=2)
+
+
+def stale(result):
+    return [each["entry"] for each in result.summary["stale"]]
+
+
+def test_a_known_finding_that_has_been_fixed_is_reported_and_the_job_passes(atenfuzz):
+    old = atenfuzz.replay(FIXED_SINCE, torch="2.1.0")
+    [crash] = old.findings
+    atenfuzz("accept", old.out, "--known", "known.json", "--reason", "reported")
+    new = atenfuzz.replay(FIXED_SINCE, "--known", "known.json")
+    assert new.status == CLEAN
+    assert [entry["id"] for entry in stale(new)] == [crash["id"]]
+    assert crash["id"] in new.stdout
+    assert "no longer fails" in new.stdout
+    assert stale(atenfuzz.replay(case("neg", self=tensor([1])), "--known", "known.json")) == []
+
+
+def test_a_fault_that_the_runs_cases_merely_missed_is_not_stale(atenfuzz, accept):
+    accept("known.json")
+    again = atenfuzz.replay(case("fft_rfft", self=tensor([4])), "--known", "known.json")
+    assert again.findings == []
+    assert stale(again) == []
+
+
+def test_only_entries_that_the_run_could_have_shown_are_stale(atenfuzz):
+    entries = [
+        {"ops": ["neg"], "kind": "crash", "reason": "it ran"},
+        {"ops": ["neg", "abs"], "reason": "abs did not run"},
+        {"ops": ["neg"], "releases": {"through": "2.1.0"}, "reason": "another release"},
+        {"ops": ["neg"], "device": "cuda", "reason": "another device"},
+        {"id": "0123456789abcdef", "reason": "of any overload"},
+    ]
+    options = ["--cases", 10, "--known", atenfuzz.write("known.json", {"entries": entries})]
+    assert stale(atenfuzz.run("neg", *options)) == entries[:1]
+    assert stale(atenfuzz.run("neg", *options, "--oracles", "reference")) == []

@@ -1,0 +1,30 @@
+// Joins the shards of a run, or several campaigns, into one run's reports.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/report/stored_run.hpp"
+
+namespace atenfuzz {
+
+struct MergedRun {
+  Json summary;
+  std::vector<Json> findings;
+  /// A sentence for each shard that is missing or incomplete.
+  std::vector<std::string> gaps;
+};
+
+/// The order of the parts does not matter. Throws if one is repeated, or belongs to another run.
+MergedRun merge_runs(std::vector<StoredRun> parts);
+
+struct MergedCorpus {
+  std::size_t cases;  // in the folder now
+  std::size_t added;
+};
+
+/// Adds to `out` the cases that it lacks, each once.
+MergedCorpus merge_corpora(std::span<const Path> corpora, const Path& out);
+
+}  // namespace atenfuzz

@@ -1,0 +1,25 @@
+// Reads a run's folder back.
+#pragma once
+
+#include <vector>
+
+#include "harness/support/json.hpp"
+
+namespace atenfuzz {
+
+struct StoredRun {
+  Path path;
+  Json summary;  // null for a folder of findings alone, or one finding
+  std::vector<Json> findings;
+};
+
+/// Whether a run has written, or begun to write, its reports there.
+bool is_run_folder(const Path& path);
+
+/// The members that docs/reports.md requires are all there, each of its type.
+StoredRun read_run(const Path& path);
+
+/// `name` is a finding's file, or else the start of the id of just one finding of `run`.
+Json find_finding(const std::string& name, const Path& run);
+
+}  // namespace atenfuzz

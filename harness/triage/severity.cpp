@@ -1,0 +1,29 @@
+#include "harness/triage/severity.hpp"
+
+namespace atenfuzz {
+
+std::string validity_of(const Json& finding) {
+  if (finding.contains("validity")) return finding["validity"];
+  if (finding["oracle"] != "reference" || finding["kind"] != "mismatch") return "unknown";
+  return finding["symptom"] == "accepts-invalid" ? "invalid" : "valid";
+}
+
+Severity severity_of(const Json& finding) {
+  const std::string validity = validity_of(finding);
+  const auto by_validity = [&](Severity if_valid, Severity if_unknown, Severity if_invalid) {
+    return validity == "valid" ? if_valid : validity == "invalid" ? if_invalid : if_unknown;
+  };
+  const std::string kind = finding["kind"];
+  const std::string symptom = finding["symptom"];
+  if (symptom == "accepts-invalid") return Severity::MissingCheck;
+  if (kind == "assert" ||
+      is_one_of(symptom, {"rejects-valid", "backward-fails", "resize-warning"})) {
+    return by_validity(Severity::ErrorOnValid, Severity::Error, Severity::MissingCheck);
+  }
+  if (kind == "mismatch" || symptom == "writes-read-only") {
+    return by_validity(Severity::WrongResult, Severity::WrongResult, Severity::MissingCheck);
+  }
+  return by_validity(Severity::CrashOnValid, Severity::Crash, Severity::CrashOnInvalid);
+}
+
+}  // namespace atenfuzz

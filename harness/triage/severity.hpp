@@ -1,0 +1,48 @@
+// How much a finding matters to someone who calls the operator.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "harness/support/json.hpp"
+
+namespace atenfuzz {
+
+/// Worst first. A crash stands for a stray access and a hang too. Where neither "valid" nor
+/// "invalid" is said, the reference cannot tell.
+enum class Severity : std::uint8_t {
+  WrongResult,
+  CrashOnValid,
+  ErrorOnValid,
+  Crash,
+  Error,
+  CrashOnInvalid,
+  MissingCheck,
+};
+
+struct SeverityInfo {
+  std::string_view name;  // in reports
+  std::string_view description;
+};
+
+inline constexpr std::array<SeverityInfo, 7> kSeverities = {{
+    {"wrong-result", "A wrong result, with no error"},
+    {"crash-on-valid", "A crash or a hang on a valid call"},
+    {"error-on-valid", "An error or a warning on a valid call"},
+    {"crash", "A crash or a hang on a call that may be invalid"},
+    {"error", "An internal error on a call that may be invalid"},
+    {"crash-on-invalid", "A missing check: an invalid call crashes or hangs"},
+    {"missing-check", "A missing check: an invalid call returns, or trips an assert"},
+}};
+
+inline const SeverityInfo& info(Severity severity) {
+  return kSeverities.at(static_cast<std::size_t>(severity));
+}
+
+/// Of a stored finding's call: `valid`, `invalid` or `unknown`.
+std::string validity_of(const Json& finding);
+
+Severity severity_of(const Json& finding);
+
+}  // namespace atenfuzz
