@@ -89,6 +89,20 @@ c10::Storage copy_to(const c10::Storage& storage, c10::Device destination) {
   return bytes.to(bytes.options().device(destination)).storage();
 }
 
+/// A backend that has no generator of its own draws from the CPU's.
+at::Generator default_generator(c10::Device owner) {
+  try {
+    return at::globalContext().defaultGenerator(owner);
+  } catch (const c10::Error&) {
+    return at::detail::getDefaultCPUGenerator();
+  }
+}
+
+at::Generator seeded(at::Generator generator, std::uint64_t seed) {
+  generator.set_current_seed(seed);
+  return generator;
+}
+
 class Importer {
  public:
   Importer(Values values, c10::Device device, std::vector<at::Tensor>& tensors)
@@ -106,7 +120,7 @@ class Importer {
         const c10::Device named(std::string(value.text, value.integer));
         return named == device ? device_ : named;
       }
-      case Tag::Generator: return at::detail::createCPUGenerator(value.integer);
+      case Tag::Generator: return seeded(default_generator(device_).clone(), value.integer);
       case Tag::Tensor: return tensors_.emplace_back(tensor(value));
       case Tag::List: return list(type, value.integer);
       default: return {};
@@ -134,7 +148,10 @@ class Importer {
     c10::Storage made(c10::Storage::use_byte_size_t(), spec.storage_bytes,
                       HostAllocator::own(spec.storage), spec.borrowed ? nullptr : &allocator,
                       !spec.borrowed);
-    if (!device_.is_cpu() && !spec.wrapped_number) made = copy_to(made, device_);
+    if (!device_.is_cpu() && !spec.wrapped_number) {
+      made = copy_to(made, device_);
+      if (spec.borrowed) made.unsafeGetStorageImpl()->set_resizable(false);
+    }
     if (has_aliases_) storages_.emplace_back(&owner, made);
     return made;
   }
@@ -252,14 +269,18 @@ class Exporter {
 
 bool has_kernel(const c10::OperatorHandle& overload) {
   // The dump is the one account of an operator's kernels that every release gives.
-  const std::string state = overload.dumpState();
-  const std::string backend = toString(c10::computeDispatchKey({}, c10::kStrided, device));
-  for (const std::string& key :
-       {backend + ":", std::string("CompositeExplicitAutograd"),
-        std::string("CompositeImplicitAutograd["), std::string("catchall")}) {
-    if (state.find('\n' + key) != std::string::npos) return true;
+  const auto lists = [state = overload.dumpState()](const std::string& key) {
+    return state.find('\n' + key) != std::string::npos;
+  };
+  const c10::DispatchKey backend = c10::computeDispatchKey({}, c10::kStrided, device);
+#if TORCH_SINCE(2, 1)
+  // A fallback takes every operator, and is meant for those that the CPU has.
+  if (c10::Dispatcher::singleton().hasBackendFallbackForDispatchKey(backend) && lists("CPU:")) {
+    return true;
   }
-  return false;
+#endif
+  return lists(std::string(toString(backend)) + ':') || lists("CompositeExplicitAutograd") ||
+         lists("CompositeImplicitAutograd[") || lists("catchall");
 }
 
 void describe(const c10::OperatorHandle& overload, void (*visit)(const Schema&, void*),
@@ -397,13 +418,15 @@ void differentiate(const Call& call) {
 
 bool call(const Call& call, Result& result) {
   const c10::OperatorHandle& overload = overloads[call.overload];
+  const c10::Device chosen = call.on_cpu ? c10::Device(c10::kCPU) : device;
   const bool built = attempt(result.error, [&] {
-    Importer importer(call.arguments, call.on_cpu ? c10::Device(c10::kCPU) : device,
-                      state.arguments);
+    Importer importer(call.arguments, chosen, state.arguments);
     for (const c10::Argument& argument : overload.schema().arguments()) {
       state.stack.push_back(importer.next(argument.type()));
     }
-    if (call.reseed) at::Generator(at::detail::getDefaultCPUGenerator()).set_current_seed(kSeed);
+    if (!call.reseed) return;
+    seeded(default_generator(c10::kCPU), kSeed);
+    if (!chosen.is_cpu()) seeded(default_generator(chosen), kSeed);
   });
   if (!built) return false;
 
@@ -438,6 +461,15 @@ void finish() {
   warnings.messages.clear();
 }
 
+const char* use_device(const char* name) {
+  Thrown error{};
+  attempt(error, [&] {
+    device = c10::Device(name);
+    c10::computeDispatchKey({}, c10::kStrided, device);  // not every type of device has one
+  });
+  return error.message;
+}
+
 void install_hooks() {
   c10::SetCPUAllocator(&allocator, UINT8_MAX);
   // Otherwise every exception builds a backtrace, at 2 ms each.
@@ -459,13 +491,13 @@ extern "C" __attribute__((visibility("default"))) const char* atenfuzz_open_adap
   Thrown error{};
   attempt(error, [&] {
     host = given;
-    device = c10::Device(given.device);
     install_hooks();
     configuration = at::show_config();
   });
   adapter = {.release = {TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR, TORCH_VERSION_PATCH},
              .configuration = configuration.c_str(),
              .dtype_named = dtype_named,
+             .use_device = use_device,
              .for_each_schema = for_each_schema,
              .call = call,
              .finish = finish};

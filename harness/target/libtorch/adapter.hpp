@@ -101,7 +101,6 @@ struct Result {
 struct Host {
   void* (*allocate)(std::size_t size);
   void (*release)(void* block);
-  const char* device;
 };
 
 struct Adapter {
@@ -109,6 +108,8 @@ struct Adapter {
   const char* configuration;  // as `torch.__config__.show()`
   /// The number of the dtype with this C++ name, or -1.
   std::int32_t (*dtype_named)(const char* name);
+  /// Chooses the target's device, which is the CPU until then. It gives null, or why it failed.
+  const char* (*use_device)(const char* name);
   void (*for_each_schema)(void (*visit)(const Schema& schema, void* context), void* context);
   /// False if the arguments could not be built; `result.error` then says why.
   bool (*call)(const Call& call, Result& result);

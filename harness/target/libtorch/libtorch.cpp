@@ -6,6 +6,7 @@
 #include <set>
 
 #include "harness/support/error.hpp"
+#include "harness/support/text.hpp"
 #include "harness/target/libtorch/adapter_cache.hpp"
 #include "harness/target/libtorch/arguments.hpp"
 #include "harness/target/libtorch/results.hpp"
@@ -36,12 +37,9 @@ adapter::Adapter load_adapter(const Installation& installation, const TargetOpti
   const adapter::Host host{.allocate = [](std::size_t size) -> void* {
                              return guarded_memory::allocate(size, kAlignment);
                            },
-                           .release = guarded_memory::release,
-                           .device = options.device.c_str()};
+                           .release = guarded_memory::release};
   adapter::Adapter adapter{};
-  if (const char* error = open(host, adapter)) {
-    throw Error("cannot open LibTorch on the device '{}': {}", options.device, error);
-  }
+  if (const char* error = open(host, adapter)) throw Error("cannot open LibTorch: {}", error);
   return adapter;
 }
 
@@ -62,13 +60,19 @@ std::vector<Schema> list_schemas(const adapter::Adapter& adapter, const DTypeCod
 
 /// Loads the user's libraries, whose operators join the default ones.
 Catalog load_catalog(const adapter::Adapter& adapter, const DTypeCodes& codes,
-                     std::span<const Path> libraries) {
-  std::vector<Schema> schemas = list_schemas(adapter, codes);
-  if (libraries.empty()) return Catalog(std::move(schemas));
+                     const TargetOptions& options) {
   std::set<std::string> built_in;
-  for (const Schema& schema : schemas) built_in.insert(schema.op);
-  for (const Path& library : libraries) load_library(library);
-  schemas = list_schemas(adapter, codes);
+  if (!options.libraries.empty()) {
+    for (const Schema& schema : list_schemas(adapter, codes)) built_in.insert(schema.op);
+  }
+  for (const Path& library : options.libraries) load_library(library);
+  // Only now, since a backend names its device as it is loaded.
+  if (const char* error = adapter.use_device(options.device.c_str())) {
+    throw Error("cannot open LibTorch on the device '{}': {}{}", options.device, error,
+                options.libraries.empty() ? "\nAn out-of-tree backend needs --load." : "");
+  }
+  std::vector<Schema> schemas = list_schemas(adapter, codes);
+  if (built_in.empty()) return Catalog(std::move(schemas));
   for (Schema& schema : schemas) schema.is_default |= !built_in.contains(schema.op);
   return Catalog(std::move(schemas));
 }
@@ -103,6 +107,14 @@ TargetInfo describe(const adapter::Adapter& adapter, const DTypeCodes& codes,
   return info;
 }
 
+/// Every tensor of a case goes to the device, so a call that needs one on the CPU cannot be made.
+bool needs_the_cpu(const Failure& failure) {
+  return failure.kind == Failure::Kind::Rejection &&
+         contains_any(lower_case(failure.message),
+                      {"be on cpu", "and on cpu", "cpu int64 tensor", "expects cpu tensor",
+                       "types in nnpack", "compressed tensor instance need to be on the same"});
+}
+
 class LibTorch final : public Target {
  public:
   LibTorch(const Installation& installation, const TargetOptions& options, std::vector<Path> code)
@@ -110,7 +122,7 @@ class LibTorch final : public Target {
         adapter_(load_adapter(installation, options)),
         codes_(adapter_),
         info_(describe(adapter_, codes_, options)),
-        catalog_(load_catalog(adapter_, codes_, options.libraries)),
+        catalog_(load_catalog(adapter_, codes_, options)),
         arguments_(codes_, info_.release),
         // A loaded library may have replaced any kernel with one that crashes.
         can_warm_up_(options.device == "cpu" && options.threads == 1 && options.libraries.empty()) {
@@ -140,6 +152,9 @@ class LibTorch final : public Target {
                   info_.device, why.substr(0, why.find('\n')));
     }
     Outcome outcome = read_outcome(result, schema, arguments_.sources(), codes_);
+    if (outcome.failure && info_.device != "cpu" && needs_the_cpu(*outcome.failure)) {
+      outcome.failure->kind = Failure::Kind::Unsupported;
+    }
     if (options.backward && outcome.accepted()) read_backward(result, codes_, outcome);
     adapter_.finish();
     if (guarded_memory::take_canary_damage()) outcome.damage = {Damage::Symptom::OutOfBoundsWrite};
