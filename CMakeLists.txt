@@ -3,6 +3,7 @@ project(atenfuzz VERSION 0.1.0 LANGUAGES CXX)
 
 option(ATENFUZZ_CUDA "Build the CUDA backend if nvcc is found" ON)
 option(ATENFUZZ_FUZZING "Build `fuzz` and fuzzers/ if libFuzzer and Capstone are found" ON)
+option(ATENFUZZ_STATIC "Link libdw and Capstone statically, where they have archives" OFF)
 option(ATENFUZZ_TESTS "Build the Catch2 tests" OFF)
 option(ATENFUZZ_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -39,8 +40,21 @@ if(ATENFUZZ_TESTS)
   enable_testing()
 endif()
 
+if(SKBUILD)
+  # pip puts these in the environment's bin/ and share/.
+  set(CMAKE_INSTALL_BINDIR "${SKBUILD_SCRIPTS_DIR}")
+  set(CMAKE_INSTALL_DATADIR "${SKBUILD_DATA_DIR}/share")
+endif()
+include(GNUInstallDirs)
+
 add_subdirectory(reference_impl)
 add_subdirectory(harness)
 if(ATENFUZZ_CAN_FUZZ)
   add_subdirectory(fuzzers EXCLUDE_FROM_ALL)
 endif()
+
+set_target_properties(atenfuzz PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS atenfuzz COMPONENT program)
+install(PROGRAMS scripts/atenfuzz-slurm TYPE BIN COMPONENT program)
+install(DIRECTORY corpora reports/schema DESTINATION "${CMAKE_INSTALL_DATADIR}/atenfuzz"
+  COMPONENT program)

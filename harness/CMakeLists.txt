@@ -5,8 +5,21 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(DW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
+if(ATENFUZZ_STATIC)
+  list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
+endif()
 find_library(DW_LIBRARY dw REQUIRED)
 find_library(ELF_LIBRARY elf REQUIRED)
+set(elfutils ${DW_LIBRARY} ${ELF_LIBRARY})
+if(DW_LIBRARY MATCHES "\\.a$")
+  # An archive does not bring what it needs. Only later releases of elfutils need zstd.
+  find_library(Z_LIBRARY z REQUIRED)
+  find_library(LZMA_LIBRARY lzma REQUIRED)
+  find_library(BZ2_LIBRARY bz2 REQUIRED)
+  find_library(ZSTD_LIBRARY libzstd.a)
+  list(APPEND elfutils ${Z_LIBRARY} ${LZMA_LIBRARY} ${BZ2_LIBRARY}
+    $<$<BOOL:${ZSTD_LIBRARY}>:${ZSTD_LIBRARY}>)
+endif()
 
 # Makes `text` the constant `atenfuzz::embedded::NAME`, in the header `embedded/NAME.hpp`.
 function(embed name text)
@@ -52,7 +65,7 @@ target_include_directories(atenfuzz_harness PRIVATE "${CMAKE_CURRENT_BINARY_DIR}
 target_include_directories(atenfuzz_harness SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${DW_INCLUDE_DIR})
 target_link_libraries(atenfuzz_harness
   PUBLIC atenfuzz_reference fmt::fmt-header-only nlohmann_json::nlohmann_json
-  PRIVATE ${DW_LIBRARY} ${ELF_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE ${elfutils} ${CMAKE_DL_LIBS})
 if(can_fuzz)
   target_include_directories(atenfuzz_harness SYSTEM PRIVATE ${CAPSTONE_INCLUDE_DIR})
   target_link_libraries(atenfuzz_harness PRIVATE ${CAPSTONE_LIBRARY} ${LIBFUZZER_LIBRARY})

@@ -5,7 +5,9 @@ file(GLOB_RECURSE operator_sources CONFIGURE_DEPENDS ops/*.cpp)
 
 # Parsing the headers is most of the cost of a file, so each family is compiled as one unit.
 add_library(atenfuzz_reference STATIC ${shared_sources} ${operator_sources})
-target_include_directories(atenfuzz_reference PUBLIC "${PROJECT_SOURCE_DIR}")
+add_library(atenfuzz::reference ALIAS atenfuzz_reference)
+target_include_directories(atenfuzz_reference PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+target_compile_features(atenfuzz_reference INTERFACE cxx_std_20)
 set_target_properties(atenfuzz_reference PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${shared_sources} PROPERTIES UNITY_GROUP shared)
 set(families)
@@ -31,10 +33,29 @@ if(ATENFUZZ_HAS_CUDA)
   endforeach()
   target_sources(atenfuzz_reference PRIVATE cuda/device.cu)
   set_target_properties(atenfuzz_reference PROPERTIES CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON)
+  # A project that compiles no CUDA itself would not link its runtime.
+  target_link_libraries(atenfuzz_reference INTERFACE "$<INSTALL_INTERFACE:CUDA::cudart_static>")
 else()
   target_sources(atenfuzz_reference PRIVATE cuda/absent.cpp)
   set_source_files_properties(cuda/absent.cpp PROPERTIES UNITY_GROUP shared)
 endif()
+
+# The CMake package: `find_package(atenfuzz)` gives `atenfuzz::reference`.
+include(CMakePackageConfigHelpers)
+set(package "${CMAKE_INSTALL_LIBDIR}/cmake/atenfuzz")
+set(headers "${CMAKE_INSTALL_INCLUDEDIR}/atenfuzz")
+set_target_properties(atenfuzz_reference PROPERTIES EXPORT_NAME reference)
+configure_file(atenfuzz-config.cmake.in atenfuzz-config.cmake @ONLY)
+write_basic_package_version_file(atenfuzz-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(TARGETS atenfuzz_reference EXPORT atenfuzz-targets COMPONENT reference
+  INCLUDES DESTINATION "${headers}")
+install(EXPORT atenfuzz-targets NAMESPACE atenfuzz:: DESTINATION "${package}" COMPONENT reference)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/atenfuzz-config.cmake"
+  "${CMAKE_CURRENT_BINARY_DIR}/atenfuzz-config-version.cmake"
+  DESTINATION "${package}" COMPONENT reference)
+install(FILES reference.hpp DESTINATION "${headers}/reference_impl" COMPONENT reference)
+install(DIRECTORY core DESTINATION "${headers}/reference_impl" COMPONENT reference
+  FILES_MATCHING PATTERN "*.hpp")
 
 if(ATENFUZZ_TESTS)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)

@@ -92,8 +92,8 @@ Path fetch(Release release) {
   const CommandResult result = run_command(command);
   if (!result.found) {
     throw Error(
-        "fetching PyTorch {} needs micromamba (https://mamba.readthedocs.io); install it, or give "
-        "--torch the path of an installation",
+        "fetching PyTorch {} needs micromamba (https://mamba.readthedocs.io); install it, or "
+        "`pip install torch numpy`, or give --torch the path of an installation",
         version);
   }
   if (!result.succeeded) {
@@ -101,6 +101,20 @@ Path fetch(Release release) {
   }
   write_atomically(complete, "");
   return prefix;
+}
+
+/// A program that is installed in an environment belongs to it, whether or not that is active.
+Installation default_installation() {
+  const Path beside = fs::read_symlink("/proc/self/exe").replace_filename("python3");
+  for (const Path& python : {beside, Path("python3")}) {
+    if (const auto package = torch_package_of(python)) {
+      fmt::print(stderr, "atenfuzz: using the PyTorch in {}\n", package->string());
+      return installation_at(*package, python);
+    }
+  }
+  fmt::print(stderr, "atenfuzz: python3 has no torch package, so PyTorch {} is used\n",
+             to_string(kDefaultRelease));
+  return installation_at(fetch(kDefaultRelease));
 }
 
 }  // namespace
@@ -114,8 +128,8 @@ Path cache_folder() {
 
 Installation find_installation(const std::string& choice) {
   if (choice.empty()) {
-    const auto package = torch_package_of("python3");
-    return package ? installation_at(*package, "python3") : installation_at(fetch(kDefaultRelease));
+    static const Installation installation = default_installation();
+    return installation;
   }
   if (const auto release = parse_release(choice)) return installation_at(fetch(*release));
   if (fs::is_directory(choice)) return installation_at(choice);

@@ -14,8 +14,8 @@ struct Installation {
   std::optional<Path> python;  // the one that imports it, if that is known
 };
 
-/// `choice` is a release, a path, or empty for the active Python's PyTorch; if that has none, the
-/// default release.
+/// `choice` is a release, a path, or empty for the PyTorch of the Python beside this program, or
+/// else of the one on the path, or else the default release.
 Installation find_installation(const std::string& choice);
 
 /// Where fetched releases and compiled adapters are kept.
