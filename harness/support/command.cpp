@@ -2,13 +2,42 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <csignal>
 
 #include "harness/support/error.hpp"
 #include "harness/support/files.hpp"
 
 namespace atenfuzz {
+namespace {
+
+constexpr int kNotFoundStatus = 127;
+
+/// Runs the command in a process group that is ended if `parent` dies. A compiler that outlived a
+/// killed run would write into the cache while the next run does.
+[[noreturn]] void watch_over(char* const* argv, const Descriptor& log, pid_t parent) {
+  setpgid(0, 0);
+  std::signal(SIGTERM, SIG_DFL);
+  std::signal(SIGHUP, [](int) { kill(0, SIGTERM); });
+  prctl(PR_SET_PDEATHSIG, SIGHUP);
+  if (getppid() != parent) _exit(1);
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(log.get(), STDOUT_FILENO);
+  dup2(log.get(), STDERR_FILENO);
+  pid_t child = 0;
+  if (const int error = posix_spawnp(&child, argv[0], nullptr, nullptr, argv, environ)) {
+    dprintf(STDERR_FILENO, "%s", std::strerror(error));
+    _exit(kNotFoundStatus);
+  }
+  int status = 1;
+  waitpid(child, &status, 0);
+  _exit(status == 0 ? 0 : 1);
+}
+
+}  // namespace
 
 std::string CommandResult::tail() const {
   constexpr std::size_t kBytes = 2000;
@@ -24,19 +53,16 @@ CommandResult run_command(std::vector<std::string> arguments) {
 
   const TemporaryFolder folder;
   const Path log = folder.path() / "output";
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return {.output = std::strerror(error)};
+  const Descriptor log_file = open_file(log, O_WRONLY | O_CREAT);
+  const pid_t parent = getpid();
+  const pid_t watcher = checked(fork(), "start " + arguments[0]);
+  if (watcher == 0) watch_over(argv.data(), log_file, parent);
 
   int status = 0;
-  checked(waitpid(child, &status, 0), "wait for " + arguments[0]);
-  return {.found = true, .succeeded = status == 0, .output = read_file(log)};
+  checked(waitpid(watcher, &status, 0), "wait for " + arguments[0]);
+  return {.found = !WIFEXITED(status) || WEXITSTATUS(status) != kNotFoundStatus,
+          .succeeded = status == 0,
+          .output = read_file(log)};
 }
 
 }  // namespace atenfuzz

@@ -2,12 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <fstream>
 
 #include "harness/support/error.hpp"
 #include "harness/support/text.hpp"
@@ -23,6 +23,41 @@ void for_each_chunk(const Path& path, const std::function<void(std::string_view)
   std::array<char, 1 << 16> buffer;
   while (const auto size = checked(read(file.get(), buffer.data(), buffer.size()), attempt)) {
     visit({buffer.data(), static_cast<std::size_t>(size)});
+  }
+}
+
+/// Locks what was opened at `path`. False if another process has renamed or removed it meanwhile.
+bool lock_in_place(const Descriptor& opened, const Path& path) {
+  flock(opened.get(), LOCK_EX);  // a file system without locks still serves one process
+  struct stat held{};
+  struct stat named{};
+  return fstat(opened.get(), &held) == 0 && lstat(path.c_str(), &named) == 0 &&
+         held.st_ino == named.st_ino;
+}
+
+bool replace_contents(const Descriptor& file, std::string_view text) {
+  struct stat before{};
+  if (fstat(file.get(), &before) != 0 || (before.st_size > 0 && ftruncate(file.get(), 0) != 0)) {
+    return false;
+  }
+  while (!text.empty()) {
+    const ssize_t count = write(file.get(), text.data(), text.size());
+    if (count < 0) return false;
+    text.remove_prefix(count);
+  }
+  return close(dup(file.get())) == 0;  // a network file system tells only then that it is full
+}
+
+constexpr std::string_view kTemporaryPrefix = "atenfuzz-temporary-";
+
+void remove_abandoned_folders(const Path& parent) {
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(parent, ignored)) {
+    if (!entry.path().filename().string().starts_with(kTemporaryPrefix)) continue;
+    const Descriptor folder(open(entry.path().c_str(), O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    struct stat status{};
+    const bool is_ours = fstat(folder.get(), &status) == 0 && status.st_uid == geteuid();
+    if (is_ours && flock(folder.get(), LOCK_EX | LOCK_NB) == 0) fs::remove_all(entry, ignored);
   }
 }
 
@@ -72,14 +107,18 @@ void for_each_line(const Path& path,
 
 void write_atomically(const Path& path, std::string_view text) {
   if (path.has_parent_path()) make_folder(path.parent_path());
-  const Path partial = fmt::format("{}.{}.partial", path.string(), getpid());
-  std::ofstream file(partial, std::ios::binary);
-  file << text;
-  file.close();
-  if (!file || rename(partial.c_str(), path.c_str()) != 0) {
+  // A folder's writers take turns at one name, so what a killed one leaves is the next one's start.
+  const Path partial = path.parent_path() / fmt::format(".atenfuzz-{}.partial", geteuid());
+  const std::string attempt = "write " + path.string();
+  Descriptor file;
+  do {
+    constexpr int kFlags = O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC;
+    file = Descriptor(checked(open(partial.c_str(), kFlags, 0666), attempt));
+  } while (!lock_in_place(file, partial));
+  if (!replace_contents(file, text) || rename(partial.c_str(), path.c_str()) != 0) {
     const std::string cause = std::strerror(errno);
     unlink(partial.c_str());
-    throw Error("cannot write {}: {}", path.string(), cause);
+    throw Error("cannot {}: {}", attempt, cause);
   }
 }
 
@@ -104,7 +143,9 @@ std::vector<Path> files_under(const Path& path,
   if (!fs::is_directory(path)) return {path};
   std::vector<Path> files;
   for (const auto& entry : fs::recursive_directory_iterator(path)) {
-    if (!entry.is_directory() &&
+    // macOS and Emacs leave such files beside those that a user has copied or is editing.
+    const std::string name = entry.path().filename();
+    if (!entry.is_directory() && !name.starts_with("._") && !name.starts_with(".#") &&
         is_one_of(lower_case(entry.path().extension().string()), extensions)) {
       files.push_back(entry.path());
     }
@@ -120,17 +161,35 @@ Descriptor lock_file(const Path& path) {
   return file;
 }
 
+Descriptor lock_folder(const Path& path, Holder holder) {
+  Descriptor folder(open(path.c_str(), O_DIRECTORY | O_CLOEXEC));
+  flock(folder.get(), holder == Holder::Reader ? LOCK_SH : LOCK_EX);
+  return folder;
+}
+
 TemporaryFolder::TemporaryFolder() {
-  std::string name = fs::temp_directory_path() / "atenfuzz-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw Error("cannot create the folder {}: {}", name, std::strerror(errno));
-  }
-  path_ = name;
+  const char* chosen = std::getenv("TMPDIR");
+  const Path parent = fs::absolute(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp");
+  remove_abandoned_folders(parent);
+  // Until it is locked, another process may take it for an abandoned one.
+  do {
+    std::string name = parent / fmt::format("{}XXXXXX", kTemporaryPrefix);
+    if (mkdtemp(name.data()) == nullptr) {
+      throw Error("cannot create a temporary folder in {}: {}; set TMPDIR to another place",
+                  parent.string(), std::strerror(errno));
+    }
+    path_ = name;
+    const int opened = open(name.c_str(), O_DIRECTORY | O_CLOEXEC);
+    if (opened < 0 && errno != ENOENT) checked(opened, "open " + name);
+    in_use_ = Descriptor(opened);
+  } while (!lock_in_place(in_use_, path_));
+  path_ /= "files";  // which its user is free to lock
+  make_folder(path_);
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  fs::remove_all(path_.parent_path(), ignored);
 }
 
 }  // namespace atenfuzz

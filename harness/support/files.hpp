@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <initializer_list>
@@ -57,7 +58,13 @@ std::vector<Path> files_under(const Path& path, std::initializer_list<std::strin
 /// Waits until no other process holds `path`, and holds it while the result lives.
 Descriptor lock_file(const Path& path);
 
-/// A new folder, removed with its contents on destruction.
+/// The same for a folder, which any number of readers may hold together. It holds nothing if there
+/// is no such folder, or its file system has no locks.
+enum class Holder : std::uint8_t { Reader, Writer };
+Descriptor lock_folder(const Path& path, Holder holder);
+
+/// A new folder, removed with its contents on destruction. If its process is killed, the next one
+/// that is made removes it.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -69,6 +76,7 @@ class TemporaryFolder {
 
  private:
   Path path_;
+  Descriptor in_use_;  // locked
 };
 
 }  // namespace atenfuzz
