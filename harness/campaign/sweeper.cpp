@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "harness/campaign/probe.hpp"
 #include "harness/generate/generator.hpp"
 
 namespace atenfuzz {
@@ -51,11 +52,9 @@ void Sweeper::go_on(const Schema& schema, Attendant& attendant) const {
   Hazards& probe_hazards = progress.experience.probe_hazards;
   bool may_probe = true;
   const auto probe = [&](const Case& call) {
+    if (!may_probe) return Outcome{};
     const double luck = Dice(progress.next_index).real(0, 1);
-    if (!may_probe || luck >= probe_hazards.allowance(call)) return Outcome{};
-    Outcome outcome = attendant.probe(call);
-    probe_hazards.add(call, false);
-    return outcome;
+    return probe_if_safe(call, attendant, probe_hazards, luck).value_or(Outcome{});
   };
   const Bench& bench = settings_.bench;
   const Workshop workshop{bench.catalog, bench.target, settings_.max_elements, probe};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/campaign/probe.hpp"
 #include "harness/case/wire.hpp"
 
 namespace atenfuzz {
@@ -16,6 +17,11 @@ using enum Explorer::Move;
 constexpr Explorer::Move kMoves[] = {Vary,    Vary,    Vary,      Vary,    Vary,    Vary,
                                      Provoke, Provoke, Provoke,   Provoke, Provoke, Fresh,
                                      Fresh,   Fresh,   CarryOver, Splice};
+
+/// A kept case has children for the whole campaign, and those of a large one would be slow.
+bool is_lasting_parent(const Case& test_case, const Outcome& outcome) {
+  return is_good_parent(test_case, outcome) && !has_large_argument(test_case);
+}
 
 }  // namespace
 
@@ -82,8 +88,7 @@ Case Explorer::fresh() {
   Theme theme = is_in_turn ? theme_at(lore_.fresh_cases++, workshop_.target.dtypes,
                                       workshop_.max_elements, dice_)
                            : mutator_.any_theme(dice_);
-  theme.dtype = lore_.dtypes.improve(theme.dtype, dice_);
-  if (theme.extent != Extent::Empty) dtype_on_trial_ = theme.dtype;
+  dtype_on_trial_ = lore_.dtypes.put_on_trial(theme, dice_);
   return mutator_.composer().compose(theme, dice_);
 }
 
@@ -163,7 +168,7 @@ void Explorer::learn(const Outcome& outcome) {
   if (dtype_on_trial_ && stored_ == nullptr) lore_.dtypes.add(*dtype_on_trial_, outcome);
   if (stored_ != nullptr) {
     is_news(case_, outcome);
-    stored_->is_good_parent = is_good_parent(case_, outcome) && !has_large_argument(case_);
+    stored_->is_good_parent = is_lasting_parent(case_, outcome);
   } else if (Entry* entry = keep_if_news(case_, outcome)) {
     keep_input();
     entries_.push_back(entry);
@@ -187,7 +192,7 @@ bool Explorer::is_news(const Case& test_case, const Outcome& outcome) {
 
 Explorer::Entry* Explorer::keep_if_news(const Case& test_case, const Outcome& outcome) {
   Entry* entry = is_news(test_case, outcome) ? commons_.corpus.add(test_case, false) : nullptr;
-  if (entry != nullptr && is_good_parent(test_case, outcome) && !has_large_argument(test_case)) {
+  if (entry != nullptr && is_lasting_parent(test_case, outcome)) {
     entry->is_good_parent = true;
     entry->dtypes_to_try = reference::kComputedDTypeCount;
   }
@@ -195,11 +200,9 @@ Explorer::Entry* Explorer::keep_if_news(const Case& test_case, const Outcome& ou
 }
 
 Outcome Explorer::probe(const Case& call) {
-  if (dice_.real(0, 1) >= lore_.probe_hazards.allowance(call)) return {};
-  Outcome outcome = attendant_.probe(call);
-  lore_.probe_hazards.add(call, false);
-  keep_if_news(call, outcome);
-  return outcome;
+  auto outcome = probe_if_safe(call, attendant_, lore_.probe_hazards, dice_.real(0, 1));
+  if (outcome) keep_if_news(call, *outcome);
+  return std::move(outcome).value_or(Outcome{});
 }
 
 }  // namespace atenfuzz

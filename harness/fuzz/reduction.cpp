@@ -7,18 +7,19 @@
 #include "harness/case/wire.hpp"
 #include "harness/case/write_json.hpp"
 #include "harness/fuzz/fuzz.hpp"
+#include "harness/fuzz/sightings.hpp"
 #include "harness/fuzz/tracer.hpp"
-#include "harness/triage/finding.hpp"
 
 namespace atenfuzz {
 namespace {
 
 struct Candidate {
+  const Schema* schema;
   std::string bytes;
   std::string line;
 
   explicit Candidate(const Case& test_case)
-      : bytes(encode(test_case)), line(compact(to_json(test_case))) {}
+      : schema(test_case.schema), bytes(encode(test_case)), line(compact(to_json(test_case))) {}
 };
 
 /// Values are most of a stored case, and many paths do not depend on those of a float.
@@ -31,11 +32,25 @@ Case without_values(Case test_case) {
   return test_case;
 }
 
+/// The cases that the release cannot run go to `foreign`, as they are.
+std::vector<Candidate> read_candidates(const Path& path, const Bench& bench,
+                                       std::vector<std::string>& foreign) {
+  const Descriptor from_reduction = lock_folder(path, Holder::Reader);
+  std::vector<Candidate> candidates;
+  for_each_stored_case(path, [&](const Field& stored, const std::string&) {
+    if (fits_release(stored, bench.catalog, bench.target.release)) {
+      candidates.emplace_back(read_case(stored, bench.catalog));
+    } else {
+      foreign.push_back(compact(stored.json()));
+    }
+  });
+  return candidates;
+}
+
 class Sieve {
  public:
   explicit Sieve(const Settings& settings)
-      : catalog_(settings.bench.catalog),
-        feedback_(settings.target, Guidance::Blocks),
+      : feedback_(settings.target, Guidance::Blocks),
         tracer_(settings, feedback_, scratch_.path()) {}
 
   /// Keeps, in order, the candidates that reach a new block or show a new fault. If `among` is
@@ -48,11 +63,10 @@ class Sieve {
       return (among == nullptr || among->contains(feature)) && seen.insert(feature).second;
     };
     std::erase_if(candidates, [&](const Candidate& candidate) {
-      const Tracer::Trace trace =
-          tracer_.run(decode(candidate.bytes, catalog_), Lab::Wait::UnlessLarge);
+      const Tracer::Trace trace = tracer_.run(*candidate.schema, candidate.bytes);
       auto wanted = std::ranges::count_if(trace.news, is_wanted);
       for (const Fault& fault : trace.faults) {
-        wanted += is_wanted(stable_hash(id_of(fault))) ? 1 : 0;
+        wanted += is_wanted(Sightings::key_of(fault)) ? 1 : 0;
       }
       return wanted == 0;
     });
@@ -66,7 +80,6 @@ class Sieve {
   }
 
  private:
-  const Catalog& catalog_;
   TemporaryFolder scratch_;
   Feedback feedback_;
   Tracer tracer_;
@@ -77,14 +90,7 @@ class Sieve {
 Reduction reduce_corpus(const Settings& settings, const Path& path) {
   const Catalog& catalog = settings.bench.catalog;
   Reduction reduction;
-  std::vector<Candidate> candidates;
-  for_each_stored_case(path, [&](const Field& stored, const std::string&) {
-    if (fits_release(stored, catalog, settings.bench.target.release)) {
-      candidates.emplace_back(read_case(stored, catalog));
-    } else {
-      reduction.lines.push_back(compact(stored.json()));
-    }
-  });
+  std::vector<Candidate> candidates = read_candidates(path, settings.bench, reduction.lines);
   if (candidates.empty()) {
     throw Error("no case was run: {} holds none that this release supports", path.string());
   }

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "harness/campaign/investigation.hpp"
+#include "harness/case/wire.hpp"
 #include "harness/report/text.hpp"
 
 namespace atenfuzz {
@@ -69,7 +70,7 @@ void Standalone::test(std::string_view input) {
 }
 
 void Standalone::examine(const Case& test_case) {
-  Tracer::Trace trace = tracer_.run(test_case, Lab::Wait::UnlessLarge);
+  Tracer::Trace trace = tracer_.run(*test_case.schema, encode(test_case));
   for (const std::uint64_t feature : trace.news) {
     show_feature(counters_.data(), Dice(feature).bits() % (counters_.size() * 8));
   }

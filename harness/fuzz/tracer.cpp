@@ -9,7 +9,7 @@ Tracer::Tracer(const Settings& settings, Feedback& feedback, const Path& scratch
       feedback_(feedback),
       lab_(settings, scratch, std::bind_front(&Tracer::run_in_worker, this)) {}
 
-Tracer::Trace Tracer::run(const Case& test_case, Lab::Wait wait) {
+Tracer::Trace Tracer::run(const Schema& schema, std::string_view bytes) {
   // LibTorch's caches grow towards the memory cap.
   constexpr std::uint64_t kCasesForEachWorker = 20'000;
   if (lab_.tally().cases >= kCasesForEachWorker) {
@@ -18,7 +18,7 @@ Tracer::Trace Tracer::run(const Case& test_case, Lab::Wait wait) {
   }
   Trace trace;
   *news_count_ = 0;
-  lab_.perform(encode(test_case), *test_case.schema, wait,
+  lab_.perform(bytes, schema, Lab::Wait::UnlessLarge,
                [&](Fault fault) { trace.faults.push_back(std::move(fault)); });
   if (std::ranges::any_of(trace.faults, may_damage_heap)) lab_.refresh();
   trace.news = news_.items().first(*news_count_);

@@ -17,7 +17,8 @@ class Tracer {
 
   Tracer(const Settings& settings, Feedback& feedback, const Path& scratch);
 
-  Trace run(const Case& test_case, Lab::Wait wait);
+  /// Takes a case of that overload as `encode` gives it.
+  Trace run(const Schema& schema, std::string_view bytes);
 
   /// Makes every feature new again.
   void forget();

@@ -97,6 +97,12 @@ bool DTypeRecord::is_refused(DType dtype) const {
   return !accepted_[index] && refusals_[index] >= 2;
 }
 
+std::optional<DType> DTypeRecord::put_on_trial(Theme& theme, Dice& dice) const {
+  theme.dtype = improve(theme.dtype, dice);
+  // Many operators return early for an empty tensor, whatever its dtype.
+  return theme.extent != Extent::Empty ? std::optional(theme.dtype) : std::nullopt;
+}
+
 DType DTypeRecord::improve(DType dtype, Dice& dice) const {
   if (!is_refused(dtype) || dice.one_in(8)) return dtype;
   std::vector<DType> taken;

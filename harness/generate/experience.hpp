@@ -10,6 +10,7 @@
 #include "harness/case/catalog.hpp"
 #include "harness/case/outcome.hpp"
 #include "harness/generate/dice.hpp"
+#include "harness/generate/theme.hpp"
 
 namespace atenfuzz {
 
@@ -46,10 +47,14 @@ class DTypeRecord {
   bool is_taken(DType dtype) const { return accepted_[static_cast<std::size_t>(dtype)]; }
   /// Whether it has been refused more than once, and never taken.
   bool is_refused(DType dtype) const;
+  /// Improves the theme's dtype, and gives it if a call on that theme will tell whether it is
+  /// taken.
+  std::optional<DType> put_on_trial(Theme& theme, Dice& dice) const;
+
+ private:
   /// Usually an accepted dtype in place of one that has only been refused.
   DType improve(DType dtype, Dice& dice) const;
 
- private:
   std::array<bool, reference::kDTypeCount> accepted_;
   std::array<std::uint32_t, reference::kDTypeCount> refusals_;
 };

@@ -53,9 +53,7 @@ void Generator::learn(const Case& test_case, const Outcome& outcome) {
 Case Generator::fresh(std::uint64_t number, Dice& dice) {
   Theme theme =
       theme_at(number, composer_.workshop.target.dtypes, composer_.workshop.max_elements, dice);
-  theme.dtype = experience_.dtypes.improve(theme.dtype, dice);
-  // Many operators return early for an empty tensor, whatever its dtype.
-  dtype_on_trial_ = theme.extent != Extent::Empty ? std::optional(theme.dtype) : std::nullopt;
+  dtype_on_trial_ = experience_.dtypes.put_on_trial(theme, dice);
   // The edges are found as well from a small parent, and sooner. Later on, few new ones are needed.
   constexpr std::uint64_t kEarly = 256;
   is_parent_wanted_ = number < kEarly ? theme.extent != Extent::Wide
