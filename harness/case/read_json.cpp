@@ -131,6 +131,7 @@ class ArgumentReader {
     if (type.length > 0 && type.kind == Kind::Int && field.json().is_number()) {
       return List(type.length, field.integer());
     }
+    spend(field, static_cast<std::int64_t>(field.length() * sizeof(Value)));
     List items;
     for (std::size_t i = 0; i < field.length(); ++i) {
       const Field item = field.item(i);
@@ -180,11 +181,7 @@ class ArgumentReader {
     }
     read_layout(field, tensor);
     const std::int64_t bytes = tensor.numel() * item_size(tensor.dtype);
-    bytes_left_ -= std::max(bytes, storage_bytes(tensor));
-    if (bytes_left_ < 0) {
-      field.fail(
-          fmt::format("the case's storage is over the limit of {} MiB", kMaxCaseBytes >> 20));
-    }
+    spend(field, std::max(bytes, storage_bytes(tensor)));
     tensor.data.resize(bytes);
     if (const auto data = field.find("data")) {
       if (std::cmp_not_equal(data->length(), tensor.numel())) {
@@ -196,6 +193,12 @@ class ArgumentReader {
       }
     }
     return tensor;
+  }
+
+  void spend(const Field& field, std::int64_t bytes) {
+    bytes_left_ -= bytes;
+    if (bytes_left_ >= 0) return;
+    field.fail(fmt::format("the case's storage is over the limit of {} MiB", kMaxCaseBytes >> 20));
   }
 
   std::int64_t bytes_left_ = kMaxCaseBytes;
@@ -328,7 +331,11 @@ void for_each_stored_case(const Path& path,
   const auto visit_text = [&](std::string_view text, const std::string& source) {
     const Json json = parse_json(text, source);
     const Field document(json, source);
-    visit(case_in(document), source);
+    try {
+      visit(case_in(document), source);
+    } catch (const std::bad_alloc&) {
+      throw Error("{}: there is not enough memory to hold the case", source);
+    }
   };
   for (const Path& file : stored_files(path)) {
     if (lower_case(file.extension().string()) == ".jsonl") {

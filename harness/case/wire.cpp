@@ -9,18 +9,38 @@
 namespace atenfuzz {
 namespace {
 
-/// The members that both directions carry, in order.
-template <class Archive, class TensorType>
-void transfer_layout(Archive& archive, TensorType& tensor) {
-  archive(tensor.dtype);
-  archive(tensor.shape);
-  archive(tensor.strides);
-  archive(tensor.offset);
-  archive(tensor.origin);
-  archive(tensor.requires_grad);
-  archive(tensor.conj);
-  archive(tensor.neg);
-  archive(tensor.alias);
+template <class T, class Wanted>
+concept Is = std::same_as<std::remove_const_t<T>, Wanted>;
+
+template <class Archive, class... Members>
+void transfer_each(Archive& archive, Members&... members) {
+  (archive(members), ...);
+}
+
+// The members that both directions carry, in order.
+void transfer_layout(auto& archive, Is<Tensor> auto& tensor) {
+  transfer_each(archive, tensor.dtype, tensor.shape, tensor.strides, tensor.offset, tensor.origin,
+                tensor.requires_grad, tensor.conj, tensor.neg, tensor.alias);
+}
+void transfer(auto& archive, Is<Failure> auto& failure) {
+  transfer_each(archive, failure.kind, failure.type, failure.message, failure.site);
+}
+void transfer(auto& archive, Is<Damage> auto& damage) {
+  transfer_each(archive, damage.symptom, damage.place);
+}
+void transfer(auto& archive, Is<Backward> auto& backward) {
+  transfer_each(archive, backward.failure, backward.gradients);
+}
+void transfer(auto& archive, Is<Outcome> auto& outcome) {
+  transfer_each(archive, outcome.failure, outcome.damage, outcome.outputs, outcome.warnings,
+                outcome.backward, outcome.spoils_process);
+}
+
+template <class T>
+concept Compound = Is<T, Failure> || Is<T, Damage> || Is<T, Backward> || Is<T, Outcome>;
+
+void require_sound(bool is_sound) {
+  if (!is_sound) throw Error("a message between our processes is damaged");
 }
 
 template <class T>
@@ -43,14 +63,21 @@ class Writer {
     (*this)(sequence.size());
     if (!sequence.empty()) put(sequence.data(), sequence.size() * sizeof sequence[0]);
   }
-  void operator()(const std::optional<Strides>& strides) {
-    (*this)(strides.has_value());
-    if (strides) (*this)(*strides);
+  template <class T>
+  void operator()(const std::optional<T>& maybe) {
+    (*this)(maybe.has_value());
+    if (maybe) (*this)(*maybe);
+  }
+  void operator()(const Compound auto& compound) { transfer(*this, compound); }
+  void operator()(const std::vector<std::string>& texts) {
+    (*this)(texts.size());
+    for (const std::string& text : texts) (*this)(text);
   }
   void operator()(const Tensor& tensor) {
     transfer_layout(*this, tensor);
     // A case file can ask for millions of zeros in a few bytes; so can this.
-    const bool is_zeros = tensor.is_zeros();
+    const bool is_zeros = tensor.is_zeros() && tensor.numel() <= kMaxElements &&
+                          std::ssize(tensor.data) == tensor.numel() * item_size(tensor.dtype);
     (*this)(is_zeros);
     if (!is_zeros) (*this)(tensor.data);
   }
@@ -91,38 +118,62 @@ class Reader {
   }
   template <PlainSequence T>
   void operator()(T& sequence) {
-    sequence.resize(next<std::size_t>());
+    sequence.resize(next_length());
     if (!sequence.empty()) take(sequence.data(), sequence.size() * sizeof sequence[0]);
   }
-  void operator()(std::optional<Strides>& strides) {
-    if (next<bool>()) strides = next<Strides>();
+  void operator()(bool& flag) { flag = next<std::uint8_t>() != 0; }
+  void operator()(DType& dtype) {
+    take(&dtype, sizeof dtype);
+    require_sound(static_cast<std::size_t>(dtype) < reference::kDTypeCount);
+  }
+  template <class T>
+  void operator()(std::optional<T>& maybe) {
+    if (next<bool>()) maybe = next<T>();
+  }
+  void operator()(Compound auto& compound) { transfer(*this, compound); }
+  void operator()(std::vector<std::string>& texts) {
+    texts.resize(next_length());
+    for (std::string& text : texts) (*this)(text);
   }
   void operator()(Tensor& tensor) {
     transfer_layout(*this, tensor);
-    if (next<bool>()) return tensor.data.resize(tensor.numel() * item_size(tensor.dtype));
-    (*this)(tensor.data);
+    if (!next<bool>()) return (*this)(tensor.data);
+    require_sound(tensor.numel() >= 0 && tensor.numel() <= kMaxElements);
+    tensor.data.resize(tensor.numel() * item_size(tensor.dtype));
   }
   void operator()(List& list) {
-    list.resize(next<std::size_t>());
+    constexpr int kDeepest = 8;
+    require_sound(++depth_ <= kDeepest);
+    list.resize(next_length());
     for (Value& value : list) read_alternative(value, next<std::uint8_t>());
+    --depth_;
   }
 
  private:
+  /// Each item takes a byte at least.
+  std::size_t next_length() {
+    const auto length = next<std::size_t>();
+    require_sound(length <= bytes_.size());
+    return length;
+  }
+
   template <std::size_t Index = 0>
   void read_alternative(Value& value, std::size_t index) {
     if constexpr (Index < std::variant_size_v<Value::Variant>) {
       if (index == Index) return (*this)(value.emplace<Index>());
-      read_alternative<Index + 1>(value, index);
+      return read_alternative<Index + 1>(value, index);
     }
+    require_sound(false);
   }
 
   void take(void* to, std::size_t size) {
-    if (size > bytes_.size()) throw Error("internal error: an encoded case is cut short");
+    require_sound(size <= bytes_.size());
     std::memcpy(to, bytes_.data(), size);
     bytes_.remove_prefix(size);
   }
 
   std::string_view bytes_;
+  int depth_ = 0;
 };
 
 }  // namespace
@@ -146,8 +197,19 @@ bool calls(std::string_view bytes, const Schema& schema) {
 
 Case decode(std::string_view bytes, const Catalog& catalog) {
   Reader reader(bytes);
-  const Schema& schema = catalog.schemas()[reader.next<std::uint32_t>()];
-  return {&schema, reader.next<List>()};
+  const auto index = reader.next<std::uint32_t>();
+  require_sound(index < catalog.schemas().size());
+  return {&catalog.schemas()[index], reader.next<List>()};
 }
+
+std::string encode(const Outcome& outcome) {
+  std::string bytes;
+  Writer writer(bytes);
+  writer(outcome);
+  writer.finish();
+  return bytes;
+}
+
+Outcome decode_outcome(std::string_view bytes) { return Reader(bytes).next<Outcome>(); }
 
 }  // namespace atenfuzz

@@ -65,6 +65,9 @@ void append(std::string& out, const Json& json, std::optional<std::size_t> inden
 }  // namespace
 
 Json parse_json(std::string_view text, std::string_view source) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    throw Error("{}: the text is UTF-16 or UTF-32; save it as UTF-8", source);
+  }
   check_limits(text, source);
   try {
     return Json::parse(text);
@@ -75,6 +78,8 @@ Json parse_json(std::string_view text, std::string_view source) {
     throw Error("{}: not valid JSON: {:.300}{}", source,
                 printable(message.substr(message.find(' ') + 1)),
                 is_pythons ? R"(; write "nan", "inf" and "-inf" as strings)" : "");
+  } catch (const std::bad_alloc&) {
+    throw Error("{}: there is not enough memory to read it", source);
   }
 }
 

@@ -42,6 +42,22 @@ TEST_CASE("every generated case survives JSON and the wire") {
   }
 }
 
+TEST_CASE("an outcome survives the wire, and one that is cut short is an error") {
+  Outcome outcome = fails(Failure::Kind::Assert, "a site");
+  outcome.outputs = {floats({2}, {1, 2}), floats({3}, {0, 0, 0}), 2.5};
+  outcome.warnings = {"a warning"};
+  outcome.backward = Backward{.gradients = {None{}}};
+  const std::string bytes = encode(outcome);
+  const Outcome again = decode_outcome(bytes);
+  CHECK(again.failure->site == "a site");
+  CHECK(again.outputs == outcome.outputs);
+  CHECK(again.warnings == outcome.warnings);
+  CHECK(again.backward->gradients == outcome.backward->gradients);
+  for (std::size_t size = 0; size < bytes.size(); ++size) {
+    REQUIRE_THROWS_MATCHES(decode_outcome(bytes.substr(0, size)), Error, says("damaged"));
+  }
+}
+
 TEST_CASE("every dtype's values survive JSON bit for bit") {
   std::mt19937_64 random(1);
   for (const DType dtype : target_on("cpu").dtypes) {
