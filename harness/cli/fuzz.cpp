@@ -24,6 +24,15 @@ std::string describe_progress(const Json& members, double seconds) {
                      blocks, members["corpus"].get<std::uint64_t>());
 }
 
+void make_corpus_folder(const Path& folder) {
+  try {
+    make_writable_folder(folder);
+  } catch (const Error& error) {
+    throw Error("--corpus: {}{}", error.what(),
+                std::filesystem::is_directory(folder) ? "; --seeds only reads a folder" : "");
+  }
+}
+
 Status run_fuzz(FuzzOptions options) {
   require_fuzzing();
   if (std::isnan(options.seconds)) throw Error("--time: expected a number of seconds");
@@ -33,6 +42,7 @@ Status run_fuzz(FuzzOptions options) {
     throw Error("--out: the reports would be inside the corpus {}, and be read as part of it",
                 plan.corpus.string());
   }
+  if (!plan.corpus.empty()) make_corpus_folder(plan.corpus);
   plan.time = Seconds(options.seconds);
   plan.guidance = static_cast<Guidance>(std::ranges::find(kGuidanceNames, options.guidance) -
                                         kGuidanceNames.begin());

@@ -54,6 +54,7 @@ void run_reduce(const MinimizeOptions& options) {
         "without block coverage a reduction may lose some, so nothing is replaced; give --out DIR");
   }
   const std::vector<Path> written = write_corpus_files(folder, reduction.lines);
+  const Descriptor from_readers = is_in_place ? lock_folder(folder, Holder::Writer) : Descriptor();
   for (const Path& file : replaced) {
     if (std::ranges::count(written, file) == 0) std::filesystem::remove(file);
   }

@@ -8,13 +8,14 @@
 namespace atenfuzz {
 
 void Chronicle::add_round(Json turns) {
-  constexpr Seconds kSavingInterval{20};
+  constexpr Seconds kLongestInterval{20};
   for (Json& turn : turns) {
     for (Json& finding : turn["findings"]) finding = merge(std::move(finding));
     on_overload_(std::move(turn));
   }
   report_progress();
-  if (elapsed() - last_saved_ > kSavingInterval) save_corpus();
+  // The intervals double, since a young campaign would lose the most to being killed.
+  if (elapsed() - last_saved_ > std::min(last_saved_, kLongestInterval)) save_corpus();
 }
 
 void Chronicle::close() {
@@ -43,6 +44,7 @@ const Json& Chronicle::merge(Json finding) {
 bool Chronicle::count_hits(Found& found) const {
   std::uint64_t hits = 0;
   for (const Sightings::Key key : found.keys) hits += commons_.sightings.count(key);
+  hits = std::max<std::uint64_t>(hits, 1);  // a worker that was killed may not have counted it
   return std::exchange(found.finding["hits"], hits) != hits;
 }
 

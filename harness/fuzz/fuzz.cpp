@@ -7,6 +7,7 @@
 #include "harness/fuzz/chronicle.hpp"
 #include "harness/fuzz/scout.hpp"
 #include "harness/sandbox/jobs.hpp"
+#include "harness/sandbox/signals.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -31,6 +32,7 @@ std::vector<std::vector<const Schema*>> siblings_in(const Catalog& catalog) {
 }
 
 void load_cases(const Path& path, const Bench& bench, Corpus& corpus) {
+  const Descriptor from_reduction = lock_folder(path, Holder::Reader);
   std::size_t foreign = 0;
   for_each_stored_case(path, [&](const Field& stored, const std::string& source) {
     if (!fits_release(stored, bench.catalog, bench.target.release)) {
@@ -54,10 +56,7 @@ void fuzz(const Settings& settings, const FuzzPlan& plan, std::span<const Schema
           const OnOverload& on_overload, const OnProgress& on_progress) {
   const Catalog& catalog = settings.bench.catalog;
   Corpus corpus(catalog);
-  if (!plan.corpus.empty()) {
-    make_writable_folder(plan.corpus);
-    load_cases(plan.corpus, settings.bench, corpus);
-  }
+  if (!plan.corpus.empty()) load_cases(plan.corpus, settings.bench, corpus);
   for (const Path& seeds : plan.seeds) load_cases(seeds, settings.bench, corpus);
   settings.target.warm_up();
   Feedback feedback(settings.target, plan.guidance);
@@ -76,10 +75,11 @@ void fuzz(const Settings& settings, const FuzzPlan& plan, std::span<const Schema
     const auto scout = std::make_shared<Scout>(commons, scratch.path());
     return [scout, &end_of](std::size_t task) { return compact(scout->work_until(end_of(task))); };
   };
+  const OrderlyStop until_saved;
   try {
     run_jobs(settings.jobs, rounds * settings.jobs, make_job,
              [&](std::size_t, std::string_view turns) { chronicle.add_round(Json::parse(turns)); });
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     chronicle.close();
     throw;
   }

@@ -17,7 +17,7 @@ void require_fuzzing();
 struct FuzzPlan {
   Seconds time{};
   Guidance guidance = Guidance::Blocks;
-  Path corpus;              // read, and added to; if empty, nothing is stored
+  Path corpus;              // a folder that is read and added to; if empty, nothing is stored
   std::vector<Path> seeds;  // only read
 };
 

@@ -1,6 +1,5 @@
 #include "harness/sandbox/child.hpp"
 
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -11,6 +10,8 @@
 #include <cstdio>
 #include <fstream>
 
+#include "harness/sandbox/openmp.hpp"
+#include "harness/sandbox/signals.hpp"
 #include "harness/support/error.hpp"
 
 namespace atenfuzz {
@@ -26,11 +27,6 @@ bool receive_exactly(int socket, void* to, std::size_t size) {
     size -= count;
   }
   return true;
-}
-
-/// LLVM's OpenMP registers each process in shared memory, and only cleans up on a normal exit.
-void remove_openmp_registration(pid_t pid) {
-  shm_unlink(fmt::format("/__KMP_REGISTERED_LIB_{}_{}", pid, getuid()).c_str());
 }
 
 }  // namespace
@@ -66,8 +62,7 @@ Child::Child(const std::function<void(const Channel&)>& body) {
 
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
-  std::signal(SIGINT, SIG_IGN);
-  std::signal(SIGTERM, SIG_IGN);
+  for (const int number : kStopSignals) std::signal(number, SIG_IGN);
   channel_ = Channel();
   // An exception must not unwind into the parent's frames, which the child holds a copy of.
   [&]() noexcept { body(childs_end); }();

@@ -1,6 +1,7 @@
 #include "harness/sandbox/jobs.hpp"
 
 #include <poll.h>
+#include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
@@ -8,6 +9,8 @@
 #include <vector>
 
 #include "harness/sandbox/child.hpp"
+#include "harness/sandbox/openmp.hpp"
+#include "harness/sandbox/signals.hpp"
 #include "harness/support/error.hpp"
 
 namespace atenfuzz {
@@ -16,21 +19,14 @@ namespace {
 constexpr char kResult = 'r';
 constexpr char kJobFailed = 'e';
 
-volatile std::sig_atomic_t interrupted = 0;
-
-/// While it lives, a signal asks for an orderly stop.
-class StopSignal {
- public:
-  explicit StopSignal(int number)
-      : number_(number), previous_(std::signal(number, [](int) { interrupted = 1; })) {}
-  StopSignal(const StopSignal&) = delete;
-  StopSignal& operator=(const StopSignal&) = delete;
-  ~StopSignal() { std::signal(number_, previous_); }
-
- private:
-  int number_;
-  void (*previous_)(int);
-};
+[[noreturn]] void throw_loss_of(Child& job) {
+  const int status = job.wait();
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) {
+    throw Error("a job was killed from outside; if it was for want of memory, lower --jobs");
+  }
+  throw Error("a job died ({}), and it runs no case itself, so the fault is in atenfuzz",
+              WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited");
+}
 
 /// An empty request means that there are no more tasks.
 void serve(const Channel& channel, const std::function<Job()>& make_job) {
@@ -48,8 +44,8 @@ void serve(const Channel& channel, const std::function<Job()>& make_job) {
 
 void run_jobs(std::size_t job_count, std::size_t task_count, const std::function<Job()>& make_job,
               const std::function<void(std::size_t, std::string_view)>& on_result) {
-  const StopSignal on_interrupt(SIGINT);
-  const StopSignal on_terminate(SIGTERM);
+  const OrderlyStop orderly;
+  remove_stale_openmp_registrations();
   std::deque<Child> children;
   std::vector<pollfd> waiting;
   std::vector<std::size_t> task_of;
@@ -63,13 +59,13 @@ void run_jobs(std::size_t job_count, std::size_t task_count, const std::function
   }
 
   for (std::size_t finished = 0; finished < task_count;) {
+    OrderlyStop::throw_if_asked();
     constexpr int kMilliseconds = 200;
     const int ready = poll(waiting.data(), waiting.size(), kMilliseconds);
-    if (interrupted != 0) throw Error("interrupted");
     for (std::size_t job = 0; job < waiting.size() && ready > 0; ++job) {
       if (waiting[job].revents == 0) continue;
       const auto reply = children[job].channel().receive();
-      if (!reply) throw Error("a job's process was killed");
+      if (!reply) throw_loss_of(children[job]);
       if (reply->front() == kJobFailed) throw Error("{}", reply->substr(1));
       const bool has_more = next_task < task_count;
       children[job].channel().send(has_more ? std::to_string(next_task) : "");

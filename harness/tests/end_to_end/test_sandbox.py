@@ -2,14 +2,11 @@
 
 import os
 import signal
-import subprocess
-import time
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
-from support import FAILED, LATEST, NEW_FINDINGS, PROGRAM, Result, case, tensor
+from processes import started, wait_until
+from support import FAILED, LATEST, NEW_FINDINGS, case, tensor
 
 # For each operator of planted.cpp: the finding's kind and symptom, and the workers that it costs.
 FAULTS = {
@@ -64,56 +61,28 @@ def test_a_crash_on_most_inputs_does_not_hide_a_rarer_one(atenfuzz, planted):
     assert run.summary["deaths"] < run.summary["cases"] * 3 / 4
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def living_processes(session):
-    living = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):  # it has ended since the listing
-            state, _, _, its_session = stat.read_text().rpartition(")")[2].split()[:4]
-            if int(its_session) == session and state != "Z":
-                living.append(stat.parent.name)
-    return living
-
-
 @pytest.fixture
 def stuck_run(tmp_path, planted):
     """A run that has written one overload's finding, and waits on the next overload's hang."""
-    options = ["--ops", "planted::abort,planted::hang", "--cases", "20", "--timeout", "3600"]
-    command = [PROGRAM, "run", *options, *planted, "--torch", LATEST, "--out", tmp_path]
-    with subprocess.Popen(
-        [*command, "--jobs", "1"],
-        env={**os.environ, "TMPDIR": str(tmp_path)},
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-    ) as process:
-        try:
-            wait_until(lambda: any(tmp_path.glob("findings/*.json")))
-            wait_until(lambda: len(living_processes(process.pid)) == 3)  # with its job and worker
-            yield process
-        finally:
-            process.kill()
+    options = ["--ops", "planted::abort,planted::hang", "--cases", 20, "--timeout", 3600]
+    with started(tmp_path, "run", *options, *planted, "--torch", LATEST, "--jobs", 1) as run:
+        wait_until(lambda: any(run.out.glob("findings/*.json")))
+        wait_until(run.workers)
+        yield run
 
 
-def test_ctrl_c_keeps_the_findings_and_leaves_no_process(stuck_run, tmp_path):
+def test_ctrl_c_keeps_the_findings_and_leaves_no_process(stuck_run):
     os.killpg(stuck_run.pid, signal.SIGINT)
-    _, stderr = stuck_run.communicate(timeout=120)
-    run = Result(stuck_run.returncode, "", stderr, tmp_path)
+    run = stuck_run.finish()
     assert run.status == FAILED
     assert "interrupted" in run.stderr
     assert run.confirmed(op="planted::abort")
     assert run.summary["findings"] == len(run.findings)
     assert not run.summary["complete"]
-    wait_until(lambda: not living_processes(stuck_run.pid))
 
 
-def test_a_killed_run_leaves_no_process(stuck_run):
+def test_a_killed_run_keeps_the_findings_and_leaves_no_process(stuck_run):
     stuck_run.kill()
-    assert stuck_run.wait() == -signal.SIGKILL
-    wait_until(lambda: not living_processes(stuck_run.pid))
+    run = stuck_run.finish()
+    assert run.status == -signal.SIGKILL
+    assert run.confirmed(op="planted::abort")
