@@ -20,13 +20,17 @@ dependencies:
   - nlohmann_json
   - xxhash
   # Tests and linters.
+  - actionlint>=1.7.8
   - catch2=3
   - clang-tools=21
+  - cmarkgfm
   - python=3.12
   - jsonschema
   - mpfr
   - numpy
   - pytest
+  - pyyaml
   - mypy
   - ruff
   - shellcheck
+  - xmlschema
