@@ -1,7 +1,97 @@
+// `atenfuzz repro`: prints a program that fails while a finding's bug is there.
+#include <set>
+
+#include "harness/case/read_json.hpp"
 #include "harness/cli/commands.hpp"
+#include "harness/report/reproducer/reproducer.hpp"
+#include "harness/report/run_folder.hpp"
+#include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz::cli {
+namespace {
 
-void add_repro(CLI::App& /*app*/, Status& /*status*/) {}
+struct ReproOptions {
+  std::vector<std::string> findings;
+  std::string language = "python";
+  Path to;
+  Path out = "reports/latest";
+  std::string torch;
+};
+
+std::vector<Path> files_to_reproduce(const ReproOptions& options) {
+  std::vector<Path> files;
+  for (const std::string& typed : options.findings) {
+    const Path path =
+        std::filesystem::exists(typed) ? Path(typed) : finding_file(options.out, typed);
+    if (!std::filesystem::exists(path)) {
+      throw Error("{} is neither a file nor the id of a finding in {}", typed,
+                  options.out.string());
+    }
+    const std::vector<Path> found = stored_files(path);
+    if (found.empty()) throw Error("{} holds no findings", typed);
+    files.insert(files.end(), found.begin(), found.end());
+  }
+  return files;
+}
+
+std::string reproducer_of(const Path& file, const std::string& language) {
+  const Json finding = read_finding(file);
+  try {
+    if (language == "python") return python_reproducer(finding);
+    if (needs_python(finding)) throw Error("the fault is in Python code; leave out --lang cpp");
+    return cpp_reproducer(finding);
+  } catch (const Error& error) {
+    throw Error("{}: {}", file.string(), error.what());
+  }
+}
+
+void reproduce(const ReproOptions& options) {
+  const std::vector<Path> files = files_to_reproduce(options);
+  if (options.to.empty()) {
+    if (files.size() > 1) {
+      throw Error("there are {} findings: name one, or give --to a folder for their reproducers",
+                  files.size());
+    }
+    return fmt::print("{}", reproducer_of(files.front(), options.language));
+  }
+  std::set<Path> names;
+  for (const Path& file : files) {
+    if (!names.insert(file.stem()).second) {
+      throw Error("--to: more than one finding is named {}", file.filename().string());
+    }
+  }
+  for (const Path& file : files) {
+    const Path name = file.filename().replace_extension(options.language == "cpp" ? "cpp" : "py");
+    write_atomically(options.to / name, reproducer_of(file, options.language));
+  }
+  fmt::print(stderr, "{} in {}\n", counted(files.size(), "reproducer"), options.to.string());
+}
+
+}  // namespace
+
+void add_repro(CLI::App& app, Status& /*status*/) {
+  const auto options = std::make_shared<ReproOptions>();
+  CLI::App& command =
+      *app.add_subcommand("repro", "Print a program that fails while a finding's bug is there");
+  command.add_option("findings", options->findings, "A file or an id; with --to, folders too")
+      ->type_name("PATH")
+      ->required();
+  command.add_option("--lang", options->language, "The program's language")
+      ->check(CLI::IsMember({"python", "cpp"}))
+      ->capture_default_str();
+  command.add_option("--to", options->to, "Write one file for each finding there")
+      ->type_name("DIR");
+  command.add_option("--out", options->out, "The run in which to look for an id")
+      ->type_name("DIR")
+      ->capture_default_str();
+  // A finding says all that is needed, but scripts pass the same --torch to every command.
+  command.add_option("--torch", options->torch)->group("");
+  command.footer(
+      "Examples:\n"
+      "  atenfuzz repro reports/latest/findings/ID.json > bug.py && python bug.py\n"
+      "  atenfuzz repro ID --lang cpp > repro.cpp\n"
+      "  atenfuzz repro reports/latest --to reproducers");
+  command.callback([options] { reproduce(*options); });
+}
 
 }  // namespace atenfuzz::cli

@@ -1,1 +1,1 @@
-"""Checks stored findings in plain Python. It shares no code with the harness, on purpose."""
+"""Runs the Python reproducers of stored findings, and judges how each one ends."""

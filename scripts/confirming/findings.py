@@ -1,4 +1,4 @@
-"""Stored findings, and the verdicts on them."""
+"""Reads stored findings, and draws samples of them."""
 
 import json
 import random
@@ -15,35 +15,15 @@ class BadInput(Exception):
     """The findings cannot be checked at all."""
 
 
-class NotShown(Exception):
-    """A finding's symptom does not show. The message says what happens instead."""
-
-
 @dataclass(frozen=True)
 class Finding:
     path: str
+    op: str
     oracle: str
     symptom: str
     release: str
-    device: str
-    case: Json
     expected: Json
     actual: Json
-
-    @property
-    def op(self) -> str:
-        return str(self.case["op"])
-
-
-@dataclass(frozen=True)
-class Verdict:
-    why_not: str | None = None
-    #: It shows only with guard pages and filled memory, so a bare script may look healthy.
-    needs_guards: bool = False
-
-    @property
-    def reproduces(self) -> bool:
-        return self.why_not is None
 
 
 def member(parent: object, name: str, kind: type[Item]) -> Item:
@@ -56,15 +36,15 @@ def member(parent: object, name: str, kind: type[Item]) -> Item:
 def read(path: Path) -> Finding:
     try:
         stored = json.loads(path.read_bytes())
-        case, target = member(stored, "case", dict), member(stored, "target", dict)
-        member(case, "op", str)
+        # The reproducer is of the side that is wrong.
+        is_other = member(stored, "oracle", str) == stored.get("wrong") == "against"
+        target = member(stored, "against" if is_other else "target", dict)
         return Finding(
             path=str(path),
+            op=member(stored, "op", str),
             oracle=member(stored, "oracle", str),
             symptom=member(stored, "symptom", str),
             release=member(target, "release", str),
-            device=member(target, "device", str),
-            case=case,
             expected=member(stored, "expected", dict),
             actual=member(stored, "actual", dict),
         )

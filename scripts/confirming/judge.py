@@ -1,55 +1,70 @@
-"""Runs in a release's Python: reads findings from standard input, and prints their verdicts."""
+"""Tells whether a reproducer failed in the way that its finding says, and not by some slip."""
 
-import gc
-import json
-import sys
-from dataclasses import asdict
-from functools import partial
+import re
+import signal
+from dataclasses import dataclass
 
-import torch
+from confirming.findings import Finding
+from confirming.forks import Ending
 
-from confirming.call import find_overload
-from confirming.checks import Check, check_for
-from confirming.findings import Finding, NotShown, Verdict
-from confirming.guards import Guards
-from confirming.isolation import Death, isolated
+DEATHS = ("fatal-signal", "out-of-bounds")
 
 
-def attempt(check: Check, finding: Finding, guards: Guards | None) -> None:
-    if guards is not None:
-        guards.arm()
-    check.run(finding)
+@dataclass(frozen=True)
+class Verdict:
+    why_not: str | None
+    #: The script brings guard pages.
+    needs_guards: bool
+    #: All that the script does is to say that the finding needs `atenfuzz replay`.
+    needs_replay: bool
+
+    @property
+    def reproduces(self) -> bool:
+        return self.why_not is None
 
 
-def judge(finding: Finding, timeout: int) -> Verdict:
-    try:
-        check = check_for(finding)
-        # Here and not in the child, so that the lookup is cached.
-        find_overload(finding.op)
-    except NotShown as reason:
-        return Verdict(str(reason))
-    reasons = []
-    for guards in check.settings:
-        ending = isolated(partial(attempt, check, finding, guards), timeout)
-        if isinstance(ending, Death):
-            shows = ending.in_operator and ending.symptom == check.death
-        else:
-            shows = not ending
-        if shows:
-            return Verdict(needs_guards=guards is not None)
-        reasons.append(str(ending))
-    return Verdict("; with guards, ".join(dict.fromkeys(reasons)))
+def first_line(text: str) -> str:
+    return text.partition("\n")[0]
 
 
-def main() -> None:
-    timeout = int(sys.argv[1])
-    findings = [Finding(**stored) for stored in json.load(sys.stdin)]
-    torch.set_num_threads(1)
-    torch.set_warn_always(True)
-    # A collection in a child would touch, and so copy, every page of objects.
-    gc.disable()
-    json.dump([asdict(judge(finding, timeout)) for finding in findings], sys.stdout)
+def wording(message: str) -> str:
+    """The numbers in a message may vary with the build."""
+    return re.sub(r"-?\d+", "", first_line(message)).strip()
 
 
-if __name__ == "__main__":
-    main()
+def shows_symptom(finding: Finding, script: str, ending: Ending) -> bool:
+    lines = script.splitlines()
+    statement = lines[ending.line - 1].strip() if ending.line else ""
+    # A death while the inputs are made confirms nothing.
+    has_called = any(line.strip() == "try:" for line in lines[: ending.line])
+    if finding.symptom == "timeout":
+        return ending.code == -signal.SIGALRM or (ending.timed_out and has_called)
+    if finding.symptom in DEATHS:
+        return ending.code < 0 and has_called
+    if finding.symptom == "exit" and not ending.error and not ending.timed_out:
+        return ending.code == finding.actual.get("status") != 0
+    if ending.error == "AssertionError" and re.match(r"assert |raise |torch\.testing", statement):
+        return True
+    recorded = [outcome.get("message", "") for outcome in (finding.actual, finding.expected)]
+    return bool(ending.error) and wording(ending.message) in map(wording, filter(None, recorded))
+
+
+def account_of(ending: Ending) -> str:
+    where = f" at line {ending.line}" if ending.line else ""
+    if ending.timed_out:
+        return f"it runs out of time{where}"
+    if ending.error:
+        return f"it raises {ending.error}{where}: {first_line(ending.message)}"
+    if ending.code < 0:
+        return f"it dies of {signal.Signals(-ending.code).name}{where}"
+    return f"it exits with status {ending.code}" if ending.code else "it passes"
+
+
+def judge(finding: Finding, script: str, ending: Ending) -> Verdict:
+    needs_replay = ending.error == "SystemExit"
+    why_not: str | None
+    if needs_replay:
+        why_not = ending.message
+    else:
+        why_not = None if shows_symptom(finding, script, ending) else account_of(ending)
+    return Verdict(why_not, "\ndef guarded(" in script, needs_replay)

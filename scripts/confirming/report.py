@@ -3,7 +3,8 @@
 import json
 from dataclasses import asdict, astuple, dataclass
 
-from confirming.findings import Finding, Verdict, grouped
+from confirming.findings import Finding, grouped
+from confirming.judge import Verdict
 
 Result = tuple[Finding, Verdict]
 
@@ -15,12 +16,14 @@ class Row:
     findings: int
     reproduce: int
     need_guards: int
+    need_replay: int
 
 
 def tally(oracle: str, symptom: str, results: list[Result]) -> Row:
     reproduce = sum(verdict.reproduces for _, verdict in results)
     need_guards = sum(verdict.needs_guards for _, verdict in results)
-    return Row(oracle, symptom, len(results), reproduce, need_guards)
+    need_replay = sum(verdict.needs_replay for _, verdict in results)
+    return Row(oracle, symptom, len(results), reproduce, need_guards, need_replay)
 
 
 def table(results: list[Result]) -> list[Row]:
@@ -37,8 +40,8 @@ def as_text(results: list[Result]) -> str:
         for finding, verdict in results
         if not verdict.reproduces
     ]
-    line = "{:<10} {:<22} {:>8} {:>10} {:>17}".format
-    heading = line("oracle", "symptom", "findings", "reproduce", "only with guards")
+    line = "{:<10} {:<22} {:>8} {:>10} {:>12} {:>12}".format
+    heading = line("oracle", "symptom", "findings", "reproduce", "have guards", "need replay")
     rows = [line(*astuple(row)) for row in [*table(results), tally("all", "", results)]]
     return "\n".join([*failures, "", heading, *rows]).lstrip("\n")
 

@@ -1,0 +1,197 @@
+#include "harness/report/reproducer/call.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "harness/case/read_json.hpp"
+#include "harness/case/storage.hpp"
+#include "harness/report/reproducer/source_text.hpp"
+
+namespace atenfuzz::reproducer {
+namespace {
+
+/// Words that a variable would hide or break, in either language.
+constexpr std::string_view kTakenNames =
+    // Of the reproducers.
+    "above address alarm alignment allocate allocator at before below c10 call cap cmath "
+    "contents_of ctypes decomposition deleter differentiable dlopen error expect expected "
+    "fake_mode fill "
+    "first fits_storage fork from_numpy got gradient gradients guarded guarded_array height "
+    "is_close leaves "
+    "libc library limit log margins margins_are_intact math measured message_of mmap never_free np "
+    "os resource result runpy second signal status std stderr strided sys tempfile tensors_of "
+    "torch vtable "
+    "wait weights_for wrong "
+    // Of Python.
+    "abs all any bool bytes complex float getattr int isinstance len list map min open print repr "
+    "str "
+    "sum tuple type zip Exception *Error "
+    // Of C++.
+    "alignas alignof asm auto bitand bitor case catch char compl concept const constexpr default "
+    "delete do double enum errno explicit export extern false friend goto inline linux long "
+    "mutable "
+    "namespace new noexcept nullptr operator private protected public register requires short "
+    "signed sizeof static struct switch template this throw true typedef typeid typename union "
+    "unix unsigned using virtual void volatile xor";
+
+/// The arguments that are stored, by the reader of cases and with its checks.
+List read_values(const Json& args, std::vector<Parameter> parameters) {
+  const Catalog catalog({{.op = "any::op", .name = "op", .parameters = std::move(parameters)}});
+  const Json stored = {{"op", "any::op"}, {"args", args}};
+  return read_case(Field(stored, "its case"), catalog).args;
+}
+
+bool has_aliases(const Argument& argument) {
+  return std::ranges::any_of(argument.tensors(), [](const Tensor* t) { return !t->alias.empty(); });
+}
+
+std::vector<std::string> tensors_that(const Call& call,
+                                      bool (*test)(const Parameter&, const Tensor&)) {
+  std::vector<std::string> chosen;
+  for (const auto& [parameter, value, variable, is_shared] : call.arguments) {
+    if (!value) continue;
+    if (value->is<Tensor>() && test(parameter, value->as<Tensor>())) chosen.push_back(variable);
+    for (std::size_t i = 0; value->is<List>() && i < value->as<List>().size(); ++i) {
+      const auto* item = value->as<List>()[i].get_if<Tensor>();
+      if (item != nullptr && test(parameter, *item)) {
+        chosen.push_back(fmt::format("{}[{}]", variable, i));
+      }
+    }
+  }
+  return chosen;
+}
+
+}  // namespace
+
+std::vector<const Tensor*> Argument::tensors() const {
+  return value ? tensors_in(*value) : std::vector<const Tensor*>();
+}
+
+const Argument* Call::find(std::string_view name) const {
+  const auto found = std::ranges::find_if(
+      arguments, [&](const Argument& argument) { return argument.parameter.name == name; });
+  return found == arguments.end() ? nullptr : &*found;
+}
+
+bool Call::is_random() const {
+  return find("generator") != nullptr || find("dropout") != nullptr ||
+         find("dropout_p") != nullptr ||
+         matches_any_glob(split_name(op).name,
+                          "*rand* *dropout* *normal normal_* bernoulli* uniform* *nomial poisson "
+                          "cauchy* exponential* geometric* rrelu* _sample_* _standard_gamma");
+}
+
+std::vector<const Argument*> Call::definitions() const {
+  std::vector<const Argument*> own;
+  for (const bool views : {false, true}) {
+    for (const Argument& argument : arguments) {
+      if (!argument.variable.empty() && !argument.is_shared && has_aliases(argument) == views) {
+        own.push_back(&argument);
+      }
+    }
+  }
+  return own;
+}
+
+std::vector<std::string> Call::written() const {
+  return tensors_that(*this, [](const Parameter& given, const Tensor&) { return given.written; });
+}
+
+std::string Call::device_for(const std::string& named) const {
+  return named == targets_device ? device : named;
+}
+
+std::vector<std::string> Call::inputs() const {
+  return tensors_that(*this,
+                      [](const Parameter&, const Tensor& tensor) { return tensor.requires_grad; });
+}
+
+Call read_call(const Field& stored_case, const Signature& signature) {
+  const Json& args = stored_case["args"].json();
+  std::vector<Parameter> stored = signature.parameters;
+  std::erase_if(stored, [&](const Parameter& parameter) { return !args.contains(parameter.name); });
+  List values = read_values(args, std::move(stored));
+
+  Call call{.op = stored_case["op"].text(), .returns = signature.returns};
+  auto next = values.begin();
+  for (const Parameter& parameter : signature.parameters) {
+    Argument& argument = call.arguments.emplace_back(Argument{.parameter = parameter});
+    if (args.contains(parameter.name)) argument.value = std::move(*next++);
+  }
+  return call;
+}
+
+void name_variables(Call& call, std::string_view prefix, const Call* other) {
+  std::set<std::string> used;
+  const auto is_fake = [](const Call& any) { return any.route == Call::Route::FakeTensors; };
+  bool may_share = other != nullptr && other->device == call.device &&
+                   is_fake(*other) == is_fake(call) &&
+                   std::ranges::none_of(call.arguments, has_aliases);
+  for (std::size_t i = 0; other != nullptr && i < other->arguments.size(); ++i) {
+    used.insert(other->arguments[i].variable);
+    may_share = may_share && !has_aliases(other->arguments[i]);
+  }
+  for (Argument& argument : call.arguments) {
+    if (argument.tensors().empty()) continue;
+    const Argument* same = may_share ? other->find(argument.parameter.name) : nullptr;
+    argument.is_shared = same != nullptr && same->value == argument.value &&
+                         !argument.parameter.written &&
+                         // Running statistics are written, though their schemas do not say so.
+                         !argument.parameter.name.starts_with("running_");
+    if (argument.is_shared) {
+      argument.variable = same->variable;
+      continue;
+    }
+    std::string name = std::string(prefix) + as_identifier(argument.parameter.name);
+    while (!is_python_name(name) || matches_any_glob(name, kTakenNames) || used.contains(name)) {
+      name += '_';
+    }
+    argument.variable = *used.insert(name).first;
+  }
+}
+
+Tensor read_tensor(const Json& stored) {
+  return read_values({{"output", stored}}, {{.name = "output", .type = Type::parse("Tensor")}})
+      .front()
+      .as<Tensor>();
+}
+
+DType widest_of(DType dtype) {
+  if (is_integral(dtype)) return dtype;
+  return is_complex(dtype) ? DType::Complex128 : DType::Float64;
+}
+
+Tensor as_bits(Tensor raw) {
+  raw.dtype = item_size(raw.dtype) == 1 ? DType::UInt8 : DType::Int16;
+  return raw;
+}
+
+Tensor storage_of(const Tensor& tensor) {
+  Tensor flat = Tensor::zeros(tensor.dtype, {storage_bytes(tensor) / item_size(tensor.dtype)});
+  flat.origin = tensor.origin;
+  write_to_storage(tensor, flat.data.data());
+  return flat;
+}
+
+std::optional<std::pair<Tensor, Tensor>> as_scattered(const Tensor& flat) {
+  constexpr std::int64_t kLong = 64;
+  const std::size_t item = item_size(flat.dtype);
+  std::vector<std::int64_t> places;
+  Tensor values{.dtype = flat.dtype};
+  for (std::int64_t i = 0; i < flat.numel(); ++i) {
+    const auto bytes = std::span(flat.data).subspan(i * item, item);
+    if (std::ranges::all_of(bytes, [](std::byte byte) { return byte == std::byte{0}; })) continue;
+    places.push_back(i);
+    values.data.insert(values.data.end(), bytes.begin(), bytes.end());
+  }
+  const std::int64_t count = std::ssize(places);
+  if (flat.numel() < kLong || count == 0 || 4 * count > flat.numel() || !is_computed(flat.dtype)) {
+    return std::nullopt;
+  }
+  values.shape = {count};
+  Tensor positions = Tensor::zeros(DType::Int64, {count});
+  for (std::int64_t i = 0; i < count; ++i) positions.set(i, {.integer = places[i]});
+  return std::pair(std::move(values), std::move(positions));
+}
+
+}  // namespace atenfuzz::reproducer

@@ -1,0 +1,66 @@
+// A stored case as a call that a program can make.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/report/reproducer/signature.hpp"
+
+namespace atenfuzz::reproducer {
+
+struct Argument {
+  Parameter parameter;
+  std::optional<Value> value;  // none if the case leaves it to its default
+  std::string variable;        // if it holds tensors
+  bool is_shared = false;      // the variable is another call's
+
+  std::vector<const Tensor*> tensors() const;
+};
+
+struct Call {
+  /// What computes the operator. All but the first exist only in Python.
+  enum class Route : std::uint8_t { Eager, Decomposition, FakeTensors, MetaDevice };
+
+  std::string op;
+  std::vector<Argument> arguments;
+  std::optional<std::vector<Parameter>> returns;
+  std::string device = "cpu";
+  std::string targets_device = "cpu";
+  Route route = Route::Eager;
+  std::string function;  // the dotted name of a reference that may be in no table
+
+  const Argument* find(std::string_view name) const;
+  bool is_random() const;
+  /// The arguments that need a variable of their own, each after the one whose storage it views.
+  std::vector<const Argument*> definitions() const;
+  /// The tensors that it writes, and those that require a gradient: `variable` or `variable[i]`.
+  std::vector<std::string> written() const;
+  std::vector<std::string> inputs() const;
+  /// Where a case names the target's device, its twin on the CPU names that.
+  std::string device_for(const std::string& named) const;
+};
+
+Call read_call(const Field& stored_case, const Signature& signature);
+
+/// Gives each argument that holds tensors a variable, named as the argument is after `prefix`. One
+/// that equals an argument of `other`, and that this call does not write, shares its variable.
+void name_variables(Call& call, std::string_view prefix = "", const Call* other = nullptr);
+
+/// Reads a tensor as a case holds one.
+Tensor read_tensor(const Json& stored);
+
+/// The dtype of the number that `item` gives for an inexact one.
+DType widest_of(DType dtype);
+
+/// A tensor whose bits are not interpreted, as integers. Few operators can fill the former.
+Tensor as_bits(Tensor raw);
+
+/// The whole of a tensor's storage, as a flat tensor.
+Tensor storage_of(const Tensor& tensor);
+
+/// A flat tensor's nonzero elements and their positions, if it is long and they are few.
+std::optional<std::pair<Tensor, Tensor>> as_scattered(const Tensor& flat);
+
+}  // namespace atenfuzz::reproducer

@@ -1,0 +1,21 @@
+// Values and calls as C++ expressions.
+#pragma once
+
+#include <string>
+
+#include "harness/report/reproducer/call.hpp"
+
+namespace atenfuzz::reproducer {
+
+/// The declarations of a call's variables.
+std::string cpp_definitions(const Call& call);
+
+/// The statements that make a call, and keep its outputs unless `result` is empty.
+std::string cpp_statements(const Call& call, std::string_view result = "");
+
+std::string cpp_tensor(const Tensor& tensor);
+std::string cpp_number(DType dtype, const Number& number);
+std::string cpp_dtype(DType dtype);
+std::string cpp_sizes(const Shape& sizes);
+
+}  // namespace atenfuzz::reproducer

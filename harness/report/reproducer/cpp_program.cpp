@@ -1,0 +1,236 @@
+// A C++ reproducer: its compile command, includes and helpers, and what goes around its check.
+#include "harness/report/reproducer/cpp_calls.hpp"
+#include "harness/report/reproducer/cpp_checks.hpp"
+#include "harness/report/reproducer/reproducer.hpp"
+#include "harness/report/reproducer/source_text.hpp"
+
+namespace atenfuzz::reproducer {
+namespace {
+
+constexpr std::string_view kCompileCommand = R"sh(//
+// To run it as repro.cpp in bash, against the PyTorch of `python`:
+//   torch=$(python -c 'import torch; print(*torch.__path__)')
+//   abi=$(python -c 'import torch; print(int(torch.compiled_with_cxx11_abi()))')
+//   lib=$(dirname "$(realpath "$torch/lib/libc10.so")")
+//   build=(-std=c++20 -w -D_GLIBCXX_USE_CXX11_ABI="$abi" -I"$torch/include" -L"$lib")
+//   link=(-Wl,-rpath,"$lib",--no-as-needed,--allow-shlib-undefined -ltorch -ltorch_cpu -lc10 -ldl)
+//   c++ "${build[@]}" repro.cpp "${link[@]}" -o repro && ./repro
+)sh";
+
+constexpr Prerequisite kIncludes[] = {
+    {"at::", "#include <ATen/ATen.h>"},
+    {"at::detail::createCPUGenerator", "#include <ATen/CPUGeneratorImpl.h>"},
+    {"at::native::wrapped_scalar_tensor", "#include <ATen/ScalarOps.h>"},
+    {"c10::Dispatcher", "#include <ATen/core/dispatch/Dispatcher.h>"},
+    {"c10::SetCPUAllocator", "#include <c10/core/CPUAllocator.h>"},
+    {"torch::autograd", "#include <torch/csrc/autograd/autograd.h>"},
+    {"dlopen(", "#include <dlfcn.h>"},
+    {"mmap(", "#include <sys/mman.h>"},
+    {"setrlimit(", "#include <sys/resource.h>"},
+    {"wait(", "#include <sys/wait.h>"},
+    {"int main", "#include <unistd.h>\n\n#include <cstring>\n#include <iostream>"},
+    {"std::ifstream", "#include <fstream>"},
+    {"std::map", "#include <map>"},
+    {"std::ostringstream", "#include <sstream>"},
+};
+
+constexpr Prerequisite kCppHelpers[] = {
+    {"expect(", R"(void expect(bool holds, const char* complaint) {
+  if (holds) return;
+  std::cerr << complaint << '\n';
+  std::exit(1);
+})"},
+
+    {"message_of(", R"(const char* message_of(const std::exception& error) {
+  const auto* own = dynamic_cast<const c10::Error*>(&error);
+  return own ? own->what_without_backtrace() : error.what();
+})"},
+
+    {"tensors_of(",
+     R"(std::vector<at::Tensor> tensors_of(const c10::IValue& value, std::vector<at::Tensor> found = {}) {
+  if (value.isList()) {
+    for (const auto& item : value.toListRef()) found = tensors_of(item, found);
+  } else if (value.isScalar()) {
+    found.push_back(at::scalar_tensor(value.toScalar(), value.toScalar().type()));
+  } else {
+    found.push_back(value.isTensor() ? value.toTensor() : at::Tensor());
+  }
+  return found;
+})"},
+
+    {"call(", R"(// Gives the tensors that the operator writes, and then what else it returns.
+std::vector<at::Tensor> call(const char* name, const char* overload,
+                             std::map<std::string, c10::IValue> given) {
+  const auto op = c10::Dispatcher::singleton().findSchemaOrThrow(name, overload);
+  const auto is_written = [](auto& it) { return it.alias_info() && it.alias_info()->isWrite(); };
+  std::vector<c10::IValue> stack;
+  std::vector<at::Tensor> outputs;
+  for (const auto& it : op.schema().arguments()) {
+    stack.push_back(given.count(it.name()) ? given[it.name()] : it.default_value().value());
+    if (is_written(it) && !stack.back().isNone()) outputs = tensors_of(stack.back(), outputs);
+  }
+  op.callBoxed(&stack);
+  for (size_t i = 0; i < stack.size(); ++i) {
+    if (!is_written(op.schema().returns()[i])) outputs = tensors_of(stack[i], outputs);
+  }
+  return outputs;
+})"},
+
+    {"from_numpy(",
+     R"(// As NumPy's memory, this cannot be resized, and has an address even if it is empty.
+at::Tensor from_numpy(const at::Tensor& flat) {
+  const at::Tensor owner = flat.numel() > 0 ? flat : at::empty({1}, flat.options());
+  char* start = static_cast<char*>(owner.data_ptr()) + owner.nbytes() - flat.nbytes();
+  return at::from_blob(start, flat.sizes(), [owner](void*) {}, flat.options());
+})"},
+
+    {"fits_storage(", R"(bool fits_storage(const at::Tensor& t) {
+  if (!t.defined() || !t.has_storage()) return true;
+  int64_t last = t.storage_offset();
+  for (int64_t dim = 0; dim < t.dim(); ++dim) {
+    if (t.size(dim) < 0 || (t.stride(dim) < 0 && t.numel() > 0)) return false;
+    last += (t.size(dim) - 1) * t.stride(dim);
+  }
+  if (t.numel() == 0) return true;
+  return t.storage_offset() >= 0 && size_t(last) < t.storage().nbytes() / t.element_size();
+})"},
+
+    {"contents_of(", R"(std::string contents_of(const std::vector<at::Tensor>& tensors) {
+  std::string bytes;
+  for (const auto& t : tensors) {
+    if (!t.defined() || t.numel() == 0) continue;
+    const at::Tensor copy = t.cpu().clone(at::MemoryFormat::Contiguous);
+    bytes.append(static_cast<const char*>(copy.data_ptr()), copy.nbytes());
+  }
+  return bytes;
+})"},
+
+    {"differentiable(", R"(std::vector<at::Tensor> differentiable(std::vector<at::Tensor> outputs) {
+  std::erase_if(outputs, [](auto& t) { return !t.defined() || !t.requires_grad(); });
+  return outputs;
+})"},
+
+    {"weights_for(", R"(// Unequal ones, since errors may cancel in a plain sum.
+at::Tensor weights_for(const at::Tensor& t) {
+  return ((at::arange(t.numel(), at::kDouble) % 5 + 1) / 4).reshape(t.sizes()).to(t.options());
+})"},
+
+    {"gradients(", R"(std::vector<at::Tensor> gradients(const std::vector<at::Tensor>& result,
+                                  const std::vector<at::Tensor>& inputs) {
+  std::vector<at::Tensor> weights;
+  for (const auto& t : differentiable(result)) weights.push_back(weights_for(t));
+  return torch::autograd::grad(differentiable(result), inputs, weights, false, false, true);
+})"},
+
+    {"height(", R"(double height(const std::vector<at::Tensor>& result) {
+  double sum = 0;
+  for (const at::Tensor& t : differentiable(result)) {
+    sum += (weights_for(t) * t).sum().item().toComplexDouble().real();
+  }
+  return sum;
+})"},
+
+    {"GuardedAllocator",
+     R"(// A stray access often goes unnoticed, so each tensor lies against unmapped memory here. Under
+// AddressSanitizer, this is not needed.
+size_t alignment = 1;
+char fill = 0x4b;
+std::vector<std::string_view> margins;
+
+struct GuardedAllocator : c10::Allocator {
+  explicit GuardedAllocator(bool in_front) : in_front(in_front) { c10::SetCPUAllocator(this, 255); }
+
+  c10::DataPtr guarded(size_t size) const {
+    const size_t guard = 4 << 20, length = (size / getpagesize() + 1) * getpagesize();
+    void* whole = mmap(nullptr, length + 2 * guard, PROT_NONE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    TORCH_CHECK(whole != MAP_FAILED, "can't allocate memory");
+    char* pages = static_cast<char*>(whole) + guard;
+    mprotect(pages, length, PROT_READ | PROT_WRITE);
+    std::memset(pages, fill, length);
+    char* start = in_front ? pages : pages + (length - size) / alignment * alignment;
+    margins.insert(margins.end(), {{pages, start}, {start + size, pages + length}});
+    return {size ? start : nullptr, size ? start : nullptr, raw_deleter(), c10::kCPU};
+  }
+
+  // Releases differ in which of these two is virtual.
+  c10::DataPtr allocate(size_t size) { return guarded(size); }
+  c10::DataPtr allocate(size_t size) const { return guarded(size); }
+  void copy_data(void* to, const void* from, size_t size) const { std::memcpy(to, from, size); }
+  c10::DeleterFnPtr raw_deleter() const override { return [](void*) {}; }
+
+  bool in_front;
+};)"},
+
+    {"margins_are_intact(", R"(bool margins_are_intact() {
+  return std::all_of(margins.begin(), margins.end(),
+                     [](auto margin) { return margin.find_first_not_of(fill) == margin.npos; });
+})"},
+};
+
+std::string with_cpp_precaution(Precaution precaution, const std::string& check) {
+  switch (precaution) {
+    case Precaution::None:
+    case Precaution::GuardInFront: break;
+    case Precaution::GuardBehind:
+      return "alignment = 64;  // as LibTorch's own blocks have\n" + check;
+    case Precaution::Alarm: return "alarm(10);  // ends the process\n" + check;
+    case Precaution::MemoryCap:
+      return R"(std::ifstream status("/proc/self/statm");
+rlim_t cap = 0;
+for (int field = 0; field < 6; ++field) status >> cap;
+cap = cap * getpagesize() + (256 << 20);
+const rlimit limit{cap, cap};
+setrlimit(RLIMIT_DATA, &limit);
+)" + check;
+    case Precaution::ChildProcess:
+      return fmt::format(R"(if (fork() == 0) {{
+{}  _exit(42);
+}}
+int status = 0;
+wait(&status);
+expect(status == 42 << 8, "the operator ends the process");
+)",
+                         indented(check, 2));
+  }
+  return check;
+}
+
+std::string cpp_program(Claim claim) {
+  if (claim.needs_python())
+    claim.check = NeedsReplay{"the fault is in code that is written in Python"};
+  std::string main;
+  if (std::holds_alternative<NeedsReplay>(claim.check)) {
+    main = cpp_check(claim);
+  } else {
+    for (const std::string& library : claim.libraries) {
+      main += fmt::format(
+          "expect(dlopen({}, RTLD_NOW | RTLD_GLOBAL), \"a library cannot be loaded\");\n",
+          cpp_string(library));
+    }
+    if (claim.is_guarded()) {
+      main += fmt::format("new GuardedAllocator(/*in_front=*/{});\n",
+                          claim.precaution == Precaution::GuardInFront);
+    }
+    main += cpp_definitions(claim.call) + (claim.twin ? cpp_definitions(*claim.twin) : "");
+    main += (main.empty() ? "" : "\n") + with_cpp_precaution(claim.precaution, cpp_check(claim));
+  }
+  const std::string code = fmt::format(
+      "{}int main() {{\n{}}}\n", needed_by(main, kCppHelpers, "\n\n"), wrapped(indented(main, 2)));
+  std::string program;
+  for (const std::string& paragraph : claim.preamble) program += comment("//", paragraph);
+  return fmt::format("{}{}{}\n{}", program, kCompileCommand, needed_by(code, kIncludes, "\n"),
+                     code);
+}
+
+}  // namespace
+}  // namespace atenfuzz::reproducer
+
+namespace atenfuzz {
+
+std::string cpp_reproducer(const Json& finding) {
+  return reproducer::cpp_program(reproducer::claim_of(finding));
+}
+
+bool needs_python(const Json& finding) { return reproducer::claim_of(finding).needs_python(); }
+
+}  // namespace atenfuzz

@@ -1,0 +1,218 @@
+#include "harness/report/reproducer/python_calls.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/case/write_json.hpp"
+#include "harness/report/reproducer/source_text.hpp"
+
+namespace atenfuzz::reproducer {
+namespace {
+
+std::string python_literal(const Json& number) {
+  if (number.is_boolean()) return number == true ? "True" : "False";
+  if (number.is_string()) return fmt::format("float({})", compact(number));
+  if (!number.is_array()) return compact(number);
+  return fmt::format("complex({}, {})", python_literal(number[0]), python_literal(number[1]));
+}
+
+/// The elements from `next` on, in lists nested as the dimensions from `dim` on are.
+std::string nested_lists(const Tensor& tensor, std::size_t dim, std::int64_t& next) {
+  if (dim == tensor.shape.size()) return python_number(tensor.dtype, tensor.at(next++));
+  std::vector<std::string> items(tensor.shape[dim]);
+  for (std::string& item : items) item = nested_lists(tensor, dim + 1, next);
+  return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+bool is_all_ones(const Tensor& tensor) {
+  Tensor ones = tensor;
+  for (std::int64_t i = 0; i < ones.numel(); ++i) ones.set(i, number_of(ones.dtype, 1));
+  return is_computed(tensor.dtype) && ones.data == tensor.data;
+}
+
+/// The function that fills a tensor with its values, or nothing if they must be listed.
+std::string_view filler_of(const Tensor& tensor) {
+  if (tensor.numel() == 0) return "empty";
+  if (tensor.rank() == 0) return "";
+  if (tensor.is_zeros()) return "zeros";
+  return is_all_ones(tensor) ? "ones" : "";
+}
+
+std::string attribute(const std::string& object, std::string_view name) {
+  if (is_python_name(name)) return fmt::format("{}.{}", object, name);
+  return fmt::format("getattr({}, {})", object, python_string(name));
+}
+
+}  // namespace
+
+std::string python_number(DType dtype, const Number& number) {
+  return python_literal(to_json(dtype, number));
+}
+
+std::string python_tuple(const Shape& sizes) {
+  return fmt::format("({}{})", fmt::join(sizes, ", "), sizes.size() == 1 ? "," : "");
+}
+
+PythonCalls::PythonCalls(const Claim& claim)
+    : release_(claim.release), is_guarded_(claim.is_guarded()) {}
+
+std::string PythonCalls::tensor(const Tensor& tensor, const std::string& device) const {
+  if (!is_raw(tensor.dtype)) return new_tensor(tensor, device);
+  return fmt::format("{}.view(torch.{})", new_tensor(as_bits(tensor), device), name(tensor.dtype));
+}
+
+std::string PythonCalls::new_tensor(const Tensor& tensor, const std::string& device) const {
+  const std::string_view filler = filler_of(tensor);
+  std::int64_t next = 0;
+  std::string contents =
+      filler.empty() ? nested_lists(tensor, 0, next) : python_tuple(tensor.shape);
+  if (tensor.origin == Origin::NumPy && device == "cpu") {
+    const std::string array =
+        fmt::format("np.{}({}, dtype={}{})", filler.empty() ? "array" : filler, contents,
+                    tensor.dtype == DType::Bool ? "" : "np.", name(tensor.dtype));
+    return fmt::format("torch.from_numpy({})",
+                       is_guarded_ ? "guarded_array(" + array + ')' : array);
+  }
+  if (!filler.empty()) contents = fmt::to_string(fmt::join(tensor.shape, ", "));
+  const bool is_implied =
+      tensor.dtype == DType::Float32 ||
+      (filler.empty() && (tensor.dtype == DType::Int64 || tensor.dtype == DType::Bool));
+  if (!is_implied) contents += fmt::format(", dtype=torch.{}", name(tensor.dtype));
+  if (device != "cpu") contents += ", device=" + python_string(device);
+  return fmt::format("torch.{}({})", filler.empty() ? "tensor" : filler, contents);
+}
+
+std::string PythonCalls::view(const Tensor& tensor, const Call& call) const {
+  const std::string layout =
+      fmt::format("{}, {}", python_tuple(tensor.shape), python_tuple(tensor.actual_strides()));
+  const std::string& device = call.device;
+  if (!tensor.alias.empty()) {
+    const Argument& owner = *call.find(tensor.alias);
+    const auto& owners = owner.value->as<Tensor>();
+    if (owners.dtype == tensor.dtype && !owners.conj && !owners.neg && !owners.requires_grad) {
+      return fmt::format("{}.as_strided({}, {})", owner.variable, layout, tensor.offset);
+    }
+    return fmt::format("{}.set_({}.{}storage(), {}, {})",
+                       this->tensor(Tensor::zeros(tensor.dtype, {0}), device), owner.variable,
+                       release_.major < 2 ? "" : "untyped_", tensor.offset, layout);
+  }
+  Tensor storage = storage_of(tensor);
+  if (!tensor.strides && tensor.offset == 0 &&
+      (tensor.origin == Origin::Torch || device == "cpu")) {
+    storage.shape = tensor.shape;
+    return this->tensor(storage, device);
+  }
+  const auto scattered = as_scattered(storage);
+  if (scattered) std::ranges::fill(storage.data, std::byte{0});
+  std::string flat = this->tensor(storage, device);
+  if (scattered) {
+    flat += fmt::format(".index_put_([{}], {})", this->tensor(scattered->second, device),
+                        this->tensor(scattered->first, device));
+  }
+  return fmt::format("{}.as_strided({}{})", flat, layout,
+                     tensor.offset == 0 ? "" : fmt::format(", {}", tensor.offset));
+}
+
+std::string PythonCalls::value(const Value& value, const Type& type, const Call& call) const {
+  if (value.is<None>()) return "None";
+  if (value.is<DType>()) return fmt::format("torch.{}", name(value.as<DType>()));
+  if (const auto* list = value.get_if<List>()) {
+    std::vector<std::string> items;
+    for (const Value& item : *list) items.push_back(this->value(item, type, call));
+    return fmt::format("[{}]", fmt::join(items, ", "));
+  }
+  if (const auto* tensor = value.get_if<Tensor>()) {
+    std::string made = view(*tensor, call);
+    if (call.route == Call::Route::FakeTensors && tensor->alias.empty()) {
+      made = fmt::format("fake_mode.from_tensor({})", made);
+    }
+    if (tensor->conj) made += ".conj()";
+    if (tensor->neg) made = fmt::format("torch._neg_view({})", made);
+    return tensor->requires_grad ? made + ".requires_grad_()" : made;
+  }
+  if (const auto* text = value.get_if<std::string>()) {
+    if (type.kind == Type::Kind::Device) {
+      return fmt::format("torch.device({})", python_string(call.device_for(*text)));
+    }
+    const bool is_name = type.kind == Type::Kind::Layout || type.kind == Type::Kind::MemoryFormat;
+    return is_name ? attribute("torch", *text) : python_string(*text);
+  }
+  const std::string number = python_literal(to_json(value));
+  if (type.kind != Type::Kind::Generator) return number;
+  return fmt::format("torch.Generator().manual_seed({})", number);
+}
+
+std::string PythonCalls::definitions(const Call& call) const {
+  std::string lines;
+  for (const Argument* argument : call.definitions()) {
+    lines += fmt::format("{} = {}\n", argument->variable,
+                         value(*argument->value, argument->parameter.type, call));
+  }
+  return lines;
+}
+
+std::string PythonCalls::callee(const Call& call) const {
+  const auto [space, name, overload] = split_name(call.op);
+  std::string op = attribute(attribute("torch.ops", space), name);
+  // Older releases choose the overload by the arguments.
+  if (release_ >= Release{1, 12, 0}) op = attribute(op, overload.empty() ? "default" : overload);
+  if (call.route != Call::Route::Decomposition) return op;
+  const std::string registered = fmt::format("decomposition({})", op);
+  return call.function.empty() ? registered : fmt::format("({} or {})", registered, call.function);
+}
+
+std::string PythonCalls::argument_list(const Call& call) const {
+  // A Python function's parameters need not have the schema's names, or its defaults.
+  const bool by_position = call.route == Call::Route::Decomposition;
+  std::vector<std::string> passed;
+  std::vector<std::string> skipped;
+  for (const auto& [parameter, given, variable, is_shared] : call.arguments) {
+    const bool is_positional = !parameter.keyword_only && (by_position || !parameter.default_value);
+    if (!given) {
+      skipped.push_back(value(parameter.default_value.value_or(None{}), parameter.type, call));
+      continue;
+    }
+    const std::string text = variable.empty() ? value(*given, parameter.type, call) : variable;
+    if (is_positional) {
+      passed.insert(passed.end(), skipped.begin(), skipped.end());
+      skipped.clear();
+      passed.push_back(text);
+    } else if (is_python_name(parameter.name)) {
+      passed.push_back(fmt::format("{}={}", parameter.name, text));
+    } else {
+      passed.push_back(fmt::format("**{{{}: {}}}", python_string(parameter.name), text));
+    }
+  }
+  return fmt::to_string(fmt::join(passed, ", "));
+}
+
+std::string PythonCalls::statements(const Call& call, std::string_view result) const {
+  std::string lines = fmt::format("{}{}{}({})\n", result, result.empty() ? "" : " = ", callee(call),
+                                  argument_list(call));
+  if (call.route == Call::Route::FakeTensors) lines = "with fake_mode:\n" + indented(lines, 4);
+  if (call.is_random()) lines.insert(0, "torch.manual_seed(1)\n");
+  return call.device.starts_with("cuda") ? lines + "torch.cuda.synchronize()\n" : lines;
+}
+
+std::string python_output(const Call& call, const std::string& result, Output output) {
+  const std::vector<std::string> written = call.written();
+  const auto is_list = [](const Parameter& returned) { return returned.type.list; };
+  std::string place;
+  if (output.index < written.size()) {
+    place = written[output.index];
+  } else if (!call.returns) {
+    place = fmt::format("leaves({})[{}]", result, output.index);
+  } else {
+    const std::size_t index =
+        output.index - written.size() + std::ranges::count_if(*call.returns, &Parameter::written);
+    const bool has_list = std::ranges::any_of(*call.returns, is_list);
+    const bool is_alone = call.returns->size() == 1;
+    place = has_list && !is_alone ? "leaves(" + result + ')' : result;
+    if (has_list || !is_alone) place += fmt::format("[{}]", index);
+  }
+  return output.is_number ? fmt::format("torch.as_tensor(np.array({}))", place) : place;
+}
+
+}  // namespace atenfuzz::reproducer

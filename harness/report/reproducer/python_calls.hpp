@@ -1,0 +1,37 @@
+// Values and calls as Python expressions.
+#pragma once
+
+#include <string>
+
+#include "harness/report/reproducer/claim.hpp"
+
+namespace atenfuzz::reproducer {
+
+class PythonCalls {
+ public:
+  explicit PythonCalls(const Claim& claim);
+
+  /// The assignments of a call's variables.
+  std::string definitions(const Call& call) const;
+  /// The statements that make a call, and keep what it returns unless `result` is empty.
+  std::string statements(const Call& call, std::string_view result = "") const;
+  std::string tensor(const Tensor& tensor, const std::string& device = "cpu") const;
+
+ private:
+  std::string new_tensor(const Tensor& tensor, const std::string& device) const;
+  std::string view(const Tensor& tensor, const Call& call) const;
+  std::string value(const Value& value, const Type& type, const Call& call) const;
+  std::string callee(const Call& call) const;
+  std::string argument_list(const Call& call) const;
+
+  Release release_;
+  bool is_guarded_;
+};
+
+std::string python_number(DType dtype, const Number& number);
+std::string python_tuple(const Shape& sizes);
+
+/// An output of a call whose return value is in `result`, as a tensor.
+std::string python_output(const Call& call, const std::string& result, Output output);
+
+}  // namespace atenfuzz::reproducer

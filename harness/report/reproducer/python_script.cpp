@@ -1,0 +1,172 @@
+// A Python reproducer: its imports and helpers, and what goes around its check.
+#include "harness/report/reproducer/python_calls.hpp"
+#include "harness/report/reproducer/python_checks.hpp"
+#include "harness/report/reproducer/reproducer.hpp"
+#include "harness/report/reproducer/source_text.hpp"
+#include "harness/target/target.hpp"
+
+namespace atenfuzz::reproducer {
+namespace {
+
+constexpr Prerequisite kStandardImports[] = {
+    {"cmath.", "import cmath"},      {"ctypes.", "import ctypes"}, {"math.", "import math"},
+    {"mmap.", "import mmap"},        {"os.", "import os"},         {"resource.", "import resource"},
+    {"runpy.", "import runpy"},      {"signal.", "import signal"}, {"sys.", "import sys"},
+    {"tempfile.", "import tempfile"}};
+
+constexpr Prerequisite kTorchImports[] = {
+    {"np.", "import numpy as np"},
+    {"torch.", "import torch"},
+    {"torch._decomp.", "import torch._decomp\nimport torch._refs"},
+    {"FakeTensorMode", "from torch._subclasses.fake_tensor import FakeTensorMode"}};
+
+constexpr Prerequisite kPythonHelpers[] = {
+    {"leaves(", R"(def leaves(value):
+    if isinstance(value, (list, tuple)):
+        return [leaf for item in value for leaf in leaves(item)]
+    return [value])"},
+
+    {"strided(", R"(def strided(value):
+    return [t for t in leaves(value) if torch.is_tensor(t) and t.layout == torch.strided])"},
+
+    {"fits_storage", R"(def fits_storage(t):
+    if 0 in t.shape:
+        return min(t.shape) == 0
+    last = t.storage_offset() + sum((n - 1) * step for n, step in zip(t.shape, t.stride()))
+    return min(0, t.storage_offset(), *t.shape, *t.stride()) == 0 and last < len(t.storage()))"},
+
+    {"differentiable(", R"(def differentiable(result):
+    return [t for t in strided(result) if t.requires_grad])"},
+
+    {"weights_for", R"(def weights_for(t):
+    """Unequal ones, since errors may cancel in a plain sum."""
+    return ((1 + torch.arange(t.numel()) % 5) / 4).reshape(t.shape).to(t.device, t.dtype))"},
+
+    {"gradients(", R"(def gradients(result, inputs):
+    outputs = differentiable(result)
+    return torch.autograd.grad(outputs, inputs, list(map(weights_for, outputs)), allow_unused=True))"},
+
+    {"height(", R"(def height(result):
+    return sum((weights_for(t) * t).sum().item().real for t in differentiable(result)))"},
+
+    {"decomposition(", R"(def decomposition(op):
+    tables = torch._decomp.global_decomposition_table
+    return tables["post_autograd"].get(op) or tables["pre_autograd"].get(op))"},
+
+    {"fake_mode", "fake_mode = FakeTensorMode(allow_fallback_kernels=False)"},
+
+    {"margins_are_intact(", R"(def margins_are_intact():
+    return not any(ctypes.string_at(*margin).strip(bytes([fill])) for margin in margins))"},
+
+    {"guarded_array(", R"(def guarded_array(array):
+    memory = (ctypes.c_char * array.nbytes).from_address(guarded(array.nbytes))
+    copy = np.ndarray(array.shape, array.dtype, memory, strides=array.strides)
+    copy[...] = array
+    return copy)"},
+};
+
+/// Python has no way to set LibTorch's allocator but to lay out a C++ object by hand. A `DataPtr`
+/// is an address, a deleter, the deleter's argument and a device. `allocate` comes third among the
+/// virtual functions, and `raw_deleter` fourth or fifth by release.
+constexpr std::string_view kPythonGuardPages =
+    R"(# A stray access often goes unnoticed, so each tensor {where} at unmapped memory here.
+# This is for Linux on x86-64. Under AddressSanitizer, it is not needed.
+libc, address = ctypes.CDLL(None), ctypes.c_size_t
+libc.mmap.restype, libc.mmap.argtypes = address, [address] * 6
+never_free = ctypes.cast(libc.getpid, ctypes.c_void_p).value
+alignment, fill, margins = 1, {fill:#x}, []
+
+
+def guarded(size, guard=4 << 20):
+    length = (size // mmap.PAGESIZE + 1) * mmap.PAGESIZE
+    pages = libc.mmap(0, length + 2 * guard, 0, mmap.MAP_PRIVATE | mmap.MAP_ANON, -1, 0) + guard
+    libc.mprotect(address(pages), address(length), mmap.PROT_READ | mmap.PROT_WRITE)
+    ctypes.memset(pages, fill, length)
+    start = {start}
+    margins.extend([(pages, start - pages), (start + size, pages + length - start - size)])
+    return start
+
+
+@ctypes.CFUNCTYPE(address, address, address, address)
+def allocate(data_ptr, _, size):  # c10::Allocator::allocate
+    block = guarded(size) if size else 0
+    (address * 4).from_address(data_ptr)[:] = block, never_free, block, 0xFF00
+    return data_ptr
+
+
+deleter = ctypes.CFUNCTYPE(address)(lambda: never_free)
+vtable = [ctypes.cast(f, ctypes.c_void_p) for f in (0, 0, allocate, deleter, deleter)]
+allocator = ctypes.pointer(ctypes.pointer((ctypes.c_void_p * 5)(*vtable)))
+ctypes.CDLL("libc10.so")._ZN3c1015SetCPUAllocatorEPNS_9AllocatorEh(allocator, 255)
+
+
+)";
+
+std::string python_guard_pages(const Claim& claim) {
+  if (!claim.is_guarded()) return "";
+  const bool in_front = claim.precaution == Precaution::GuardInFront;
+  return fmt::format(
+      kPythonGuardPages, fmt::arg("where", in_front ? "starts" : "ends"),
+      fmt::arg("fill", std::to_integer<int>(CallOptions{}.fill)),
+      fmt::arg("start", in_front ? "pages" : "(pages + length - size) // alignment * alignment"));
+}
+
+std::string with_python_precaution(Precaution precaution, const std::string& check) {
+  switch (precaution) {
+    case Precaution::None:
+    case Precaution::GuardInFront: break;
+    case Precaution::GuardBehind:
+      return "alignment = 64  # as LibTorch's own blocks have\n" + check;
+    case Precaution::Alarm: return "signal.alarm(10)  # ends the process\n" + check;
+    case Precaution::MemoryCap:
+      return R"(with open("/proc/self/statm") as status:
+    cap = int(status.read().split()[5]) * resource.getpagesize() + (256 << 20)
+resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
+)" + check;
+    case Precaution::ChildProcess:
+      return fmt::format(R"(if os.fork() == 0:
+{}    os._exit(42)
+assert os.wait()[1] == 42 << 8, "the operator ends the process"
+)",
+                         indented(check, 4));
+  }
+  return check;
+}
+
+std::string python_script(const Claim& claim) {
+  std::string main;
+  if (!std::holds_alternative<NeedsReplay>(claim.check)) {
+    for (const std::string& library : claim.libraries) {
+      main += fmt::format(
+          "{}({})\n",
+          library.ends_with(".py") ? "library = runpy.run_path" : "torch.ops.load_library",
+          python_string(library));
+    }
+    const PythonCalls calls(claim);
+    main += calls.definitions(claim.call);
+    if (claim.twin) main += calls.definitions(*claim.twin);
+    if (!main.empty()) main += '\n';
+  }
+  main += with_python_precaution(claim.precaution, python_check(claim));
+  const std::string helpers = python_guard_pages(claim) + needed_by(main, kPythonHelpers, "\n\n\n");
+  const std::string code = helpers + wrapped(main);
+
+  std::string script;
+  for (const std::string& paragraph : claim.preamble) script += comment("#", paragraph);
+  for (const std::string& imports :
+       {needed_by(code, kStandardImports, "\n"), needed_by(code, kTorchImports, "\n")}) {
+    if (!imports.empty()) script += imports + '\n';
+  }
+  return script + (code.starts_with("def ") ? "\n" : "") + code;
+}
+
+}  // namespace
+}  // namespace atenfuzz::reproducer
+
+namespace atenfuzz {
+
+std::string python_reproducer(const Json& finding) {
+  return reproducer::python_script(reproducer::claim_of(finding));
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,83 @@
+"""Runs in a release's Python. It imports torch once, and runs each script in a fork."""
+
+from __future__ import annotations
+
+import faulthandler
+import gc
+import importlib
+import json
+import os
+import re
+import resource
+import sys
+import tempfile
+import traceback
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import IO
+
+MEMORY_CAP = 4 << 30
+
+
+@dataclass(frozen=True)
+class Ending:
+    #: An exit status, or a signal's number negated.
+    code: int
+    #: The script's line that was running, or 0 if that is not known.
+    line: int = 0
+    #: The exception that ended it, if one did.
+    error: str = ""
+    message: str = ""
+    timed_out: bool = False
+
+
+def run_here(script: str, timeout: int, record: IO[str]) -> int:
+    null = os.open(os.devnull, os.O_RDWR)
+    for stream in range(3):
+        os.dup2(null, stream)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+    faulthandler.enable(record)
+    faulthandler.dump_traceback_later(timeout, exit=True, file=record)
+    # Kept to the end, since LibTorch may use the script's allocator.
+    variables = vars(sys.modules.setdefault("script", type(sys)("__main__")))
+    try:
+        exec(compile(Path(script).read_bytes(), script, "exec"), variables)
+    except BaseException as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        line = next((frame.lineno or 0 for frame in frames if frame.filename == script), 0)
+        json.dump(asdict(Ending(1, line, type(error).__name__, str(error))), record)
+        record.flush()
+        return 1
+    return 0
+
+
+def run(script: str, timeout: int) -> Ending:
+    with tempfile.TemporaryFile("w+", errors="replace") as record:
+        child = os.fork()
+        if child == 0:
+            try:
+                os._exit(run_here(script, timeout, record))
+            finally:
+                os._exit(1)
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        record.seek(0)
+        text = record.read()
+    if text.startswith("{") and code == 1:
+        return Ending(**json.loads(text))
+    lines = re.findall(rf'{re.escape(Path(script).name)}", line (\d+) in <module>', text)
+    return Ending(code, int(lines[0]) if lines else 0, timed_out=text.startswith("Timeout"))
+
+
+def main() -> None:
+    timeout, scripts = int(sys.argv[1]), json.load(sys.stdin)
+    for module in ("numpy", "torch"):
+        importlib.import_module(module)
+    # A collection in a child would touch, and so copy, every page of objects.
+    gc.disable()
+    json.dump([asdict(run(script, timeout)) for script in scripts], sys.stdout)
+
+
+if __name__ == "__main__":
+    main()
