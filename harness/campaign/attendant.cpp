@@ -21,7 +21,7 @@ void write_errand(std::string_view oracle, const Case& test_case, std::string& b
 
 std::string write_fault(const Fault& fault) {
   const Json members = Json::array({fault.kind, fault.oracle, fault.symptom, fault.site,
-                                    fault.detail, fault.expected, fault.actual});
+                                    fault.detail, fault.expected, fault.actual, fault.wrong});
   return errand_request(compact(members), fault.test_case);
 }
 
@@ -64,7 +64,8 @@ Fault read_fault(std::string_view reply, const Catalog& catalog) {
           members[4],
           std::move(members[5]),
           std::move(members[6]),
-          std::move(test_case)};
+          std::move(test_case),
+          members[7]};
 }
 
 Attendant::Attendant(const Settings& settings, Tally& tally, Routine routine)
@@ -110,10 +111,13 @@ Verdict Attendant::examine(const Case& test_case, std::string_view oracle) {
 void Attendant::report(const Fault& fault) const { session_->reply(write_fault(fault)); }
 
 Outcome Attendant::run(const Case& test_case, const CallOptions& options, std::string_view oracle) {
-  write_errand(oracle, test_case, step_);
+  Implementation& callee = options.on_second ? *settings_.second : settings_.target;
+  callee.attach();
+  write_errand(options.on_second ? kSecond : oracle, test_case, step_);
   ++tally_.calls;
   const Worker::Step step(*session_, step_);
-  Outcome outcome = settings_.target.run(test_case, options);
+  Outcome outcome =
+      oracle == kProbe ? settings_.target.probe(test_case) : callee.run(test_case, options);
   if (oracle == kSandbox && outcome.accepted()) ++tally_.accepted;
   return outcome;
 }

@@ -21,6 +21,9 @@ struct Errand {
 /// The oracle named in a call that the generator makes for its outputs.
 inline constexpr std::string_view kProbe = "probe";
 
+/// The oracle named in a call of the second implementation.
+inline constexpr std::string_view kSecond = "second";
+
 /// Asks for the routine to be run on a request of its own.
 std::string routine_request(std::string_view request);
 /// Asks for one case to be examined; by every oracle, unless it names one.

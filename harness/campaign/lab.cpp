@@ -29,7 +29,7 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
 
   ++tally_->deaths;
   static Symbolizer symbolizer;  // for all the labs of a process, since it takes long to fill
-  Fault fault = fault_of(*death, symbolizer.name(death->stack));
+  Fault fault = fault_of(*death, symbolizer);
   if (death->last_step.empty()) {
     // An earlier request has damaged the heap, and lived.
     if (!was_fresh) return ask(request, schema, wait, on_fault);
@@ -42,6 +42,15 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
   fault.oracle = errand.oracle;
   fault.test_case = errand.test_case;
   if (errand.test_case.schema != &schema || errand.oracle == kProbe) return errand;
+  const Bench& bench = settings_.bench;
+  if (errand.oracle == kSecond) {
+    fault = blamed_on_second(std::move(fault), *bench.second);
+    errand.oracle = fault.oracle;
+    // Eager's own faults are for its own target to report.
+    if (bench.target.mirrors_eager) return errand;
+  } else if (bench.target.name != "libtorch") {
+    fault.detail = fmt::format("on {}, {}", label_of(bench.target), fault.detail);
+  }
   if (const auto exemption = why_crash_is_allowed(errand.test_case)) {
     ++tally_->exemptions.at(static_cast<std::size_t>(*exemption));
   } else if (fault.kind != Fault::Kind::Hang || !has_large_argument(errand.test_case)) {

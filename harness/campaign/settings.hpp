@@ -14,6 +14,7 @@ inline constexpr std::int64_t kUsualMaxElements = 4096;
 
 struct Settings {
   Target& target;
+  Implementation* second = nullptr;  // what it is held against, if anything
   Bench bench;
   std::vector<OracleKind> oracles;
   KnownFindings known;

@@ -25,6 +25,16 @@ reference::Backend usable_backend(const std::string& name) {
   return reference::Backend::Cuda;
 }
 
+Limits limits_of(const TrialOptions& options, reference::Backend backend) {
+  const bool uses_gpu = backend != reference::Backend::Cpu || options.target.device != "cpu";
+  const double usual_timeout = uses_gpu ? 60 : 2;
+  // Each thread's stack counts towards the cap.
+  const std::int64_t usual_mb =
+      (uses_gpu ? 16384 : 256) + (std::int64_t{16} * (options.target.threads - 1));
+  return {Seconds(options.timeout != 0 ? options.timeout : usual_timeout),
+          options.memory_mb != 0 ? options.memory_mb : usual_mb};
+}
+
 }  // namespace
 
 Setup::Setup(const TrialOptions& options) {
@@ -33,7 +43,16 @@ Setup::Setup(const TrialOptions& options) {
   KnownFindings known(options.known);
   Tolerances tolerances = options.tolerance.empty() ? Tolerances() : Tolerances(options.tolerance);
   const reference::Backend backend = usable_backend(options.reference);
-  target = open_target(options.target);
+  const Limits limits = limits_of(options, backend);
+  TargetOptions wanted = options.target;
+  wanted.memory_mb = limits.memory_mb;
+  wanted.time_to_start = std::max(limits.timeout, wanted.time_to_start.value_or(Seconds()));
+  second = open_second(wanted, options.against);
+  if (!second && std::ranges::count(options.oracles, "against") > 0) {
+    throw Error("--oracles: 'against' needs --against");
+  }
+  target = open_target(wanted);
+  fit_oracles(oracles, !options.oracles.empty(), target->info());
   for (const std::string& glob : tolerances.globs()) {
     const auto is_named = [&](const Schema& schema) { return glob_names(glob, schema.op); };
     if (std::ranges::none_of(target->catalog().schemas(), is_named)) {
@@ -44,20 +63,14 @@ Setup::Setup(const TrialOptions& options) {
   if (options.target.device == "cpu" && std::ranges::count(options.oracles, "device") > 0) {
     fmt::print(stderr, "atenfuzz: the device oracle does nothing without another --device\n");
   }
-  const bool uses_gpu = backend != reference::Backend::Cpu || target->info().device != "cpu";
-  // Each thread's stack counts towards the cap.
-  const std::int64_t usual_mb =
-      (uses_gpu ? 16384 : 256) + (std::int64_t{16} * (options.target.threads - 1));
-  settings.emplace(Settings{
-      .target = *target,
-      .bench = {target->catalog(), target->info(), backend, options.strict, std::move(tolerances)},
-      .oracles = std::move(oracles),
-      .known = std::move(known),
-      .limits = {Seconds(options.timeout != 0 ? options.timeout
-                         : uses_gpu           ? 60
-                                              : 2),
-                 options.memory_mb != 0 ? options.memory_mb : usual_mb},
-      .jobs = options.jobs != 0 ? options.jobs : usable_cores()});
+  settings.emplace(Settings{.target = *target,
+                            .second = second.get(),
+                            .bench = {target->catalog(), target->info(), backend, options.strict,
+                                      std::move(tolerances), second ? &second->info() : nullptr},
+                            .oracles = std::move(oracles),
+                            .known = std::move(known),
+                            .limits = limits,
+                            .jobs = options.jobs != 0 ? options.jobs : usable_cores()});
 }
 
 }  // namespace atenfuzz

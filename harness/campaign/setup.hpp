@@ -13,6 +13,7 @@ namespace atenfuzz {
 /// How cases are run and judged. A zero stands for the default.
 struct TrialOptions {
   TargetOptions target;
+  std::string against;
   std::string reference = "cpu";
   std::vector<std::string> oracles;
   bool strict = false;
@@ -29,6 +30,7 @@ struct Setup {
   /// Reads the options' files first, so that a mistake in one does not wait for a download.
   explicit Setup(const TrialOptions& options);
 
+  std::unique_ptr<Implementation> second;
   std::unique_ptr<Target> target;
   std::optional<Settings> settings;
 };

@@ -25,26 +25,35 @@ void add_target_options(CLI::App& command, TargetOptions& options) {
                   "Python's, or else 2.14.1")
       ->type_name("VERSION|PATH");
   command
-      .add_option("--target", options.target, "What is tested, optionally with @VERSION or @PATH")
+      .add_option("--target", options.target,
+                  "What is tested: libtorch, python, refs, decomp, meta or exec:COMMAND, "
+                  "optionally with @VERSION or @PATH")
       ->type_name("T")
       ->capture_default_str();
   command.add_option("--device", options.device, "The target's device")
       ->type_name("D")
       ->capture_default_str();
-  command.add_option("--load", options.libraries, "A shared library of custom operators")
+  command
+      .add_option(
+          "--load", options.libraries,
+          "A shared library of custom operators or a backend, or a .py file that defines some")
       ->type_name("LIBRARY")
       ->allow_extra_args(false);
 }
 
 void add_trial_options(CLI::App& command, TrialOptions& options) {
   add_target_options(command, options.target);
+  command
+      .add_option("--against", options.against,
+                  "A second implementation to compare with, written as a target is")
+      ->type_name("T");
   command.add_option("--reference", options.reference, "The reference's backend")
       ->check(CLI::IsMember({"cpu", "cuda"}))
       ->capture_default_str();
   command
       .add_option("--oracles", options.oracles,
-                  "Of reference, memory, uninit, variant, layout, batch, backward and device; or "
-                  "none. Default: all")
+                  "Of reference, against, memory, uninit, variant, layout, batch, backward and "
+                  "device; or none. Default: all that apply")
       ->type_name("NAME,...")
       ->delimiter(',')
       ->allow_extra_args(false);

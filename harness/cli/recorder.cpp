@@ -22,6 +22,7 @@ Json describe(const Settings& settings, const Json& more) {
                {"oracles", std::move(oracles)},
                {"strict", settings.bench.strict},
                {"tolerances", settings.bench.tolerances.to_json()}};
+  if (settings.bench.second != nullptr) json["against"] = to_json(*settings.bench.second);
   json["timeout"] = settings.limits.timeout.count();
   json["memory_mb"] = settings.limits.memory_mb;
   if (!settings.known.entries().empty()) {
@@ -81,6 +82,8 @@ void Recorder::record(const std::function<void(const OnOverload&)>& campaign) {
     finish(false);
     throw;
   }
+  settings_.target.close();
+  if (settings_.second != nullptr) settings_.second->close();
   finish(true);
 }
 

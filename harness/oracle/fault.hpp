@@ -30,6 +30,7 @@ struct Fault {
   Json expected;
   Json actual;
   Case test_case;
+  std::string wrong;  // of two implementations: `target`, `against`, `both` or `unknown`
 
   bool is_same_as(const Fault& other) const {
     return kind == other.kind && symptom == other.symptom && site == other.site;

@@ -9,14 +9,15 @@ namespace {
 
 // clang-format off
 constexpr OracleKind kOracles[] = {
-    {"reference", reference_oracle},
-    {"memory", memory_oracle},
-    {"uninit", uninit_oracle},
+    {"reference", reference_oracle, &TargetInfo::has_values},
+    {"memory", memory_oracle, &TargetInfo::guards_memory},
+    {"uninit", uninit_oracle, &TargetInfo::guards_memory},
     {"variant", variant_oracle},
     {"layout", layout_oracle},
     {"batch", batch_oracle},
-    {"backward", backward_oracle},
+    {"backward", backward_oracle, &TargetInfo::has_gradients},
     {"device", device_oracle},
+    {"against", against_oracle},
 };
 // clang-format on
 
@@ -36,6 +37,17 @@ std::vector<OracleKind> select_oracles(std::span<const std::string> names) {
     }
   }
   return selected;
+}
+
+void fit_oracles(std::vector<OracleKind>& oracles, bool were_named, const TargetInfo& target) {
+  std::erase_if(oracles, [&](const OracleKind& oracle) {
+    const bool can_judge = oracle.needs == nullptr || target.*oracle.needs;
+    if (were_named && !can_judge) {
+      throw Error("--oracles: '{}' cannot judge the target '{}'", oracle.name, target.name);
+    }
+    // A fault that it shares with eager is eager's.
+    return !can_judge || (!were_named && target.mirrors_eager && oracle.bind != against_oracle);
+  });
 }
 
 Examiner::Examiner(const Schema& schema, const Bench& bench, std::span<const OracleKind> kinds)

@@ -17,15 +17,19 @@ using Oracle = std::function<void(Trial&)>;
 using BindOracle = Oracle(const Schema&, const Bench&);
 
 BindOracle reference_oracle, memory_oracle, uninit_oracle, variant_oracle, layout_oracle,
-    batch_oracle, backward_oracle, device_oracle;
+    batch_oracle, backward_oracle, device_oracle, against_oracle;
 
 struct OracleKind {
   std::string_view name;
   BindOracle* bind;
+  bool TargetInfo::* needs = nullptr;
 };
 
 /// The oracles of these names; all if there are none, and none for `none`.
 std::vector<OracleKind> select_oracles(std::span<const std::string> names);
+
+/// Drops those that cannot judge this target. One that was asked for by name is an error.
+void fit_oracles(std::vector<OracleKind>& oracles, bool were_named, const TargetInfo& target);
 
 /// Runs the cases of one overload past the oracles.
 class Examiner {

@@ -7,6 +7,14 @@ namespace atenfuzz {
 
 Json result_or_rejection() { return {{"outcome", "a result or a clean rejection"}}; }
 
+Fault blamed_on_second(Fault fault, const TargetInfo& second) {
+  fault.oracle = "against";
+  fault.wrong = "against";
+  fault.site = fmt::format("{}: {}", kind_of(second), fault.site);
+  fault.detail = fmt::format("on {}, {}", label_of(second), fault.detail);
+  return fault;
+}
+
 Trial::Trial(const Case& test_case, const Bench& bench, const Caller& caller,
              const reference::Overload& reference)
     : test_case(test_case), bench(bench), caller_(caller), reference_(reference) {
@@ -23,7 +31,7 @@ Outcome Trial::run(const Case& other, const CallOptions& options) {
     exempt(Exemption::RunningStatistics);
     outcome.damage.reset();
   }
-  if (other.schema != test_case.schema) return outcome;
+  if (other.schema != test_case.schema || options.on_second) return outcome;
   if (outcome.failure) report_failure(other, *outcome.failure);
   if (outcome.backward && outcome.backward->failure) {
     report_failure(other, *outcome.backward->failure);

@@ -22,6 +22,11 @@ struct Bench {
   reference::Backend backend = reference::Backend::Cpu;
   bool strict = false;
   Tolerances tolerances;
+  const TargetInfo* second = nullptr;  // what the target is held against, if anything
+
+  bool compares_values() const {
+    return target.has_values && (second == nullptr || second->has_values);
+  }
 };
 
 /// Runs a case on the target, on behalf of the oracle that it names.
@@ -53,7 +58,8 @@ class Trial {
   /// Names the oracle whose calls and faults follow.
   void hand_to(std::string_view oracle) { oracle_ = oracle; }
 
-  /// Makes another call. An assert in it is reported, if the call is of the same overload.
+  /// Makes another call. An assert in it is reported, if the call is the target's, and of the same
+  /// overload.
   Outcome run(const Case& other, const CallOptions& options = {});
 
   /// What the reference says of the case, or null if it lacks the overload.
@@ -73,6 +79,9 @@ class Trial {
   std::optional<ReferenceCall> reference_call_;
   std::string_view oracle_ = kSandbox;
 };
+
+/// The fault of a call that the second implementation made, as a finding of the `against` oracle.
+Fault blamed_on_second(Fault fault, const TargetInfo& second);
 
 /// What any call must do, as a fault's `expected`.
 Json result_or_rejection();

@@ -131,18 +131,22 @@ std::optional<Difference> compare_outputs(Trial& trial, const List& own, const L
       return Difference{"shape",
                         fmt::format("output {} has shape {}, but {}", i, a->shape, b->shape)};
     }
+    if (!trial.bench.compares_values()) continue;
     if (auto difference = compare_values(trial, i, *a, *b)) return difference;
   }
   return std::nullopt;
 }
 
-std::optional<Difference> compare(Trial& trial, const Outcome& twin) {
+std::optional<Difference> compare(Trial& trial, const Twin& other) {
   const Outcome& own = trial.outcome();
+  const Outcome& twin = other.outcome;
   if (own.accepted() && twin.accepted()) return compare_outputs(trial, own.outputs, twin.outputs);
   auto exemption = why_crash_is_allowed(trial.test_case);
   // A huge step or size may overflow with one set of strides, and not with another.
   if (has_large_argument(trial.test_case)) exemption = Exemption::IntermediateOverflow;
-  if (!exemption) exemption = exemption_from_reference(trial, SIZE_MAX, 0);
+  if (!exemption && !other.is_other_implementation) {
+    exemption = exemption_from_reference(trial, SIZE_MAX, 0);
+  }
   if (exemption) trial.exempt(*exemption);
   if (exemption) return std::nullopt;
   if (own.accepted()) {
@@ -153,8 +157,12 @@ std::optional<Difference> compare(Trial& trial, const Outcome& twin) {
                                                  first_line(own.failure->message))};
 }
 
-bool may_differ(const Outcome& a, const Outcome& b) {
-  if (a.damage || b.damage) return false;
+}  // namespace
+
+bool may_differ(const Trial& trial, const Twin& twin) {
+  const Outcome& a = trial.outcome();
+  const Outcome& b = twin.outcome;
+  if (a.damage || b.damage || has_short_list(trial.test_case)) return false;
   if (a.accepted() && b.accepted()) return a.outputs != b.outputs;
   // An assert is reported as such, and what is unsupported is never a fault.
   const auto is_rejection = [](const Outcome& outcome) {
@@ -163,19 +171,20 @@ bool may_differ(const Outcome& a, const Outcome& b) {
   return a.accepted() ? is_rejection(b) : b.accepted() && is_rejection(a);
 }
 
-}  // namespace
-
-void compare_with_twin(Trial& trial, const Twin& twin) {
-  if (!may_differ(trial.outcome(), twin.outcome) || has_short_list(trial.test_case)) return;
-  const auto difference = compare(trial, twin.outcome);
-  if (!difference) return;
+std::optional<Fault> difference_from_twin(Trial& trial, const Twin& twin) {
+  const auto difference = may_differ(trial, twin) ? compare(trial, twin) : std::nullopt;
+  if (!difference) return std::nullopt;
   Json expected = to_json(twin.outcome);
   for (const Case& call : twin.calls) expected["calls"].push_back(to_json(call));
-  trial.report({.symptom = difference->symptom,
-                .site = std::string(twin.rule),
-                .detail = fmt::format("{} {}", difference->detail, twin.description),
-                .expected = std::move(expected),
-                .actual = to_json(trial.outcome())});
+  return Fault{.symptom = difference->symptom,
+               .site = std::string(twin.rule),
+               .detail = fmt::format("{} {}", difference->detail, twin.description),
+               .expected = std::move(expected),
+               .actual = to_json(trial.outcome())};
+}
+
+void compare_with_twin(Trial& trial, const Twin& twin) {
+  if (auto fault = difference_from_twin(trial, twin)) trial.report(std::move(*fault));
 }
 
 }  // namespace atenfuzz

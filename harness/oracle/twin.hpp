@@ -12,9 +12,17 @@ struct Twin {
   std::string_view description;  // "with contiguous tensors"
   std::vector<Case> calls;       // whose outputs, one after another, make the outcome
   Outcome outcome;
+  /// Each may be free to accept or reject a call, but the two are asked to choose alike.
+  bool is_other_implementation = false;
 };
 
-/// Reports the first difference that no exemption or rounding explains.
+/// Whether the outcomes are not plainly the same, nor one of them beside the point.
+bool may_differ(const Trial& trial, const Twin& twin);
+
+/// The first difference that no exemption or rounding explains.
+std::optional<Fault> difference_from_twin(Trial& trial, const Twin& twin);
+
+/// Reports it.
 void compare_with_twin(Trial& trial, const Twin& twin);
 
 }  // namespace atenfuzz

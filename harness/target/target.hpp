@@ -1,8 +1,10 @@
 // An implementation of operators that can be put to the test.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,6 +13,7 @@
 #include "harness/case/outcome.hpp"
 #include "harness/case/release.hpp"
 #include "harness/sandbox/guarded_memory.hpp"
+#include "harness/sandbox/worker.hpp"
 #include "harness/support/files.hpp"
 
 namespace atenfuzz {
@@ -25,25 +28,50 @@ struct TargetInfo {
   std::vector<DType> dtypes;            // those that it has and a case can hold
   std::vector<DType> quantized_dtypes;  // which only a dtype argument can name
   bool has_lazy_views = true;           // `conj` and `neg`
+  bool has_values = true;               // or else its outputs are only dtypes and shapes
+  bool has_gradients = true;
+  bool guards_memory = true;   // it heeds a call's `guard` and `fill`
+  bool mirrors_eager = false;  // its one duty is to do as its installation's operators do
 };
+
+/// `libtorch`, `refs` or `exec`: what is the same on every machine.
+std::string kind_of(const TargetInfo& target);
+/// `libtorch 2.1.0`, or `exec:python peer.py`.
+std::string label_of(const TargetInfo& target);
 
 struct CallOptions {
   guarded_memory::Side guard = guarded_memory::Side::Back;
-  std::byte fill{0x4b};   // what fresh memory holds; as a float it is large, but finite
-  bool backward = false;  // also differentiates, with respect to the tensors that require it
-  bool on_cpu = false;    // whatever the target's device
+  std::byte fill{0x4b};    // what fresh memory holds; as a float it is large, but finite
+  bool backward = false;   // also differentiates, with respect to the tensors that require it
+  bool on_cpu = false;     // whatever the target's device
+  bool on_second = false;  // the call is for the implementation that the target is held against
 };
 
-class Target {
+/// Whatever answers cases: a target, or what one is held against.
+class Implementation {
  public:
-  virtual ~Target() = default;
+  virtual ~Implementation() = default;
 
   virtual const TargetInfo& info() const = 0;
-  virtual const Catalog& catalog() const = 0;
 
   /// Makes one call, which may crash or hang: only a worker calls this. The same case and options
   /// give the same outcome, random operators included. It throws if the call cannot be set up.
   virtual Outcome run(const Case& test_case, const CallOptions& options) = 0;
+
+  /// Does whatever a worker must before its first call, which should not count as the call's time.
+  virtual void attach() {}
+
+  /// Ends its processes, if it has any, after the last worker's.
+  virtual void close() {}
+};
+
+/// An implementation that also lists its schemas, so that cases can be made for it.
+class Target : public Implementation {
+ public:
+  virtual const Catalog& catalog() const = 0;
+
+  /// A call that the generator makes for its outputs, and that is not judged.
+  virtual Outcome probe(const Case& call) { return run(call, {}); }
 
   /// The shared libraries of this process that hold the operators' code.
   virtual std::vector<Path> libraries() const { return {}; }
@@ -58,9 +86,15 @@ struct TargetOptions {
   std::string device = "cpu";
   int threads = 1;
   std::vector<Path> libraries;
+  std::int64_t memory_mb = Limits().memory_mb;  // for a call in another process
+  std::optional<Seconds> time_to_start{20};     // of another process
 };
 
 /// Loads a target and runs nothing, so that workers can be forked afterwards.
 std::unique_ptr<Target> open_target(TargetOptions options);
+
+/// Starts what the target is held against: `against`, which is written as a target is, or if that
+/// is empty the target's own default, or else nothing. Call it before the target is loaded.
+std::unique_ptr<Implementation> open_second(TargetOptions options, const std::string& against);
 
 }  // namespace atenfuzz

@@ -47,6 +47,32 @@ Json describe(std::span<const Frame> stack) {
 
 }  // namespace
 
+Fault fault_of(const Death& death, Symbolizer& symbolizer) {
+  if (death.testimony.empty()) return fault_of(death, symbolizer.name(death.stack));
+  Json json = Json::parse(death.testimony, nullptr, false);
+  if (!json.is_object()) json = Json::object();  // it was too long to be kept whole
+  const std::string source = "a peer's account of its death";
+  const Field words(json, source);
+  Death peers{.kind = Death::Kind::Exit, .code = 1, .in_step = true};
+  if (const auto signal = words.find("signal")) {
+    const auto guard = words.find("guard");
+    peers.kind = guard && guard->boolean() ? Death::Kind::GuardFault : Death::Kind::Signal;
+    peers.code = static_cast<int>(signal->integer());
+  } else if (const auto status = words.find("status")) {
+    peers.code = static_cast<int>(status->integer());
+  }
+  std::vector<Frame> stack;
+  const auto places = words.find("stack");
+  for (std::size_t i = 0; places && i < places->length(); ++i) {
+    const Field place = places->item(i);
+    stack.push_back(symbolizer.name(place.item(0).text(), place.item(1).integer()));
+  }
+  Fault fault = fault_of(peers, stack);
+  const auto message = words.find("message");
+  if (message && !message->text().empty()) fault.actual["message"] = message->text();
+  return fault;
+}
+
 Fault fault_of(const Death& death, std::span<const Frame> stack) {
   Fault fault{.kind = Fault::Kind::Crash,
               .expected = result_or_rejection(),

@@ -12,6 +12,8 @@ inline constexpr std::string_view kDamagedHeap = "a damaged heap";
 
 /// The caller adds the case and the oracle.
 Fault fault_of(const Death& death, std::span<const Frame> stack);
+/// The same, from the worker's own stack, or from that of the peer that it died for.
+Fault fault_of(const Death& death, Symbolizer& symbolizer);
 
 /// Whether a fault of this sort costs a worker.
 bool is_fatal(const Fault& fault);

@@ -72,6 +72,7 @@ Json to_json(const Finding& finding, const TargetInfo& target) {
       {"known", false},
       {"hits", finding.hits},
       {"target", to_json(target)}};
+  if (!fault.wrong.empty()) json["wrong"] = fault.wrong;
   if (!finding.source.empty()) json["source"] = finding.source;
   return json;
 }

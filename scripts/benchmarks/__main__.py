@@ -5,11 +5,21 @@ import json
 import sys
 from collections.abc import Callable
 
-from benchmarks import campaign, guidance, replay, scaling, sweep, throughput, validity
+from benchmarks import (
+    campaign,
+    guidance,
+    python_target,
+    replay,
+    scaling,
+    sweep,
+    throughput,
+    validity,
+)
 from benchmarks.subject import BenchError, Figures, Subject
 
 BENCHMARKS: dict[str, Callable[[Subject], Figures]] = {
     "throughput": throughput.measure,
+    "python-target": python_target.measure,
     "replay": replay.measure,
     "validity": validity.measure,
     "scaling": scaling.measure,

@@ -11,17 +11,23 @@ SECONDS = 15
 PILOT_CASES = 10_000
 
 
-def summary_of(subject: Subject, cases: int) -> Json:
+def summary_of(subject: Subject, target: str, cases: int) -> Json:
     run = subject.execute(
-        "run", oracles="reference", max_elements=MAX_ELEMENTS, ops=OPS, cases=cases, jobs=1
+        "run",
+        target=target,
+        oracles="reference",
+        max_elements=MAX_ELEMENTS,
+        ops=OPS,
+        cases=cases,
+        jobs=1,
     )
     return run.summary
 
 
-def long_enough_run(subject: Subject) -> Json:
+def long_enough_run(subject: Subject, target: str = "libtorch") -> Json:
     """Loading LibTorch is counted, so a short run understates the rate. It serves as a pilot."""
     cases = PILOT_CASES
-    while (summary := summary_of(subject, cases))["cpu_seconds"] < 0.8 * SECONDS:
+    while (summary := summary_of(subject, target, cases))["cpu_seconds"] < 0.8 * SECONDS:
         cases = math.ceil(cases * SECONDS / summary["cpu_seconds"])
     return summary
 

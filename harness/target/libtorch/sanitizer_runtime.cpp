@@ -61,7 +61,12 @@ std::string runtime_of(const Path& library) {
               library.string(), compiler());
 }
 
+const pid_t kFirstProcess = getpid();
+
 [[noreturn]] void start_again() {
+  if (getpid() != kFirstProcess) {
+    throw Error("a library that needs AddressSanitizer can only be the one target of a command");
+  }
   std::string line = read_file("/proc/self/cmdline");
   std::vector<char*> arguments;
   for (std::size_t at = 0; at < line.size(); at = line.find('\0', at) + 1) {

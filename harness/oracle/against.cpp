@@ -1,0 +1,192 @@
+// The `against` oracle: a second implementation gives the same outcome.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "harness/case/write_json.hpp"
+#include "harness/oracle/latitude.hpp"
+#include "harness/oracle/oracle.hpp"
+#include "harness/oracle/twin.hpp"
+
+namespace atenfuzz {
+namespace {
+
+constexpr CallOptions kOnSecond{.on_second = true};
+
+/// What the reference makes of the two outcomes.
+class Umpire {
+ public:
+  Umpire(const Trial& trial, const Outcome& second)
+      : own_(judge(trial, trial.outcome())), second_(judge(trial, second)) {}
+
+  bool finds_both_right() const {
+    return own_.compared && second_.compared && own_.faults.empty() && second_.faults.empty();
+  }
+
+  std::string_view wrong_side() const {
+    if (own_.faults.empty()) return second_.faults.empty() ? "unknown" : "against";
+    return second_.faults.empty() ? "target" : "both";
+  }
+
+  /// A value that is wrong on one side, while the other side is right.
+  const Fault* one_sided_value() const {
+    if (!own_.compared || !second_.compared || own_.faults.empty() == second_.faults.empty()) {
+      return nullptr;
+    }
+    const Fault& fault = (own_.faults.empty() ? second_ : own_).faults.front();
+    return fault.symptom == "value" ? &fault : nullptr;
+  }
+
+ private:
+  static Verdict judge(const Trial& trial, const Outcome& outcome) {
+    const OracleKind reference{"reference", reference_oracle};
+    Verdict verdict = Examiner(trial.schema(), trial.bench, {&reference, 1})
+                          .examine(trial.test_case, [&](const auto&...) { return outcome; });
+    if (!trial.bench.compares_values()) {
+      std::erase_if(verdict.faults, [](const Fault& fault) { return fault.symptom == "value"; });
+    }
+    return verdict;
+  }
+
+  Verdict own_;
+  Verdict second_;
+};
+
+Case with_values(Case test_case, double integers, double diagonal, double others) {
+  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+    const std::int64_t columns = tensor.rank() < 2 ? 1 : tensor.shape.back();
+    const std::int64_t rows = tensor.rank() < 2 ? 1 : tensor.shape[tensor.rank() - 2];
+    for (std::int64_t i = 0; i < tensor.numel(); ++i) {
+      const double real = i % columns == i / columns % rows ? diagonal : others;
+      tensor.set(i, number_of(tensor.dtype, is_integral(tensor.dtype) ? integers : real));
+    }
+  });
+  settle_shared_storage(test_case);
+  return test_case;
+}
+
+/// Whether the call is rejected for what its tensors hold, which a meta kernel cannot see.
+bool is_rejected_for_values(Trial& trial, const Failure& failure, const CallOptions& options) {
+  // Zeros are valid indices, ones valid counts, and an identity matrix has every factorisation.
+  for (const double integers : {0, 1}) {
+    for (const auto& [diagonal, others] : {std::pair(0, 0), {1, 1}, {1, 0}}) {
+      const Outcome other =
+          trial.run(with_values(trial.test_case, integers, diagonal, others), options);
+      if (other.accepted() || other.failure->message != failure.message) return true;
+    }
+  }
+  return contains_any(failure.message, {"not resizable"});
+}
+
+/// Whether the two disagree only because the side that has no values cannot do otherwise.
+bool needs_values(Trial& trial, const Outcome& second) {
+  const Outcome& own = trial.outcome();
+  if (!trial.bench.target.has_values && second.failure) {
+    return is_rejected_for_values(trial, *second.failure, kOnSecond);
+  }
+  return !trial.bench.second->has_values && own.failure &&
+         is_rejected_for_values(trial, *own.failure, {});
+}
+
+void report_assert_of_second(Trial& trial, const Outcome& second) {
+  if (trial.bench.target.mirrors_eager || why_crash_is_allowed(trial.test_case)) return;
+  trial.report(blamed_on_second({.kind = Fault::Kind::Assert,
+                                 .symptom = "internal-assert",
+                                 .site = second.failure->site,
+                                 .detail = "internal assert in " + second.failure->site,
+                                 .expected = to_json(trial.outcome()),
+                                 .actual = to_json(second)},
+                                *trial.bench.second));
+}
+
+/// The first plain words of a message, which tell one check from another whatever it was given.
+std::string gist_of(const std::string& message) {
+  constexpr std::size_t kWords = 6;
+  std::vector<std::string> words;
+  std::istringstream line(first_line(message));
+  for (std::string word; words.size() < kWords && line >> word;) {
+    // A later word with a capital may name a dtype.
+    if (words.empty()) word = lower_case(word);
+    if (word.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string::npos &&
+        word.front() != '-') {
+      words.push_back(std::move(word));
+    }
+  }
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+/// A mirror that lacks one of eager's checks may still fail, further on and for no stated reason.
+void check_rejection(Trial& trial, const Twin& twin) {
+  const Failure& own = *trial.outcome().failure;
+  const Failure& eager = *twin.outcome.failure;
+  if (!trial.bench.target.mirrors_eager || !own.is_accident() || eager.is_accident()) return;
+  if (needs_values(trial, twin.outcome)) return;
+  trial.report({.symptom = "missing-check",
+                .site = fmt::format("{}: {}", twin.rule, gist_of(eager.message)),
+                .detail = fmt::format("the call is not checked, and {}; it is rejected ({}) {}",
+                                      own.site, first_line(eager.message), twin.description),
+                .expected = to_json(twin.outcome),
+                .actual = to_json(trial.outcome()),
+                .wrong = "target"});
+}
+
+void check_against(Trial& trial) {
+  const Bench& bench = trial.bench;
+  const auto is_answer = [](const Outcome& outcome) {
+    return outcome.accepted() || outcome.failure->kind == Failure::Kind::Rejection;
+  };
+  if (!is_answer(trial.outcome())) return;
+  if (has_overlapping_write(trial.test_case)) return trial.exempt(Exemption::OverlappingWrite);
+  // What mirrors eager runs below autograd, and knows nothing of its rules.
+  if ((bench.target.mirrors_eager || bench.second->mirrors_eager) &&
+      writes_under_autograd(trial.test_case)) {
+    return;
+  }
+
+  const std::string rule =
+      fmt::format("{} agrees with {}", kind_of(bench.target), kind_of(*bench.second));
+  const std::string description = "on " + label_of(*bench.second);
+  const Twin twin{.rule = rule,
+                  .description = description,
+                  .outcome = trial.run(trial.test_case, kOnSecond),
+                  .is_other_implementation = true};
+  const Outcome& second = twin.outcome;
+  if (!is_answer(second)) {
+    if (second.failure->kind == Failure::Kind::Assert) report_assert_of_second(trial, second);
+    return;
+  }
+  trial.verdict.compared = true;
+  if (trial.outcome().failure && second.failure) return check_rejection(trial, twin);
+  if (!may_differ(trial, twin)) return;
+
+  std::optional<Fault> fault = difference_from_twin(trial, twin);
+  if (!fault && !bench.compares_values()) return;
+  const Umpire umpire(trial, second);
+  if (fault && fault->symptom == "value" && umpire.finds_both_right()) return;
+  if (fault && needs_values(trial, second)) return;
+  if (const Fault* wrong = fault || trial.schema().is_random ? nullptr : umpire.one_sided_value()) {
+    // The reference judges the extreme and non-finite inputs that a bare comparison must let pass.
+    const bool is_own = umpire.wrong_side() == "target";
+    fault = {.symptom = "value",
+             .site = rule,
+             .detail = fmt::format("{}{} as it is {}", is_own ? "" : description + ", ",
+                                   wrong->detail, is_own ? description : "on the target"),
+             .expected = to_json(second),
+             .actual = to_json(trial.outcome())};
+  }
+  if (!fault) return;
+  if (const auto& rejection = second.failure ? second.failure : trial.outcome().failure) {
+    fault->site += ": " + gist_of(rejection->message);
+  }
+  fault->wrong = umpire.wrong_side();
+  trial.report(std::move(*fault));
+}
+
+}  // namespace
+
+Oracle against_oracle(const Schema& /*schema*/, const Bench& bench) {
+  return bench.second == nullptr ? Oracle() : check_against;
+}
+
+}  // namespace atenfuzz

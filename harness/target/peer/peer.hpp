@@ -1,0 +1,48 @@
+// An implementation in another process, which answers cases with outcomes a line at a time.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "harness/target/peer/nursery.hpp"
+#include "harness/target/peer/protocol.hpp"
+
+namespace atenfuzz {
+
+class Peer final : public Implementation {
+ public:
+  /// Starts it, and waits until it has described itself.
+  Peer(std::string name, const TargetOptions& options, const Nursery::Serve& serve);
+
+  const TargetInfo& info() const override { return info_; }
+  const Description& description() const { return description_; }
+
+  void attach() override;
+  /// If the peer's process dies, so does this one, and leaves the peer's last words as its own.
+  Outcome run(const Case& test_case, const CallOptions& options) override;
+  void close() override { nursery_.close(); }
+
+ private:
+  /// Starts a process, and gives its description of itself.
+  std::string greet(Nursery::Connection& connection) const;
+  Json parse(const std::string& line, const std::string& source) const;
+
+  TargetInfo info_;
+  std::optional<Seconds> time_to_start_;
+  Nursery nursery_;
+  Description description_;
+  std::optional<Nursery::Connection> connection_;  // a worker's
+};
+
+/// The peer as a target. Its schemas are those of `libtorch`, and any that it describes.
+std::unique_ptr<Target> as_target(std::unique_ptr<Peer> peer, std::unique_ptr<Target> libtorch,
+                                  bool mirrors_eager);
+
+/// `exec:COMMAND`.
+std::unique_ptr<Peer> start_command(const TargetOptions& options);
+
+/// LibTorch in a process of its own, since two releases cannot share one.
+std::unique_ptr<Peer> start_libtorch(const TargetOptions& options);
+
+}  // namespace atenfuzz

@@ -1,0 +1,189 @@
+"""Makes the call of one case, and describes its outcome."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+
+from .errors import describe_error
+from .implementations import Implementation
+from .schemas import is_written, type_text
+from .tensors import Json, Unsupported, describe_tensor, dtype_named, owner_of, view_of, with_flags
+
+#: As the `libtorch` target seeds the default generator.
+SEED = 1
+CPU = torch.device("cpu")
+
+
+def overload_named(op: str) -> Any:
+    namespace, _, rest = op.partition("::")
+    name, _, overload = rest.partition(".")
+    try:
+        return getattr(getattr(getattr(torch.ops, namespace), name), overload or "default")
+    except (AttributeError, RuntimeError):
+        return None
+
+
+def number(stored: Any) -> Any:
+    if isinstance(stored, list):
+        return complex(float(stored[0]), float(stored[1]))
+    return float(stored) if isinstance(stored, str) else stored
+
+
+#: For each type of a schema that JSON does not hold as Python wants it.
+CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    "Tensor": number,
+    "Scalar": number,
+    "float": float,
+    "ScalarType": dtype_named,
+    "Layout": lambda name: getattr(torch, name),
+    "MemoryFormat": lambda name: getattr(torch, name),
+    "Generator": lambda seed: torch.Generator().manual_seed(seed),
+}
+
+
+def flattened(value: Any) -> Iterator[Any]:
+    if isinstance(value, (list, tuple)):
+        for item in value:
+            yield from flattened(item)
+    else:
+        yield value
+
+
+class Signature:
+    """What a call needs of a schema, which is slow to ask."""
+
+    def __init__(self, overload: Any) -> None:
+        schema = overload._schema
+        self.types = {it.name: type_text(it.real_type) for it in schema.arguments}
+        self.defaults = {
+            it.name: it.default_value for it in schema.arguments if it.has_default_value()
+        }
+        self.positional = [it.name for it in schema.arguments if not it.kwarg_only]
+        self.written = [it.name for it in schema.arguments if is_written(it)]
+        self.is_returned = [not is_written(it) for it in schema.returns]
+
+    def bind(self, values: Json) -> tuple[list[Any], Json]:
+        """As the dispatcher passes them on: by position, without the defaults at the end."""
+        if not values.keys() <= self.types.keys() <= values.keys() | self.defaults.keys():
+            raise Unsupported("the overload has other arguments in this release")
+        names = list(self.positional)
+        while names and names[-1] not in values:
+            names.pop()
+        kwargs = dict(values)
+        return [
+            kwargs.pop(name) if name in kwargs else self.defaults[name] for name in names
+        ], kwargs
+
+    def outputs(self, args: list[Any], kwargs: Json, result: Any) -> list[Any]:
+        """The arguments that the call writes, and then whatever else it returned."""
+        arguments = dict(zip(self.positional, args, strict=False), **kwargs) if self.written else {}
+        outputs = [
+            it for name in self.written for it in flattened(arguments.get(name)) if it is not None
+        ]
+        if all(self.is_returned):
+            return [*outputs, *flattened(result if self.is_returned else [])]
+        if any(self.is_returned):
+            outputs += flattened(
+                [it for it, is_new in zip(result, self.is_returned, strict=False) if is_new]
+            )
+        return outputs
+
+
+class Caller:
+    def __init__(self, implementation: Implementation, device: torch.device) -> None:
+        self.implementation = implementation
+        self.device = device
+        self.overloads: dict[str, tuple[Any, Signature]] = {}
+        self.warnings: list[str] = []
+        warnings.simplefilter("always")
+        warnings.showwarning = lambda message, *_, **__: self.warnings.append(str(message))
+        torch.set_warn_always(True)  # so that an outcome does not depend on earlier calls
+
+    def answer(self, request: Json) -> Json:
+        op = request["case"]["op"]
+        if op not in self.overloads:
+            overload = overload_named(op)
+            self.overloads[op] = self.implementation.find(overload), Signature(overload)
+        function, signature = self.overloads[op]
+        try:
+            values = self.build(request, signature)
+            args, kwargs = signature.bind(values)
+        except Unsupported as error:
+            return describe_error(error)
+        if "reseed" in request:
+            torch.manual_seed(SEED)
+        self.warnings = []
+        try:
+            result = self.implementation.call(function, args, kwargs)
+        except Exception as error:
+            return {**describe_error(error), "function": self.implementation.function}
+        outcome = {
+            "outcome": "result",
+            "warnings": list(self.warnings),
+            "function": self.implementation.function,
+        }
+        outcome["outputs"] = [self.describe(it) for it in signature.outputs(args, kwargs, result)]
+        if "backward" in request:
+            outcome["backward"] = self.differentiate(list(values.values()), result)
+        return outcome
+
+    def build(self, request: Json, signature: Signature) -> Json:
+        device = CPU if "on_cpu" in request else self.device
+        storages = iter(request["storages"])
+        stored = request["case"]["args"]
+        values: Json = {}
+
+        def convert(value: Any, kind: str) -> Any:
+            if value is None:
+                return None
+            if isinstance(value, dict):
+                if "alias" in value:
+                    tensor = view_of(values[value["alias"]], value)
+                else:
+                    tensor = owner_of(value, bytes.fromhex(next(storages)), device)
+                return with_flags(tensor, value, not self.implementation.mirrors_eager)
+            if "[" in kind:
+                return [convert(item, kind.partition("[")[0]) for item in value]
+            if kind.startswith("Device"):
+                return device if torch.device(value) == self.device else torch.device(value)
+            conversion = CONVERSIONS.get(kind.rstrip("?"))
+            return conversion(value) if conversion else value
+
+        def is_alias(name: str) -> bool:
+            return any(isinstance(it, dict) and "alias" in it for it in flattened(stored[name]))
+
+        for name in sorted(stored, key=is_alias) if "aliases" in request else stored:
+            values[name] = convert(stored[name], signature.types.get(name, ""))
+        return {name: values[name] for name in stored}
+
+    def describe(self, value: Any) -> Any:
+        if isinstance(value, torch.Tensor):
+            return describe_tensor(value, self.implementation.has_values)
+        if isinstance(value, complex):
+            return [self.describe(value.real), self.describe(value.imag)]
+        if isinstance(value, float) and not math.isfinite(value):
+            return repr(value)
+        is_plain = value is None or isinstance(value, (bool, int, float))
+        return value if is_plain else "a value of another type"
+
+    def differentiate(self, arguments: list[Any], result: Any) -> Json:
+        """The gradients of a weighted sum: see `output_weight` in harness/case/outcome.hpp."""
+        leaves, roots = (
+            [it for it in flattened(values) if torch.is_tensor(it) and it.requires_grad]
+            for values in (arguments, result)
+        )
+        roots = [root for root in roots if not isinstance(describe_tensor(root, False), str)]
+        if not leaves or not roots:
+            return {"outcome": "result", "outputs": []}
+        try:
+            weights = [
+                ((1 + torch.arange(root.numel()) % 5) / 4).view(root.shape).to(root)
+                for root in roots
+            ]
+            gradients = torch.autograd.grad(roots, leaves, weights, allow_unused=True)
+        except Exception as error:
+            return describe_error(error)
+        return {"outcome": "result", "outputs": [self.describe(it) for it in gradients]}

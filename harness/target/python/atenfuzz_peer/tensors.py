@@ -1,0 +1,98 @@
+"""Builds the tensors of a case from their storage, and describes those of an outcome."""
+
+import ctypes
+from typing import Any
+
+import torch
+
+try:
+    import numpy as np
+except ImportError:  # PyTorch does not depend on it
+    np = None
+
+Json = dict[str, Any]
+
+#: Of each output. An expanded view can have any number of elements in a few bytes.
+MAX_READ_BYTES = 1 << 20
+
+DTYPES = {name: it for name, it in vars(torch).items() if isinstance(it, torch.dtype)}
+DTYPE_NAMES = {dtype: str(dtype).removeprefix("torch.") for dtype in DTYPES.values()}
+
+
+class Unsupported(Exception):
+    """The target lacks something that the case needs."""
+
+
+def dtype_named(name: str) -> torch.dtype:
+    if name not in DTYPES:
+        raise Unsupported(f"this release has no {name}")
+    return DTYPES[name]
+
+
+def filled(tensor: torch.Tensor, storage: bytes) -> torch.Tensor:
+    ctypes.memmove(tensor.data_ptr(), storage, len(storage))
+    return tensor
+
+
+def view_of(owner: torch.Tensor, spec: Json) -> torch.Tensor:
+    """Autograd does not know that it is a view, just as for the `libtorch` target."""
+    shape = spec["shape"]
+    strides = spec.get("strides") or torch.empty(shape, device="meta").stride()
+    tensor = torch.empty(0, dtype=dtype_named(spec["dtype"]), device=owner.device)
+    return tensor.set_(owner.untyped_storage(), spec.get("offset", 0), shape, strides)
+
+
+def from_numpy(spec: Json, storage: bytes) -> torch.Tensor:
+    if np is None:
+        raise Unsupported("NumPy is not installed")
+    dtype_named(spec["dtype"])
+    if "strides" not in spec and "offset" not in spec:
+        return filled(torch.from_numpy(np.empty(spec["shape"], spec["dtype"])), storage)
+    flat = np.frombuffer(storage, spec["dtype"]).copy()
+    if "offset" in spec:  # NumPy itself never hands one over
+        return view_of(torch.from_numpy(flat), spec)
+    strides = [stride * flat.itemsize for stride in spec["strides"]]
+    return torch.from_numpy(np.lib.stride_tricks.as_strided(flat, spec["shape"], strides))
+
+
+def owner_of(spec: Json, storage: bytes, device: torch.device) -> torch.Tensor:
+    if device.type == "cpu" and "origin" in spec:
+        return from_numpy(spec, storage)
+    if device.type == "cpu" and "offset" not in spec:
+        dtype = dtype_named(spec["dtype"])
+        if "strides" in spec:
+            return filled(torch.empty_strided(spec["shape"], spec["strides"], dtype=dtype), storage)
+        return filled(torch.empty(spec["shape"], dtype=dtype), storage)
+    return view_of(filled(torch.empty(len(storage), dtype=torch.uint8), storage).to(device), spec)
+
+
+def with_flags(tensor: torch.Tensor, spec: Json, may_require_grad: bool) -> torch.Tensor:
+    if "conj" in spec:
+        torch._C._set_conj(tensor, True)
+    if "neg" in spec:
+        torch._C._set_neg(tensor, True)
+    return tensor.requires_grad_() if may_require_grad and "requires_grad" in spec else tensor
+
+
+def describe_tensor(tensor: torch.Tensor, has_values: bool) -> Json | str:
+    """What a case cannot hold is described in words."""
+    if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
+        return "a tensor with no strides"
+    size = tensor.numel() * tensor.element_size()
+    if not 0 <= size <= MAX_READ_BYTES:
+        return "a tensor too large to read"
+    described: Json = {"dtype": DTYPE_NAMES[tensor.dtype], "shape": tensor.shape}
+    if tensor.requires_grad:
+        described["requires_grad"] = True
+    if not has_values or size == 0:
+        return described
+    try:
+        if not (tensor.is_cpu and tensor.is_contiguous()) or tensor.is_conj() or tensor.is_neg():
+            tensor = tensor.detach().resolve_conj().resolve_neg().cpu().contiguous()
+        address = tensor.data_ptr()
+    except RuntimeError:
+        address = 0
+    if address == 0:
+        return "a tensor whose values cannot be read"
+    described["bytes"] = ctypes.string_at(address, size).hex()
+    return described

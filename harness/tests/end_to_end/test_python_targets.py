@@ -1,0 +1,122 @@
+"""The `python`, `refs`, `decomp` and `meta` targets."""
+
+import pytest
+
+from support import CLEAN, FAILED, NEW_FINDINGS, case, tensor
+
+OWN_OPERATORS = """
+import ctypes
+import torch
+
+library = torch.library.Library("own", "DEF")
+
+def operator(function):
+    library.define(f"{function.__name__}(Tensor self) -> Tensor")
+    library.impl(function.__name__, function, "CPU")
+
+@operator
+def divides(self):
+    return self.new_zeros(6 // self.numel())
+
+@operator
+def asserts(self):
+    assert self.dim() > 0
+    return self.new_zeros(1)
+
+@operator
+def rejects(self):
+    assert self.dim() > 0, "it takes no zero-dim tensor"
+    if self.numel() == 0:
+        raise ZeroDivisionError("it takes no empty tensor")
+    return self.new_zeros(1)
+
+@operator
+def segfaults(self):
+    return ctypes.string_at(8) if self.numel() == 0 else self.new_zeros(1)
+"""
+
+
+def test_numpys_tensors_lie_in_memory_as_the_libtorch_targets_do(atenfuzz, library):
+    options = ["--target", "python", "--against", "libtorch", "--oracles", "against"]
+    result = atenfuzz.run("layout_of", *library("layout_of"), *options, "--cases", 4000)
+    assert (result.status, result.findings) == (CLEAN, [])
+    counts = result.summary["ops"]["layout::layout_of"]
+    assert counts["compared"] == 4000
+    assert 400 < counts["accepted"] < 4000
+
+
+def test_an_accident_in_python_is_a_finding_and_a_rejection_is_not(atenfuzz, tmp_path):
+    (tmp_path / "own.py").write_text(OWN_OPERATORS)
+    options = ["--target", "python", "--load", "own.py", "--oracles", "none", "--cases", 100]
+    result = atenfuzz.run("own::*", *options)
+    causes = {it["op"]: (it["kind"], it["cause"]) for it in result.confirmed()}
+    assert causes.pop("own::segfaults")[0] == "crash"
+    assert causes == {
+        "own::divides": ("assert", "own.py: divides: ZeroDivisionError"),
+        "own::asserts": ("assert", "own.py: asserts: AssertionError"),
+    }
+
+
+def test_a_python_file_needs_a_python_target(atenfuzz, tmp_path):
+    (tmp_path / "own.py").write_text(OWN_OPERATORS)
+    result = atenfuzz.run("own::*", "--load", "own.py")
+    assert result.status == FAILED
+    assert "own.py is Python, which needs --target python" in result.stderr
+
+
+def test_a_crash_has_the_same_cause_through_python(atenfuzz):
+    crash = case("_foreach_mul_.Scalar", self=[tensor([0], "float16", origin="numpy")], scalar=1.0)
+    causes = [
+        [it["cause"] for it in atenfuzz.replay(crash, "--target", name, torch="2.1.0").confirmed()]
+        for name in ("libtorch", "python")
+    ]
+    assert causes[0] == causes[1] != []
+
+
+def zero_length_transforms(result):
+    return {
+        finding["op"]
+        for finding in result.confirmed()
+        if 0 in finding["case"]["args"]["self"]["shape"]
+    }
+
+
+def test_the_references_of_2_1_transform_no_points(atenfuzz):
+    result = atenfuzz.run(
+        "fft_fft.default,fft_ifft.default", "--target", "refs", "--cases", 300, torch="2.1.0"
+    )
+    assert zero_length_transforms(result) == {"aten::fft_fft", "aten::fft_ifft"}
+
+
+def test_the_references_of_2_14_reject_no_points_as_eager_does(atenfuzz):
+    calls = [case(op, self=tensor([1, 0])) for op in ("fft_fft", "fft_ifft")]
+    result = atenfuzz.replay(calls, "--target", "refs")
+    assert (result.status, result.summary["compared"], result.summary["accepted"]) == (CLEAN, 2, 0)
+
+
+def test_an_overload_with_no_decomposition_is_unsupported(atenfuzz):
+    calls = [case("linalg_eig", self=tensor([1, 1])), case("silu", self=tensor([2]))]
+    ops = atenfuzz.replay(calls, "--target", "decomp").summary["ops"]
+    assert (ops["aten::linalg_eig"]["unsupported"], ops["aten::silu"]["compared"]) == (1, 1)
+
+
+def test_a_meta_kernel_answers_for_shapes_and_not_for_values(atenfuzz):
+    outside = case("gather", self=tensor([2]), dim=0, index=tensor([1], "int64", data=[5]))
+    no_batch = case("upsample_nearest2d", self=tensor([0, 1, 2, 2]), output_size=[4, 4])
+    result = atenfuzz.replay([outside, no_batch], "--target", "meta")
+    assert result.status == NEW_FINDINGS
+    assert {it["op"] for it in result.findings} == {"aten::upsample_nearest2d"}
+
+
+@pytest.mark.parametrize(
+    ("options", "torch", "message"),
+    [
+        (["--target", "ref"], "2.14.1", "did you mean 'refs'"),
+        (["--target", "python"], "1.9.0", "need PyTorch 2.0 or later"),
+        (["--oracles", "against"], "2.14.1", "'against' needs --against"),
+    ],
+)
+def test_a_target_that_cannot_be_had_is_explained(atenfuzz, options, torch, message):
+    result = atenfuzz.run("abs", *options, torch=torch)
+    assert result.status == FAILED
+    assert message in result.stderr
