@@ -77,11 +77,11 @@ Child::~Child() {
 
 void Child::signal(int number) const { kill(pid_, number); }
 
-std::chrono::duration<double> Child::time_starved() const {
+Child::Times Child::times() const {
   std::int64_t running = 0;
   std::int64_t waiting = 0;
   std::ifstream(fmt::format("/proc/{}/schedstat", pid_)) >> running >> waiting;
-  return std::chrono::nanoseconds(waiting);
+  return {std::chrono::nanoseconds(running), std::chrono::nanoseconds(waiting)};
 }
 
 int Child::wait() {

@@ -41,8 +41,12 @@ class Child {
   const Channel& channel() const { return channel_; }
   void signal(int number) const;
 
-  /// How long the child has been ready to run while others had the processors.
-  std::chrono::duration<double> time_starved() const;
+  struct Times {
+    std::chrono::duration<double> running;
+    std::chrono::duration<double> starved;  // ready to run, and waiting for a processor
+  };
+  /// Both are zero where the kernel does not count them.
+  Times times() const;
 
   /// Waits for the child to end, and gives its status as `waitpid` does.
   int wait();

@@ -114,21 +114,24 @@ void Worker::serve(const Channel& channel) const {
 
 bool Worker::wait_for_message(const Patience& patience) const {
   // Time is counted in polls, less the wait for a processor, so that a suspended or overloaded
-  // machine is no hang.
+  // machine is no hang. There a poll is longer than it counts for, so time spent running counts
+  // too.
   std::uint64_t step = record_->steps;
-  Seconds stuck{0};
-  std::optional<Seconds> starved_before;
+  Seconds polled{0};
+  std::optional<Child::Times> at_first;
   bool has_asked = !patience;
   while (!is_readable(child_->channel(), kPoll)) {
     if (const std::uint64_t now = record_->steps; std::exchange(step, now) != now) {
-      stuck = Seconds(0);
-      starved_before.reset();
+      polled = Seconds(0);
+      at_first.reset();
       has_asked = !patience;
       continue;
     }
-    const Seconds starved = child_->time_starved();
-    stuck += kPoll - (starved - starved_before.value_or(starved - kPoll));
-    starved_before = starved;
+    const Child::Times times = child_->times();
+    if (at_first) polled += kPoll;
+    if (!at_first) at_first = times;
+    const Seconds stuck =
+        std::max(polled - (times.starved - at_first->starved), times.running - at_first->running);
     const bool in_step = step % 2 == 1;
     // The harness's own work between steps is not what the timeout is for.
     if (stuck >= (in_step ? limits_.timeout : std::max(limits_.timeout, Seconds(120)))) {
