@@ -120,7 +120,7 @@ class Caller:
             result = self.implementation.call(function, args, kwargs)
         except Exception as error:
             return {**describe_error(error), "function": self.implementation.function}
-        outcome = {
+        outcome: Json = {
             "outcome": "result",
             "warnings": list(self.warnings),
             "function": self.implementation.function,

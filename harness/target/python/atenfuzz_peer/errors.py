@@ -22,6 +22,7 @@ INTERPRETERS_WORDS = re.compile(
 #: What needs the values of a tensor that has none, and what a target says that it lacks.
 LACKS = re.compile(
     r"DataDependent|DynamicOutputShape|Unsupported\w*Exception|GuardOnData"
+    r"|not supported in refs"
     r"|cannot be called on meta|Cannot copy out of meta|Cannot access data pointer|\nDeclaration: "
 )
 

@@ -1,14 +1,13 @@
 """Builds the tensors of a case from their storage, and describes those of an outcome."""
 
 import ctypes
+import importlib.util
 from typing import Any
 
 import torch
 
-try:
-    import numpy as np
-except ImportError:  # PyTorch does not depend on it
-    np = None
+# PyTorch does not depend on NumPy.
+np: Any = importlib.import_module("numpy") if importlib.util.find_spec("numpy") else None
 
 Json = dict[str, Any]
 
