@@ -1,6 +1,7 @@
 #include "harness/campaign/attendant.hpp"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <bit>
 
@@ -10,6 +11,7 @@ namespace atenfuzz {
 namespace {
 
 constexpr char kRoutine = '*';
+constexpr char kQuarantine = '!';
 constexpr char kSeparator = '\n';
 
 /// The case comes first, so that a step can be described without copying it.
@@ -40,14 +42,28 @@ void count(const Verdict& verdict, Tally& tally) {
   }
 }
 
+/// If the call's process dies, so does this one, as if it had made the call.
+Outcome in_quarantine(const std::function<Outcome()>& call) {
+  const Child child([&](const Channel& parent) { parent.send(encode(call())); });
+  const auto reply = child.channel().receive();
+  if (!reply) _exit(1);
+  return decode_outcome(*reply);
+}
+
 }  // namespace
 
 std::string routine_request(std::string_view request) { return std::string(request) + kRoutine; }
+
+bool is_routine_request(std::string_view request) { return request.ends_with(kRoutine); }
 
 std::string errand_request(std::string_view oracle, const Case& test_case) {
   std::string bytes;
   write_errand(oracle, test_case, bytes);
   return bytes;
+}
+
+std::string quarantine_request(std::string_view errand) {
+  return std::string(errand) + kQuarantine;
 }
 
 Errand read_errand(std::string_view bytes, const Catalog& catalog) {
@@ -68,15 +84,18 @@ Fault read_fault(std::string_view reply, const Catalog& catalog) {
           members[7]};
 }
 
-Attendant::Attendant(const Settings& settings, Tally& tally, Routine routine)
+Attendant::Attendant(const Settings& settings, Tally& tally, CaseInHand& in_hand, Routine routine)
     : settings_(settings),
       tally_(tally),
+      in_hand_(in_hand),
       routine_(std::move(routine)),
       examiners_(settings.bench.catalog.schemas().size()) {}
 
 void Attendant::operator()(std::string_view request, const Worker::Session& session) {
   session_ = &session;
-  if (request.ends_with(kRoutine)) {
+  is_in_quarantine_ = request.ends_with(kQuarantine);
+  if (is_in_quarantine_) request.remove_suffix(1);
+  if (is_routine_request(request)) {
     const std::uint64_t calls_before = tally_.calls;
     try {
       routine_(request.substr(0, request.size() - 1), *this);
@@ -104,6 +123,7 @@ Verdict Attendant::examine(const Case& test_case, std::string_view oracle) {
   const Caller caller = [this](const auto&... arguments) { return run(arguments...); };
   Verdict verdict = examiner->examine(test_case, caller, oracle);
   count(verdict, tally_);
+  in_hand_.size = 0;
   if (verdict.outcome.spoils_process) resign();
   return verdict;
 }
@@ -112,10 +132,12 @@ void Attendant::report(const Fault& fault) const { session_->reply(write_fault(f
 
 Outcome Attendant::run(const Case& test_case, const CallOptions& options, std::string_view oracle) {
   Implementation& callee = options.on_second ? *settings_.second : settings_.target;
-  callee.attach();
+  if (!is_in_quarantine_) callee.attach();
   write_errand(options.on_second ? kSecond : oracle, test_case, step_);
+  if (oracle == kSandbox) in_hand_.size = step_.copy(in_hand_.bytes.data(), in_hand_.bytes.size());
   ++tally_.calls;
   const Worker::Step step(*session_, step_);
+  if (is_in_quarantine_) return in_quarantine([&] { return callee.run(test_case, options); });
   Outcome outcome =
       oracle == kProbe ? settings_.target.probe(test_case) : callee.run(test_case, options);
   if (oracle == kSandbox && outcome.accepted()) ++tally_.accepted;

@@ -1,6 +1,7 @@
 // What runs inside a worker: it calls the target, asks the oracles and keeps the tally.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <string>
@@ -24,10 +25,19 @@ inline constexpr std::string_view kProbe = "probe";
 /// The oracle named in a call of the second implementation.
 inline constexpr std::string_view kSecond = "second";
 
+/// The case that a worker is examining, as an errand. It is empty between cases.
+struct CaseInHand {
+  std::size_t size;
+  std::array<char, std::size_t{1} << 30> bytes;
+};
+
 /// Asks for the routine to be run on a request of its own.
 std::string routine_request(std::string_view request);
+bool is_routine_request(std::string_view request);
 /// Asks for one case to be examined; by every oracle, unless it names one.
 std::string errand_request(std::string_view oracle, const Case& test_case);
+/// Asks for that errand with each call in a process of its own, where it cannot harm the worker.
+std::string quarantine_request(std::string_view errand);
 Errand read_errand(std::string_view bytes, const Catalog& catalog);
 
 /// A reply is a fault, or empty to say that the worker can do no more and must be replaced.
@@ -38,8 +48,8 @@ class Attendant {
   /// A loop that makes cases and has them examined, without leaving the worker.
   using Routine = std::function<void(std::string_view request, Attendant&)>;
 
-  /// `tally` is in shared memory.
-  Attendant(const Settings& settings, Tally& tally, Routine routine);
+  /// `tally` and `in_hand` are in shared memory.
+  Attendant(const Settings& settings, Tally& tally, CaseInHand& in_hand, Routine routine);
 
   void operator()(std::string_view request, const Worker::Session& session);
 
@@ -56,7 +66,9 @@ class Attendant {
 
   const Settings& settings_;
   Tally& tally_;
+  CaseInHand& in_hand_;
   Routine routine_;
+  bool is_in_quarantine_ = false;
   const Worker::Session* session_ = nullptr;
   std::vector<std::shared_ptr<Examiner>> examiners_;  // for each overload, made on first use
   std::string step_;

@@ -11,6 +11,21 @@ namespace {
 /// Feeds one overload's faults to the investigation, and gives that overload.
 using Task = std::function<const Schema&(std::size_t, Sweeper&, Investigation&)>;
 
+/// Starts over if a worker is killed from outside, so that the result does not depend on that.
+Json run_task(const Settings& settings, const Task& task, std::size_t index, Sweeper& sweeper) {
+  constexpr int kMostAttempts = 10;
+  Lab& lab = sweeper.lab();
+  for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
+    Investigation investigation(lab, settings);
+    lab.reset();
+    const Schema& schema = task(index, sweeper, investigation);
+    if (lab.is_disturbed()) continue;
+    const Tally tally = lab.tally();  // without the calls that confirm and minimize
+    return result_of(schema, tally, investigation.conclude());
+  }
+  throw Error("workers keep being killed from outside; if for want of memory, lower --jobs");
+}
+
 void run_tasks(const Settings& settings, std::size_t count, const Task& task,
                const OnOverload& on_overload) {
   constexpr std::size_t kManyOverloads = 50;
@@ -18,12 +33,7 @@ void run_tasks(const Settings& settings, std::size_t count, const Task& task,
   const TemporaryFolder scratch;
   const auto make_job = [&]() -> Job {
     return [&, sweeper = std::make_shared<Sweeper>(settings, scratch.path())](std::size_t index) {
-      Lab& lab = sweeper->lab();
-      Investigation investigation(lab, settings);
-      lab.reset();
-      const Schema& schema = task(index, *sweeper, investigation);
-      const Tally tally = lab.tally();  // without the calls that confirm and minimize
-      return compact(result_of(schema, tally, investigation.conclude()));
+      return compact(run_task(settings, task, index, *sweeper));
     };
   };
   run_jobs(settings.jobs, count, make_job,

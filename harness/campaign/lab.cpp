@@ -1,17 +1,33 @@
 #include "harness/campaign/lab.hpp"
 
+#include "harness/case/write_json.hpp"
 #include "harness/oracle/latitude.hpp"
 #include "harness/sandbox/symbolizer.hpp"
 #include "harness/triage/death.hpp"
 
 namespace atenfuzz {
 
+namespace {
+
+/// One serves all the labs of a process, since it takes long to fill.
+Symbolizer& symbolizer() {
+  static Symbolizer shared;
+  return shared;
+}
+
+bool is_kill(const std::optional<Death>& death) {
+  if (!death || !death->stack.empty()) return false;
+  return fault_of(*death, symbolizer()).actual.value("signal", "") == "SIGKILL";
+}
+
+}  // namespace
+
 Lab::Lab(const Settings& settings, const Path& scratch, Attendant::Routine routine)
     : settings_(settings),
-      worker_(Attendant(settings, *tally_, std::move(routine)), settings.limits, scratch) {}
+      worker_(Attendant(settings, *tally_, *in_hand_, std::move(routine)), settings.limits,
+              scratch) {}
 
-std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& schema, Wait wait,
-                                      const OnFault& on_fault) {
+std::optional<Death> Lab::attempt(std::string_view request, Wait wait, const OnFault& on_fault) {
   const Catalog& catalog = settings_.bench.catalog;
   bool is_spoilt = false;
   const auto on_reply = [&](std::string_view reply) {
@@ -22,21 +38,75 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
     if (wait != Wait::UnlessLarge) return wait == Wait::Fully;
     return !has_large_argument(read_errand(step, catalog).test_case);
   };
-  const bool was_fresh = worker_.is_fresh();
-  const std::optional<Death> death = worker_.ask(request, on_reply, is_worth_waiting_for);
+  in_hand_->size = 0;
+  std::optional<Death> death = worker_.ask(request, on_reply, is_worth_waiting_for);
   if (is_spoilt) worker_.retire();
+  return death;
+}
+
+std::string Lab::errand_in_hand(std::string_view request) const {
+  if (!is_routine_request(request)) return std::string(request);
+  const std::string_view held(in_hand_->bytes.data(), in_hand_->size);
+  if (held.empty()) return "";
+  return errand_request("", read_errand(held, settings_.bench.catalog).test_case);
+}
+
+std::optional<Death> Lab::outlast_kills(std::string_view request, Wait wait,
+                                        const OnFault& on_fault) {
+  constexpr int kMostKills = 5;
+  std::optional<Death> death = attempt(request, wait, on_fault);
+  if (!is_kill(death)) return death;
+  const std::string errand = errand_in_hand(request);
+  const Tally counted = tally();
+  for (int kills = 1; kills < kMostKills && is_kill(death); ++kills) {
+    death = errand.empty() ? std::nullopt : attempt(errand, wait, on_fault);
+  }
+  *tally_ = counted;
+  if (is_kill(death)) return death;
+  is_disturbed_ = true;
+  fmt::print(stderr, "atenfuzz: a worker was killed from outside, and another does its work\n");
+  return death;
+}
+
+void Lab::refuse_fault_of_our_own(std::string_view errand) {
+  if (errand.empty()) return;
+  const Tally counted = tally();
+  std::optional<Death> death;
+  try {
+    death = attempt(quarantine_request(errand), Wait::Fully, [](const Fault&) {});
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the outcomes' copies may not fit
+  }
+  *tally_ = counted;
+  refresh();
+  if (!death || death->in_step || is_kill(death)) return;
+  std::string stack;
+  for (const Frame& frame : symbolizer().name(death->stack)) {
+    stack += fmt::format("  {:.200} ({}+{:#x})\n", frame.function, frame.module, frame.offset);
+  }
+  throw Error(
+      "a worker died while it judged a case, so the fault is in atenfuzz and not in the "
+      "target: {}\n{}{:.100000}",
+      fault_of(*death, symbolizer()).actual.value("signal", "it hung or exited"), stack,
+      compact(to_json(read_errand(errand, settings_.bench.catalog).test_case)));
+}
+
+std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& schema, Wait wait,
+                                      const OnFault& on_fault) {
+  const bool was_fresh = worker_.is_fresh();
+  const std::optional<Death> death = outlast_kills(request, wait, on_fault);
   if (!death) return std::nullopt;
 
   ++tally_->deaths;
-  static Symbolizer symbolizer;  // for all the labs of a process, since it takes long to fill
-  Fault fault = fault_of(*death, symbolizer);
+  Fault fault = fault_of(*death, symbolizer());
   if (death->last_step.empty()) {
     // An earlier request has damaged the heap, and lived.
     if (!was_fresh) return ask(request, schema, wait, on_fault);
     throw Error("a worker died before its first call of {}, so the fault is in atenfuzz: {}",
                 schema.op, fault.detail);
   }
-  LastStep errand{read_errand(death->last_step, catalog), fault.kind == Fault::Kind::Hang};
+  if (!death->in_step) refuse_fault_of_our_own(errand_in_hand(request));
+  LastStep errand{read_errand(death->last_step, settings_.bench.catalog),
+                  fault.kind == Fault::Kind::Hang};
   // A death between calls is laid to the last one, which may have damaged the heap. Whether it did
   // shows when the case is run alone.
   fault.oracle = errand.oracle;
@@ -62,6 +132,7 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
 void Lab::reset() {
   constexpr int kResetsForEachWorker = 64;
   *tally_ = {};
+  is_disturbed_ = false;
   resets_ = worker_.is_fresh() ? 0 : resets_ + 1;
   if (resets_ == kResetsForEachWorker) refresh();
 }

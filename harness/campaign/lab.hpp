@@ -32,6 +32,9 @@ class Lab {
   /// Begins a new tally. After many, it takes a new worker too, since LibTorch's caches grow.
   void reset();
   const Tally& tally() const { return *tally_; }
+  /// Whether a worker was killed from outside since then. Its case was run again, but the tally and
+  /// what a routine keeps in shared memory may have been left half done.
+  bool is_disturbed() const { return is_disturbed_; }
 
   /// Examines a stored case. False if it was given up at the timeout, which its size excuses.
   bool replay(const Case& test_case, const OnFault& on_fault);
@@ -46,11 +49,21 @@ class Lab {
  private:
   std::optional<LastStep> ask(std::string_view request, const Schema& schema, Wait wait,
                               const OnFault& on_fault);
+  /// Asks once.
+  std::optional<Death> attempt(std::string_view request, Wait wait, const OnFault& on_fault);
+  /// Asks again for what a killed worker had in hand, until it is clear whether the call kills it.
+  std::optional<Death> outlast_kills(std::string_view request, Wait wait, const OnFault& on_fault);
+  /// What runs the last request's case again, or nothing if the worker was between cases.
+  std::string errand_in_hand(std::string_view request) const;
+  /// Throws if the errand kills a worker even when no call can have harmed that.
+  void refuse_fault_of_our_own(std::string_view errand);
 
   const Settings& settings_;
   Shared<Tally> tally_;
+  Shared<CaseInHand> in_hand_;
   Worker worker_;
   int resets_ = 0;  // since the worker was new
+  bool is_disturbed_ = false;
 };
 
 }  // namespace atenfuzz

@@ -30,7 +30,7 @@ void Sweeper::sweep(const Schema& schema, const Lab::OnFault& on_fault) {
   Progress& progress = *progress_;
   std::memset(&progress, 0, sizeof progress);
   int hangs = 0;
-  while (progress.next_index < settings_.cases && hangs < kMostHangs) {
+  while (progress.next_index < settings_.cases && hangs < kMostHangs && !lab_.is_disturbed()) {
     const auto errand =
         lab_.perform(std::to_string(schema.index), schema,
                      hangs == 0 ? Lab::Wait::UnlessLarge : Lab::Wait::Briefly, [&](Fault fault) {

@@ -33,7 +33,7 @@ void transfer(auto& archive, Is<Backward> auto& backward) {
 }
 void transfer(auto& archive, Is<Outcome> auto& outcome) {
   transfer_each(archive, outcome.failure, outcome.damage, outcome.outputs, outcome.warnings,
-                outcome.backward, outcome.spoils_process);
+                outcome.function, outcome.backward, outcome.spoils_process);
 }
 
 template <class T>

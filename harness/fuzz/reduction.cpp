@@ -64,6 +64,7 @@ class Sieve {
     };
     std::erase_if(candidates, [&](const Candidate& candidate) {
       const Tracer::Trace trace = tracer_.run(*candidate.schema, candidate.bytes);
+      if (!trace.is_whole) throw Error("a killed worker took blocks along, so nothing is written");
       auto wanted = std::ranges::count_if(trace.news, is_wanted);
       for (const Fault& fault : trace.faults) {
         wanted += is_wanted(Sightings::key_of(fault)) ? 1 : 0;

@@ -21,6 +21,7 @@ Tracer::Trace Tracer::run(const Schema& schema, std::string_view bytes) {
   lab_.perform(bytes, schema, Lab::Wait::UnlessLarge,
                [&](Fault fault) { trace.faults.push_back(std::move(fault)); });
   if (std::ranges::any_of(trace.faults, may_damage_heap)) lab_.refresh();
+  trace.is_whole = !lab_.is_disturbed();
   trace.news = news_.items().first(*news_count_);
   return trace;
 }

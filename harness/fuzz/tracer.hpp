@@ -13,6 +13,7 @@ class Tracer {
   struct Trace {
     std::span<const std::uint64_t> news;  // until the next case. A fatal one has none
     std::vector<Fault> faults;
+    bool is_whole = true;  // or else a worker was killed from outside, and some news is lost
   };
 
   Tracer(const Settings& settings, Feedback& feedback, const Path& scratch);

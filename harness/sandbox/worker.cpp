@@ -107,8 +107,10 @@ void Worker::serve(const Channel& channel) const {
   } catch (const std::bad_alloc&) {
     channel.send(kError +
                  fmt::format("a case does not fit in {} MB; raise --memory", limits_.memory_mb));
-  } catch (const std::exception& error) {
+  } catch (const Error& error) {
     channel.send(kError + std::string(error.what()));
+  } catch (const std::exception& error) {
+    channel.send(kError + fmt::format("the fault is in atenfuzz: {}", error.what()));
   }
 }
 

@@ -1,9 +1,14 @@
 // Operators with bugs planted in them, for `--load`. Those that take one tensor misbehave on a
 // contiguous float32 one that has elements, and copy any other.
 #include <ATen/core/Tensor.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <torch/library.h>
 #include <unistd.h>
 
+#include <csignal>
+#include <cstdint>
 #include <cstdlib>
 #include <vector>
 
@@ -20,7 +25,10 @@ void segfault(const Tensor& /*self*/) { *nowhere = 1; }
 void call_abort(const Tensor& /*self*/) { std::abort(); }
 void call_exit(const Tensor& /*self*/) { _exit(3); }
 
+void raise_kill(const Tensor& /*self*/) { std::raise(SIGKILL); }
+
 void hang(const Tensor& /*self*/) {
+  close(creat("hanging", 0600));  // in the scratch folder, for a test that waits for this
   while (true) pause();
 }
 
@@ -32,6 +40,14 @@ void runaway(const Tensor& self) {
 void overrun(const Tensor& self) { sink = self.data_ptr<float>()[self.numel()]; }
 void underrun(const Tensor& self) { sink = self.data_ptr<float>()[-1]; }
 void write_input(const Tensor& self) { *self.data_ptr<float>() = -12345; }
+
+/// The first overwrites what `malloc` keeps before a block, and lives. The second has no bug.
+void* volatile block = std::malloc(64);
+void damage_heap(const Tensor& /*self*/) { static_cast<volatile std::int64_t*>(block)[-1] = -1; }
+void use_heap(const Tensor& /*self*/) {
+  std::free(block);
+  block = std::malloc(64);
+}
 
 template <void (*Bug)(const Tensor&)>
 Tensor with_bug(const Tensor& self) {
@@ -50,6 +66,14 @@ Tensor two_bugs(const Tensor& self) {
 Tensor slightly_wrong_cos(const Tensor& self) { return self.clone().cos_().add_(5e-6); }
 Tensor wrong_sin(const Tensor& self) { return self.clone().sin_().add_(1e-3); }
 
+/// Its result is right, but it leaves the process such that the reference's `erfc` crashes.
+Tensor harmful_erfc(const Tensor& self) {
+  Tensor result = self.clone().erfc_();
+  auto* code = static_cast<char*>(dlsym(RTLD_DEFAULT, "erfc"));
+  mprotect(code - (reinterpret_cast<std::uintptr_t>(code) % getpagesize()), 1, PROT_NONE);
+  return result;
+}
+
 }  // namespace
 
 TORCH_LIBRARY(planted, library) {
@@ -61,6 +85,9 @@ TORCH_LIBRARY(planted, library) {
   library.def("overrun(Tensor self) -> Tensor", with_bug<overrun>);
   library.def("underrun(Tensor self) -> Tensor", with_bug<underrun>);
   library.def("write_input(Tensor self) -> Tensor", with_bug<write_input>);
+  library.def("kill(Tensor self) -> Tensor", with_bug<raise_kill>);
+  library.def("damage_heap(Tensor self) -> Tensor", with_bug<damage_heap>);
+  library.def("use_heap(Tensor self) -> Tensor", with_bug<use_heap>);
   library.def("two_bugs(Tensor self) -> Tensor", two_bugs);
 }
 
@@ -68,6 +95,7 @@ TORCH_LIBRARY(planted, library) {
 TORCH_LIBRARY_IMPL(aten, CPU, library) {
   library.impl("cos", slightly_wrong_cos);
   library.impl("sin", wrong_sin);
+  library.impl("erfc", harmful_erfc);
 }
 
 }  // namespace planted
