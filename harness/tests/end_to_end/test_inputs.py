@@ -1,11 +1,12 @@
 """Files as people save them, files that are cut off, and each limit, all under a memory cap."""
 
 import json
+import resource
 
 import pytest
 
 from processes import run_under
-from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, case, tensor
+from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, ROOT, case, tensor
 
 MIB = 1 << 20
 FAULTY = case("fft_fft", self=tensor([0, 3]))
@@ -124,11 +125,14 @@ def test_a_case_at_a_limit_runs_and_one_far_over_it_is_refused(
     assert words in result.stderr
 
 
-@pytest.mark.parametrize("name", ["case.json", "cases.jsonl"])
-def test_a_file_far_larger_than_memory_is_refused_unread(capped, tmp_path, name):
-    with (tmp_path / name).open("w") as file:
+@pytest.mark.parametrize(
+    "command",
+    [("replay", "case.json"), ("replay", "cases.jsonl"), ("run", "--known", "known.json")],
+)
+def test_a_file_far_larger_than_memory_is_refused_unread(capped, tmp_path, command):
+    with (tmp_path / command[-1]).open("w") as file:
         file.truncate(1 << 36)  # which takes no room on the disk
-    result = capped("replay", name)
+    result = capped(*command)
     assert result.status == FAILED
     assert "limit of 64 MiB" in result.stderr
 
@@ -156,3 +160,48 @@ def test_a_list_that_is_small_as_text_and_vast_in_memory_is_refused(capped, tmp_
     assert result.status == FAILED
     assert "case.json" in result.stderr
     assert words in result.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("self", "most"),
+    [(tensor([]), 1 << 22), (tensor([1 << 19], "complex128", data=[1] * (1 << 19)), 63)],
+    ids=["cases", "bytes"],
+)
+def test_a_campaign_holds_a_corpus_at_its_limit_and_refuses_more(capped, tmp_path, self, most):
+    line = json.dumps(case("dim", self=self), separators=(",", ":")) + "\n"
+    (tmp_path / "full.jsonl").write_text(line * most)
+    campaign = ["fuzz", "--ops", "neg", "--time", 2, "--seeds", "full.jsonl"]
+    assert capped(*campaign).summary["corpus"] >= most
+    result = capped(*campaign, "--seeds", "full.jsonl")
+    assert result.status == FAILED
+    assert "full.jsonl:1: the corpus is over the limit of 4194304 cases or 512 MiB" in result.stderr
+
+
+def cpu_seconds():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "count"),
+    [(["replay"], "cases"), (["fuzz", "--ops", "neg", "--time", 0.5, "--seeds"], "corpus")],
+    ids=["replay", "fuzz"],
+)
+def test_ten_times_the_seeds_take_about_ten_times_the_time(capped, tmp_path, command, count):
+    seeds = "".join(file.read_text() for file in sorted(ROOT.glob("corpora/seeds/*.jsonl")))
+    seconds = {}
+    for times in (1, 10):
+        (tmp_path / "corpus.jsonl").write_text(seeds * times)
+        start = cpu_seconds()
+        result = capped(*command, "corpus.jsonl", "--out", "reports/latest")
+        seconds[times] = cpu_seconds() - start
+        assert result.summary["complete"]
+        assert result.summary[count] >= seeds.count("\n") * times
+    print("CPU seconds:", seconds)
+    assert seconds[10] < 13 * seconds[1]
+
+
+def test_a_corpus_longer_than_a_file_may_be_is_read_a_line_at_a_time(capped, tmp_path):
+    (tmp_path / "corpus.jsonl").write_text((padded(MIB) + "\n") * 70)
+    assert capped("replay", "corpus.jsonl", "--out", "reports/latest").summary["cases"] == 70

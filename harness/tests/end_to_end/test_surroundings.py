@@ -8,7 +8,17 @@ import subprocess
 import pytest
 
 from processes import run_under, started, wait_until
-from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, Atenfuzz, read_valid
+from support import (
+    CLEAN,
+    FAILED,
+    LATEST,
+    NEW_FINDINGS,
+    Atenfuzz,
+    case,
+    read_json,
+    read_valid,
+    tensor,
+)
 
 FINDS = ["--ops", "fft_*", "--torch", LATEST, "--jobs", 1]
 SWEEP = ["run", *FINDS, "--cases", 30]
@@ -90,14 +100,20 @@ def test_a_temporary_folder_that_cannot_be_used_is_named(tmp_path):
 
 
 def test_two_campaigns_share_an_output_folder_and_a_corpus(atenfuzz, tmp_path):
-    def campaign(ops, seconds):
-        options = ["--time", seconds, "--corpus", "corpus", "--torch", LATEST, "--jobs", 1]
-        return started(tmp_path, "fuzz", "--ops", ops, *options)
+    def campaign(op):
+        options = ["--time", 3600, "--corpus", "corpus", "--torch", LATEST, "--jobs", 1]
+        return started(tmp_path, "fuzz", "--ops", op, *options)
 
-    with campaign("fft_fft", 3600) as first:
-        found = wait_until(lambda: list(first.out.glob("findings/*.json")))
-        with campaign("fft_ifft", 1) as second:
-            assert second.finish().status == NEW_FINDINGS
+    def findings_of(op):
+        files = tmp_path.glob("reports/latest/findings/*.json")
+        return [file for file in files if read_json(file)["op"] == op]
+
+    with campaign("aten::fft_fft") as first:
+        found = wait_until(lambda: findings_of("aten::fft_fft"))
+        with campaign("aten::fft_ifft") as second:
+            wait_until(lambda: findings_of("aten::fft_ifft"))
+            second.terminate()
+            assert "interrupted" in second.finish().stderr
         assert atenfuzz("minimize", "corpus", "--torch", LATEST).status == CLEAN
         first.terminate()
         both = first.finish()
@@ -115,6 +131,7 @@ def test_every_path_may_have_spaces_and_quotes(tmp_path, installation, planted):
     shutil.copy(planted[1], folder / "my ops.so")
     options = ["--ops", "planted::abort", "--load", "my ops.so", "--torch", "a release"]
     options += ["--time", 1, "--corpus", "a corpus", "--out", "the reports", "--jobs", 1]
+    Atenfuzz(folder).write("a corpus/a case.json", case("planted::abort", self=tensor([1])))
     assert run_under([], folder, "fuzz", *options).status == NEW_FINDINGS
     known = ["--known", "known ones.json"]
     assert Atenfuzz(folder)("accept", "the reports", *known, "--reason", "planted").status == CLEAN
