@@ -45,8 +45,9 @@ def describe(implementation: Implementation, built_in: set[str]) -> dict[str, An
 def main(name: str, control: str, device: str, memory_mb: str, *libraries: str) -> None:
     warnings.simplefilter("ignore")
     implementation = IMPLEMENTATIONS[name]()
+    # A first call or backward would import these, in each worker and under the timeout.
+    __import__("torch.fx.experimental.symbolic_shapes")
     if implementation.mirrors_eager or any(library.endswith(".py") for library in libraries):
-        # Their first call would import it, in each worker and under the timeout.
         __import__("torch._dynamo")
     built_in = set(torch._C._dispatch_get_all_op_names())
     for library in libraries:
