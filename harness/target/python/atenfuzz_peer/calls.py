@@ -10,11 +10,10 @@ import torch
 from .errors import describe_error
 from .implementations import Implementation
 from .schemas import is_written, type_text
-from .tensors import Json, Unsupported, describe_tensor, dtype_named, owner_of, view_of, with_flags
+from .tensors import CPU, Json, Unsupported, describe_tensor, dtype_named, owner_of, view_of, with_flags
 
 #: As the `libtorch` target seeds the default generator.
 SEED = 1
-CPU = torch.device("cpu")
 
 
 def overload_named(op: str) -> Any:
@@ -83,6 +82,8 @@ class Signature:
         outputs = [
             it for name in self.written for it in flattened(arguments.get(name)) if it is not None
         ]
+        if self.is_returned == [True] and isinstance(result, torch.Tensor):
+            return [*outputs, result]
         if all(self.is_returned):
             return [*outputs, *flattened(result if self.is_returned else [])]
         if any(self.is_returned):
@@ -90,6 +91,45 @@ class Signature:
                 [it for it, is_new in zip(result, self.is_returned, strict=False) if is_new]
             )
         return outputs
+
+
+class Arguments:
+    """The values of one request, as Python wants them."""
+
+    def __init__(self, request: Json, device: torch.device, implementation: Implementation) -> None:
+        self.stored = request["case"]["args"]
+        self.storages = iter(request["storages"])
+        self.has_aliases = "aliases" in request
+        self.targets_device = device
+        self.device = CPU if "on_cpu" in request else device
+        self.may_require_grad = not implementation.mirrors_eager
+        self.values: Json = {}
+
+    def built(self, signature: Signature) -> Json:
+        values, stored = self.values, self.stored
+        for name in sorted(stored, key=self.is_alias) if self.has_aliases else stored:
+            values[name] = self.convert(stored[name], signature.types.get(name, ""))
+        return {name: values[name] for name in stored} if self.has_aliases else values
+
+    def is_alias(self, name: str) -> bool:
+        return any(isinstance(it, dict) and "alias" in it for it in flattened(self.stored[name]))
+
+    def convert(self, value: Any, kind: str) -> Any:
+        if isinstance(value, dict):
+            if "alias" in value:
+                tensor = view_of(self.values[value["alias"]], value)
+            else:
+                tensor = owner_of(value, bytes.fromhex(next(self.storages)), self.device)
+            return with_flags(tensor, value, self.may_require_grad)
+        if value is None:
+            return None
+        if "[" in kind:
+            return [self.convert(item, kind.partition("[")[0]) for item in value]
+        if kind.startswith("Device"):
+            named = torch.device(value)
+            return self.device if named == self.targets_device else named
+        conversion = CONVERSIONS.get(kind.rstrip("?"))
+        return conversion(value) if conversion else value
 
 
 class Caller:
@@ -109,7 +149,7 @@ class Caller:
             self.overloads[op] = self.implementation.find(overload), Signature(overload)
         function, signature = self.overloads[op]
         try:
-            values = self.build(request, signature)
+            values = Arguments(request, self.device, self.implementation).built(signature)
             args, kwargs = signature.bind(values)
         except Unsupported as error:
             return describe_error(error)
@@ -130,36 +170,7 @@ class Caller:
             outcome["backward"] = self.differentiate(list(values.values()), result)
         return outcome
 
-    def build(self, request: Json, signature: Signature) -> Json:
-        device = CPU if "on_cpu" in request else self.device
-        storages = iter(request["storages"])
-        stored = request["case"]["args"]
-        values: Json = {}
-
-        def convert(value: Any, kind: str) -> Any:
-            if value is None:
-                return None
-            if isinstance(value, dict):
-                if "alias" in value:
-                    tensor = view_of(values[value["alias"]], value)
-                else:
-                    tensor = owner_of(value, bytes.fromhex(next(storages)), device)
-                return with_flags(tensor, value, not self.implementation.mirrors_eager)
-            if "[" in kind:
-                return [convert(item, kind.partition("[")[0]) for item in value]
-            if kind.startswith("Device"):
-                return device if torch.device(value) == self.device else torch.device(value)
-            conversion = CONVERSIONS.get(kind.rstrip("?"))
-            return conversion(value) if conversion else value
-
-        def is_alias(name: str) -> bool:
-            return any(isinstance(it, dict) and "alias" in it for it in flattened(stored[name]))
-
-        for name in sorted(stored, key=is_alias) if "aliases" in request else stored:
-            values[name] = convert(stored[name], signature.types.get(name, ""))
-        return {name: values[name] for name in stored}
-
-    def describe(self, value: Any) -> Any:
+def describe(self, value: Any) -> Any:
         if isinstance(value, torch.Tensor):
             return describe_tensor(value, self.implementation.has_values)
         if isinstance(value, complex):

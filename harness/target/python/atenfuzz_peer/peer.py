@@ -54,10 +54,11 @@ def main(name: str, control: str, device: str, memory_mb: str, *libraries: str) 
         load(library)
     description = json.dumps(describe(implementation, built_in))
     caller = Caller(implementation, torch.device(device))
+    decode = json.JSONDecoder().raw_decode
     encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
     def answer(line: bytes) -> str:
-        request = json.loads(line)
+        request, _ = decode(line.decode())
         return encode(caller.answer(request)) if "case" in request else description
 
     # So that no collection in a child touches, and so copies, what is loaded by now.

@@ -14,6 +14,7 @@ Json = dict[str, Any]
 #: Of each output. An expanded view can have any number of elements in a few bytes.
 MAX_READ_BYTES = 1 << 20
 
+CPU = torch.device("cpu")
 DTYPES = {name: it for name, it in vars(torch).items() if isinstance(it, torch.dtype)}
 DTYPE_NAMES = {dtype: str(dtype).removeprefix("torch.") for dtype in DTYPES.values()}
 
@@ -29,7 +30,8 @@ def dtype_named(name: str) -> torch.dtype:
 
 
 def filled(tensor: torch.Tensor, storage: bytes) -> torch.Tensor:
-    ctypes.memmove(tensor.data_ptr(), storage, len(storage))
+    if storage:
+        ctypes.memmove(tensor.data_ptr(), storage, len(storage))
     return tensor
 
 
@@ -55,9 +57,10 @@ def from_numpy(spec: Json, storage: bytes) -> torch.Tensor:
 
 
 def owner_of(spec: Json, storage: bytes, device: torch.device) -> torch.Tensor:
-    if device.type == "cpu" and "origin" in spec:
+    is_cpu = device == CPU
+    if is_cpu and "origin" in spec:
         return from_numpy(spec, storage)
-    if device.type == "cpu" and "offset" not in spec:
+    if is_cpu and "offset" not in spec:
         dtype = dtype_named(spec["dtype"])
         if "strides" in spec:
             return filled(torch.empty_strided(spec["shape"], spec["strides"], dtype=dtype), storage)
