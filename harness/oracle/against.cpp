@@ -76,7 +76,9 @@ bool is_rejected_for_values(Trial& trial, const Failure& failure, const CallOpti
       if (other.accepted() || other.failure->message != failure.message) return true;
     }
   }
-  return contains_any(failure.message, {"not resizable"});
+  // No such values add up to a given size.
+  return contains_any(failure.message, {"not resizable", "allocated size does not match",
+                                        "to sum to", "is not satisfied"});
 }
 
 /// Whether the two disagree only because the side that has no values cannot do otherwise.
@@ -87,6 +89,12 @@ bool needs_values(Trial& trial, const Outcome& second) {
   }
   return !trial.bench.second->has_values && own.failure &&
          is_rejected_for_values(trial, *own.failure, {});
+}
+
+/// A mirror need not trip where eager does, nor know that this machine has no memory to pin.
+bool is_eagers_own_trouble(const Trial& trial, const Outcome& second) {
+  return trial.bench.target.mirrors_eager && trial.outcome().accepted() && second.failure &&
+         (second.failure->is_accident() || contains_any(second.failure->message, {"pin_memory"}));
 }
 
 void report_assert_of_second(Trial& trial, const Outcome& second) {
@@ -156,6 +164,7 @@ void check_against(Trial& trial) {
     if (second.failure->kind == Failure::Kind::Assert) report_assert_of_second(trial, second);
     return;
   }
+  if (is_eagers_own_trouble(trial, second)) return;
   trial.verdict.compared = true;
   if (trial.outcome().failure && second.failure) return check_rejection(trial, twin);
   if (!may_differ(trial, twin)) return;

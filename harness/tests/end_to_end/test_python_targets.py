@@ -108,6 +108,26 @@ def test_a_meta_kernel_answers_for_shapes_and_not_for_values(atenfuzz):
     assert {it["op"] for it in result.findings} == {"aten::upsample_nearest2d"}
 
 
+def test_what_a_mirror_cannot_know_or_says_it_lacks_is_no_disagreement(atenfuzz):
+    one = tensor([1], "int64", data=[1])
+    calls = [
+        case("cauchy", self=tensor([1]), generator=1),
+        case("normal.float_float", mean=0.0, std=1.0, size=[1], pin_memory=True),
+        case("_fft_r2c", self=tensor([0, 4]), dim=[1], normalization=0, onesided=True),
+        case("repeat_interleave.self_Tensor", self=tensor([1]), repeats=one, output_size=5),
+        case(
+            "sparse_csr_tensor.crow_col_value_size",
+            crow_indices=tensor([2], "int64", data=[0, 1]),
+            col_indices=tensor([1], "int64"),
+            values=tensor([1]),
+            size=[1, 1],
+        ),
+        case("abs", self=one),
+    ]
+    result = atenfuzz.replay(calls, "--target", "meta", "--jobs", 1)
+    assert (result.status, result.findings) == (CLEAN, [])
+
+
 @pytest.mark.parametrize(
     ("options", "torch", "message"),
     [

@@ -1,17 +1,19 @@
 """The Python targets: each finds the function that stands for an overload."""
 
-import contextlib
 import importlib
 import inspect
+import re
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_map
+from torch.utils._pytree import tree_flatten, tree_map
 
 from .tensors import Unsupported
 
 Function = Callable[..., Any]
+
+ABOUT_DEVICES = re.compile(r"\b(cpu|devices?|meta)\b", re.IGNORECASE)
 
 
 class Implementation:
@@ -118,11 +120,22 @@ class Meta(Implementation):
             result = function(*args, **kwargs)
 
         self.function = "meta"
-        meta_args, meta_kwargs = tree_map(on_meta_device, real)
-        with contextlib.suppress(NotImplementedError):
-            function(*meta_args, **meta_kwargs)
+        call_meta_kernel(function, *real)
         self.function = "fake"
         return result
+
+
+def call_meta_kernel(function: Function, args: list[Any], kwargs: dict[str, Any]) -> None:
+    leaves = tree_flatten((args, kwargs))[0]
+    if not any(isinstance(it, (torch.Tensor, torch.device)) for it in leaves):
+        return  # the call would go to the CPU
+    args, kwargs = tree_map(on_meta_device, (args, kwargs))
+    try:
+        function(*args, **kwargs)
+    except RuntimeError as error:
+        # Some arguments, such as lengths, belong on the CPU whatever the device of the others.
+        if not isinstance(error, NotImplementedError) and not ABOUT_DEVICES.search(str(error)):
+            raise
 
 
 def on_meta_device(value: Any) -> Any:
