@@ -38,7 +38,7 @@ std::string reproducer_of(const Path& file, const std::string& language) {
   const Json finding = read_finding(file);
   try {
     if (language == "python") return python_reproducer(finding);
-    if (needs_python(finding)) throw Error("the fault is in Python code; leave out --lang cpp");
+    if (needs_python(finding)) throw Error("the fault is not in LibTorch; leave out --lang cpp");
     return cpp_reproducer(finding);
   } catch (const Error& error) {
     throw Error("{}: {}", file.string(), error.what());

@@ -31,7 +31,7 @@ def parse_options() -> argparse.Namespace:
     add("--torch", metavar="VERSION|PATH", help="an installation (default: each finding's release)")
     add("--sample", metavar="N", type=positive, help="draw N findings from each oracle")
     add("--seed", metavar="S", type=int, default=0, help="for --sample (default: 0)")
-    add("--timeout", metavar="SECONDS", type=positive, default=30, help="for each (default: 30)")
+    add("--timeout", metavar="SECONDS", type=positive, default=60, help="for each (default: 60)")
     add("--json", action="store_true", help="print every verdict, and the table, as JSON")
     return parser.parse_args()
 

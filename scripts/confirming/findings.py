@@ -39,6 +39,8 @@ def read(path: Path) -> Finding:
         # The reproducer is of the side that is wrong.
         is_other = member(stored, "oracle", str) == stored.get("wrong") == "against"
         target = member(stored, "against" if is_other else "target", dict)
+        if str(target.get("name")).startswith("exec:"):  # which has no release of its own
+            target = member(stored, "target", dict)
         return Finding(
             path=str(path),
             op=member(stored, "op", str),

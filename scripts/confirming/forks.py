@@ -45,7 +45,7 @@ def run_here(script: str, timeout: int, record: IO[str]) -> int:
     try:
         exec(compile(Path(script).read_bytes(), script, "exec"), variables)
     except BaseException as error:
-        frames = traceback.extract_tb(error.__traceback__)
+        frames = reversed(traceback.extract_tb(error.__traceback__))
         line = next((frame.lineno or 0 for frame in frames if frame.filename == script), 0)
         json.dump(asdict(Ending(1, line, type(error).__name__, str(error))), record)
         record.flush()
@@ -74,6 +74,9 @@ def main() -> None:
     timeout, scripts = int(sys.argv[1]), json.load(sys.stdin)
     for module in ("numpy", "torch"):
         importlib.import_module(module)
+    # The first call of a decomposition or with fake tensors would import it, in each fork.
+    if any(re.search("import (torch._decomp|Fake)", Path(it).read_text()) for it in scripts):
+        importlib.import_module("torch._dynamo")
     # A collection in a child would touch, and so copy, every page of objects.
     gc.disable()
     json.dump([asdict(run(script, timeout)) for script in scripts], sys.stdout)

@@ -37,10 +37,12 @@ def shows_symptom(finding: Finding, script: str, ending: Ending) -> bool:
     statement = lines[ending.line - 1].strip() if ending.line else ""
     # A death while the inputs are made confirms nothing.
     has_called = any(line.strip() == "try:" for line in lines[: ending.line])
+    if statement.startswith("assert len(replies)"):
+        return finding.symptom in (*DEATHS, "exit", "timeout")
     if finding.symptom == "timeout":
         return ending.code == -signal.SIGALRM or (ending.timed_out and has_called)
     if finding.symptom in DEATHS:
-        return ending.code < 0 and has_called
+        return (ending.code < 0 and has_called) or statement.startswith("assert margins_are_")
     if finding.symptom == "exit" and not ending.error and not ending.timed_out:
         return ending.code == finding.actual.get("status") != 0
     if ending.error == "AssertionError" and re.match(r"assert |raise |torch\.testing", statement):

@@ -13,26 +13,23 @@ namespace {
 /// Words that a variable would hide or break, in either language.
 constexpr std::string_view kTakenNames =
     // Of the reproducers.
-    "above address alarm alignment allocate allocator at before below c10 call cap cmath "
-    "contents_of ctypes decomposition deleter differentiable dlopen error expect expected "
-    "fake_mode fill "
-    "first fits_storage fork from_numpy got gradient gradients guarded guarded_array height "
-    "is_close leaves "
-    "libc library limit log margins margins_are_intact math measured message_of mmap never_free np "
-    "os resource result runpy second signal status std stderr strided sys tempfile tensors_of "
-    "torch vtable "
-    "wait weights_for wrong "
+    "above address alarm alignment allocate allocator as_tensor ask_peer at before below c10 call "
+    "cap cmath contents_of ctypes decompositions deleter differentiable dlopen error expect "
+    "expected fake_mode fill first fits_storage fork from_numpy *function got gradient gradients "
+    "guarded guarded_array height is_close json leaves libc library* limit log margins "
+    "margins_are_intact math measured message_of mmap never_free np os resource result runpy "
+    "second signal status std stderr strided subprocess sys tables tempfile tensors_of torch "
+    "vtable wait "
+    "weights_for wrong "
     // Of Python.
     "abs all any bool bytes complex float getattr int isinstance len list map min open print repr "
-    "str "
-    "sum tuple type zip Exception *Error "
+    "str sum tuple type zip Exception *Error "
     // Of C++.
     "alignas alignof asm auto bitand bitor case catch char compl concept const constexpr default "
     "delete do double enum errno explicit export extern false friend goto inline linux long "
-    "mutable "
-    "namespace new noexcept nullptr operator private protected public register requires short "
-    "signed sizeof static struct switch template this throw true typedef typeid typename union "
-    "unix unsigned using virtual void volatile xor";
+    "mutable namespace new noexcept nullptr operator private protected public register requires "
+    "short signed sizeof static struct switch template this throw true typedef typeid typename "
+    "union unix unsigned using virtual void volatile xor";
 
 /// The arguments that are stored, by the reader of cases and with its checks.
 List read_values(const Json& args, std::vector<Parameter> parameters) {
@@ -49,7 +46,7 @@ std::vector<std::string> tensors_that(const Call& call,
                                       bool (*test)(const Parameter&, const Tensor&)) {
   std::vector<std::string> chosen;
   for (const auto& [parameter, value, variable, is_shared] : call.arguments) {
-    if (!value) continue;
+    if (variable.empty()) continue;
     if (value->is<Tensor>() && test(parameter, value->as<Tensor>())) chosen.push_back(variable);
     for (std::size_t i = 0; value->is<List>() && i < value->as<List>().size(); ++i) {
       const auto* item = value->as<List>()[i].get_if<Tensor>();
@@ -122,17 +119,18 @@ Call read_call(const Field& stored_case, const Signature& signature) {
 }
 
 void name_variables(Call& call, std::string_view prefix, const Call* other) {
+  call.prefix = prefix;
   std::set<std::string> used;
   const auto is_fake = [](const Call& any) { return any.route == Call::Route::FakeTensors; };
   bool may_share = other != nullptr && other->device == call.device &&
-                   is_fake(*other) == is_fake(call) &&
+                   other->route != Call::Route::Peer && is_fake(*other) == is_fake(call) &&
                    std::ranges::none_of(call.arguments, has_aliases);
   for (std::size_t i = 0; other != nullptr && i < other->arguments.size(); ++i) {
     used.insert(other->arguments[i].variable);
     may_share = may_share && !has_aliases(other->arguments[i]);
   }
   for (Argument& argument : call.arguments) {
-    if (argument.tensors().empty()) continue;
+    if (argument.tensors().empty() || call.route == Call::Route::Peer) continue;
     const Argument* same = may_share ? other->find(argument.parameter.name) : nullptr;
     argument.is_shared = same != nullptr && same->value == argument.value &&
                          !argument.parameter.written &&

@@ -21,7 +21,7 @@ struct Argument {
 
 struct Call {
   /// What computes the operator. All but the first exist only in Python.
-  enum class Route : std::uint8_t { Eager, Decomposition, FakeTensors, MetaDevice };
+  enum class Route : std::uint8_t { Eager, Decomposition, FakeTensors, MetaDevice, Peer };
 
   std::string op;
   std::vector<Argument> arguments;
@@ -30,6 +30,8 @@ struct Call {
   std::string targets_device = "cpu";
   Route route = Route::Eager;
   std::string function;  // the dotted name of a reference that may be in no table
+  std::string command;   // a peer's
+  std::string prefix;    // of its variables
 
   const Argument* find(std::string_view name) const;
   bool is_random() const;

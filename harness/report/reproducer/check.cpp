@@ -64,8 +64,9 @@ std::string wording_of(const Field& outcome) {
 
 EndsCleanly without_assert(const Field& outcome) {
   const auto message = outcome.find("message");
-  if (!message || contains_any(message->text(), {kAssertWording})) {
-    return {.wording = std::string(kAssertWording)};
+  if (!message || !outcome.find("error") || contains_any(message->text(), {kAssertWording})) {
+    return {.wording = std::string(kAssertWording),
+            .is_garbled = message && contains_any(message->text(), {"\uFFFD"})};
   }
   return {.wording = wording_of(outcome), .error_type = outcome["error"].text()};
 }
@@ -162,14 +163,16 @@ std::size_t number_in_title(const Field& finding, std::string_view word) {
 Check check_of(const Field& finding, const Record& record, const Claim& claim) {
   const std::string& symptom = finding["symptom"].text();
   const Field& wrong = record.wrong;
-  if (is_one_of(symptom, {"fatal-signal", "exit", "out-of-bounds", "timeout", "internal-assert"})) {
-    return without_assert(wrong);
+  if (symptom == "internal-assert") return without_assert(wrong);
+  if (is_one_of(symptom, {"fatal-signal", "exit", "out-of-bounds", "timeout"})) {
+    return EndsCleanly{.wording = std::string(kAssertWording)};
   }
   if (symptom == "runaway-allocation") {
     // Each allocator has words of its own for running out.
     const bool ran_out = contains_any(wrong["message"].text(), {"alloc"});
     return EndsCleanly{.wording = ran_out ? "alloc" : wording_of(wrong)};
   }
+  if (symptom == "missing-check") return EndsCleanly{.wording = wording_of(wrong)};
   if (symptom == "out-of-bounds-write") return StaysInBounds{};
   if (symptom == "shape-exceeds-storage") return FitsStorage{wrong["damaged"].text()};
   if (symptom == "writes-read-only") return LeavesUnchanged{damaged_argument(wrong, claim.call)};

@@ -5,6 +5,7 @@
 #include "harness/case/write_json.hpp"
 #include "harness/report/reproducer/check.hpp"
 #include "harness/report/reproducer/source_text.hpp"
+#include "harness/target/python/python.hpp"
 #include "harness/target/target.hpp"
 #include "harness/triage/death.hpp"
 
@@ -23,10 +24,11 @@ struct Side {
 
   std::string name() const { return text_or(target, "name", "libtorch"); }
   bool is_command() const { return name().starts_with("exec:"); }
+  bool is_eager() const { return is_one_of(name(), {"libtorch", "python"}); }
 
   std::string description() const {
     if (is_command()) return name();
-    const std::string what = is_one_of(name(), {"libtorch", "python"}) ? "" : name() + " of ";
+    const std::string what = is_eager() ? "" : name() + " of ";
     return fmt::format("{}PyTorch {}", what, target["release"].text());
   }
 
@@ -36,6 +38,10 @@ struct Side {
     const std::string function = text_or(outcome, "function");
     if (is_one_of(name(), {"decomp", "refs"})) call.route = Route::Decomposition;
     if (name() == "meta") call.route = function == "meta" ? Route::MetaDevice : Route::FakeTensors;
+    if (is_command()) {
+      call.route = Route::Peer;
+      call.command = name().substr(name().find(':') + 1);
+    }
     if (call.route == Route::MetaDevice) call.device = "meta";
     if (name() == "refs" && function.starts_with("torch.") && is_dotted_python_name(function)) {
       call.function = function;
@@ -95,13 +101,13 @@ void add_twin(Claim& claim, const Field& finding, const Signature& signature, co
   if (symptom == "uninitialised") {
     claim.twin = claim.call;
   } else if (is_mismatch && oracle == "against") {
-    // One process holds one release.
-    if (right.is_command() || right.target["release"].text() != wrong.target["release"].text() ||
-        right.name() == wrong.name()) {
-      return;
-    }
+    // One process holds one release, and one eager. Otherwise the stored outcome stands in.
+    const bool is_at_hand = !wrong.is_command() && !right.is_command() &&
+                            right.target["release"].text() == wrong.target["release"].text() &&
+                            right.name() != wrong.name() && !(right.is_eager() && wrong.is_eager());
+    if (!is_at_hand || symptom == "missing-check") return;
     claim.twin = right.making(read_call(finding["case"], signature));
-    if (claim.twin->route == Call::Route::Eager) prefix = "eager_";
+    if (right.is_eager()) prefix = "eager_";
   } else if (is_mismatch && is_one_of(oracle, {"variant", "layout", "device"}) &&
              !is_one_of(symptom, {"resize-warning", "count"})) {
     claim.twin = right.making(stored_twin(finding, signature));
@@ -128,8 +134,11 @@ bool shows_fill(const Field& finding) {
       });
 }
 
+bool damages_heap(const Field& finding) { return text_or(finding, "site").ends_with(kDamagedHeap); }
+
 Precaution precaution_for(const Field& finding, const Call& call) {
   const std::string& symptom = finding["symptom"].text();
+  if (call.route == Call::Route::Peer) return Precaution::None;
   if (symptom == "timeout") return Precaution::Alarm;
   if (symptom == "exit" && finding["actual"].json().value("status", Json()) == 0) {
     return Precaution::ChildProcess;
@@ -142,7 +151,7 @@ Precaution precaution_for(const Field& finding, const Call& call) {
   }
   const bool strays =
       is_one_of(symptom, {"out-of-bounds", "out-of-bounds-write", "uninitialised"}) ||
-      text_or(finding, "site") == kDamagedHeap || shows_fill(finding);
+      damages_heap(finding) || shows_fill(finding);
   return strays ? Precaution::GuardBehind : Precaution::None;
 }
 
@@ -162,6 +171,10 @@ std::string verdict_of(const Field& finding, const Side& wrong, const Side& righ
   }
   if (finding["kind"].text() != "mismatch") {
     return "The operator is wrong: any call should either return or raise an ordinary error.";
+  }
+  if (symptom == "missing-check") {
+    return fmt::format("{} is wrong: it lacks a check that {} makes.", wrong.description(),
+                       right.description());
   }
   if (oracle == "against") return verdict_between(finding, wrong, right);
   if (oracle == "reference") {
@@ -186,8 +199,7 @@ std::string provenance_of(const Field& finding, const Side& side) {
 
 bool Claim::needs_python() const {
   return call.route != Call::Route::Eager || (twin && twin->route != Call::Route::Eager) ||
-         std::ranges::any_of(libraries,
-                             [](const std::string& path) { return path.ends_with(".py"); });
+         std::ranges::any_of(libraries, is_python_file);
 }
 
 Claim claim_of(const Json& stored) {
@@ -212,15 +224,16 @@ Claim claim_of(const Json& stored) {
       .release = parse_release(release).value_or(kDefaultRelease),
       .call = wrong.making(read_call(stored_case, signature)),
       .may_reject = !is_one_of(finding["oracle"].text(), {"reference", "against", "device"})};
-  if (const auto libraries = wrong.target.find("libraries")) claim.libraries = libraries->texts();
-  name_variables(claim.call);
-  if (wrong.is_command()) {
-    claim.check = NeedsReplay{"the fault is in another program than PyTorch"};
-    return claim;
+  if (const auto libraries = wrong.target.find("libraries"); libraries && !wrong.is_command()) {
+    claim.libraries = libraries->texts();
   }
+  name_variables(claim.call);
   add_twin(claim, finding, signature, wrong, right);
-  claim.check = check_of(finding, {wrong.outcome, right.outcome}, claim);
   claim.precaution = precaution_for(finding, claim.call);
+  // Under guard pages, the write that damaged the heap may land in a margin and kill nothing.
+  claim.check = claim.is_guarded() && damages_heap(finding)
+                    ? StaysInBounds{}
+                    : check_of(finding, {wrong.outcome, right.outcome}, claim);
   claim.runs_backward = finding["oracle"].text() == "backward" && !claim.call.inputs().empty();
   return claim;
 }

@@ -23,6 +23,7 @@ struct Output {
 struct EndsCleanly {
   std::string wording;
   std::string error_type;  // if the wording alone does not tell
+  bool is_garbled = false;
 };
 struct FitsStorage {
   std::string place;  // an argument, "the result" or "a gradient"
@@ -105,7 +106,7 @@ struct Claim {
   /// Whether a fix may be to reject the call, where the check is of its result.
   bool may_reject = true;
 
-  /// Whether any of the code under test is written in Python.
+  /// Whether any of the code under test is written in Python, or is a peer.
   bool needs_python() const;
   bool is_guarded() const {
     return precaution == Precaution::GuardBehind || precaution == Precaution::GuardInFront;

@@ -12,7 +12,7 @@ constexpr std::string_view kCompileCommand = R"sh(//
 //   torch=$(python -c 'import torch; print(*torch.__path__)')
 //   abi=$(python -c 'import torch; print(int(torch.compiled_with_cxx11_abi()))')
 //   lib=$(dirname "$(realpath "$torch/lib/libc10.so")")
-//   build=(-std=c++20 -w -D_GLIBCXX_USE_CXX11_ABI="$abi" -I"$torch/include" -L"$lib")
+//   build=(-std=c++20 -w -D_GLIBCXX_USE_CXX11_ABI="$abi" -I"$lib/../include" -L"$lib")
 //   link=(-Wl,-rpath,"$lib",--no-as-needed,--allow-shlib-undefined -ltorch -ltorch_cpu -lc10 -ldl)
 //   c++ "${build[@]}" repro.cpp "${link[@]}" -o repro && ./repro
 )sh";
@@ -61,12 +61,15 @@ constexpr Prerequisite kCppHelpers[] = {
     {"call(", R"(// Gives the tensors that the operator writes, and then what else it returns.
 std::vector<at::Tensor> call(const char* name, const char* overload,
                              std::map<std::string, c10::IValue> given) {
-  const auto op = c10::Dispatcher::singleton().findSchemaOrThrow(name, overload);
+  const auto found = c10::Dispatcher::singleton().findSchema({name, overload});
+  expect(found.has_value(), "the operator is missing");
+  const auto& op = *found;
   const auto is_written = [](auto& it) { return it.alias_info() && it.alias_info()->isWrite(); };
   std::vector<c10::IValue> stack;
   std::vector<at::Tensor> outputs;
   for (const auto& it : op.schema().arguments()) {
-    stack.push_back(given.count(it.name()) ? given[it.name()] : it.default_value().value());
+    expect(given.count(it.name()) || it.default_value(), "the operator has other arguments");
+    stack.push_back(given.count(it.name()) ? given[it.name()] : *it.default_value());
     if (is_written(it) && !stack.back().isNone()) outputs = tensors_of(stack.back(), outputs);
   }
   op.callBoxed(&stack);
@@ -196,8 +199,7 @@ expect(status == 42 << 8, "the operator ends the process");
 }
 
 std::string cpp_program(Claim claim) {
-  if (claim.needs_python())
-    claim.check = NeedsReplay{"the fault is in code that is written in Python"};
+  if (claim.needs_python()) claim.check = NeedsReplay{"the fault is not in LibTorch"};
   std::string main;
   if (std::holds_alternative<NeedsReplay>(claim.check)) {
     main = cpp_check(claim);

@@ -45,6 +45,30 @@ std::string attribute(const std::string& object, std::string_view name) {
   return fmt::format("getattr({}, {})", object, python_string(name));
 }
 
+std::string python_json(const Json& value) {
+  if (value.is_null()) return "None";
+  if (value.is_string()) return python_string(value.get<std::string>());
+  if (!value.is_structured()) return python_literal(value);
+  std::vector<std::string> items;
+  for (const auto& [name, item] : value.items()) {
+    items.push_back((value.is_object() ? python_string(name) + ": " : "") + python_json(item));
+  }
+  return fmt::format(fmt::runtime(value.is_object() ? "{{{}}}" : "[{}]"), fmt::join(items, ", "));
+}
+
+/// As the protocol has it: with every argument, and no shared storage.
+Json peers_request(const Call& call) {
+  Json args = Json::object();
+  for (const Argument& argument : call.arguments) {
+    Value value = argument.value.value_or(argument.parameter.default_value.value_or(None{}));
+    for_each_tensor(value, [](Tensor& tensor) { tensor.alias.clear(); });
+    args[argument.parameter.name] = to_json(value);
+  }
+  Json request = {{"case", {{"op", call.op}, {"args", std::move(args)}}}};
+  if (call.is_random()) request["reseed"] = true;
+  return request;
+}
+
 }  // namespace
 
 std::string python_number(DType dtype, const Number& number) {
@@ -56,7 +80,9 @@ std::string python_tuple(const Shape& sizes) {
 }
 
 PythonCalls::PythonCalls(const Claim& claim)
-    : release_(claim.release), is_guarded_(claim.is_guarded()) {}
+    : release_(claim.release),
+      is_guarded_(claim.is_guarded()),
+      needs_python_(claim.needs_python()) {}
 
 std::string PythonCalls::tensor(const Tensor& tensor, const std::string& device) const {
   if (!is_raw(tensor.dtype)) return new_tensor(tensor, device);
@@ -150,7 +176,14 @@ std::string PythonCalls::definitions(const Call& call) const {
     lines += fmt::format("{} = {}\n", argument->variable,
                          value(*argument->value, argument->parameter.type, call));
   }
+  if (names_callee(call)) lines += fmt::format("{}function = {}\n", call.prefix, callee(call));
   return lines;
+}
+
+bool PythonCalls::names_callee(const Call& call) const {
+  if (call.route == Call::Route::Peer) return false;
+  return call.route == Call::Route::Decomposition ||
+         (needs_python_ && split_name(call.op).space != "aten");
 }
 
 std::string PythonCalls::callee(const Call& call) const {
@@ -159,8 +192,8 @@ std::string PythonCalls::callee(const Call& call) const {
   // Older releases choose the overload by the arguments.
   if (release_ >= Release{1, 12, 0}) op = attribute(op, overload.empty() ? "default" : overload);
   if (call.route != Call::Route::Decomposition) return op;
-  const std::string registered = fmt::format("decomposition({})", op);
-  return call.function.empty() ? registered : fmt::format("({} or {})", registered, call.function);
+  return call.function.empty() ? fmt::format("decompositions[{}]", op)
+                               : fmt::format("decompositions.get({}) or {}", op, call.function);
 }
 
 std::string PythonCalls::argument_list(const Call& call) const {
@@ -189,14 +222,21 @@ std::string PythonCalls::argument_list(const Call& call) const {
 }
 
 std::string PythonCalls::statements(const Call& call, std::string_view result) const {
-  std::string lines = fmt::format("{}{}{}({})\n", result, result.empty() ? "" : " = ", callee(call),
-                                  argument_list(call));
+  const std::string kept = result.empty() ? "" : fmt::format("{} = ", result);
+  if (call.route == Call::Route::Peer) {
+    return fmt::format("{}ask_peer({}, {})\n", kept, python_string(call.command),
+                       python_json(peers_request(call)));
+  }
+  std::string lines =
+      fmt::format("{}{}({})\n", kept, names_callee(call) ? call.prefix + "function" : callee(call),
+                  argument_list(call));
   if (call.route == Call::Route::FakeTensors) lines = "with fake_mode:\n" + indented(lines, 4);
   if (call.is_random()) lines.insert(0, "torch.manual_seed(1)\n");
   return call.device.starts_with("cuda") ? lines + "torch.cuda.synchronize()\n" : lines;
 }
 
 std::string python_output(const Call& call, const std::string& result, Output output) {
+  if (call.route == Call::Route::Peer) return fmt::format("{}[{}]", result, output.index);
   const std::vector<std::string> written = call.written();
   const auto is_list = [](const Parameter& returned) { return returned.type.list; };
   std::string place;

@@ -21,11 +21,14 @@ class PythonCalls {
   std::string new_tensor(const Tensor& tensor, const std::string& device) const;
   std::string view(const Tensor& tensor, const Call& call) const;
   std::string value(const Value& value, const Type& type, const Call& call) const;
+  /// Where any error counts as a rejection, a function that is missing must fail before the call.
+  bool names_callee(const Call& call) const;
   std::string callee(const Call& call) const;
   std::string argument_list(const Call& call) const;
 
   Release release_;
   bool is_guarded_;
+  bool needs_python_;
 };
 
 std::string python_number(DType dtype, const Number& number);

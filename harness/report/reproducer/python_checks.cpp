@@ -19,10 +19,15 @@ class PythonCheck {
   explicit PythonCheck(const Claim& claim) : claim_(claim), call_(claim.call), calls_(claim) {}
 
   std::string operator()(const EndsCleanly& check) const {
-    std::string is_clean = python_string(check.wording) + " not in str(error)";
+    // A message that is not UTF-8 reaches Python only as the bytes that it could not decode.
+    std::string is_clean = fmt::format("{} not in {}(error)", python_string(check.wording),
+                                       check.is_garbled ? "repr" : "str");
     if (!check.error_type.empty()) {
-      const std::string other_type = "type(error).__name__ != " + python_string(check.error_type);
-      is_clean = check.wording.empty() ? other_type : other_type + " or " + is_clean;
+      const std::string same_type = "type(error).__name__ == " + python_string(check.error_type);
+      const std::string other_words = check.wording.empty() ? "str(error)" : is_clean;
+      return attempt(everything(), fmt::format(R"(if {}:
+    assert {}, "this is no clean rejection")",
+                                               same_type, other_words));
     }
     return attempt(everything(),
                    fmt::format(R"(assert {}, "this is no clean rejection")", is_clean));
@@ -186,8 +191,9 @@ assert is_close, f"the gradient is wrong: it is {{got}}, and the slope {{measure
   std::string attempt(const std::string& calls, const std::string& if_rejected,
                       const std::string& if_returned = "") const {
     // Any other error, such as that of a missing operator, must not pass for a fix.
+    const bool raises_anything = claim_.needs_python() && call_.route != Call::Route::Peer;
     const std::string_view rejections =
-        claim_.needs_python() ? "Exception" : "(RuntimeError, IndexError, TypeError, ValueError)";
+        raises_anything ? "Exception" : "(RuntimeError, IndexError, TypeError, ValueError)";
     const std::string lines = fmt::format("try:\n{}except {} as error:\n{}", indented(calls, 4),
                                           rejections, indented(if_rejected, 4));
     return if_returned.empty() ? lines : lines + "else:\n" + indented(if_returned, 4);

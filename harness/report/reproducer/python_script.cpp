@@ -1,18 +1,24 @@
 // A Python reproducer: its imports and helpers, and what goes around its check.
+#include <algorithm>
+
 #include "harness/report/reproducer/python_calls.hpp"
 #include "harness/report/reproducer/python_checks.hpp"
 #include "harness/report/reproducer/reproducer.hpp"
 #include "harness/report/reproducer/source_text.hpp"
+#include "harness/target/python/python.hpp"
 #include "harness/target/target.hpp"
 
 namespace atenfuzz::reproducer {
 namespace {
 
 constexpr Prerequisite kStandardImports[] = {
-    {"cmath.", "import cmath"},      {"ctypes.", "import ctypes"}, {"math.", "import math"},
-    {"mmap.", "import mmap"},        {"os.", "import os"},         {"resource.", "import resource"},
-    {"runpy.", "import runpy"},      {"signal.", "import signal"}, {"sys.", "import sys"},
-    {"tempfile.", "import tempfile"}};
+    {"cmath.", "import cmath"},       {"ctypes.", "import ctypes"},
+    {"json.", "import json"},         {"math.", "import math"},
+    {"mmap.", "import mmap"},         {"os.", "import os"},
+    {"resource.", "import resource"}, {"runpy.", "import runpy"},
+    {"signal.", "import signal"},     {"subprocess.", "import subprocess"},
+    {"sys.", "import sys"},           {"tempfile.", "import tempfile"},
+};
 
 constexpr Prerequisite kTorchImports[] = {
     {"np.", "import numpy as np"},
@@ -49,9 +55,29 @@ constexpr Prerequisite kPythonHelpers[] = {
     {"height(", R"(def height(result):
     return sum((weights_for(t) * t).sum().item().real for t in differentiable(result)))"},
 
-    {"decomposition(", R"(def decomposition(op):
-    tables = torch._decomp.global_decomposition_table
-    return tables["post_autograd"].get(op) or tables["pre_autograd"].get(op))"},
+    {"decompositions", R"(tables = torch._decomp.global_decomposition_table
+decompositions = {**tables["pre_autograd"], **tables["post_autograd"]})"},
+
+    {"as_tensor", R"(def as_tensor(output):
+    if not isinstance(output, dict):
+        return torch.as_tensor(np.array(output)) if isinstance(output, (int, float)) else output
+    number = lambda x: complex(*map(float, x)) if isinstance(x, list) else x
+    data = [float(x) if isinstance(x, str) else number(x) for x in output.get("data", [])]
+    dtype, shape = getattr(torch, output["dtype"]), output["shape"]
+    return torch.tensor(data, dtype=dtype).view(shape) if data else torch.zeros(shape, dtype=dtype))"},
+
+    {"ask_peer(", R"(def ask_peer(command, request):
+    """Gives the outputs. Run this script in the folder where atenfuzz ran."""
+    lines = "".join(json.dumps(it) + "\n" for it in ({"describe": True, "format": 1}, request))
+    ran = subprocess.run(["timeout", "30", "sh", "-c", command], input=lines.encode(), stdout=subprocess.PIPE)
+    replies = [json.loads(line) for line in ran.stdout.splitlines()]
+    if not replies:
+        raise OSError("the peer does not start")
+    assert len(replies) > 1, f"the peer dies or hangs, with status {ran.returncode}"
+    assert replies[1]["outcome"] != "assert", replies[1]
+    if replies[1]["outcome"] != "result":
+        raise RuntimeError(replies[1].get("message", ""))
+    return list(map(as_tensor, replies[1]["outputs"])))"},
 
     {"fake_mode", "fake_mode = FakeTensorMode(allow_fallback_kernels=False)"},
 
@@ -133,15 +159,30 @@ assert os.wait()[1] == 42 << 8, "the operator ends the process"
   return check;
 }
 
+/// As under `--load`, a compiled library need not be linked to LibTorch, and a Python file may
+/// import its neighbours. Its operators last only as long as its variables.
+std::string python_loading(const std::vector<std::string>& libraries) {
+  std::string lines;
+  if (!std::ranges::all_of(libraries, is_python_file)) {
+    lines = "ctypes.CDLL(\"libtorch_cpu.so\", ctypes.RTLD_GLOBAL)\n";
+  }
+  for (std::size_t i = 0; i < libraries.size(); ++i) {
+    const std::string& library = libraries[i];
+    if (is_python_file(library)) {
+      lines += fmt::format("sys.path.insert(0, {})\nlibrary{} = runpy.run_path({})\n",
+                           python_string(Path(library).parent_path().string()), i,
+                           python_string(library));
+    } else {
+      lines += fmt::format("torch.ops.load_library({})\n", python_string(library));
+    }
+  }
+  return lines;
+}
+
 std::string python_script(const Claim& claim) {
   std::string main;
   if (!std::holds_alternative<NeedsReplay>(claim.check)) {
-    for (const std::string& library : claim.libraries) {
-      main += fmt::format(
-          "{}({})\n",
-          library.ends_with(".py") ? "library = runpy.run_path" : "torch.ops.load_library",
-          python_string(library));
-    }
+    main += python_loading(claim.libraries);
     const PythonCalls calls(claim);
     main += calls.definitions(claim.call);
     if (claim.twin) main += calls.definitions(*claim.twin);

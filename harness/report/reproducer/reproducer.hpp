@@ -13,7 +13,7 @@ namespace atenfuzz {
 std::string python_reproducer(const Json& finding);
 std::string cpp_reproducer(const Json& finding);
 
-/// Whether the fault is in Python code, so that its C++ reproducer can only say so.
+/// Whether the fault is in Python code or in a peer, so that its C++ reproducer can only say so.
 bool needs_python(const Json& finding);
 
 }  // namespace atenfuzz

@@ -81,6 +81,18 @@ std::vector<BreakPoint> break_points(std::string_view line) {
   return points;
 }
 
+/// What a string literal says is no part of the code.
+std::string without_strings(std::string_view code) {
+  std::string rest;
+  bool in_string = false;
+  for (std::size_t i = 0; i < code.size(); ++i) {
+    if (code[i] == '"') in_string = !in_string;
+    if (!in_string) rest += code[i];
+    if (in_string && code[i] == '\\') ++i;
+  }
+  return rest;
+}
+
 bool mentions(std::string_view code, std::string_view name) {
   for (std::size_t at = code.find(name); at != std::string_view::npos;
        at = code.find(name, at + 1)) {
@@ -190,10 +202,11 @@ std::string wrapped(std::string_view lines) {
 
 std::string needed_by(std::string_view code, std::span<const Prerequisite> all,
                       std::string_view separator) {
+  const std::string own = without_strings(code);
   std::string needed;
   for (std::size_t i = all.size(); i-- > 0;) {
     const auto& [name, text] = all[i];
-    if (mentions(code, name) || mentions(needed, name)) {
+    if (mentions(own, name) || mentions(needed, name)) {
       needed.insert(0, separator).insert(0, text);
     }
   }

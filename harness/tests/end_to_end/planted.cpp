@@ -26,6 +26,7 @@ void call_abort(const Tensor& /*self*/) { std::abort(); }
 void call_exit(const Tensor& /*self*/) { _exit(3); }
 
 void raise_kill(const Tensor& /*self*/) { std::raise(SIGKILL); }
+void garbled(const Tensor& /*self*/) { TORCH_INTERNAL_ASSERT(false, "<script>\"'\n\xff\\"); }
 
 void hang(const Tensor& /*self*/) {
   close(creat("hanging", 0600));  // in the scratch folder, for a test that waits for this
@@ -80,6 +81,7 @@ TORCH_LIBRARY(planted, library) {
   library.def("segfault(Tensor self) -> Tensor", with_bug<segfault>);
   library.def("abort(Tensor self) -> Tensor", with_bug<call_abort>);
   library.def("exit(Tensor self) -> Tensor", with_bug<call_exit>);
+  library.def("garbled(Tensor self) -> Tensor", with_bug<garbled>);
   library.def("hang(Tensor self) -> Tensor", with_bug<hang>);
   library.def("runaway(Tensor self) -> Tensor", with_bug<runaway>);
   library.def("overrun(Tensor self) -> Tensor", with_bug<overrun>);

@@ -1,0 +1,215 @@
+"""`repro`: a program fails while the bug is there, and passes once it is fixed."""
+
+import ast
+import copy
+import os
+import re
+import signal
+
+import pytest
+
+from reproducers import confirm, reproducer, run_alone, run_programs, script_endings
+from support import CLEAN, FAILED, LATEST, REGRESSIONS, Atenfuzz, case, tensor
+from test_oracles import BUGS
+
+PLANTED = ["segfault", "exit", "garbled", "hang", "runaway", "overrun", "underrun", "write_input"]
+
+HOSTILE = (
+    'hostile</script><script>"\'\'\'""" {0} {x!r} %s \\\n\rimport os; os._exit(7)\n'
+    "# coding: utf-7\n"
+    '*/ )"; #error ??/\nstd::exit(7); \x00\x1b\x0c\x85\u2028\ufffd\U0001f600 \\'
+)
+
+
+@pytest.fixture(scope="module")
+def finder(tmp_path_factory):
+    return Atenfuzz(tmp_path_factory.mktemp("found"))
+
+
+@pytest.fixture(scope="module")
+def real_bugs(finder):
+    """A finding of each oracle and of most symptoms, by name."""
+    found = {}
+    for name, bug in BUGS.items():
+        replay = finder.replay(bug.wrong, "--oracles", bug.oracle, torch=bug.release)
+        [found[name]] = replay.confirmed()
+    return found
+
+
+@pytest.fixture(scope="module")
+def planted_bugs(finder, planted):
+    cases = [case(f"planted::{name}", self=tensor([2])) for name in PLANTED]
+    cases.append(case("sin", self=tensor([2], data=[1, 2])))
+    replay = finder.replay(cases, *planted, "--oracles", "memory,reference", "--timeout", 0.5)
+    found = {finding["op"].partition("::")[2]: finding for finding in replay.confirmed()}
+    assert set(found) == {*PLANTED, "sin"}
+    return found
+
+
+@pytest.fixture(scope="module")
+def founding_crash(finder):
+    stored = REGRESSIONS / "foreach_mul_empty_numpy_half.json"
+    [finding] = finder.replay(stored, "--oracles", "none", torch="2.1.0").confirmed()
+    return finding
+
+
+def of_release(findings, release):
+    return {name: it for name, it in findings.items() if it["target"]["release"] == release}
+
+
+def as_if_fixed(planted_bugs):
+    """The planted bugs spare float64, and the library replaces `sin` only if it is loaded."""
+    fixed = {f"{name}, fixed": copy.deepcopy(finding) for name, finding in planted_bugs.items()}
+    for name in PLANTED:
+        fixed[f"{name}, fixed"]["case"]["args"]["self"]["dtype"] = "float64"
+    del fixed["sin, fixed"]["target"]["libraries"]
+    return fixed
+
+
+def with_text(finding, text):
+    """An assert with the text wherever a finding holds that of a user or of LibTorch."""
+    op = f"{text}::{text}.{text}"
+    arguments = {text: tensor([1]), f"{text}2": text, "class": tensor([1]), "torch": tensor([1])}
+    return finding | {
+        **dict.fromkeys(["id", "title", "site", "cause", "schema"], text),
+        **{"op": op, "kind": "assert", "oracle": "sandbox", "symptom": "internal-assert"},
+        "case": {"op": op, "args": arguments},
+        "actual": {"outcome": "assert", "error": text, "message": text},
+        "target": finding["target"] | {"device": text, "cpu_capability": text, "libraries": [text]},
+    }
+
+
+def test_the_script_of_each_real_bug_fails(atenfuzz, real_bugs):
+    assert script_endings(atenfuzz, real_bugs) == dict.fromkeys(real_bugs, "fails")
+
+
+def test_scripts_pass_on_a_release_that_has_the_fixes(atenfuzz, real_bugs):
+    old = of_release(real_bugs, "1.9.0") | of_release(real_bugs, "2.1.0")
+    assert len(old) >= 6
+    assert script_endings(atenfuzz, old, "--torch", LATEST) == dict.fromkeys(old, "it passes")
+
+
+def test_a_script_loads_the_users_library_and_fails_until_it_is_fixed(atenfuzz, planted_bugs):
+    fixed = as_if_fixed(planted_bugs)
+    expected = dict.fromkeys(planted_bugs, "fails") | dict.fromkeys(fixed, "it passes")
+    assert script_endings(atenfuzz, planted_bugs | fixed) == expected
+
+
+@pytest.mark.parametrize(("release", "status"), [("2.1.0", -signal.SIGSEGV), (LATEST, 0)])
+@pytest.mark.parametrize("has_guards", [False, True])
+def test_a_script_needs_only_python(
+    atenfuzz, installation, real_bugs, founding_crash, has_guards, release, status
+):
+    finding = real_bugs["lu_unpack reads past its pivots"] if has_guards else founding_crash
+    script = reproducer(atenfuzz, finding)
+    assert len(script.splitlines()) < (60 if has_guards else 20)
+    python = installation(release) / "bin/python"
+    assert run_alone(python, "-I", "-c", script, cwd=atenfuzz.folder).returncode == status
+
+
+def test_a_finding_of_an_earlier_version_has_no_schema(atenfuzz, real_bugs):
+    old = {
+        name: {member: value for member, value in finding.items() if member != "schema"}
+        for name, finding in of_release(real_bugs, LATEST).items()
+    }
+    assert script_endings(atenfuzz, old) == dict.fromkeys(old, "fails")
+
+
+def test_an_operator_that_is_missing_is_neither_a_fix_nor_the_bug(atenfuzz, planted_bugs):
+    finding = copy.deepcopy(planted_bugs["segfault"])
+    del finding["target"]["libraries"]
+    done = confirm(atenfuzz.write("finding.json", finding))
+    assert done.returncode == 1
+    assert "it raises AttributeError" in done.stdout
+
+
+def test_hostile_text_stays_text_in_a_script(atenfuzz, founding_crash):
+    def skeleton(tree):
+        return [type(node) for node in ast.walk(tree)]
+
+    script = reproducer(atenfuzz, with_text(founding_crash, HOSTILE))
+    assert script.isascii()
+    tree = ast.parse(script.encode())
+    harmless = ast.parse(reproducer(atenfuzz, with_text(founding_crash, "a b")))
+    assert skeleton(tree) == skeleton(harmless)
+    texts = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+    assert texts.count(HOSTILE) >= 4
+
+
+def test_programs_fail_until_they_are_fixed(
+    atenfuzz, installation, real_bugs, planted_bugs, founding_crash
+):
+    broken = of_release(real_bugs, LATEST) | planted_bugs
+    fixed = of_release(real_bugs, "1.9.0") | of_release(real_bugs, "2.1.0")
+    fixed |= as_if_fixed(planted_bugs) | {"founding": founding_crash}
+    hostile = with_text(founding_crash, HOSTILE)
+    hostile["target"] |= {"device": "cpu", "libraries": []}
+    findings = broken | fixed | {"hostile": hostile}
+    programs = {name: reproducer(atenfuzz, finding, "cpp") for name, finding in findings.items()}
+    ended = run_programs(programs, installation(LATEST), atenfuzz.folder)
+
+    assert {name for name in ended if ended[name].returncode == 0} == set(fixed)
+    assert ended["underrun"].returncode == -signal.SIGSEGV
+    assert ended["hang"].returncode == -signal.SIGALRM
+    assert ended["sin"].stderr.endswith("the operator's value is wrong\n")
+    assert programs["hostile"].isascii()
+    assert ended["hostile"].stderr == "the operator is missing\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", ["1.9.0", "2.1.0"])
+def test_programs_fail_on_old_releases(atenfuzz, installation, real_bugs, release):
+    findings = of_release(real_bugs, release)
+    programs = {name: reproducer(atenfuzz, finding, "cpp") for name, finding in findings.items()}
+    ended = run_programs(programs, installation(release), atenfuzz.folder)
+    assert [name for name in ended if ended[name].returncode == 0] == []
+
+
+@pytest.mark.slow
+def test_a_program_is_built_by_the_commands_in_its_comment(atenfuzz, installation, founding_crash):
+    program = reproducer(atenfuzz, founding_crash, "cpp")
+    (atenfuzz.folder / "repro.cpp").write_text(program)
+    commands = "".join(re.findall("(?m)^//   (.*\n)", program))
+    path = f"{installation('2.1.0')}/bin:{os.environ['PATH']}"
+    done = run_alone("bash", "-c", f"{commands}exit $?", cwd=atenfuzz.folder, env={"PATH": path})
+    assert done.returncode == 128 + signal.SIGSEGV, done.stderr
+
+
+@pytest.mark.slow
+def test_nearly_every_script_of_a_default_run_fails(atenfuzz):
+    run = atenfuzz("run", "--torch", "2.1.0")
+    endings = script_endings(atenfuzz, {finding["id"]: finding for finding in run.confirmed()})
+    assert len(endings) > 1000
+    assert list(endings.values()).count("fails") >= 0.98 * len(endings)
+
+
+def test_a_finding_is_named_by_its_id_and_a_folder_needs_a_destination(atenfuzz, real_bugs):
+    findings = list(real_bugs.values())[:2]
+    for finding in findings:
+        atenfuzz.write(f"run/{finding['id']}.json", finding)
+    (atenfuzz.folder / "out").mkdir()
+    (atenfuzz.folder / "run").rename(atenfuzz.folder / "out/findings")
+
+    refusal = atenfuzz("repro", "out")
+    assert (refusal.status, refusal.stdout) == (FAILED, "")
+    assert "there are 2 findings" in refusal.stderr
+    assert atenfuzz("repro", "out", "--to", "scripts").status == CLEAN
+    for finding in findings:
+        written = (atenfuzz.folder / f"scripts/{finding['id']}.py").read_text()
+        assert atenfuzz("repro", finding["id"], "--out", "out").stdout == written
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"case": {"op": "aten::abs", "args": {"self": tensor([-1])}}}, "self.shape"),
+        ({"symptom": "value", "kind": "mismatch"}, "outputs"),
+        ({"symptom": "gradient"}, "input"),
+        ({"target": {}}, "release"),
+    ],
+)
+def test_a_damaged_finding_is_refused(atenfuzz, founding_crash, change, complaint):
+    done = atenfuzz("repro", atenfuzz.write("damaged.json", founding_crash | change))
+    assert (done.status, done.stdout) == (FAILED, "")
+    assert "damaged.json" in done.stderr
+    assert complaint in done.stderr
