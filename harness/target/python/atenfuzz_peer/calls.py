@@ -170,7 +170,7 @@ class Caller:
             outcome["backward"] = self.differentiate(list(values.values()), result)
         return outcome
 
-def describe(self, value: Any) -> Any:
+    def describe(self, value: Any) -> Any:
         if isinstance(value, torch.Tensor):
             return describe_tensor(value, self.implementation.has_values)
         if isinstance(value, complex):
