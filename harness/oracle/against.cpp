@@ -97,6 +97,17 @@ bool is_eagers_own_trouble(const Trial& trial, const Outcome& second) {
          (second.failure->is_accident() || contains_any(second.failure->message, {"pin_memory"}));
 }
 
+/// Eager rounds a number to the dtype of a 16-bit tensor, where a mirror computes in a wider one.
+bool may_skip_a_rounding(const Trial& trial) {
+  const List& args = trial.test_case.args;
+  bool is_narrow = false;
+  for_each_tensor(args, [&](const Tensor& tensor) {
+    is_narrow = is_narrow || tensor.dtype == DType::Float16 || tensor.dtype == DType::BFloat16;
+  });
+  return is_narrow && trial.bench.target.mirrors_eager &&
+         std::ranges::any_of(args, [](const Value& value) { return value.is<double>(); });
+}
+
 void report_assert_of_second(Trial& trial, const Outcome& second) {
   if (trial.bench.target.mirrors_eager || why_crash_is_allowed(trial.test_case)) return;
   trial.report(blamed_on_second({.kind = Fault::Kind::Assert,
@@ -174,7 +185,8 @@ void check_against(Trial& trial) {
   const Umpire umpire(trial, second);
   if (fault && fault->symptom == "value" && umpire.finds_both_right()) return;
   if (fault && needs_values(trial, second)) return;
-  if (const Fault* wrong = fault || trial.schema().is_random ? nullptr : umpire.one_sided_value()) {
+  const bool asks_reference = !fault && !trial.schema().is_random && !may_skip_a_rounding(trial);
+  if (const Fault* wrong = asks_reference ? umpire.one_sided_value() : nullptr) {
     // The reference judges the extreme and non-finite inputs that a bare comparison must let pass.
     const bool is_own = umpire.wrong_side() == "target";
     fault = {.symptom = "value",

@@ -22,7 +22,8 @@ constexpr std::string_view kTakenNames =
     "vtable wait "
     "weights_for wrong "
     // Of Python.
-    "abs all any bool bytes complex float getattr int isinstance len list map min open print repr "
+    "abs all any bool bytes complex float getattr int isinstance len list map min open print range "
+    "repr "
     "str sum tuple type zip Exception *Error "
     // Of C++.
     "alignas alignof asm auto bitand bitor case catch char compl concept const constexpr default "

@@ -12,6 +12,8 @@
 namespace atenfuzz::reproducer {
 namespace {
 
+constexpr int kCallsToDamageHeap = 50;
+
 std::string text_or(const Field& object, std::string_view name, std::string_view absent = "") {
   const auto member = object.find(name);
   return member ? member->text() : std::string(absent);
@@ -232,7 +234,7 @@ Claim claim_of(const Json& stored) {
   claim.precaution = precaution_for(finding, claim.call);
   // Under guard pages, the write that damaged the heap may land in a margin and kill nothing.
   claim.check = claim.is_guarded() && damages_heap(finding)
-                    ? StaysInBounds{}
+                    ? StaysInBounds{.calls = kCallsToDamageHeap}
                     : check_of(finding, {wrong.outcome, right.outcome}, claim);
   claim.runs_backward = finding["oracle"].text() == "backward" && !claim.call.inputs().empty();
   return claim;

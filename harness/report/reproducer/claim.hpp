@@ -28,7 +28,9 @@ struct EndsCleanly {
 struct FitsStorage {
   std::string place;  // an argument, "the result" or "a gradient"
 };
-struct StaysInBounds {};
+struct StaysInBounds {
+  int calls = 1;  // more where only `malloc` can notice, which it does by chance
+};
 struct LeavesUnchanged {
   std::string argument;
 };

@@ -52,9 +52,13 @@ class CppCheck {
                                (claim_.runs_backward ? fit(gradients()) : ""));
   }
 
-  std::string operator()(const StaysInBounds& /*check*/) const {
-    return cpp_unless_rejected(everything()) +
-           cpp_expect("margins_are_intact()", "the operator writes outside a tensor");
+  std::string operator()(const StaysInBounds& check) const {
+    std::string calls = cpp_unless_rejected(everything());
+    if (check.calls > 1) {
+      calls = fmt::format("for (int _ = 0; _ < {}; ++_) {{  // until malloc notices\n{}}}\n",
+                          check.calls, indented(calls, 2));
+    }
+    return calls + cpp_expect("margins_are_intact()", "the operator writes outside a tensor");
   }
 
   std::string operator()(const LeavesUnchanged& check) const {

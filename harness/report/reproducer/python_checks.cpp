@@ -48,9 +48,13 @@ class PythonCheck {
     return unless_rejected(own() + backward, fit("result", false));
   }
 
-  std::string operator()(const StaysInBounds& /*check*/) const {
-    return unless_rejected(everything()) +
-           R"(assert margins_are_intact(), "the operator writes outside a tensor")" + '\n';
+  std::string operator()(const StaysInBounds& check) const {
+    std::string calls = unless_rejected(everything());
+    if (check.calls > 1) {
+      calls = fmt::format("for _ in range({}):  # until malloc notices\n{}", check.calls,
+                          indented(calls, 4));
+    }
+    return calls + R"(assert margins_are_intact(), "the operator writes outside a tensor")" + '\n';
   }
 
   std::string operator()(const LeavesUnchanged& check) const {

@@ -100,6 +100,12 @@ def test_an_overload_with_no_decomposition_is_unsupported(atenfuzz):
     assert (ops["aten::linalg_eig"]["unsupported"], ops["aten::silu"]["compared"]) == (1, 1)
 
 
+def test_a_decomposition_may_round_less_than_eager(atenfuzz):
+    call = case("fmod.Scalar", self=tensor([1], "bfloat16", data=[1.87]), other=-1.78)
+    result = atenfuzz.replay(call, "--target", "decomp")
+    assert (result.status, result.summary["compared"]) == (CLEAN, 1)
+
+
 def test_a_meta_kernel_answers_for_shapes_and_not_for_values(atenfuzz):
     outside = case("gather", self=tensor([2]), dim=0, index=tensor([1], "int64", data=[5]))
     no_batch = case("upsample_nearest2d", self=tensor([0, 1, 2, 2]), output_size=[4, 4])

@@ -24,7 +24,7 @@ LACKS = re.compile(
     r"DataDependent|DynamicOutputShape|Unsupported\w*Exception|GuardOnData"
     r"|not supported in refs"
     r"|cannot be called on meta|Cannot copy out of meta|Cannot access data pointer|\nDeclaration: "
-    r"|its data is not allocated yet|is not supported in refs|not implemented for torch\."
+    r"|its data is not allocated yet|not implemented for torch\."
 )
 
 
