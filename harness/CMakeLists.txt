@@ -95,6 +95,14 @@ target_compile_definitions(atenfuzz PRIVATE ATENFUZZ_VERSION="${PROJECT_VERSION}
 target_compile_options(atenfuzz PRIVATE -O1)
 set_target_properties(atenfuzz PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
+# A libFuzzer program for our own decoders and mutator. tests/sanitized gives it the sanitizers.
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_executable(fuzz_ourselves EXCLUDE_FROM_ALL tests/sanitized/fuzz_ourselves.cpp)
+  target_link_libraries(fuzz_ourselves PRIVATE atenfuzz_harness)
+  target_compile_options(fuzz_ourselves PRIVATE -O1 -fsanitize=fuzzer)
+  target_link_options(fuzz_ourselves PRIVATE -fsanitize=fuzzer)
+endif()
+
 if(ATENFUZZ_TESTS)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/*.cpp)
   add_executable(harness_tests ${test_sources})
