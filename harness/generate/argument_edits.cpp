@@ -59,7 +59,8 @@ void make_huge(const Parameter& parameter, Value& value, Draft& draft) {
 
 /// One huge size is often checked against another, as a kernel's is against the padding.
 bool make_several_huge(Case& test_case, Draft& draft) {
-  const Value huge = draft.dice.pick_in_turn(kHuge);
+  // The first passes the most checks: its sums fit, though its products wrap to zero.
+  const Value huge = draft.dice.one_in(2) ? kHuge[0] : draft.dice.pick_in_turn(kHuge);
   int changed = 0;
   for (std::size_t i = 0; i < test_case.args.size(); ++i) {
     Value& value = test_case.args[i];
@@ -78,7 +79,7 @@ bool is_number(const Parameter& parameter, const Value& /*value*/) {
 
 void make_special(const Parameter& parameter, Value& value, Draft& draft) {
   Value number =
-      draft.dice.pick_in_turn<double>({0, -1, NAN, INFINITY, -INFINITY, 1e300, 1e-300, -0.0});
+      draft.dice.pick_in_turn<double>({0, -1, NAN, INFINITY, -INFINITY, 1e300, 1e-300, -0.0, 1.5});
   if (parameter.type.kind == Kind::Scalar && draft.dice.one_in(2)) {
     const DType kind =
         draft.dice.pick({DType::Int64, DType::Int64, DType::Bool, DType::Complex128});

@@ -100,8 +100,11 @@ Shape Draft::shape(std::int64_t lowest_rank, std::int64_t highest_rank) {
   if (highest_rank == 0) return {};
   const std::int64_t above_zero = std::max<std::int64_t>(lowest_rank, 1);
   if (theme.extent == Extent::Empty) return empty_shape(above_zero, highest_rank);
-  Shape shape(theme.extent == Extent::ZeroDim ? lowest_rank
-                                              : dice.between(above_zero, highest_rank));
+  // The kernels for channels-last tensors are not reached with fewer than four dims.
+  const bool is_image = theme.arrangement == Arrangement::ChannelsLast && dice.one_in(2);
+  Shape shape(theme.extent == Extent::ZeroDim
+                  ? lowest_rank
+                  : dice.between(is_image ? highest_rank : above_zero, highest_rank));
   const bool is_long = theme.extent == Extent::Long || theme.extent == Extent::Wide;
   for (std::int64_t& length : shape) {
     length = is_long ? dice.between(1, std::min<std::int64_t>(2, largest_)) : size();

@@ -6,11 +6,14 @@
 namespace atenfuzz {
 namespace {
 
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
 std::int64_t draw_integer(DType dtype, Elements elements, Dice& dice) {
   const auto [lowest, highest] = integer_range(dtype);
   if (dtype == DType::Bool) return dice.below(2);
   if (elements == Elements::Unit) return dice.between(1, 4);
-  if (elements == Elements::Special && dice.one_in(2)) {
+  const bool is_special = elements == Elements::Special || elements == Elements::NonFinite;
+  if (is_special && dice.one_in(2)) {
     return dice.pick<std::int64_t>({0, 1, lowest < 0 ? -1 : 2, lowest, highest, highest - 1});
   }
   const std::int64_t reach = elements == Elements::Whole ? 2 : 9;
@@ -18,7 +21,6 @@ std::int64_t draw_integer(DType dtype, Elements elements, Dice& dice) {
 }
 
 double draw_special(DType dtype, Dice& dice) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const reference::FloatFormat format = reference::float_format(dtype);
   const double magnitude = dice.pick({0.0, 1.0, 0.5, kInfinity, std::nan(""), format.largest,
                                       std::ldexp(1, 1 - format.bias), 88.0, 1e4, 1e-4});
@@ -28,6 +30,10 @@ double draw_special(DType dtype, Dice& dice) {
 double draw_real(DType dtype, Elements elements, Dice& dice) {
   if (elements == Elements::Whole) return static_cast<double>(dice.between(-2, 3));
   if (elements == Elements::Special && dice.one_in(2)) return draw_special(dtype, dice);
+  // Beside a huge number, a slow call would be excused and a NaN might be an overflow.
+  if (elements == Elements::NonFinite && dice.one_in(3)) {
+    return dice.pick({std::nan(""), kInfinity, -kInfinity, 0.0});
+  }
   // Few digits keep a report readable.
   const bool is_unit = elements == Elements::Unit;
   return static_cast<double>(is_unit ? dice.between(1, 999) : dice.between(-3000, 3000)) / 1000;
@@ -47,6 +53,10 @@ void fill_elements(Tensor& tensor, Elements elements, Dice& dice) {
   for (std::size_t at = 0; at < tensor.data.size(); at += item_size(dtype)) {
     store(dtype, &tensor.data[at], draw_element(dtype, elements, dice));
   }
+}
+
+DType widest_like(DType dtype) {
+  return is_complex(dtype) ? DType::Complex128 : is_integral(dtype) ? DType::Int64 : DType::Float64;
 }
 
 Value draw_number(DType dtype, Elements elements, Dice& dice) {

@@ -38,6 +38,9 @@ Tensor draw_tensor(Draft& draft, const Parameter& parameter, Shape shape) {
 Value draw_operand(Draft& draft, const Parameter& parameter) {
   const Tensor* first = draft.first_tensor();
   if (first == nullptr) return draw_tensor(draft, parameter, draft.shape());
+  if (parameter.name == "other" && draft.dice.one_in(16)) {
+    return draft.tensor({}, widest_like(first->dtype));
+  }
   Shape shape = draft.broadcastable(first->shape);
   // Unless the first operand is also the result, it may be the one that is broadcast.
   if (parameter.name == "other" && !draft.schema.name.ends_with('_') && draft.dice.one_in(6)) {

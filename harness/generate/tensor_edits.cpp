@@ -129,6 +129,16 @@ bool change_shared_dtype(Case& test_case, Draft& draft) {
   return true;
 }
 
+/// A zero-dim operand has rules of promotion of its own.
+bool widen_to_zero_dim(Case& test_case, Draft& draft) {
+  if (tensors_in(test_case.args).size() < 2) return false;
+  Tensor& chosen = *pick_tensor(test_case, draft, any);
+  const DType wider =
+      draft.dice.one_in(4) ? other_dtype(chosen.dtype, draft) : widest_like(chosen.dtype);
+  chosen = draft.tensor({}, wider);
+  return true;
+}
+
 /// Passes the same storage twice, as in `x.add_(x)`.
 bool share_storage(Case& test_case, Draft& draft) {
   std::vector<std::size_t> positions;
@@ -155,6 +165,7 @@ constexpr EditRow kTensorEdits[] = {
     {change_shared_rank, 2},
     {scramble_shapes, 5},
     {change_shared_dtype, 1},
+    {widen_to_zero_dim, 3},
     {edit_one<has_elements, redraw_elements>, 1},
     {edit_one<holds_integers, set_one_element>, 1},
     {share_storage, 1},

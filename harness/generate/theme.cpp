@@ -63,7 +63,7 @@ Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, std::int64_t
   }
   if (number >= kCommonDTypes.size()) {
     theme.elements = dice.pick({Elements::Fractions, Elements::Fractions, Elements::Whole,
-                                Elements::Unit, Elements::Special});
+                                Elements::Unit, Elements::Special, Elements::NonFinite});
   }
   // Under a low limit a wide shape could only repeat the long ones.
   constexpr std::int64_t kLeastForWide = 256;

@@ -48,7 +48,7 @@ const std::vector<Row<double>>& number_rows() {
       {"diagonal offset decimals", "*", {-2, -1, 0, 1, 2}},
       {"padding output_padding", "*", {0, 0, 1}},
       {"stride dilation", "*", {1, 1, 2}},
-      {"correction", "*", {0, 1, 2}},
+      {"correction", "*", {0, 1, 2, 0.5}},
       {"edge_order", "*", {1, 2}},
       {"n", "*polygamma* diff", {0, 1, 2, 3}},
       {"N", "linalg_vander", {2, 3, 4}},

@@ -29,7 +29,7 @@ Geometry set_geometry(Draft& draft, Sizes input, bool transposed) {
     const std::int64_t widest = transposed ? 3 : 1 + ((size + (2 * padding) - 1) / dilation);
     const std::int64_t kernel = draft.dice.between(1, std::min<std::int64_t>(widest, 3));
     const std::int64_t span = (dilation * (kernel - 1)) + 1;
-    const std::int64_t extra = transposed ? draft.dice.below(stride) : 0;
+    const std::int64_t extra = transposed ? draft.dice.below(std::max(stride, dilation)) : 0;
     const std::int64_t spread = ((size - 1) * stride) + span + extra;
     if (transposed && spread <= 2 * padding) padding = 0;
     const std::int64_t output =

@@ -9,9 +9,12 @@ void range(Draft& draft) {
   const bool has_start = draft.has("start");
   const double start = has_start ? draft.dice.pick({0.0, 0.0, 1.0, -2.0}) : 0;
   const bool is_whole = is_integral(draft.theme.dtype) || draft.dice.one_in(2);
-  const double step = draft.has("step") ? draft.dice.pick({1.0, -1.0, is_whole ? 3 : 0.3}) : 1;
+  const double uneven = is_whole ? 3 : 0.3;
+  const double step = draft.has("step") ? draft.dice.pick({1.0, -1.0, uneven, -uneven}) : 1;
+  // The end need not be a whole number of steps away.
+  const double steps = static_cast<double>(count) - (count > 0 && draft.dice.one_in(2) ? 0.5 : 0);
   for (const auto& [name, value] :
-       {std::pair("start", start), {"end", start + (step * count)}, {"step", step}}) {
+       {std::pair("start", start), {"end", start + (step * steps)}, {"step", step}}) {
     draft.set(name, is_whole ? Value(static_cast<std::int64_t>(value)) : value);
   }
 }

@@ -29,8 +29,11 @@ std::pair<Shape, std::int64_t> set_indexed(Draft& draft) {
 void slices_by_index(Draft& draft) {
   auto [shape, count] = set_indexed(draft);
   const std::int64_t dim = draft.set_dim("dim", std::ssize(shape));
-  const Shape index =
-      positions(draft, size_at(shape, dim), shape.empty() ? 1 : count, draft.is("*index_copy"));
+  const std::int64_t size = size_at(shape, dim);
+  Shape index = positions(draft, size, shape.empty() ? 1 : count, draft.is("*index_copy"));
+  if (draft.is("index_fill")) {
+    for (std::int64_t& position : index) position = draft.either_end(position, size);
+  }
   const DType dtype = draft.is("*index_copy index_fill") ? DType::Int64 : draft.index_dtype();
   const bool is_zero_dim = index.size() == 1 && draft.dice.one_in(2);
   draft.set("index", is_zero_dim ? Draft::shaped({}, index, dtype) : Draft::vector(index, dtype));
