@@ -65,10 +65,6 @@ Convolution plan_convolution(Call& call, const Tensor& input, const Tensor& weig
       numel(Sizes(input.shape).subspan(2)) == 0) {
     call.may_reject(Exemption::DeliberateCheck);
   }
-  // Old releases also check that the weight takes some.
-  if (channels == 0 && call.release() < Release{1, 12, 0}) {
-    call.may_reject(Exemption::DeliberateCheck);
-  }
   const Integers& extra = options.output_padding;
   if (!options.transposed && extra != Integers{0} && extra != Integers(input.rank() - 2, 0)) {
     call.may_reject(Exemption::UnusedArgument);
