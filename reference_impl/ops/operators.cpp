@@ -58,6 +58,7 @@ Registry define_all() {
   ATENFUZZ_REGISTER(linspace);
   ATENFUZZ_REGISTER(logarithm);
   ATENFUZZ_REGISTER(logsumexp);
+  ATENFUZZ_REGISTER(loss_gradient);
   ATENFUZZ_REGISTER(lu);
   ATENFUZZ_REGISTER(masked);
   ATENFUZZ_REGISTER(matmul);

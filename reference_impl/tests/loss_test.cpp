@@ -48,6 +48,17 @@ TEST_CASE("losses are summed or averaged, and the mean of none is a NaN") {
   CHECK(text(loss_of("l1_loss", {}, {}, {{"reduction", integer(1)}})) == "float32[] nan");
 }
 
+TEST_CASE("the gradient of a loss is its slope, shared out if the losses were averaged") {
+  const Named grad{"grad_output", floats({}, {4})};
+  const Named sum{"reduction", integer(2)};
+  CHECK(text(loss_of("mse_loss_backward", {1, 5}, {2, 2}, {grad, {"reduction", integer(1)}})) ==
+        "float32[2] -4 12");
+  CHECK(text(loss_of("huber_loss_backward", {1, 5}, {2, 2}, {grad, sum, {"delta", 2.0}})) ==
+        "float32[2] -4 8");
+  CHECK(text(loss_of("smooth_l1_loss_backward", {1, -5}, {2, 2}, {grad, sum, {"beta", 2.0}})) ==
+        "float32[2] -2 -4");
+}
+
 TEST_CASE("binary cross entropy stays finite") {
   CHECK(text(loss_of("binary_cross_entropy", {0.5, 0}, {1, 1})) == "float32[2] 0.693147 100");
   CHECK(text(loss_of("binary_cross_entropy_with_logits", {0, -500}, {0, 1},
