@@ -8,6 +8,8 @@ from collections.abc import Callable
 from benchmarks import (
     campaign,
     guidance,
+    planted,
+    public_bugs,
     python_target,
     replay,
     scaling,
@@ -26,6 +28,8 @@ BENCHMARKS: dict[str, Callable[[Subject], Figures]] = {
     "sweep": sweep.measure,
     "campaign": campaign.measure,
     "guidance": guidance.measure,
+    "planted": planted.measure,
+    "public-bugs": public_bugs.measure,
 }
 
 

@@ -6,9 +6,12 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Container
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
 
 Json = dict[str, Any]
 #: By name, rounded to the digits that are worth reading.
@@ -28,8 +31,16 @@ class Run:
     findings: list[Json]
     wall_seconds: float
 
+    @property
+    def confirmed(self) -> list[Json]:
+        return [finding for finding in self.findings if finding["confirmed"]]
+
+    @property
+    def confirmed_ids(self) -> set[str]:
+        return {finding["id"] for finding in self.confirmed}
+
     def figures_of_findings(self) -> Figures:
-        confirmed = [finding for finding in self.findings if finding["confirmed"]]
+        confirmed = self.confirmed
         unsafe = [finding for finding in confirmed if finding["kind"] in ("crash", "memory")]
         fatal = [finding for finding in unsafe if finding["actual"]["outcome"] == "crash"]
         return {
@@ -45,10 +56,14 @@ def count_operators(findings: list[Json]) -> int:
 
 
 def output_of(
-    command: list[str], statuses: Container[int] = (0,), watch: Watch | None = None
+    command: list[str],
+    statuses: Container[int] = (0,),
+    watch: Watch | None = None,
+    variables: dict[str, str] | None = None,
 ) -> str:
+    environment = os.environ | (variables or {})
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        with subprocess.Popen(command, stdout=output, stderr=errors) as process:
+        with subprocess.Popen(command, stdout=output, stderr=errors, env=environment) as process:
             while watch and process.poll() is None:
                 watch(process.pid)
         output.seek(0)
@@ -67,6 +82,16 @@ class Subject:
     ops: str | None
     jobs: int | None
     seconds: float | None = None
+    #: Added to the environment of each run.
+    variables: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def installation(self) -> Path:
+        return Path(os.environ["ATENFUZZ_CACHE"], "releases", self.release)
+
+    def selects(self, operator: str) -> bool:
+        """Whether `--ops` covers an operator, named without namespace or overload."""
+        return any(fnmatchcase(operator, glob) for glob in (self.ops or "*").split(","))
 
     def command(self, *arguments: str) -> list[str]:
         return [os.environ["ATENFUZZ"], *arguments, "--torch", self.release]
@@ -84,11 +109,17 @@ class Subject:
         with tempfile.TemporaryDirectory(prefix="bench-") as out:
             start = time.monotonic()
             # Status 1 means findings, which are expected.
-            output_of(self.command(*arguments, *flags, "--out", out), (0, 1), watch)
+            output_of(self.command(*arguments, *flags, "--out", out), (0, 1), watch, self.variables)
             wall_seconds = time.monotonic() - start
             summary = json.loads(Path(out, "summary.json").read_bytes())
             findings = [json.loads(file.read_bytes()) for file in Path(out).glob("findings/*.json")]
         return Run(summary, findings, wall_seconds)
+
+    def replay(self, cases: list[Json], **options: Option) -> Run:
+        with tempfile.NamedTemporaryFile("w", prefix="bench-", suffix=".jsonl") as stored:
+            stored.writelines(json.dumps(case) + "\n" for case in cases)
+            stored.flush()
+            return self.execute("replay", stored.name, jobs=self.jobs, **options)
 
     def fuzz(self, seconds: float, watch: Watch | None = None, **options: Option) -> Run:
         return self.execute(
@@ -97,5 +128,4 @@ class Subject:
 
     def python(self, module: str, *arguments: str) -> str:
         """Runs a module with the release's own Python, and gives what it prints."""
-        python = Path(os.environ["ATENFUZZ_CACHE"], "releases", self.release, "bin", "python")
-        return output_of([str(python), "-s", "-m", module, *arguments])
+        return output_of([str(self.installation / "bin/python"), "-s", "-m", module, *arguments])

@@ -1,6 +1,10 @@
 """The bugs that atenfuzz was made for: found blind where they are, and nowhere else."""
 
-from support import CLEAN, NEW_FINDINGS, REGRESSIONS, tensor
+from support import CLEAN, NEW_FINDINGS, REGRESSIONS, read_json, tensor
+
+CONTRACTS = [
+    case for case in map(read_json, sorted(REGRESSIONS.glob("*.json"))) if "contract" in case
+]
 
 
 def test_foreach_mul_segfault_is_found_on_2_1_and_minimized_to_one_empty_tensor(atenfuzz):
@@ -35,15 +39,15 @@ def test_rfft_failing_on_an_empty_batch_is_found(atenfuzz):
     assert "MKL" in finding["actual"]["message"]
 
 
-def test_the_regressions_pass_on_the_latest_release(atenfuzz):
-    replay = atenfuzz.replay(REGRESSIONS)
+def test_the_contracts_hold_on_the_latest_release(atenfuzz):
+    replay = atenfuzz.replay(CONTRACTS)
     assert replay.status == CLEAN
     assert replay.findings == []
-    assert replay.summary["compared"] == len(list(REGRESSIONS.glob("*.json")))
+    assert replay.summary["compared"] == len(CONTRACTS)
 
 
-def test_the_regressions_show_matmul_and_scatter_on_1_9(atenfuzz):
-    replay = atenfuzz.replay(REGRESSIONS, torch="1.9.0")
+def test_the_contracts_show_matmul_and_scatter_on_1_9(atenfuzz):
+    replay = atenfuzz.replay(CONTRACTS, torch="1.9.0")
     assert replay.status == NEW_FINDINGS
     refusals = {f["op"]: f["actual"]["message"] for f in replay.confirmed(symptom="rejects-valid")}
     assert "cannot reshape" in refusals["aten::matmul"]
@@ -51,8 +55,8 @@ def test_the_regressions_show_matmul_and_scatter_on_1_9(atenfuzz):
     assert "Expected dtype int64" in refusals["aten::scatter_add"]
 
 
-def test_the_regressions_show_the_segfault_on_2_1(atenfuzz):
-    replay = atenfuzz.replay(REGRESSIONS, torch="2.1.0")
+def test_the_contracts_show_the_segfault_on_2_1(atenfuzz):
+    replay = atenfuzz.replay(CONTRACTS, torch="2.1.0")
     assert replay.status == NEW_FINDINGS
     assert [(f["op"], f["kind"]) for f in replay.findings] == [
         ("aten::_foreach_mul_.Scalar", "crash")
