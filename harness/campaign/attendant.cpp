@@ -29,6 +29,7 @@ std::string write_fault(const Fault& fault) {
 
 void count(const Verdict& verdict, Tally& tally) {
   tally.compared += verdict.compared ? 1 : 0;
+  tally.paired += verdict.paired ? 1 : 0;
   for (std::uint64_t rest = verdict.exemptions; rest != 0; rest &= rest - 1) {
     ++tally.exemptions.at(std::countr_zero(rest));
   }

@@ -20,6 +20,7 @@ Json result_of(const Schema& schema, const Tally& tally, Json findings) {
                  {"calls", tally.calls},
                  {"accepted", tally.accepted},
                  {"compared", tally.compared},
+                 {"paired", tally.paired},
                  {"unsupported", tally.unsupported},
                  {"deaths", tally.deaths},
                  {"peak_worker_mb", tally.peak_kilobytes / 1024},

@@ -1,7 +1,10 @@
 #include <cstdio>
 #include <cstdlib>
+#include <sstream>
 
 #include "harness/cli/commands.hpp"
+#include "harness/cli/examples.hpp"
+#include "harness/report/terminal.hpp"
 #include "harness/support/error.hpp"
 #include "harness/support/text.hpp"
 
@@ -21,12 +24,30 @@ std::string closest_word(const CLI::App& app) {
                       std::vector<std::string_view>(names.begin(), names.end()));
 }
 
+/// Of the command that was chosen, if any. CLI11 would run the lines of a footer together.
+std::string help_of(const CLI::App& app) {
+  const auto chosen = app.get_subcommands();
+  std::string help = app.help();
+  help.erase(help.find_last_not_of('\n') + 1);
+  return fmt::format(
+      "{}\n\n{}\nExit status: 1 if run, fuzz, replay or merge has new findings, 2 if the command\n"
+      "could not do its job, and otherwise 0.",
+      help, examples_of(chosen.empty() ? "" : chosen.front()->get_name()));
+}
+
+/// It may quote a file or LibTorch.
+void print_error(const std::string& message) {
+  std::istringstream lines("atenfuzz: " + message);
+  for (std::string line; std::getline(lines, line);) {
+    std::fprintf(stderr, "%s\n", inert(line).c_str());
+  }
+}
+
 Status run(int argc, char** argv) {
   CLI::App app(
       "Finds the bugs that PyTorch's operators have on empty, zero-dim and NumPy-origin tensors.",
       "atenfuzz");
   app.set_version_flag("--version", "atenfuzz " ATENFUZZ_VERSION);
-  app.footer("Exit status: 0 no new finding, 1 new findings, 2 atenfuzz could not do its job.");
   app.require_subcommand(0, 1);
   Status status = Status::Clean;
   for (AddCommand* add : {add_run, add_fuzz, add_replay, add_minimize, add_show, add_triage,
@@ -37,10 +58,10 @@ Status run(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() != 0) throw Error("{}{}", error.what(), closest_word(app));
-    app.exit(error);
+    fmt::print("{}\n", error.get_name() == "CallForVersion" ? error.what() : help_of(app));
     return Status::Clean;
   }
-  if (app.get_subcommands().empty()) throw Error("no command was given\n\n{}", app.help());
+  if (app.get_subcommands().empty()) throw Error("no command was given\n\n{}", help_of(app));
   checked(std::fflush(stdout), "write to standard output");
   return status;
 }
@@ -54,7 +75,8 @@ int main(int argc, char** argv) {
   try {
     status = atenfuzz::cli::run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "atenfuzz: %s\n", error.what());
+    std::fflush(stdout);
+    atenfuzz::cli::print_error(error.what());
   }
   std::fflush(nullptr);
   // LibTorch's static destructors take a quarter of a second, and one that fails would hide the

@@ -4,7 +4,7 @@
 #include "harness/case/read_json.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/report/reproducer/reproducer.hpp"
-#include "harness/report/run_folder.hpp"
+#include "harness/report/stored_run.hpp"
 #include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz::cli {
@@ -21,12 +21,7 @@ struct ReproOptions {
 std::vector<Path> files_to_reproduce(const ReproOptions& options) {
   std::vector<Path> files;
   for (const std::string& typed : options.findings) {
-    const Path path =
-        std::filesystem::exists(typed) ? Path(typed) : finding_file(options.out, typed);
-    if (!std::filesystem::exists(path)) {
-      throw Error("{} is neither a file nor the id of a finding in {}", typed,
-                  options.out.string());
-    }
+    const Path path = locate_finding(typed, options.out);
     const std::vector<Path> found = stored_files(path);
     if (found.empty()) throw Error("{} holds no findings", typed);
     files.insert(files.end(), found.begin(), found.end());
@@ -73,7 +68,9 @@ void add_repro(CLI::App& app, Status& /*status*/) {
   const auto options = std::make_shared<ReproOptions>();
   CLI::App& command =
       *app.add_subcommand("repro", "Print a program that fails while a finding's bug is there");
-  command.add_option("findings", options->findings, "A file or an id; with --to, folders too")
+  command
+      .add_option("findings", options->findings,
+                  "A file or the start of an id; with --to, folders too")
       ->type_name("PATH")
       ->required();
   command.add_option("--lang", options->language, "The program's language")
@@ -86,11 +83,6 @@ void add_repro(CLI::App& app, Status& /*status*/) {
       ->capture_default_str();
   // A finding says all that is needed, but scripts pass the same --torch to every command.
   command.add_option("--torch", options->torch)->group("");
-  command.footer(
-      "Examples:\n"
-      "  atenfuzz repro reports/latest/findings/ID.json > bug.py && python bug.py\n"
-      "  atenfuzz repro ID --lang cpp > repro.cpp\n"
-      "  atenfuzz repro reports/latest --to reproducers");
   command.callback([options] { reproduce(*options); });
 }
 

@@ -1,37 +1,45 @@
 // `atenfuzz show`: explains one finding.
+#include "harness/campaign/needs.hpp"
 #include "harness/cli/commands.hpp"
-#include "harness/cli/options.hpp"
-#include "harness/report/run_folder.hpp"
+#include "harness/cli/finding_options.hpp"
+#include "harness/report/stored_run.hpp"
 #include "harness/report/text.hpp"
-#include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz::cli {
+namespace {
+
+/// A finding can be read on any machine, so whatever prevents running it is only mentioned.
+std::string describe_needs(const Json& finding, FindingOptions& options) {
+  try {
+    options.take_target_from(finding);
+    options.take_releases_from(finding);
+    const Setup setup(options.trial);
+    const std::string release = to_string(setup.target->info().release);
+    const std::optional<std::string> needs = find_needs(finding, *setup.settings);
+    if (!needs) return fmt::format("not known, since the fault does not show here on {}", release);
+    return finding["target"]["release"] == release ? *needs
+                                                   : fmt::format("on {}, {}", release, *needs);
+  } catch (const Error& error) {
+    return fmt::format("not known, since the case was not run: {}", error.what());
+  }
+}
+
+}  // namespace
 
 void add_show(CLI::App& app, Status& /*status*/) {
-  struct ShowOptions {
-    std::string finding;
-    Path out = "reports/latest";
-    TargetOptions target;
+  struct ShowOptions : FindingOptions {
+    bool runs_nothing = false;
   };
   const auto options = std::make_shared<ShowOptions>();
-  CLI::App& command = *app.add_subcommand("show", "Explain a finding");
-  command.add_option("finding", options->finding, "Its file, or its id")
-      ->type_name("PATH")
-      ->required();
-  command.add_option("--out", options->out, "The run in which to look for an id")
-      ->type_name("DIR")
-      ->capture_default_str();
-  // A finding says all that is shown, but scripts pass the same --torch to every command.
-  command.add_option("--torch", options->target.torch)->group("");
+  CLI::App& command =
+      *app.add_subcommand("show", "Explain a finding, and vary its case to see what it needs");
+  options->add_to(command, "Its file, or the start of its id");
+  command.get_option("--torch")->description("Default: the finding's release, if it is at hand");
+  command.add_flag("--no-vary", options->runs_nothing, "Only read the finding, and run nothing");
   command.callback([options] {
-    const bool is_file = std::filesystem::exists(options->finding);
-    const Path file =
-        is_file ? Path(options->finding) : finding_file(options->out, options->finding);
-    if (!std::filesystem::exists(file)) {
-      throw Error("{} is neither a file nor the id of a finding in {}", options->finding,
-                  options->out.string());
-    }
-    fmt::print("{}", explain_finding(read_finding(file)));
+    const Json finding = find_finding(options->name, options->trial.out);
+    const std::string needs = options->runs_nothing ? "" : describe_needs(finding, *options);
+    fmt::print("{}", explain_finding(finding, needs));
   });
 }
 

@@ -13,6 +13,7 @@ struct TriageOptions {
   Path run = "reports/latest";
   std::vector<std::string> ops;
   std::vector<std::string> kinds;
+  std::vector<std::string> sides;
   std::vector<Path> known;
   bool only_new = false;
   bool only_known = false;
@@ -21,6 +22,7 @@ struct TriageOptions {
   bool selects(const Json& finding) const {
     return (ops.empty() || any_glob_names(ops, finding["op"])) &&
            (kinds.empty() || std::ranges::count(kinds, finding["kind"].get<std::string>()) > 0) &&
+           (sides.empty() || std::ranges::count(sides, wrong_side_of(finding)) > 0) &&
            !(finding["known"] == true ? only_new : only_known);
   }
 };
@@ -30,6 +32,7 @@ Json causes_with_findings(std::span<const Cause> causes) {
   for (const Cause& cause : causes) {
     Json& json = all.emplace_back(to_json(cause));
     json["title"] = cause.findings.front()->at("title");
+    json["wrong"] = wrong_side_of(*cause.findings.front());
     json["case"] = cause.findings.front()->at("case");
   }
   return all;
@@ -79,6 +82,10 @@ void add_triage(CLI::App& app, Status& /*status*/) {
       ->allow_extra_args(false);
   command.add_option("--kind", options->kinds, "Only the findings of these kinds")
       ->check(CLI::IsMember(std::vector<std::string>(kFaultKinds.begin(), kFaultKinds.end())))
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--wrong", options->sides, "After --against: only where this side is wrong")
+      ->check(CLI::IsMember({"target", "against", "both", "unknown"}))
       ->delimiter(',')
       ->allow_extra_args(false);
   CLI::Option* only_new =

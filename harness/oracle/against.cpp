@@ -176,7 +176,7 @@ void check_against(Trial& trial) {
     return;
   }
   if (is_eagers_own_trouble(trial, second)) return;
-  trial.verdict.compared = true;
+  trial.verdict.compared = trial.verdict.paired = true;
   if (trial.outcome().failure && second.failure) return check_rejection(trial, twin);
   if (!may_differ(trial, twin)) return;
 

@@ -37,7 +37,8 @@ inline constexpr std::string_view kSandbox = "sandbox";
 
 struct Verdict {
   Outcome outcome;
-  bool compared = false;  // by the reference
+  bool compared = false;  // by the reference, or with a second implementation
+  bool paired = false;    // the second implementation answered it too
   std::vector<Fault> faults;
   std::uint64_t exemptions = 0;  // a bit for each one that was used
 };

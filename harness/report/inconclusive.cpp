@@ -37,29 +37,44 @@ struct Yield {
 std::optional<std::string> why_inconclusive(const Json& summary) {
   constexpr std::uint64_t kSomeCases = 20;
   constexpr std::uint64_t kManyCases = 100;
+  // Only PyTorch itself is meant to have every overload.
+  const bool may_lack_overloads =
+      !is_one_of(summary["target"]["name"].get<std::string>(), {"libtorch", "python"});
   Yield all;
+  Yield expected;
   Yield with_reference;
   for (const auto& [op, counts] : summary["ops"].items()) {
     all.add(op, counts);
+    if (may_lack_overloads && counts["unsupported"] >= counts["cases"]) continue;
+    expected.add(op, counts);
     if (counts.value("reference", false)) with_reference.add(op, counts);
   }
+  const auto asks = [&](const char* oracle) {
+    return std::ranges::count(summary.value("oracles", Json::array()), oracle) > 0;
+  };
   const bool found_nothing = summary["causes"].empty();
+  // The few overloads that a peer has may all be in other shards.
+  const bool is_shard = summary.value(Json::json_pointer("/shard/count"), 1) > 1;
+  if (!is_shard && all.cases >= kSomeCases) {
+    if (expected.overloads == 0) return all.explain("the target supports", 0);
+    if (found_nothing && asks("against") && summary.value("paired", Json()) == 0) {
+      return all.explain("both implementations answered", 0);
+    }
+  }
   // Stored cases may all be meant to be rejected.
   if (!summary.contains("max_elements")) {
-    if (!found_nothing || !all.is_next_to_none(all.supported, kSomeCases)) return std::nullopt;
-    return all.explain("the target supports", all.supported);
+    if (!found_nothing || !expected.is_next_to_none(expected.supported, kSomeCases)) return {};
+    return expected.explain("the target supports", expected.supported);
   }
   // An overload or two may be broken, which their findings say. Without a reference, a whole
   // family may want tensors that a case cannot hold.
-  for (const auto& [yield, enough_overloads] : {std::pair(with_reference, 3U), {all, 50U}}) {
+  for (const auto& [yield, enough_overloads] : {std::pair(with_reference, 3U), {expected, 50U}}) {
     if (yield.overloads >= enough_overloads && yield.is_next_to_none(yield.accepted, kManyCases)) {
       return yield.explain("the target returned a result for", yield.accepted);
     }
   }
   const std::uint64_t judged = std::max(with_reference.accepted, with_reference.compared);
-  const bool asks_reference =
-      std::ranges::count(summary.value("oracles", Json::array()), "reference") > 0;
-  if (found_nothing && asks_reference && with_reference.is_next_to_none(judged, kSomeCases)) {
+  if (found_nothing && asks("reference") && with_reference.is_next_to_none(judged, kSomeCases)) {
     return with_reference.explain("the reference could judge", with_reference.compared);
   }
   return std::nullopt;

@@ -34,14 +34,9 @@ std::string describe_new_causes(const Json& causes, std::size_t fresh) {
 std::string describe_stale_entries(const Json& stale) {
   std::string text;
   for (std::size_t i = 0; i < std::min(stale.size(), kMostInSummary); ++i) {
-    const Json& entry = stale[i].at("entry");
-    std::vector<std::string> conditions;
-    for (const char* name : {"id", "title", "cause", "ops", "kind", "dtype"}) {
-      if (entry.contains(name)) conditions.push_back(first_line(inert_value(entry[name])));
-    }
     text +=
         fmt::format("{}  {}\n          is known in {}, but {}\n", paint(Ink::Yellow, "stale   "),
-                    fmt::join(conditions, " "), inert_value(stale[i].at("file")),
+                    describe_entry(stale[i].at("entry")), inert_value(stale[i].at("file")),
                     stale[i].at("retried") == true ? "no longer fails" : "did not show");
   }
   if (stale.size() > kMostInSummary) {
@@ -49,6 +44,15 @@ std::string describe_stale_entries(const Json& stale) {
         fmt::format("...{}, which summary.json lists\n", and_more(stale.size(), kMostInSummary));
   }
   return stale.empty() ? text : text + '\n';
+}
+
+/// Only where there are two implementations.
+std::string describe_wrong_side(const Json& finding) {
+  if (!finding.contains("against")) return "";
+  const std::string side = wrong_side_of(finding);
+  const std::string who =
+      is_one_of(side, {"target", "against"}) ? describe_target(finding[side]) : inert(side);
+  return fmt::format("    {:<16}  {}\n", "wrong", who);
 }
 
 std::string describe_ranked_cause(const Cause& cause) {
@@ -63,6 +67,7 @@ std::string describe_ranked_cause(const Cause& cause) {
       fmt::format("  {}  ({}, {}, {})\n    {}  {}\n", inert(cause.name), inert(cause.kind),
                   counted(count, "finding"), state, paint(Ink::Yellow, inert_value(first["id"])),
                   inert(first_line(describe_call(first["case"]))));
+  text += describe_wrong_side(first);
   std::vector<std::string> others;
   for (const std::string& op : cause.ops) {
     if (first["op"] != op && others.size() < kMostOps) others.push_back(inert(op));
@@ -103,14 +108,15 @@ std::string describe_summary(const Json& summary) {
         summary.contains("blocks") ? counted(count("blocks"), "block") + " reached, " : "";
     text += fmt::format("{}{} in the corpus\n", blocks, counted(count("corpus"), "case"));
   }
-  const Json& target = summary["target"];
+
+  if (summary.contains("paired")) {
+    text += fmt::format("{} answered by both implementations\n", counted(count("paired"), "case"));
+  }
   return text +
-         fmt::format(
-             "{} {} on {}: {}, {}, {} accepted, {} compared, {} unsupported, {:.1f} CPU seconds\n",
-             inert_value(target["name"]), inert_value(target["release"]),
-             inert_value(target["device"]), counted(summary["ops"].size(), "overload"),
-             counted(count("cases"), "case"), count("accepted"), count("compared"),
-             count("unsupported"), summary["cpu_seconds"].get<double>());
+         fmt::format("{}: {}, {}, {} accepted, {} compared, {} unsupported, {:.1f} CPU seconds\n",
+                     describe_subject(summary), counted(summary["ops"].size(), "overload"),
+                     counted(count("cases"), "case"), count("accepted"), count("compared"),
+                     count("unsupported"), summary["cpu_seconds"].get<double>());
 }
 
 }  // namespace atenfuzz

@@ -12,7 +12,7 @@ namespace {
 
 void check_counts(const Field& field) {
   for (const char* name : {"cases", "accepted", "compared"}) field[name].integer();
-  for (const char* name : {"calls", "unsupported", "deaths", "findings", "new", "seed"}) {
+  for (const char* name : {"calls", "paired", "unsupported", "deaths", "findings", "new", "seed"}) {
     if (const auto count = field.find(name)) count->number();
   }
 }
@@ -22,7 +22,10 @@ Json read_summary(const Path& file) {
   const std::string source = file;
   const Field summary(json, source);
   summary.check_format();
-  for (const char* name : {"name", "release", "device"}) summary["target"][name].text();
+  for (const char* name : {"name", "release", "device"}) {
+    summary["target"][name].text();
+    if (const auto second = summary.find("against")) (*second)[name].text();
+  }
   for (const char* name : {"cpu_seconds", "seed", "calls", "findings"}) summary[name].number();
   check_counts(summary);
   if (const auto complete = summary.find("complete")) complete->boolean();
@@ -48,11 +51,8 @@ StoredRun read_run(const Path& path) {
   return run;
 }
 
-Json find_finding(const std::string& name, const Path& run) {
-  if (std::filesystem::is_directory(name)) {
-    throw Error("{} is a folder, not a finding; `atenfuzz triage` lists a run's findings", name);
-  }
-  if (std::filesystem::exists(name)) return read_finding(name);
+Path locate_finding(const std::string& name, const Path& run) {
+  if (std::filesystem::exists(name)) return name;
   std::vector<Path> files;
   if (std::filesystem::is_directory(run)) files = stored_files(run);
   std::erase_if(files, [&](const Path& file) {
@@ -61,12 +61,19 @@ Json find_finding(const std::string& name, const Path& run) {
   if (files.empty()) {
     throw Error("{} is neither a file nor the id of a finding in {}", name, run.string());
   }
-  if (files.size() == 1) return read_finding(files.front());
+  if (files.size() == 1) return files.front();
   std::vector<std::string> ids;
   ids.reserve(files.size());
   for (const Path& file : files) ids.push_back(file.stem());
   throw Error("{} begins {} in {}: {}", name, counted(ids.size(), "id"), run.string(),
               first_line(fmt::to_string(fmt::join(ids, ", "))));
+}
+
+Json find_finding(const std::string& name, const Path& run) {
+  if (std::filesystem::is_directory(name)) {
+    throw Error("{} is a folder, not a finding; `atenfuzz triage` lists a run's findings", name);
+  }
+  return read_finding(locate_finding(name, run));
 }
 
 }  // namespace atenfuzz

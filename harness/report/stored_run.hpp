@@ -19,7 +19,10 @@ bool is_run_folder(const Path& path);
 /// The members that docs/reports.md requires are all there, each of its type.
 StoredRun read_run(const Path& path);
 
-/// `name` is a finding's file, or else the start of the id of just one finding of `run`.
+/// `name` is a path, or else the start of the id of just one finding of `run`.
+Path locate_finding(const std::string& name, const Path& run);
+
+/// Reads the one finding that `locate_finding` gives.
 Json find_finding(const std::string& name, const Path& run);
 
 }  // namespace atenfuzz

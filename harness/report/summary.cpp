@@ -12,8 +12,8 @@
 namespace atenfuzz {
 namespace {
 
-constexpr const char* kCounts[] = {"cases",    "calls",       "accepted",
-                                   "compared", "unsupported", "deaths"};
+constexpr const char* kCounts[] = {"cases",  "calls",       "accepted", "compared",
+                                   "paired", "unsupported", "deaths"};
 
 double cpu_seconds(decltype(RUSAGE_SELF) who) {
   rusage usage{};
@@ -97,6 +97,7 @@ Json Summary::to_json(bool is_complete) const {
   json["cpu_seconds"] = std::round(seconds * 1000) / 1000;
   json["peak_worker_mb"] = peak_worker_mb_;
   for (const char* count : kCounts) json[count] = total(count);
+  if (!json.contains("against")) json.erase("paired");
   json["findings"] = findings_.size();
   json["new"] = std::ranges::count_if(findings_, is_new);
   json["unconfirmed"] = std::ranges::count_if(

@@ -56,6 +56,7 @@ std::string describe_stack(const Json& stack) {
   std::vector<std::string> frames;
   for (const Json& frame : stack) {
     if (frames.size() == kFrames || !frame.is_object()) break;
+    if (!frames.empty() && frame.value("module", Json()) == "libatenfuzz_adapter.so") break;
     const std::string function = inert_value(frame.value("function", Json("")));
     frames.push_back(fmt::format("{} ({})", function.empty() ? "?" : function,
                                  inert_value(frame.value("module", Json("")))));
@@ -63,16 +64,19 @@ std::string describe_stack(const Json& stack) {
   return fmt::to_string(fmt::join(frames, "\n            "));
 }
 
-std::string describe_target(const Json& target) {
-  return fmt::format("{} {} on {}", inert_value(target.value("name", Json("libtorch"))),
-                     inert_value(target["release"]), inert_value(target["device"]));
+bool is_disagreement(const Json& finding) {
+  return finding["oracle"] == "against" && finding["kind"] == "mismatch" &&
+         finding.contains("against");
+}
+
+bool blames_second(const Json& finding) {
+  return finding.contains("against") && wrong_side_of(finding) == "against";
 }
 
 /// What the finding's oracle holds a call to.
-std::string_view ground_of_expectation(const Json& finding) {
+std::string ground_of_expectation(const Json& finding) {
   constexpr std::pair<std::string_view, std::string_view> kGrounds[] = {
       {"reference", "the reference, which follows PyTorch's documentation, gives this"},
-      {"against", "the second implementation gives this"},
       {"uninit", "a result may not depend on what fresh memory holds"},
       {"variant", "in-place, out= and _foreach_ forms must agree with the functional one"},
       {"layout", "the same values in new, contiguous tensors give this"},
@@ -81,26 +85,36 @@ std::string_view ground_of_expectation(const Json& finding) {
       {"device", "the CPU gives this"},
   };
   if (finding["kind"] == "assert") return "an internal assert is no way to reject a call";
-  if (finding["kind"] == "memory") return "a call must keep to its own memory";
+  if (finding["symptom"] == "writes-read-only") return "a call may write only what its schema says";
+  if (finding["kind"] == "memory")
+    return "a call, valid or not, must stay within its memory and leave its tensors usable";
   if (finding["kind"] != "mismatch") return "no call may crash or hang, valid or not";
+  if (is_disagreement(finding)) {
+    return describe_target(finding[blames_second(finding) ? "target" : "against"]) + " gives this";
+  }
   for (const auto& [oracle, ground] : kGrounds) {
-    if (finding["oracle"] == oracle) return ground;
+    if (finding["oracle"] == oracle) return std::string(ground);
   }
   return "its oracle requires this";
 }
 
 std::string describe_blame(const Json& finding) {
-  const std::string target = describe_target(finding["target"]);
-  if (finding.contains("against") && finding["oracle"] == "against") {
-    const std::string second = describe_target(finding["against"]);
-    const std::string wrong = finding.value("wrong", "unknown");
-    if (wrong == "target") return fmt::format("{}; the reference sides with {}", target, second);
-    if (wrong == "against") return fmt::format("{}; the reference sides with {}", second, target);
-    if (wrong == "both") return fmt::format("both {} and {}, by the reference", target, second);
-    return fmt::format("{} or {}; the reference cannot say which", target, second);
+  const bool is_second = blames_second(finding);
+  const std::string target = describe_target(finding[is_second ? "against" : "target"]);
+  if (is_disagreement(finding)) {
+    const std::string other = describe_target(finding[is_second ? "target" : "against"]);
+    const std::string wrong = wrong_side_of(finding);
+    if (wrong == "both") return fmt::format("both {} and {}, by the reference", target, other);
+    if (wrong == "unknown") {
+      return fmt::format("{} or {}; the reference cannot say which", target, other);
+    }
+    if (finding["symptom"] != "missing-check") {
+      return fmt::format("{}; the reference sides with {}", target, other);
+    }
   }
   const std::string validity = validity_of(finding);
-  if (validity == "invalid") return target + ", which should reject this invalid call cleanly";
+  if (validity == "invalid" || finding["symptom"] == "missing-check")
+    return target + ", which should reject this invalid call cleanly";
   const bool has_twin = finding["kind"] == "mismatch" && finding["expected"].contains("calls");
   return target + (has_twin ? ", in this call or the other" : "") +
          (validity == "valid" ? "; the call is valid"
@@ -108,6 +122,27 @@ std::string describe_blame(const Json& finding) {
 }
 
 }  // namespace
+
+std::string describe_target(const Json& target) {
+  const std::string name = first_line(inert_value(target.value("name", Json("libtorch"))));
+  if (name.starts_with("exec:")) return name;
+  return fmt::format("{} {} on {}", name, first_line(inert_value(target["release"])),
+                     first_line(inert_value(target["device"])));
+}
+
+std::string describe_subject(const Json& report) {
+  const std::string target = describe_target(report["target"]);
+  return report.contains("against") ? target + ", against " + describe_target(report["against"])
+                                    : target;
+}
+
+std::string describe_entry(const Json& entry) {
+  std::vector<std::string> conditions;
+  for (const char* name : {"id", "title", "cause", "ops", "kind", "dtype"}) {
+    if (entry.contains(name)) conditions.push_back(first_line(inert_value(entry[name])));
+  }
+  return fmt::to_string(fmt::join(conditions, " "));
+}
 
 std::string describe_call(const Json& stored_case) {
   std::vector<std::string> args;
@@ -123,17 +158,18 @@ std::string explain_finding(const Json& finding, std::string_view needs) {
   const auto line = [&](std::string_view label, std::string_view content) {
     text += fmt::format("  {}  {}\n", paint(Ink::Faint, fmt::format("{:<8}", label)), content);
   };
-  const Json& expected = finding["expected"];
+  // A finding has the second implementation's outcome as `expected`, even where that is wrong.
+  const bool is_reversed = is_disagreement(finding) && blames_second(finding);
+  const Json& expected = finding[is_reversed ? "actual" : "expected"];
+  const Json& actual = finding[is_reversed ? "expected" : "actual"];
   line("call", describe_call(finding["case"]));
   line("expected", paint(Ink::Green, describe_outcome(expected)));
   line("because", ground_of_expectation(finding));
   for (const Json& call : expected.value("calls", Json::array())) {
     if (call.is_object() && call.contains("args")) line("as in", describe_call(call));
   }
-  line("actual", paint(Ink::Red, describe_outcome(finding["actual"])));
-  if (finding["actual"].contains("stack")) {
-    line("stack", describe_stack(finding["actual"]["stack"]));
-  }
+  line("actual", paint(Ink::Red, describe_outcome(actual)));
+  if (!actual.value("stack", Json()).empty()) line("stack", describe_stack(actual["stack"]));
   line("wrong", describe_blame(finding));
   if (!needs.empty()) line("needs", inert(needs));
   line("cause", inert_value(finding["cause"]));

@@ -7,6 +7,15 @@
 
 namespace atenfuzz {
 
+/// "libtorch 2.1.0 on cpu", or "exec:python peer.py", whose release is not PyTorch's.
+std::string describe_target(const Json& target);
+
+/// What a run or a finding tested, and what that was held against.
+std::string describe_subject(const Json& report);
+
+/// The conditions of a known-findings entry, on one line.
+std::string describe_entry(const Json& entry);
+
 /// A stored case as one line that reads like a call.
 std::string describe_call(const Json& stored_case);
 

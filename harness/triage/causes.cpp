@@ -42,7 +42,10 @@ std::vector<Cause> rank_causes(std::span<const Json> findings) {
   causes.reserve(by_cause.size());
   for (auto& [name, members] : by_cause) causes.push_back(gather_cause(name, std::move(members)));
   std::ranges::stable_sort(causes, {}, [](const Cause& cause) {
-    return std::tuple(cause.severity, rank_of_kind(cause.kind), -std::ssize(cause.ops));
+    const bool is_surely_valid = std::ranges::any_of(
+        cause.findings, [](const Json* finding) { return validity_of(*finding) == "valid"; });
+    return std::tuple(cause.severity, !is_surely_valid, rank_of_kind(cause.kind),
+                      -std::ssize(cause.ops));
   });
   return causes;
 }

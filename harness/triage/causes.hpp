@@ -20,8 +20,8 @@ struct Cause {
   std::vector<const Json*> findings;
 };
 
-/// The causes of the confirmed findings, which must outlive them: the worst first, and of those the
-/// most widespread.
+/// The causes of the confirmed findings, which must outlive them: the worst first, and of those
+/// the ones on surely valid calls, and then the most widespread.
 std::vector<Cause> rank_causes(std::span<const Json> findings);
 
 /// As a summary holds it.

@@ -9,8 +9,7 @@
 
 namespace atenfuzz {
 
-/// Worst first. A crash stands for a stray access and a hang too. Where neither "valid" nor
-/// "invalid" is said, the reference cannot tell.
+/// Worst first. Of a plain `Crash` or `Error`, the reference cannot say whether the call is valid.
 enum class Severity : std::uint8_t {
   WrongResult,
   CrashOnValid,
@@ -28,11 +27,11 @@ struct SeverityInfo {
 
 inline constexpr std::array<SeverityInfo, 7> kSeverities = {{
     {"wrong-result", "A wrong result, with no error"},
-    {"crash-on-valid", "A crash or a hang on a valid call"},
+    {"crash-on-valid", "A crash, a memory fault or a hang on a valid call"},
     {"error-on-valid", "An error or a warning on a valid call"},
-    {"crash", "A crash or a hang on a call that may be invalid"},
+    {"crash", "A crash, a memory fault or a hang on a call that may be invalid"},
     {"error", "An internal error on a call that may be invalid"},
-    {"crash-on-invalid", "A missing check: an invalid call crashes or hangs"},
+    {"crash-on-invalid", "A missing check: an invalid call crashes, harms memory or hangs"},
     {"missing-check", "A missing check: an invalid call returns, or trips an assert"},
 }};
 
@@ -42,6 +41,9 @@ inline const SeverityInfo& info(Severity severity) {
 
 /// Of a stored finding's call: `valid`, `invalid` or `unknown`.
 std::string validity_of(const Json& finding);
+
+/// `target`; or where two implementations differ, also `against`, `both` or `unknown`.
+std::string wrong_side_of(const Json& finding);
 
 Severity severity_of(const Json& finding);
 

@@ -64,6 +64,7 @@ std::string wording_of(const Field& outcome) {
 
 EndsCleanly without_assert(const Field& outcome) {
   const auto message = outcome.find("message");
+  // A crash in another process has a message too: that process's last words.
   if (!message || !outcome.find("error") || contains_any(message->text(), {kAssertWording})) {
     return {.wording = std::string(kAssertWording),
             .is_garbled = message && contains_any(message->text(), {"\uFFFD"})};

@@ -1,5 +1,7 @@
 #include "harness/target/libtorch/installation.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <optional>
 #include <vector>
@@ -71,13 +73,15 @@ std::vector<std::string> conda_packages(Release release) {
   return {pytorch + "=cpu_mkl*", "numpy"};
 }
 
+Path folder_of_release(Release release) { return cache_folder() / "releases" / to_string(release); }
+
 Path fetch(Release release) {
   const std::string version = to_string(release);
   if (release < kOldestRelease) {
     throw Error("--torch: {} is older than {}, the oldest supported release", version,
                 to_string(kOldestRelease));
   }
-  Path prefix = cache_folder() / "releases" / version;
+  Path prefix = folder_of_release(release);
   const Path complete = prefix / ".complete";
   if (fs::exists(complete)) return prefix;
   const Descriptor lock = lock_file(prefix.string() + ".lock");
@@ -104,9 +108,12 @@ Path fetch(Release release) {
 }
 
 /// A program that is installed in an environment belongs to it, whether or not that is active.
+std::array<Path, 2> default_pythons() {
+  return {fs::read_symlink("/proc/self/exe").replace_filename("python3"), "python3"};
+}
+
 Installation default_installation() {
-  const Path beside = fs::read_symlink("/proc/self/exe").replace_filename("python3");
-  for (const Path& python : {beside, Path("python3")}) {
+  for (const Path& python : default_pythons()) {
     if (const auto package = torch_package_of(python)) {
       fmt::print(stderr, "atenfuzz: using the PyTorch in {}\n", package->string());
       return installation_at(*package, python);
@@ -124,6 +131,16 @@ Path cache_folder() {
   if (const auto folder = from_environment("XDG_CACHE_HOME")) return *folder / "atenfuzz";
   if (const auto home = from_environment("HOME")) return *home / ".cache/atenfuzz";
   throw Error("there is no home folder: set ATENFUZZ_CACHE to a folder for the cache");
+}
+
+bool is_fetched(const std::string& version) {
+  const auto release = parse_release(version);
+  return release && fs::exists(folder_of_release(*release) / ".complete");
+}
+
+bool python_has_torch() {
+  return std::ranges::any_of(
+      default_pythons(), [](const Path& python) { return torch_package_of(python).has_value(); });
 }
 
 Installation find_installation(const std::string& choice) {

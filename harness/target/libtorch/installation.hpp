@@ -18,6 +18,10 @@ struct Installation {
 /// else of the one on the path, or else the default release.
 Installation find_installation(const std::string& choice);
 
+/// Whether that version, and whether the empty choice, is found without a download.
+bool is_fetched(const std::string& version);
+bool python_has_torch();
+
 /// Where fetched releases and compiled adapters are kept.
 Path cache_folder();
 

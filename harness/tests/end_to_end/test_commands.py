@@ -1,6 +1,7 @@
 """`replay`, `minimize`, `show` and `ops`."""
 
 import json
+import re
 
 import pytest
 
@@ -127,3 +128,36 @@ def test_ops_says_which_overloads_have_a_reference_and_why_any_is_skipped(atenfu
 def test_loaded_operators_join_the_default_ones(atenfuzz, planted):
     ops = atenfuzz("ops", *planted, "--torch", LATEST).stdout.split()
     assert {"planted::two_bugs", "aten::abs"} <= set(ops)
+
+
+def test_the_version_is_printed(atenfuzz):
+    assert re.fullmatch(r"atenfuzz \d+\.\d+\.\d+\n", atenfuzz("--version").stdout)
+
+
+def test_every_commands_help_has_examples_that_use_only_its_options(atenfuzz):
+    listing = atenfuzz("--help").stdout.lower().split("subcommands:")[1].split("examples:")[0]
+    commands = re.findall(r"^  (\w+) ", listing, re.MULTILINE)
+    assert {"run", "merge", "bisect"} <= set(commands)
+    for command in commands:
+        usage, examples = atenfuzz(command, "--help").stdout.split("EXAMPLES:")
+        assert f"\n  atenfuzz {command}" in examples
+        assert set(re.findall(r"--[a-z-]+", examples)) <= set(re.findall(r"--[a-z-]+", usage))
+
+
+def test_a_replay_in_which_the_target_supports_almost_nothing_does_not_pass(atenfuzz):
+    unsupported = case("erf", self=tensor([1], "complex64"))
+    replay = atenfuzz.replay([unsupported] * 20)
+    assert replay.status == FAILED
+    assert "almost nothing was compared: the target supports 0 of 20 cases" in replay.stderr
+    assert replay.summary["inconclusive"] in replay.stderr
+
+
+def test_a_replay_of_calls_that_are_rightly_rejected_passes(atenfuzz):
+    replay = atenfuzz.replay([case("mm", self=tensor([2, 3]), mat2=tensor([2, 3]))] * 20)
+    assert (replay.status, replay.summary["accepted"]) == (CLEAN, 0)
+
+
+@pytest.mark.parametrize("arguments", [["*ol_indices"], ["neg.default", "--oracles", "none"]])
+def test_a_run_with_nothing_for_the_reference_to_judge_passes(atenfuzz, arguments):
+    run = atenfuzz.run(*arguments, "--cases", 100)
+    assert (run.status, run.summary["compared"]) == (CLEAN, 0)

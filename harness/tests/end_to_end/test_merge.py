@@ -144,3 +144,16 @@ def test_campaigns_of_different_seeds_merge_with_their_corpora(atenfuzz, tmp_pat
     kept = cases_in(merged.out / "corpus")
     assert sorted(kept) == sorted({line for corpus in corpora for line in cases_in(corpus)})
     assert merged.summary["corpus"] == len(kept)
+
+
+def test_shards_of_a_target_that_refuses_everything_do_not_pass(atenfuzz, shards):
+    def refuse(summary):
+        for counts in summary["ops"].values():
+            counts.update(accepted=0, rejection="no kernel")
+
+    for shard in shards:
+        edit_summary(shard, refuse)
+    merged = merge(atenfuzz, *shards)
+    assert merged.status == FAILED
+    assert "the target returned a result for 0 of 360 cases" in merged.stderr
+    assert "no kernel" in merged.stderr

@@ -1,0 +1,40 @@
+// Changes a failing case, and sees what becomes of its fault.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "harness/campaign/lab.hpp"
+
+namespace atenfuzz {
+
+enum class Effect : std::uint8_t {
+  Shows,    // the same fault
+  Cures,    // the call returns, with no fault
+  Spoils,   // it is rejected, or has another fault
+  Nothing,  // the case is as it was, or is one that the target does not support
+};
+
+class Experiment {
+ public:
+  using Change = std::function<void(Case&)>;
+
+  Experiment(Lab& lab, Fault fault) : lab_(lab), fault_(std::move(fault)) {}
+
+  const Case& test_case() const { return fault_.test_case; }
+
+  Effect effect_of(const Change& change);
+  /// The same, and later changes start from this one if the fault still shows.
+  Effect adopt(const Change& change);
+
+ private:
+  std::optional<Case> changed(const Change& change) const;
+
+  Lab& lab_;
+  Fault fault_;
+};
+
+/// A change that makes `change` to every tensor.
+Experiment::Change on_each_tensor(std::function<void(Tensor&)> change);
+
+}  // namespace atenfuzz

@@ -1,0 +1,147 @@
+// One page that needs no network. It carries the run as JSON, which the scripts of page/ show.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "embedded/causes_js.hpp"
+#include "embedded/elements_js.hpp"
+#include "embedded/growth_js.hpp"
+#include "embedded/matrix_js.hpp"
+#include "embedded/page_css.hpp"
+#include "embedded/page_html.hpp"
+#include "embedded/page_js.hpp"
+#include "harness/case/case.hpp"
+#include "harness/report/format/format.hpp"
+#include "harness/report/format/markup.hpp"
+#include "harness/report/terminal.hpp"
+#include "harness/report/text.hpp"
+
+namespace atenfuzz {
+namespace {
+
+EdgeClass class_of_stored_tensor(const Json& tensor) {
+  if (std::ranges::count(tensor["shape"], Json(0)) > 0) return EdgeClass::Empty;
+  if (tensor["shape"].empty()) return EdgeClass::ZeroDim;
+  for (const char* member : {"strides", "offset", "origin", "conj", "neg", "alias"}) {
+    if (tensor.contains(member)) return EdgeClass::Strided;
+  }
+  return EdgeClass::Ordinary;
+}
+
+/// As `edge_class` says of a case, but with no release at hand to read it by its schema.
+EdgeClass stored_edge_class(const Json& values) {
+  EdgeClass edge = EdgeClass::Ordinary;
+  for (const Json& value : values) {
+    if (value.is_array()) edge = std::max(edge, stored_edge_class(value));
+    if (value.contains("shape")) edge = std::max(edge, class_of_stored_tensor(value));
+  }
+  return edge;
+}
+
+Json finding_on_page(const Json& finding) {
+  return {{"id", finding["id"]},
+          {"title", finding["title"]},
+          {"op", finding["op"]},
+          {"kind", finding["kind"]},
+          {"edge", name(stored_edge_class(finding["case"]["args"]))},
+          {"status", status_of_finding(finding)},
+          {"explanation", explain_finding(finding)},
+          {"reproducer", reproducer_if_any(finding).value_or("")}};
+}
+
+Json causes_on_page(const Digest& digest) {
+  Json causes = Json::array();
+  const auto add = [&](const Json& name, std::string_view harm, std::span<const Json* const> all) {
+    Json findings = Json::array();
+    for (const Json* finding : all) findings.push_back(finding_on_page(*finding));
+    causes.push_back({{"name", name}, {"harm", harm}, {"findings", std::move(findings)}});
+  };
+  for (const Cause& cause : digest.causes) {
+    add(cause.name, info(cause.severity).description, cause.findings);
+  }
+  for (const Json* const& finding : digest.unconfirmed) {
+    add(finding->at("cause"), "It did not repeat alone", {&finding, 1});
+  }
+  return causes;
+}
+
+/// A run that was killed has findings of overloads that its summary has not counted.
+Json overloads_on_page(const Digest& digest) {
+  std::set<std::string> uncounted;
+  for (const Cause& cause : digest.causes) uncounted.insert(cause.ops.begin(), cause.ops.end());
+  Json overloads = Json::array();
+  for (const auto& [op, counts] : digest.summary["ops"].items()) {
+    overloads.emplace_back(counts)["op"] = op;
+    uncounted.erase(op);
+  }
+  for (const std::string& op : uncounted) overloads.push_back({{"op", op}});
+  return overloads;
+}
+
+Json growth_on_page(const Field& summary) {
+  Json points = Json::array();
+  const auto growth = summary.find("growth");
+  for (std::size_t i = 0; growth && i < growth->length(); ++i) {
+    const Field point = growth->item(i);
+    if (point.length() != 2) point.fail_expected("seconds and blocks");
+    points.push_back({point.item(0).number(), point.item(1).number()});
+  }
+  return points;
+}
+
+Json settings_on_page(const Json& summary) {
+  constexpr std::pair<const char*, const char*> kSettings[] = {
+      {"/target/build", "Build"},
+      {"/target/cpu_capability", "CPU capability"},
+      {"/target/libraries", "Libraries"},
+      {"/against/build", "Build of the second"},
+      {"/oracles", "Oracles"},
+      {"/reference", "Reference"},
+      {"/strict", "Strict"},
+      {"/seed", "Seed"},
+      {"/shard/count", "Shards"},
+      {"/cases_per_overload", "Cases for each overload"},
+      {"/guidance", "Guidance"},
+      {"/corpus", "Cases in the corpus"},
+      {"/cpu_seconds", "CPU seconds"},
+      {"/version", "atenfuzz"},
+  };
+  Json settings = Json::array();
+  for (const auto& [place, label] : kSettings) {
+    std::vector<std::string> items;
+    for (const Json& item : summary.value(Json::json_pointer(place), Json())) {
+      items.push_back(inert_value(item));
+    }
+    const std::string text = fmt::to_string(fmt::join(items, ", "));
+    if (!text.empty()) settings.push_back(Json::array({label, text}));
+  }
+  return settings;
+}
+
+}  // namespace
+
+std::string html_report(const Digest& digest) {
+  Json edges = Json::array();
+  for (const EdgeClass edge : kEdgeClasses) edges.insert(edges.begin(), Json(name(edge)));
+  const Json report = {
+      {"subject", digest.subject},
+      {"verdict", digest.verdict()},
+      {"trouble", digest.trouble.value_or("")},
+      {"passes", digest.fresh == 0 && !digest.trouble},
+      {"totals", digest.totals},
+      {"causes", causes_on_page(digest)},
+      {"edges", std::move(edges)},
+      {"overloads", overloads_on_page(digest)},
+      {"growth", growth_on_page(Field(digest.summary, digest.summary_file))},
+      {"settings", settings_on_page(digest.summary)},
+      {"stale", digest.stale},
+  };
+  const std::array scripts = {embedded::elements_js, embedded::causes_js, embedded::matrix_js,
+                              embedded::growth_js, embedded::page_js};
+  return fmt::format(fmt::runtime(embedded::page_html), fmt::arg("style", embedded::page_css),
+                     fmt::arg("report", script_json(report)),
+                     fmt::arg("script", fmt::to_string(fmt::join(scripts, "\n"))));
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,89 @@
+// A CI job's summary, in Markdown. GitHub drops one of more than 1 MiB, so every part is bounded:
+// with the longest text that each can hold, they come to less than half of that.
+#include <algorithm>
+#include <span>
+
+#include "harness/report/format/format.hpp"
+#include "harness/report/format/markup.hpp"
+#include "harness/report/terminal.hpp"
+#include "harness/report/text.hpp"
+
+namespace atenfuzz {
+namespace {
+
+constexpr std::size_t kMostRows = 40;
+constexpr std::size_t kMostExplained = 5;
+constexpr std::size_t kLongestBlock = 16 << 10;
+
+std::string short_cell(const Json& text) { return code_cell(first_line(inert_value(text))); }
+
+std::string note_on_the_rest(std::size_t count, std::string_view where) {
+  return count > kMostRows ? fmt::format("\nAnd {} more, {}.\n", count - kMostRows, where) : "";
+}
+
+std::string table_of_totals(const Digest& digest) {
+  std::string names = "|";
+  std::string rule = "|";
+  std::string counts = "|";
+  for (const auto& [name, count] : digest.totals) {
+    names += fmt::format(" {} |", name);
+    rule += "--:|";
+    counts += fmt::format(" {} |", count);
+  }
+  return fmt::format("\n{}\n{}\n{}\n", names, rule, counts);
+}
+
+std::string table_of_causes(std::span<const Cause> causes) {
+  std::string text =
+      "\n### New, worst first\n\n| Cause | What goes wrong | Operators | Finding |\n"
+      "|---|---|---|---|\n";
+  for (const Cause& cause : causes.first(std::min(causes.size(), kMostRows))) {
+    const Json& finding = *cause.findings.front();
+    text +=
+        fmt::format("| {} | {} | {}{} | {} |\n", short_cell(cause.name),
+                    info(cause.severity).description, short_cell(finding["op"]),
+                    cause.ops.size() > 1 ? fmt::format(" and {} more", cause.ops.size() - 1) : "",
+                    short_cell(finding["id"]));
+  }
+  return text + note_on_the_rest(causes.size(), "which `atenfuzz triage --new` lists");
+}
+
+std::string folded_explanation(const Json& finding) {
+  const auto if_short = [](const std::string& block) {
+    return block.size() <= kLongestBlock ? block : "Too long for this page.\n";
+  };
+  const auto reproducer = reproducer_if_any(finding);
+  return fmt::format("\n<details><summary><code>{}</code></summary>\n\n{}\n{}\n</details>\n",
+                     xml_text(first_line(inert_value(finding["title"]))),
+                     if_short(code_block("text", explain_finding(finding))),
+                     reproducer ? if_short(code_block("python", *reproducer)) : "");
+}
+
+std::string list_of_stale_entries(std::span<const std::string> stale) {
+  std::string text = "\n### Known findings that have stopped failing\n\n";
+  for (const std::string& entry : stale.first(std::min(stale.size(), kMostRows))) {
+    text += fmt::format("- {}\n", code_span(entry));
+  }
+  return text + note_on_the_rest(stale.size(), "under `stale` in `summary.json`");
+}
+
+}  // namespace
+
+std::string summary_report(const Digest& digest) {
+  std::string text =
+      fmt::format("## atenfuzz: {}\n\n{}\n", digest.verdict(), code_span(digest.subject));
+  if (digest.trouble) {
+    text += fmt::format("\n> [!CAUTION]\n> This run does not pass: {}\n",
+                        code_span(first_line(*digest.trouble)));
+  }
+  text += table_of_totals(digest);
+  const std::span<const Cause> fresh(digest.causes.begin(),
+                                     std::ranges::find(digest.causes, 0U, &Cause::fresh));
+  if (!fresh.empty()) text += table_of_causes(fresh);
+  for (const Cause& cause : fresh.first(std::min(fresh.size(), kMostExplained))) {
+    text += folded_explanation(*cause.findings.front());
+  }
+  return digest.stale.empty() ? text : text + list_of_stale_entries(digest.stale);
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,88 @@
+// JUnit XML: a test for each finding, and one that passes for each overload that has none.
+#include <algorithm>
+#include <set>
+
+#include "harness/report/format/format.hpp"
+#include "harness/report/format/markup.hpp"
+#include "harness/report/text.hpp"
+
+namespace atenfuzz {
+namespace {
+
+struct JunitTest {
+  std::string group;
+  std::string name;
+  std::string_view result;  // `failure`, `error` or `skipped`; empty if it passes
+  std::string type;
+  std::string message;
+  std::string details;
+};
+
+JunitTest test_of_finding(const Json& finding) {
+  const std::string_view status = status_of_finding(finding);
+  JunitTest test{.group = finding["op"],
+                 .name = fmt::format("{} ({})", finding["cause"].get<std::string>(),
+                                     finding["id"].get<std::string>()),
+                 .result = status == "new" ? "failure" : "skipped",
+                 .type = finding["kind"],
+                 .message = finding["title"],
+                 .details = explain_finding(finding)};
+  if (status != "new") {
+    test.message = fmt::format("{}: {}", status, test.message);
+  } else if (const auto reproducer = reproducer_if_any(finding)) {
+    test.details += '\n' + *reproducer;
+  }
+  return test;
+}
+
+std::vector<JunitTest> tests_of_run(const Digest& digest) {
+  std::vector<JunitTest> tests;
+  if (digest.trouble) tests.push_back({"atenfuzz", "the run", "error", "run", *digest.trouble});
+  std::set<std::string> failing;
+  for (const Cause& cause : digest.causes) {
+    for (const Json* finding : cause.findings) tests.push_back(test_of_finding(*finding));
+    failing.insert(cause.ops.begin(), cause.ops.end());
+  }
+  for (const Json* finding : digest.unconfirmed) tests.push_back(test_of_finding(*finding));
+  for (const std::string& entry : digest.stale) {
+    tests.push_back({"atenfuzz", entry, "skipped", "stale", "a known entry has stopped failing"});
+  }
+  for (const auto& [op, counts] : digest.summary["ops"].items()) {
+    if (failing.contains(op)) continue;
+    const bool is_tested = counts["cases"] > counts.value("unsupported", Json(0));
+    tests.push_back({op, "no finding", is_tested ? "" : "skipped", "unsupported", "no case ran"});
+  }
+  return tests;
+}
+
+std::string testcase_element(const JunitTest& test) {
+  const std::string start = fmt::format(R"(    <testcase classname="{}" name="{}" time="0")",
+                                        xml_attribute(test.group), xml_attribute(test.name));
+  if (test.result.empty()) return start + "/>\n";
+  return fmt::format("{0}>\n      <{1} type=\"{2}\" message=\"{3}\">{4}</{1}>\n    </testcase>\n",
+                     start, test.result, xml_attribute(test.type), xml_attribute(test.message),
+                     xml_text(test.details));
+}
+
+}  // namespace
+
+std::string junit_report(const Digest& digest) {
+  const std::vector<JunitTest> tests = tests_of_run(digest);
+  const auto count = [&](std::string_view result) {
+    return std::ranges::count(tests, result, &JunitTest::result);
+  };
+  std::string testcases;
+  for (const JunitTest& test : tests) testcases += testcase_element(test);
+  return fmt::format(
+      R"(<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="atenfuzz" {0}>
+  <testsuite name="{1}" {0} skipped="{2}">
+{3}  </testsuite>
+</testsuites>
+)",
+      fmt::format(R"(tests="{}" failures="{}" errors="{}" time="{:.3f}")", tests.size(),
+                  count("failure"), count("error"), digest.summary.value("cpu_seconds", 0.0)),
+      xml_attribute(digest.subject), count("skipped"), testcases);
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,69 @@
+// Drafts of bug reports, one for each cause. Each stands alone, to be pasted into a tracker.
+#include "harness/report/format/format.hpp"
+#include "harness/report/format/markup.hpp"
+#include "harness/report/terminal.hpp"
+#include "harness/report/text.hpp"
+
+namespace atenfuzz {
+namespace {
+
+/// The title without the overload that begins it.
+std::string what_happens(const Json& finding) {
+  const std::string title = finding["title"];
+  const std::string prefix = finding["op"].get<std::string>() + ": ";
+  return title.starts_with(prefix) ? title.substr(prefix.size()) : title;
+}
+
+std::string affected_operators(const Cause& cause) {
+  std::string table = "| Operator | What happens | Finding |\n|---|---|---|\n";
+  for (const Json* finding : cause.findings) {
+    table += fmt::format("| {} | {} | {} |\n", code_cell(inert_value(finding->at("op"))),
+                         code_cell(first_line(inert(what_happens(*finding)))),
+                         code_cell(inert_value(finding->at("id"))));
+  }
+  return table;
+}
+
+std::string versions_tested(const Json& finding) {
+  std::string list;
+  for (const char* side : {"target", "against"}) {
+    if (!finding.contains(side)) continue;
+    const Json& target = finding[side];
+    list += "- " + code_span(describe_target(target));
+    for (const auto& [member, label] :
+         {std::pair("cpu_capability", "CPU capability"), {"build", "build"}}) {
+      const std::string value = inert_value(target.value(member, Json("")));
+      if (!value.empty()) list += fmt::format(", {} {}", label, code_span(value));
+    }
+    list += '\n';
+  }
+  return list;
+}
+
+std::string draft_of(const Cause& cause) {
+  const Json& finding = *cause.findings.front();
+  const std::string explanation = explain_finding(finding);
+  std::string draft = fmt::format(
+      "## {}\n\n{}.{}\n\n{}\n", code_span(inert_value(finding["title"])),
+      info(severity_of(finding)).description, cause.fresh == 0 ? " It is already known." : "",
+      code_block("text", explanation.substr(explanation.find("\n\n") + 2)));  // past the title
+  if (const auto reproducer = reproducer_if_any(finding)) {
+    draft += "### To reproduce\n\n" + code_block("python", *reproducer) + '\n';
+  }
+  return draft + fmt::format("### Affected operators\n\n{}\n### Versions\n\n{}",
+                             affected_operators(cause), versions_tested(finding));
+}
+
+}  // namespace
+
+std::string markdown_report(const Digest& digest) {
+  std::string text = fmt::format(
+      "# Drafts of bug reports\n\n{} of {}, new ones first and then the worst. Nothing has been "
+      "sent: run each reproducer, and search the tracker, before filing its draft.\n",
+      counted(digest.causes.size(), "cause"), code_span(digest.subject));
+  if (digest.trouble) text += fmt::format("\nThere may be more: {}\n", code_span(*digest.trouble));
+  for (const Cause& cause : digest.causes) text += "\n---\n\n" + draft_of(cause);
+  return text;
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,81 @@
+// The causes. Each opens to its findings, and each finding has an explanation and a reproducer.
+
+const CAUSES_PER_PAGE = 20;
+
+async function copyText(source, button) {
+  // The clipboard is closed to a page that came over plain HTTP, but a selection can be copied.
+  const copySelection = () => {
+    getSelection().selectAllChildren(source);
+    return document.execCommand("copy");
+  };
+  let isCopied = true;
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+  } catch {
+    isCopied = copySelection();
+  }
+  button.textContent = isCopied ? "Copied" : "Selected: copy it with the keyboard";
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+}
+
+function findingView(finding) {
+  const explanation = element("pre", { class: "explanation", tabindex: 0 }, finding.explanation);
+  if (!finding.reproducer) return [explanation];
+  const script = element("pre", { class: "reproducer", tabindex: 0 }, finding.reproducer);
+  const copy = element(
+    "button",
+    { type: "button", class: "copy", "aria-live": "polite", click: () => copyText(script, copy) },
+    "Copy",
+  );
+  const heading = element("h4", {}, "Python reproducer");
+  return [explanation, element("div", { class: "caption" }, heading, copy), script];
+}
+
+function causeBody(findings) {
+  const view = element("div", {}, ...findingView(findings[0]));
+  if (findings.length === 1) return element("div", { class: "body" }, view);
+  const choice = element(
+    "select",
+    { change: () => view.replaceChildren(...findingView(findings[choice.selectedIndex])) },
+    ...findings.map(({ op, edge, status }) => new Option(`${op} (${edge}, ${status})`)),
+  );
+  const label = element("label", {}, `Choose among ${findings.length} findings`, choice);
+  return element("div", { class: "body" }, label, view);
+}
+
+function causeRow({ cause, findings, isFirstOfItsHarm }, isOpen) {
+  const [first] = findings;
+  const overloads = counted(new Set(findings.map(({ op }) => op)).size, "overload");
+  const summary = element(
+    "summary",
+    {},
+    element("span", { class: "rank" }, cause.rank),
+    element(
+      "span",
+      { class: "what" },
+      element("strong", {}, first.title),
+      element("span", { class: "note" }, `${overloads} · `, element("code", {}, cause.name)),
+    ),
+    element("span", { class: "badge" }, first.kind),
+    element("span", { class: `badge ${first.status}` }, first.status),
+  );
+  const details = element("details", {}, summary);
+  details.addEventListener("toggle", () => details.append(causeBody(findings)), { once: true });
+  details.open = isOpen;
+  return element("li", {}, isFirstOfItsHarm ? element("h3", {}, cause.harm) : "", details);
+}
+
+function showCauses(causes, filter) {
+  const shown = causes
+    .map((cause) => ({ cause, findings: cause.findings.filter(filter.admits) }))
+    .filter(({ findings }) => findings.length > 0);
+  for (const [index, item] of shown.entries()) {
+    item.isFirstOfItsHarm = item.cause.harm !== shown[index - 1]?.cause.harm;
+  }
+  const findings = shown.reduce((sum, { findings }) => sum + findings.length, 0);
+  find("#causes .count").textContent =
+    (filter.isEmpty ? "" : `${number(shown.length)} of `) +
+    `${counted(causes.length, "cause")}, with ${counted(findings, "finding")}. ` +
+    "New ones come first, and then the worst.";
+  showPaged(find("#causes"), shown, CAUSES_PER_PAGE, (item) => causeRow(item, shown.length === 1));
+}
