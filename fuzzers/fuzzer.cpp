@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
 #include <ranges>
 
 #include "harness/campaign/setup.hpp"
 #include "harness/fuzz/standalone.hpp"
 #include "harness/generate/skipped.hpp"
+#include "harness/support/command.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -19,10 +19,9 @@ namespace {
 
 /// Settings come from the environment, which libFuzzer hands on to the processes that it starts.
 std::vector<std::string> setting(const char* name, char separator) {
-  const char* value = std::getenv(name);
+  const std::string value = environment_variable(name);
   std::vector<std::string> items;
-  for (const auto item :
-       std::views::split(std::string_view(value != nullptr ? value : ""), separator)) {
+  for (const auto item : std::views::split(value, separator)) {
     if (!item.empty()) items.emplace_back(item.begin(), item.end());
   }
   return items;
@@ -60,7 +59,7 @@ int fuzz_family(std::string_view family, int argc, char** argv) {
     arguments.insert(arguments.end(), argv + 1, argv + argc);
     run_libfuzzer(fuzzee, std::move(arguments));
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "atenfuzz: %s\n", error.what());
+    std::fprintf(stderr, "atenfuzz: %s\n", printable(error.what()).c_str());
     return 2;
   }
 }

@@ -3,7 +3,9 @@
 
 root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
 build_folder=$root/.build
-cache=${ATENFUZZ_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/atenfuzz}
+cache=${ATENFUZZ_CACHE:-${XDG_CACHE_HOME:-~/.cache}/atenfuzz}
+cache=$(realpath -ms -- "$cache")
+export ATENFUZZ_CACHE=$cache
 toolchain=$cache/toolchain-$(sha256sum <"$root/scripts/environment.yml" | cut -c1-12)
 
 fail() {
@@ -24,7 +26,8 @@ ensure_toolchain() (
     fail "micromamba is needed to set up the compilers and fetch PyTorch. Install it as" \
       "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html says," \
       "or build with CMake and your own dependencies (docs/building.md)."
-  mkdir -p "$cache" || fail "cannot create $cache; set ATENFUZZ_CACHE to a folder you can write"
+  { mkdir -p "$cache" && touch "$toolchain.lock"; } ||
+    fail "cannot write to $cache; set ATENFUZZ_CACHE to a folder you can write"
   exec 9>"$toolchain.lock"
   flock 9
   [[ -e $toolchain/.complete ]] && return
@@ -39,7 +42,7 @@ ensure_toolchain() (
 build() (
   ensure_toolchain || exit
   export PATH=$toolchain/bin:$PATH
-  mkdir -p "$build_folder" || fail "cannot create $build_folder"
+  { mkdir -p "$build_folder" && touch "$build_folder/lock"; } || fail "cannot write to $build_folder"
   exec 9>"$build_folder/lock"
   flock 9
   # A build folder belongs to one checkout and one toolchain.
@@ -55,3 +58,10 @@ build() (
   fi
   quietly cmake --build "$build_folder" --parallel "$(nproc)" --target "$@"
 )
+
+# Becomes one of the Python tools in this folder.
+run_module() {
+  ensure_toolchain || exit
+  export ATENFUZZ=${ATENFUZZ:-$root/scripts/atenfuzz} PYTHONPATH=$root/scripts
+  exec "$toolchain/bin/python" -P -m "$@"
+}

@@ -7,6 +7,7 @@
 #include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/sandbox/child.hpp"
+#include "harness/triage/finding.hpp"
 #include "harness/triage/severity.hpp"
 
 namespace atenfuzz {
@@ -86,11 +87,6 @@ bool has_same_symptom(const Json& one, const Json& other) {
   return signature(one) == signature(other);
 }
 
-std::string detail_of(const Json& finding) {
-  const std::string title = finding["title"];
-  return title.substr(finding["op"].get<std::string>().size() + 2);
-}
-
 void judge_release(Json& row, const Json& subject) {
   const std::vector<Json> findings = confirmed_in(row);
   const auto same = std::ranges::find_if(
@@ -98,10 +94,10 @@ void judge_release(Json& row, const Json& subject) {
   if (same != findings.end()) {
     const bool has_moved = subject["kind"] != "mismatch" && (*same)["cause"] != subject["cause"];
     row["verdict"] = "bad";
-    row["note"] = (has_moved ? "at another site: " : "") + detail_of(*same);
+    row["note"] = (has_moved ? "at another site: " : "") + what_happens(*same);
   } else if (!findings.empty()) {
     row["verdict"] = "other";
-    row["note"] = "another fault: " + detail_of(findings.front());
+    row["note"] = "another fault: " + what_happens(findings.front());
   } else {
     const Json replayed = row["replay"];
     row["verdict"] = "good";

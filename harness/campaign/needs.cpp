@@ -8,6 +8,7 @@
 #include "harness/campaign/tensor_needs.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/case/write_json.hpp"
+#include "harness/generate/skipped.hpp"
 #include "harness/triage/finding.hpp"
 
 namespace atenfuzz {
@@ -106,8 +107,9 @@ std::optional<Fault> reproduce_finding(const Json& finding, const Bench& bench, 
   const Field document(finding, "the finding");
   const Field stored = document["case"];
   if (!fits_release(stored, bench.catalog, bench.target.release)) return std::nullopt;
-  std::vector<Fault> faults =
-      lab.examine(read_case(stored, bench.catalog), finding["oracle"].get<std::string>());
+  const Case test_case = read_case(stored, bench.catalog);
+  testable({test_case.schema}, bench.catalog);  // some of the others write files
+  std::vector<Fault> faults = lab.examine(test_case, finding["oracle"].get<std::string>());
   lab.refresh();
   auto own = std::ranges::find(faults, finding["id"].get<std::string>(), id_of);
   if (own == faults.end()) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <regex>
 
 #include "harness/case/storage.hpp"
 
@@ -300,53 +299,6 @@ Case read_case(const Field& stored, const Catalog& catalog) {
     }
   }
   return test_case;
-}
-
-Path findings_folder_or(const Path& path) {
-  const bool is_run = std::filesystem::exists(path / "summary.json") &&
-                      std::filesystem::is_directory(path / "findings");
-  return is_run ? path / "findings" : path;
-}
-
-std::vector<Path> stored_files(const Path& path) {
-  std::vector<Path> files = files_under(findings_folder_or(path), {".json", ".jsonl", ""});
-  // Of each run inside the folder, only the current findings count.
-  std::erase_if(files, [&](const Path& file) {
-    const Path inside = file.lexically_relative(path);
-    // libFuzzer names a file by its SHA-1, after the kind of fault if it is an artifact.
-    static const std::regex libfuzzers("([a-z-]+-)?[0-9a-f]{40}");
-    if (file != path && !file.has_extension() &&
-        !std::regex_match(file.filename().string(), libfuzzers)) {
-      return true;
-    }
-    return inside.filename() == "summary.json" ||
-           (inside.parent_path().filename() == "previous" &&
-            std::filesystem::exists(file.parent_path() / "../summary.json"));
-  });
-  return files;
-}
-
-void for_each_stored_case(const Path& path,
-                          const std::function<void(const Field&, const std::string&)>& visit) {
-  const auto visit_text = [&](std::string_view text, const std::string& source) {
-    const Json json = parse_json(text, source);
-    const Field document(json, source);
-    try {
-      visit(case_in(document), source);
-    } catch (const std::bad_alloc&) {
-      throw Error("{}: there is not enough memory to hold the case", source);
-    }
-  };
-  for (const Path& file : stored_files(path)) {
-    if (lower_case(file.extension().string()) == ".jsonl") {
-      for_each_line(file, [&](std::size_t number, std::string_view line) {
-        if (!is_blank(line)) visit_text(line, fmt::format("{}:{}", file.string(), number));
-      });
-    } else if (const std::string text = read_file(file);
-               file == path || file.has_extension() || !is_blank(text)) {
-      visit_text(text, file.string());  // libFuzzer may keep the blank input that it starts with
-    }
-  }
 }
 
 }  // namespace atenfuzz

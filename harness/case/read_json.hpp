@@ -1,7 +1,6 @@
 // Reads cases from JSON, in the format of docs/cases.md. The schema's types decide how.
 #pragma once
 
-#include <functional>
 #include <string>
 
 #include "harness/case/case.hpp"
@@ -31,17 +30,5 @@ std::optional<std::string> change_of_signature(const Field& stored, const Schema
 bool fits_release(const Field& stored, const Catalog& catalog, Release release);
 
 Case read_case(const Field& stored, const Catalog& catalog);
-
-/// The `findings` folder if `path` is a run's, and otherwise `path`.
-Path findings_folder_or(const Path& path);
-
-/// The file itself, or those of cases, findings and libFuzzer's inputs in a folder.
-std::vector<Path> stored_files(const Path& path);
-
-/// Visits each case in a `.json` file, a `.jsonl` file or a folder of them. `source` is the file,
-/// and the line if it has many cases.
-void for_each_stored_case(
-    const Path& path,
-    const std::function<void(const Field& stored, const std::string& source)>& visit);
 
 }  // namespace atenfuzz

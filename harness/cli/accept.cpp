@@ -1,6 +1,6 @@
 // `atenfuzz accept`: adds a run's findings to a known-findings file.
+#include "harness/triage/accept.hpp"
 #include "harness/cli/commands.hpp"
-#include "harness/triage/known.hpp"
 #include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz::cli {
@@ -23,6 +23,7 @@ void add_accept(CLI::App& app, Status& /*status*/) {
   command.add_option("--link", options->acceptance.link, "To a bug report")->type_name("URL");
   command.add_flag("--by-cause", options->acceptance.by_cause,
                    "Write an entry for each cause, with its operators, and not for each id");
+  ignore_torch_option(command);
   command.callback([options] {
     if (options->acceptance.reason.empty()) throw Error("--reason may not be empty");
     const std::size_t added =

@@ -41,12 +41,15 @@ void FindingOptions::take_target_from(const Json& finding) {
     throw Error("it was found with {}, which is loaded only if you give it to --load",
                 compact(libraries.size() == 1 ? libraries.front() : libraries));
   }
-  if (is_given("--against") || finding["oracle"] != "against" || !finding.contains("against"))
-    return;
+  if (is_given("--against") || finding["oracle"] != "against") return;
   const Json& second = finding["against"];
   trial.against = built_in_name(second, "--against");
   if (second["release"] != target["release"]) {
     second_release_ = second["release"].get<std::string>();
+    if (!parse_release(*second_release_)) {
+      throw Error("it was found against '{}', which is no release; give --against",
+                  first_line(*second_release_));
+    }
     trial.against += '@' + *second_release_;
   }
 }

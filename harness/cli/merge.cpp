@@ -3,11 +3,15 @@
 
 #include <fmt/ranges.h>
 
-#include "harness/case/read_json.hpp"
+#include "harness/case/corpus_files.hpp"
 #include "harness/cli/recorder.hpp"
 
 namespace atenfuzz::cli {
 namespace {
+
+bool is_same_place(const Path& one, const Path& other) {
+  return is_within(one, other) && is_within(other, one);
+}
 
 struct MergeInputs {
   std::vector<Path> runs;
@@ -18,7 +22,7 @@ struct MergeInputs {
   void add(const Path& path, const Path& out) {
     namespace fs = std::filesystem;
     if (is_run_folder(path)) {
-      if (is_within(path, out) && is_within(out, path)) {
+      if (is_same_place(path, out)) {
         throw Error("--out: {} is one of the runs to merge; choose another folder", out.string());
       }
       runs.push_back(path);
@@ -32,7 +36,8 @@ struct MergeInputs {
     const std::vector<Path> inside(fs::directory_iterator(path, no_such_folder), {});
     if (std::ranges::any_of(inside, is_run_folder)) {
       for (const Path& part : inside) {
-        if (fs::is_directory(part) && !is_within(part, out)) add(part, out);
+        const bool is_written = is_same_place(part, out) || is_same_place(part, out / "corpus");
+        if (fs::is_directory(part) && !is_written) add(part, out);
       }
     } else {
       (fs::exists(path) && !stored_files(path).empty() ? corpora : empty).push_back(path);
@@ -99,8 +104,7 @@ void add_merge(CLI::App& app, Status& status) {
       ->type_name("DIR")
       ->required();
   command.add_option("--out", options->out, "Where the whole goes")->type_name("DIR")->required();
-  // Scripts pass the same --torch to every command.
-  command.add_option("--torch")->group("");
+  ignore_torch_option(command);
   command.callback([options, &status] { status = run_merge(options->paths, options->out); });
 }
 

@@ -82,7 +82,7 @@ void run_minimize(MinimizeOptions options) {
   std::erase_if(findings, [](const Json& finding) { return finding["confirmed"] == false; });
   if (findings.empty()) {
     throw Error("{}: the case shows no fault on {}, so there is nothing to keep while it shrinks",
-                source, to_string(setup.target->info().release));
+                source, label_of(setup.target->info()));
   }
   // A finding's case may show other faults besides its own.
   const auto own = std::ranges::find(findings, json.value("id", Json()),

@@ -1,5 +1,7 @@
 #include "harness/cli/options.hpp"
 
+#include <fmt/ranges.h>
+
 #include <charconv>
 
 namespace atenfuzz::cli {
@@ -22,12 +24,13 @@ void add_target_options(CLI::App& command, TargetOptions& options) {
   command
       .add_option("--torch", options.torch,
                   "A release, fetched on first use, or an installation. Default: the active "
-                  "Python's, or else 2.14.1")
+                  "Python's, or else " +
+                      to_string(kDefaultRelease))
       ->type_name("VERSION|PATH");
   command
       .add_option("--target", options.target,
-                  "What is tested: libtorch, python, refs, decomp, meta or exec:COMMAND, "
-                  "optionally with @VERSION or @PATH")
+                  fmt::format("What is tested: one of {}, optionally with @VERSION or @PATH",
+                              list_targets()))
       ->type_name("T")
       ->capture_default_str();
   command.add_option("--device", options.device, "The target's device")
@@ -52,8 +55,7 @@ void add_trial_options(CLI::App& command, TrialOptions& options) {
       ->capture_default_str();
   command
       .add_option("--oracles", options.oracles,
-                  "Of reference, against, memory, uninit, variant, layout, batch, backward and "
-                  "device; or none. Default: all that apply")
+                  fmt::format("Of {}. Default: all that apply", fmt::join(oracle_names(), ", ")))
       ->type_name("NAME,...")
       ->delimiter(',')
       ->allow_extra_args(false);

@@ -1,6 +1,8 @@
 // `atenfuzz replay`: runs stored cases and findings.
 #include <map>
+#include <set>
 
+#include "harness/case/corpus_files.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/cli/options.hpp"
@@ -26,6 +28,12 @@ std::string hint_for(const std::string& op, const Catalog& catalog) {
   return catalog.find(op) == nullptr ? catalog.suggestion(op) : "";
 }
 
+/// A finding's, or null.
+Json target_named_in(const Json& document) {
+  const auto target = document.find("target");
+  return target != document.end() && target->is_object() ? target->value("name", Json()) : Json();
+}
+
 /// Writing a run moves the folder's findings away, and with them the input.
 void refuse_to_replace_input(const ReplayOptions& options) {
   if (options.trial.out.empty()) return;
@@ -45,11 +53,18 @@ Corpus load_corpus(const ReplayOptions& options, const Target& target) {
   const std::vector<const Schema*> selected =
       options.ops.empty() ? std::vector<const Schema*>() : catalog.select(options.ops);
   Corpus corpus;
+  std::set<std::string> other_targets;
   std::map<std::string, Batch> by_op;
   for (const Path& path : options.paths) {
     for_each_stored_case(path, [&](const Field& stored, const std::string& source) {
       const Schema* schema = schema_of(stored, catalog);
       if (!selected.empty() && std::ranges::count(selected, schema) == 0) return;
+      const Json own = target_named_in(stored.document());
+      if (own.is_string() && own != target.info().name && other_targets.insert(own).second) {
+        fmt::print(stderr, "atenfuzz: {} was found with --target {}, and is replayed on {}\n",
+                   inert(source), inert(first_line(own.get<std::string>())),
+                   inert(target.info().name));
+      }
       if (schema == nullptr) {
         const std::string op = inert(first_line(stored["op"].text()));
         corpus.lacking[op].push_back(fmt::format("{}: unknown operator '{}'", source, op));
@@ -79,7 +94,7 @@ Status run_replay(const ReplayOptions& options) {
   const Corpus corpus = load_corpus(options, *setup.target);
   Recorder recorder(*setup.settings, options.trial.out, corpus.batches.size());
   for (const auto& [op, errors] : corpus.lacking) {
-    fmt::print(stderr, "atenfuzz: {}, so {} unsupported by this release{}\n", errors.front(),
+    fmt::print(stderr, "atenfuzz: {}, so {} unsupported by this release{}\n", inert(errors.front()),
                counted(errors.size(), "case") + (errors.size() == 1 ? " is" : " are"),
                hint_for(op, catalog));
     recorder.summary().add({{"op", op},

@@ -27,8 +27,7 @@ void add_report(CLI::App& app, Status& /*status*/) {
       ->type_name("F")
       ->transform(CLI::IsMember(names, CLI::ignore_case).description(""))
       ->required();
-  // Scripts pass the same --torch to every command.
-  command.add_option("--torch")->group("");
+  ignore_torch_option(command);
   command.callback([options] {
     setenv("NO_COLOR", "1", 1);  // it is a document, even on a terminal
     const StoredRun run = read_run(options->run);

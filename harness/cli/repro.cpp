@@ -1,7 +1,9 @@
 // `atenfuzz repro`: prints a program that fails while a finding's bug is there.
+#include <fmt/ranges.h>
+
 #include <set>
 
-#include "harness/case/read_json.hpp"
+#include "harness/case/corpus_files.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/report/reproducer/reproducer.hpp"
 #include "harness/report/stored_run.hpp"
@@ -15,7 +17,6 @@ struct ReproOptions {
   std::string language = "python";
   Path to;
   Path out = "reports/latest";
-  std::string torch;
 };
 
 std::vector<Path> files_to_reproduce(const ReproOptions& options) {
@@ -55,11 +56,21 @@ void reproduce(const ReproOptions& options) {
       throw Error("--to: more than one finding is named {}", file.filename().string());
     }
   }
+  std::vector<std::string> failures;
   for (const Path& file : files) {
+    std::string program;
+    try {
+      program = reproducer_of(file, options.language);
+    } catch (const Error& error) {
+      failures.emplace_back(error.what());
+      continue;
+    }
     const Path name = file.filename().replace_extension(options.language == "cpp" ? "cpp" : "py");
-    write_atomically(options.to / name, reproducer_of(file, options.language));
+    write_atomically(options.to / name, program);
   }
-  fmt::print(stderr, "{} in {}\n", counted(files.size(), "reproducer"), options.to.string());
+  fmt::print(stderr, "{} in {}\n", counted(files.size() - failures.size(), "reproducer"),
+             options.to.string());
+  if (!failures.empty()) throw Error("{}", fmt::join(failures, "\n"));
 }
 
 }  // namespace
@@ -81,8 +92,7 @@ void add_repro(CLI::App& app, Status& /*status*/) {
   command.add_option("--out", options->out, "The run in which to look for an id")
       ->type_name("DIR")
       ->capture_default_str();
-  // A finding says all that is needed, but scripts pass the same --torch to every command.
-  command.add_option("--torch", options->torch)->group("");
+  ignore_torch_option(command);
   command.callback([options] { reproduce(*options); });
 }
 

@@ -4,6 +4,7 @@
 #include "harness/oracle/fault.hpp"
 #include "harness/report/overview.hpp"
 #include "harness/report/stored_run.hpp"
+#include "harness/support/command.hpp"
 #include "harness/triage/known.hpp"
 
 namespace atenfuzz::cli {
@@ -41,9 +42,6 @@ Json causes_with_findings(std::span<const Cause> causes) {
 void run_triage(const TriageOptions& options) {
   const KnownFindings known(options.known);
   StoredRun run = read_run(options.run);
-  if (run.summary.is_null() && run.findings.empty()) {
-    throw Error("{} holds no run and no finding", options.run.string());
-  }
   if (!run.summary.is_null() && !run.summary.value("complete", true)) {
     fmt::print(stderr, "atenfuzz: this run was cut short, or is still going\n");
   }
@@ -64,7 +62,8 @@ void run_triage(const TriageOptions& options) {
   if (hidden > 0) fmt::print("; {} filtered out", hidden);
   fmt::print("\n");
   if (listed > 0 && std::filesystem::is_directory(options.run)) {
-    fmt::print("`atenfuzz show ID --out {}` explains one\n", options.run.string());
+    fmt::print("`atenfuzz show ID --out {}` explains one\n",
+               printable(shell_word(options.run.string())));
   }
 }
 
@@ -88,15 +87,13 @@ void add_triage(CLI::App& app, Status& /*status*/) {
       ->check(CLI::IsMember({"target", "against", "both", "unknown"}))
       ->delimiter(',')
       ->allow_extra_args(false);
-  CLI::Option* only_new =
-      command.add_flag("--new,--only-new", options->only_new, "Only new findings");
+  CLI::Option* only_new = command.add_flag("--new", options->only_new, "Only new findings");
   command.add_flag("--only-known", options->only_known, "Only known findings")->excludes(only_new);
   command.add_option("--known", options->known, "Findings that have become known since the run")
       ->type_name("PATH")
       ->allow_extra_args(false);
   command.add_flag("--json", options->as_json, "Print the causes as JSON");
-  // Scripts pass the same --torch to every command.
-  command.add_option("--torch")->group("");
+  ignore_torch_option(command);
   command.callback([options] { run_triage(*options); });
 }
 

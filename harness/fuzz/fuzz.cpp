@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "harness/case/corpus_files.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/fuzz/chronicle.hpp"
 #include "harness/fuzz/scout.hpp"

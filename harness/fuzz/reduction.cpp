@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/case/corpus_files.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/case/write_json.hpp"

@@ -23,11 +23,16 @@ constexpr OracleKind kOracles[] = {
 
 }  // namespace
 
+std::vector<std::string_view> oracle_names() {
+  std::vector<std::string_view> names = {"none"};
+  for (const OracleKind& kind : kOracles) names.push_back(kind.name);
+  return names;
+}
+
 std::vector<OracleKind> select_oracles(std::span<const std::string> names) {
-  std::vector<std::string_view> known = {"none"};
+  const std::vector<std::string_view> known = oracle_names();
   std::vector<OracleKind> selected;
   for (const OracleKind& kind : kOracles) {
-    known.push_back(kind.name);
     if (names.empty() || std::ranges::count(names, kind.name) > 0) selected.push_back(kind);
   }
   for (const std::string& name : names) {

@@ -25,6 +25,9 @@ struct OracleKind {
   bool TargetInfo::* needs = nullptr;
 };
 
+/// What `--oracles` takes.
+std::vector<std::string_view> oracle_names();
+
 /// The oracles of these names; all if there are none, and none for `none`.
 std::vector<OracleKind> select_oracles(std::span<const std::string> names);
 

@@ -7,8 +7,6 @@
 #include <map>
 #include <set>
 
-#include "harness/case/corpus_files.hpp"
-#include "harness/case/read_json.hpp"
 #include "harness/report/run_folder.hpp"
 #include "harness/report/summary.hpp"
 #include "harness/report/terminal.hpp"
@@ -173,23 +171,6 @@ MergedRun merge_runs(std::vector<StoredRun> parts) {
   merged.summary = summary.to_json(merged.gaps.empty());
   merged.summary["cpu_seconds"] = std::round(seconds * 1000) / 1000;
   return merged;
-}
-
-MergedCorpus merge_corpora(std::span<const Path> corpora, const Path& out) {
-  const auto read_into = [](std::set<std::string>& lines, const Path& corpus) {
-    for_each_stored_case(corpus, [&](const Field& stored, const std::string&) {
-      stored["op"].text();
-      lines.insert(compact(stored.document()));
-    });
-  };
-  std::set<std::string> held;
-  std::set<std::string> given;
-  if (std::filesystem::exists(out)) read_into(held, out);
-  for (const Path& corpus : corpora) read_into(given, corpus);
-  std::vector<std::string> added;
-  std::ranges::set_difference(given, held, std::back_inserter(added));
-  write_corpus_files(out, added);
-  return {held.size() + added.size(), added.size()};
 }
 
 }  // namespace atenfuzz

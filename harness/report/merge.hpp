@@ -19,12 +19,4 @@ struct MergedRun {
 /// The order of the parts does not matter. Throws if one is repeated, or belongs to another run.
 MergedRun merge_runs(std::vector<StoredRun> parts);
 
-struct MergedCorpus {
-  std::size_t cases;  // in the folder now
-  std::size_t added;
-};
-
-/// Adds to `out` the cases that it lacks, each once.
-MergedCorpus merge_corpora(std::span<const Path> corpora, const Path& out);
-
 }  // namespace atenfuzz

@@ -4,15 +4,18 @@
 #include <sys/file.h>
 
 namespace atenfuzz {
+namespace {
+
+Path finding_file(const Path& run, const std::string& id) {
+  return run / "findings" / (id + ".json");
+}
+
+}  // namespace
 
 bool is_finding_id(std::string_view text) {
   constexpr std::size_t kLength = 16;
   return text.size() == kLength &&
          text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-}
-
-Path finding_file(const Path& run, const std::string& id) {
-  return run / "findings" / (id + ".json");
 }
 
 void write_finding(const Path& run, const Json& finding) {

@@ -6,7 +6,6 @@
 namespace atenfuzz {
 
 bool is_finding_id(std::string_view text);
-Path finding_file(const Path& run, const std::string& id);
 void write_finding(const Path& run, const Json& finding);
 
 class RunFolder {

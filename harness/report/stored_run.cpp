@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/case/read_json.hpp"
+#include "harness/case/corpus_files.hpp"
 #include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz {
@@ -14,6 +14,10 @@ void check_counts(const Field& field) {
   for (const char* name : {"cases", "accepted", "compared"}) field[name].integer();
   for (const char* name : {"calls", "paired", "unsupported", "deaths", "findings", "new", "seed"}) {
     if (const auto count = field.find(name)) count->number();
+  }
+  if (const auto edges = field.find("edges")) {
+    edges->require_object();
+    for (const auto& edge : edges->json().items()) (*edges)[edge.key()].integer();
   }
 }
 
@@ -33,6 +37,12 @@ Json read_summary(const Path& file) {
     const std::int64_t index = (*shard)["index"].integer();
     if (index < 0 || index >= (*shard)["count"].integer()) shard->fail("there is no such shard");
   }
+  for (const char* name : {"stale", "unseen"}) {
+    const auto entries = summary.find(name);
+    for (std::size_t i = 0; entries && i < entries->length(); ++i) {
+      entries->item(i)["entry"].require_object();
+    }
+  }
   const Field ops = summary["ops"];
   ops.require_object();
   for (const auto& op : ops.json().items()) check_counts(ops[op.key()]);
@@ -44,7 +54,11 @@ Json read_summary(const Path& file) {
 bool is_run_folder(const Path& path) { return std::filesystem::exists(path / "summary.json"); }
 
 StoredRun read_run(const Path& path) {
-  if (!is_run_folder(path)) return {path, nullptr, read_findings(path)};
+  if (!is_run_folder(path)) {
+    std::vector<Json> findings = read_findings(path);
+    if (findings.empty()) throw Error("{} holds no run and no finding", path.string());
+    return {path, nullptr, std::move(findings)};
+  }
   StoredRun run{path, read_summary(path / "summary.json")};
   // An archive may have dropped the folder for being empty.
   if (std::filesystem::exists(path / "findings")) run.findings = read_findings(path / "findings");

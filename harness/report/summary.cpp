@@ -25,10 +25,8 @@ double cpu_seconds(decltype(RUSAGE_SELF) who) {
 }
 
 Json causes_with_new_ones_first(std::span<const Json> findings) {
-  std::vector<Cause> ranked = rank_causes(findings);
-  std::ranges::stable_partition(ranked, [](const Cause& cause) { return cause.fresh > 0; });
   Json causes = Json::array();
-  for (const Cause& cause : ranked) causes.push_back(to_json(cause));
+  for (const Cause& cause : rank_new_causes_first(findings)) causes.push_back(to_json(cause));
   return causes;
 }
 

@@ -2,17 +2,14 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
+#include "harness/support/command.hpp"
 
 namespace atenfuzz {
 namespace {
 
 bool wants_colour() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string_view(value != nullptr ? value : "");
-  };
-  return isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+  return isatty(STDOUT_FILENO) != 0 && environment_variable("NO_COLOR").empty() &&
+         environment_variable("TERM") != "dumb";
 }
 
 }  // namespace
@@ -25,12 +22,7 @@ std::string paint(Ink ink, std::string_view text) {
 
 std::string inert(std::string_view text) {
   // Writing JSON replaces the bytes that are not UTF-8.
-  std::string clean = printable(Json::parse(compact(text)).get<std::string>());
-  for (auto at = clean.find('\xc2'); at != std::string::npos; at = clean.find('\xc2', at + 1)) {
-    const bool is_control = static_cast<unsigned char>(clean[at + 1]) < 0xa0;
-    if (is_control) clean.replace(at, 2, " ");
-  }
-  return clean;
+  return printable(Json::parse(compact(text)).get<std::string>());
 }
 
 std::string inert_value(const Json& value) {

@@ -15,7 +15,7 @@ enum class Ink : std::uint8_t { Bold = 1, Faint = 2, Red = 31, Green = 32, Yello
 /// The text alone, unless standard output is a terminal and `NO_COLOR` is not set.
 std::string paint(Ink ink, std::string_view text);
 
-/// One line of valid UTF-8, with spaces for control characters, those past ASCII included.
+/// As `printable`, and valid UTF-8 too.
 std::string inert(std::string_view text);
 
 /// A string without its quotes, or any other value as JSON, made inert.

@@ -6,7 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cctype>
 #include <csignal>
+#include <cstdlib>
 
 #include "harness/support/error.hpp"
 #include "harness/support/files.hpp"
@@ -63,6 +66,21 @@ CommandResult run_command(std::vector<std::string> arguments) {
   return {.found = !WIFEXITED(status) || WEXITSTATUS(status) != kNotFoundStatus,
           .succeeded = status == 0,
           .output = read_file(log)};
+}
+
+std::string environment_variable(const char* name, std::string_view otherwise) {
+  const char* value = std::getenv(name);
+  return std::string(value != nullptr && *value != '\0' ? value : otherwise);
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-';
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+  return word + '\'';
 }
 
 }  // namespace atenfuzz

@@ -1,7 +1,8 @@
-// Runs another program. No shell is involved, so arguments stay text.
+// The environment, and other programs. No shell is involved, so arguments stay text.
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace atenfuzz {
@@ -16,5 +17,11 @@ struct CommandResult {
 };
 
 CommandResult run_command(std::vector<std::string> arguments);
+
+/// Its value, or `otherwise` if it is unset or empty.
+std::string environment_variable(const char* name, std::string_view otherwise = "");
+
+/// One word that a shell reads as this text, for a command that is shown to the user.
+std::string shell_word(std::string_view text);
 
 }  // namespace atenfuzz

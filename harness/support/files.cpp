@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "harness/support/command.hpp"
 #include "harness/support/error.hpp"
 #include "harness/support/text.hpp"
 
@@ -168,8 +169,7 @@ Descriptor lock_folder(const Path& path, Holder holder) {
 }
 
 TemporaryFolder::TemporaryFolder() {
-  const char* chosen = std::getenv("TMPDIR");
-  const Path parent = fs::absolute(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp");
+  const Path parent = fs::absolute(environment_variable("TMPDIR", "/tmp"));
   remove_abandoned_folders(parent);
   // Until it is locked, another process may take it for an abandoned one.
   do {

@@ -87,6 +87,12 @@ std::string did_you_mean(std::string_view typed, std::span<const std::string_vie
 std::string printable(std::string_view text) {
   std::string clean(text);
   std::ranges::replace_if(clean, [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
+  // In UTF-8, the controls past ASCII are C2 80 to C2 9F.
+  for (std::size_t at = 0; at + 1 < clean.size(); ++at) {
+    const bool is_control =
+        clean[at] == '\xc2' && (static_cast<unsigned char>(clean[at + 1]) & 0xe0U) == 0x80;
+    if (is_control) clean.replace(at, 2, " ");
+  }
   return clean;
 }
 

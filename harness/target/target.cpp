@@ -19,10 +19,17 @@ struct TargetKind {
   bool mirrors_eager = false;
 };
 
+/// The one that takes a command comes last.
 constexpr TargetKind kTargets[] = {
     {"libtorch", start_libtorch},   {"python", start_python},     {"refs", start_python, true},
     {"decomp", start_python, true}, {"meta", start_python, true}, {"exec:", start_command},
 };
+
+std::vector<std::string_view> target_names() {
+  std::vector<std::string_view> names;
+  for (const TargetKind& kind : kTargets) names.push_back(kind.name);
+  return names;
+}
 
 /// Moves what follows `@` to `options.torch`. A command may have an `@` of its own.
 const TargetKind& resolve(TargetOptions& options, std::string_view option) {
@@ -34,16 +41,16 @@ const TargetKind& resolve(TargetOptions& options, std::string_view option) {
     target.erase(at);
   }
   if (!is_command) options.time_to_start.reset();  // the others are ours, and may have to compile
-  std::vector<std::string_view> names;
   for (const TargetKind& kind : kTargets) {
     if (kind.name.ends_with(':') ? target.starts_with(kind.name) : target == kind.name) return kind;
-    names.push_back(kind.name);
   }
-  throw Error("{}: '{}' is not one of {}COMMAND{}", option, target, fmt::join(names, ", "),
-              did_you_mean(target, names));
+  throw Error("{}: '{}' is not one of {}{}", option, target, list_targets(),
+              did_you_mean(target, target_names()));
 }
 
 }  // namespace
+
+std::string list_targets() { return fmt::format("{}COMMAND", fmt::join(target_names(), ", ")); }
 
 std::string kind_of(const TargetInfo& target) {
   return target.name.substr(0, target.name.find(':'));

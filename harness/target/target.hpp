@@ -90,6 +90,9 @@ struct TargetOptions {
   std::optional<Seconds> time_to_start{20};     // of another process
 };
 
+/// What `--target` takes, for a message.
+std::string list_targets();
+
 /// Loads a target and runs nothing, so that workers can be forked afterwards.
 std::unique_ptr<Target> open_target(TargetOptions options);
 

@@ -1,7 +1,7 @@
 // What a stored case means, and how a bad one is refused.
 #include <fmt/ranges.h>
 
-#include "harness/case/read_json.hpp"
+#include "harness/case/corpus_files.hpp"
 #include "harness/tests/support.hpp"
 
 namespace atenfuzz::testing {

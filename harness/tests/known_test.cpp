@@ -2,6 +2,7 @@
 #include "harness/triage/known.hpp"
 
 #include "harness/tests/support.hpp"
+#include "harness/triage/accept.hpp"
 
 namespace atenfuzz::testing {
 namespace {

@@ -50,6 +50,12 @@ std::vector<Cause> rank_causes(std::span<const Json> findings) {
   return causes;
 }
 
+std::vector<Cause> rank_new_causes_first(std::span<const Json> findings) {
+  std::vector<Cause> causes = rank_causes(findings);
+  std::ranges::stable_partition(causes, [](const Cause& cause) { return cause.fresh > 0; });
+  return causes;
+}
+
 Json to_json(const Cause& cause) {
   Json ids = Json::array();
   for (const Json* finding : cause.findings) ids.push_back(finding->at("id"));

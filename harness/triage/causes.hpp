@@ -27,4 +27,7 @@ std::vector<Cause> rank_causes(std::span<const Json> findings);
 /// As a summary holds it.
 Json to_json(const Cause& cause);
 
+/// The same, but those with a new finding come before the rest.
+std::vector<Cause> rank_new_causes_first(std::span<const Json> findings);
+
 }  // namespace atenfuzz

@@ -81,4 +81,10 @@ bool is_new(const Json& finding) {
   return finding["confirmed"] == true && finding["known"] == false;
 }
 
+std::string what_happens(const Json& finding) {
+  const std::string title = finding["title"];
+  const std::string prefix = finding["op"].get<std::string>() + ": ";
+  return title.starts_with(prefix) ? title.substr(prefix.size()) : title;
+}
+
 }  // namespace atenfuzz

@@ -34,4 +34,7 @@ Json to_json(const Finding& finding, const TargetInfo& target);
 /// Whether a stored finding fails a job.
 bool is_new(const Json& finding);
 
+/// A stored finding's title, without the overload that begins it.
+std::string what_happens(const Json& finding);
+
 }  // namespace atenfuzz

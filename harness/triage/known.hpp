@@ -49,15 +49,7 @@ class KnownFindings {
   std::vector<Entry> entries_;
 };
 
-struct Acceptance {
-  std::string reason;
-  std::string link;
-  bool by_cause = false;  // one entry for each cause, with its operators, instead of for each id
-};
-
-/// Adds the confirmed findings that `known` does not cover yet, and gives their number. If `known`
-/// is a folder, they go in a file named for their release.
-std::size_t accept_findings(std::span<const Json> findings, const Path& known,
-                            const Acceptance& acceptance);
+/// Of a stored `target` member.
+Release release_of_target(const Json& target);
 
 }  // namespace atenfuzz

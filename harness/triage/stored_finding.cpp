@@ -1,6 +1,6 @@
 #include "harness/triage/stored_finding.hpp"
 
-#include "harness/case/read_json.hpp"
+#include "harness/case/corpus_files.hpp"
 
 namespace atenfuzz {
 
@@ -21,7 +21,8 @@ Json read_finding(const Path& file) {
   for (const char* name : {"validity", "wrong"}) {
     if (json.contains(name)) finding[name].text();
   }
-  if (json.contains("against")) {
+  if (const auto name = finding["target"].find("name")) name->text();
+  if (json.contains("against") || json["oracle"] == "against") {
     for (const char* name : {"name", "release", "device"}) finding["against"][name].text();
   }
   finding["hits"].integer();

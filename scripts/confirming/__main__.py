@@ -50,7 +50,7 @@ def write_scripts(batch: list[Finding], folder: Path) -> list[Path]:
 def check(python: Path, batch: list[Finding], timeout: int) -> list[report.Result]:
     with tempfile.TemporaryDirectory(prefix="confirm-") as folder:
         scripts = write_scripts(batch, Path(folder))
-        endings = release.run(python, scripts, timeout)
+        endings = release.run(python, scripts, timeout, any(f.is_of_peer for f in batch))
         return [
             (finding, judge(finding, script.read_text(), ending))
             for finding, script, ending in zip(batch, scripts, endings, strict=True)

@@ -22,6 +22,7 @@ class Finding:
     oracle: str
     symptom: str
     release: str
+    is_of_peer: bool
     expected: Json
     actual: Json
 
@@ -39,7 +40,8 @@ def read(path: Path) -> Finding:
         # The reproducer is of the side that is wrong.
         is_other = member(stored, "oracle", str) == stored.get("wrong") == "against"
         target = member(stored, "against" if is_other else "target", dict)
-        if str(target.get("name")).startswith("exec:"):  # which has no release of its own
+        is_of_peer = str(target.get("name")).startswith("exec:")
+        if is_of_peer:  # which has no release of its own
             target = member(stored, "target", dict)
         return Finding(
             path=str(path),
@@ -47,6 +49,7 @@ def read(path: Path) -> Finding:
             oracle=member(stored, "oracle", str),
             symptom=member(stored, "symptom", str),
             release=member(target, "release", str),
+            is_of_peer=is_of_peer,
             expected=member(stored, "expected", dict),
             actual=member(stored, "actual", dict),
         )

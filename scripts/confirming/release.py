@@ -17,7 +17,8 @@ def cache() -> Path:
 
 def find_python(installation: str) -> Path:
     """Takes a fetched release, a Python executable, an environment or a folder inside one."""
-    if re.fullmatch(r"\d+\.\d+\.\d+", installation):
+    if version := re.fullmatch(r"v?(\d+\.\d+)(\.\d+)?", installation):
+        installation = version[1] + (version[2] or ".0")
         python = cache() / "releases" / installation / "bin" / "python"
         if not python.exists():
             raise BadInput(
@@ -36,7 +37,8 @@ def find_python(installation: str) -> Path:
     raise BadInput(f"{installation} is in no Python environment")
 
 
-def run(python: Path, scripts: list[Path], timeout: int) -> list[Ending]:
+def run(python: Path, scripts: list[Path], timeout: int, in_place: bool) -> list[Ending]:
+    """With `in_place` they run in the caller's folder, where a peer's command was typed."""
     # A thread pool does not survive a fork.
     threads = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
     # Some operators write files.
@@ -46,7 +48,7 @@ def run(python: Path, scripts: list[Path], timeout: int) -> list[Ending]:
             input=json.dumps(list(map(str, scripts))).encode(),
             stdout=subprocess.PIPE,
             env=os.environ | threads,
-            cwd=scratch,
+            cwd=None if in_place else scratch,
             check=False,
         )
     if finished.returncode != 0:

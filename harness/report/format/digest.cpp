@@ -12,7 +12,6 @@ namespace {
 
 Json summary_or_stand_in(const StoredRun& run) {
   if (!run.summary.is_null()) return run.summary;
-  if (run.findings.empty()) throw Error("{} holds no run and no finding", run.path.string());
   const Json& first = run.findings.front();
   Json summary = {{"target", first["target"]}, {"ops", Json::object()}};
   if (first.contains("against")) summary["against"] = first["against"];
@@ -48,13 +47,12 @@ std::vector<std::string> stale_lines(const Field& summary) {
 Digest::Digest(const StoredRun& run)
     : summary_file(run.path / "summary.json"),
       summary(summary_or_stand_in(run)),
-      causes(rank_causes(run.findings)),
+      causes(rank_new_causes_first(run.findings)),
       fresh(std::ranges::count_if(run.findings, is_new)),
       subject(describe_subject(summary)) {
   const Field stored(summary, summary_file);
   trouble = trouble_with(stored, run.findings.size());
   stale = stale_lines(stored);
-  std::ranges::stable_partition(causes, [](const Cause& cause) { return cause.fresh > 0; });
   for (const Json& finding : run.findings) {
     if (finding["confirmed"] == false) unconfirmed.push_back(&finding);
   }

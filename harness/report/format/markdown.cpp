@@ -3,16 +3,10 @@
 #include "harness/report/format/markup.hpp"
 #include "harness/report/terminal.hpp"
 #include "harness/report/text.hpp"
+#include "harness/triage/finding.hpp"
 
 namespace atenfuzz {
 namespace {
-
-/// The title without the overload that begins it.
-std::string what_happens(const Json& finding) {
-  const std::string title = finding["title"];
-  const std::string prefix = finding["op"].get<std::string>() + ": ";
-  return title.starts_with(prefix) ? title.substr(prefix.size()) : title;
-}
 
 std::string affected_operators(const Cause& cause) {
   std::string table = "| Operator | What happens | Finding |\n|---|---|---|\n";

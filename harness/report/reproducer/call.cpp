@@ -10,21 +10,20 @@
 namespace atenfuzz::reproducer {
 namespace {
 
-/// Words that a variable would hide or break, in either language.
+/// Words that a variable would hide or break, in either language. No glob may end with `*`, since
+/// a name is freed by adding underscores.
 constexpr std::string_view kTakenNames =
     // Of the reproducers.
     "above address alarm alignment allocate allocator as_tensor ask_peer at before below c10 call "
     "cap cmath contents_of ctypes decompositions deleter differentiable dlopen error expect "
     "expected fake_mode fill first fits_storage fork from_numpy *function got gradient gradients "
-    "guarded guarded_array height is_close json leaves libc library* limit log margins "
-    "margins_are_intact math measured message_of mmap never_free np os resource result runpy "
-    "second signal status std stderr strided subprocess sys tables tempfile tensors_of torch "
-    "vtable wait "
-    "weights_for wrong "
+    "guarded guarded_array height is_close json leaves libc library library[0-9] library[0-9][0-9] "
+    "limit log margins margins_are_intact math measured message_of mmap never_free np os resource "
+    "result runpy second signal status std stderr strided subprocess sys tables tempfile "
+    "tensors_of torch vtable wait weights_for wrong "
     // Of Python.
     "abs all any bool bytes complex float getattr int isinstance len list map min open print range "
-    "repr "
-    "str sum tuple type zip Exception *Error "
+    "repr str sum tuple type zip Exception *Error "
     // Of C++.
     "alignas alignof asm auto bitand bitor case catch char compl concept const constexpr default "
     "delete do double enum errno explicit export extern false friend goto inline linux long "

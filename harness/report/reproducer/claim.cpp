@@ -19,6 +19,14 @@ std::string text_or(const Field& object, std::string_view name, std::string_view
   return member ? member->text() : std::string(absent);
 }
 
+/// A finding may come from anywhere, and must not be able to choose any other callee.
+bool names_a_reference(std::string_view function) {
+  const std::size_t dot = function.rfind('.');
+  return is_python_name(function.substr(dot + 1)) &&
+         is_one_of(function.substr(0, dot), {"torch._refs", "torch._refs.fft", "torch._refs.linalg",
+                                             "torch._refs.special", "torch._refs.nn.functional"});
+}
+
 /// An implementation, and what it made of the case.
 struct Side {
   Field target;
@@ -45,9 +53,7 @@ struct Side {
       call.command = name().substr(name().find(':') + 1);
     }
     if (call.route == Route::MetaDevice) call.device = "meta";
-    if (name() == "refs" && function.starts_with("torch.") && is_dotted_python_name(function)) {
-      call.function = function;
-    }
+    if (name() == "refs" && names_a_reference(function)) call.function = function;
     // The other routes run below autograd.
     for (Argument& argument : call.arguments) {
       if (call.route == Route::Eager || !argument.value) continue;

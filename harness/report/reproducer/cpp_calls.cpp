@@ -103,11 +103,11 @@ std::string cpp_value(const Value& value, const Type& type, const Call& call) {
   return fmt::format("at::detail::createCPUGenerator({})", number);
 }
 
-}  // namespace
-
 std::string cpp_number(DType dtype, const Number& number) {
   return cpp_literal(to_json(dtype, number));
 }
+
+}  // namespace
 
 std::string cpp_sizes(const Shape& sizes) { return fmt::format("{{{}}}", fmt::join(sizes, ", ")); }
 

@@ -14,7 +14,6 @@ std::string cpp_definitions(const Call& call);
 std::string cpp_statements(const Call& call, std::string_view result = "");
 
 std::string cpp_tensor(const Tensor& tensor);
-std::string cpp_number(DType dtype, const Number& number);
 std::string cpp_dtype(DType dtype);
 std::string cpp_sizes(const Shape& sizes);
 

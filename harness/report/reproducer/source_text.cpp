@@ -163,11 +163,6 @@ bool is_python_name(std::string_view name) {
          !matches_any_glob(std::string(name), kKeywords);
 }
 
-bool is_dotted_python_name(std::string_view name) {
-  return !name.empty() && !name.ends_with('.') &&
-         std::ranges::all_of(pieces_of(name, '.'), is_python_name);
-}
-
 std::string indented(std::string_view lines, std::size_t spaces) {
   std::string shifted;
   for (const std::string_view line : pieces_of(lines, '\n')) {

@@ -17,7 +17,6 @@ std::string comment(std::string_view marker, std::string_view text);
 /// The nearest word that could name a variable, were it not reserved.
 std::string as_identifier(std::string_view name);
 bool is_python_name(std::string_view name);
-bool is_dotted_python_name(std::string_view name);
 
 std::string indented(std::string_view lines, std::size_t spaces);
 

@@ -54,9 +54,8 @@ void compile(const Installation& installation, const Path& output) {
 }  // namespace
 
 std::string compiler() {
-  const char* chosen = std::getenv("CXX");
-  if (chosen != nullptr && *chosen != '\0') return chosen;
-  return std::string(fs::exists(embedded::build_compiler) ? embedded::build_compiler : "c++");
+  return environment_variable(
+      "CXX", fs::exists(embedded::build_compiler) ? embedded::build_compiler : "c++");
 }
 
 Path compiled_adapter(const Installation& installation) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <optional>
 #include <vector>
 
@@ -16,12 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr Release kOldestRelease{1, 9, 0};
-
-std::optional<Path> from_environment(const char* variable) {
-  const char* value = std::getenv(variable);
-  if (value == nullptr || *value == '\0') return std::nullopt;
-  return value;
-}
 
 /// That of the environment which the folder is, or whose `site-packages` it lies in.
 std::optional<Path> python_around(const Path& folder) {
@@ -89,9 +82,10 @@ Path fetch(Release release) {
 
   fmt::print(stderr, "atenfuzz: fetching PyTorch {} into {}\n", version, prefix.string());
   fs::remove_all(prefix);
-  std::vector<std::string> command = {"micromamba", "create",      "--yes",
-                                      "--quiet",    "--prefix",    prefix,
-                                      "--channel",  "conda-forge", "--override-channels"};
+  const std::string micromamba = environment_variable("MAMBA_EXE", "micromamba");
+  std::vector<std::string> command = {micromamba,  "create",      "--yes",
+                                      "--quiet",   "--prefix",    prefix,
+                                      "--channel", "conda-forge", "--override-channels"};
   for (std::string& package : conda_packages(release)) command.push_back(std::move(package));
   const CommandResult result = run_command(command);
   if (!result.found) {
@@ -127,9 +121,12 @@ Installation default_installation() {
 }  // namespace
 
 Path cache_folder() {
-  if (const auto folder = from_environment("ATENFUZZ_CACHE")) return fs::absolute(*folder);
-  if (const auto folder = from_environment("XDG_CACHE_HOME")) return *folder / "atenfuzz";
-  if (const auto home = from_environment("HOME")) return *home / ".cache/atenfuzz";
+  constexpr std::pair<const char*, const char*> kPlaces[] = {
+      {"ATENFUZZ_CACHE", ""}, {"XDG_CACHE_HOME", "/atenfuzz"}, {"HOME", "/.cache/atenfuzz"}};
+  for (const auto& [variable, below] : kPlaces) {
+    const std::string folder = environment_variable(variable);
+    if (!folder.empty()) return fs::absolute(folder + below);
+  }
   throw Error("there is no home folder: set ATENFUZZ_CACHE to a folder for the cache");
 }
 

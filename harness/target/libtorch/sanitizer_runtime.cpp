@@ -24,11 +24,6 @@ constexpr std::string_view kSanitizerOptions =
     "alloc_dealloc_mismatch=0:detect_odr_violation=0:quarantine_size_mb=16:handle_segv=0:"
     "handle_sigbus=0:handle_sigfpe=0:";
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 bool needs_sanitizer(const Path& library) {
   elf_version(EV_CURRENT);
   const Descriptor file(open(library.c_str(), O_RDONLY | O_CLOEXEC));
@@ -82,8 +77,8 @@ const pid_t kFirstProcess = getpid();
 void provide_sanitizer_runtime(std::span<const Path> libraries) {
   const auto needy = std::ranges::find_if(libraries, needs_sanitizer);
   if (needy == libraries.end()) return;
-  const std::string options = variable("ASAN_OPTIONS");
-  const std::string preloaded = variable("LD_PRELOAD");
+  const std::string options = environment_variable("ASAN_OPTIONS");
+  const std::string preloaded = environment_variable("LD_PRELOAD");
   const bool has_runtime = dlsym(RTLD_DEFAULT, kSanitizerSymbol) != nullptr;
   if (options.starts_with(kSanitizerOptions)) {
     if (!has_runtime) throw Error("cannot load the runtime that {} needs", needy->string());

@@ -109,6 +109,11 @@ def test_a_shard_of_another_run_is_named_with_its_setting(atenfuzz, shards, sett
     assert not merged.out.exists()
 
 
+@pytest.mark.parametrize("out", [".", "shards", "shards/whole"])
+def test_the_whole_may_go_above_or_beside_its_shards(atenfuzz, runs, shards, out):
+    assert atenfuzz("merge", "shards", "--out", out, out=out).findings == runs[0].findings
+
+
 def test_merging_into_a_shard_is_refused(atenfuzz, shards):
     before = (shards[0] / "summary.json").read_text()
     assert atenfuzz("merge", *shards, "--out", shards[0]).status == FAILED

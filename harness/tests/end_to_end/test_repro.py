@@ -199,6 +199,24 @@ def test_a_finding_is_named_by_its_id_and_a_folder_needs_a_destination(atenfuzz,
         assert atenfuzz("repro", finding["id"], "--out", "out").stdout == written
 
 
+def test_one_damaged_finding_does_not_cost_the_others_their_scripts(atenfuzz, founding_crash):
+    atenfuzz.write("findings/a.json", founding_crash | {"symptom": "gradient"})
+    atenfuzz.write("findings/b.json", founding_crash)
+    done = atenfuzz("repro", "findings", "--to", "scripts")
+    assert done.status == FAILED
+    assert "a.json" in done.stderr
+    assert [file.name for file in (atenfuzz.folder / "scripts").iterdir()] == ["b.py"]
+
+
+def test_an_argument_may_have_a_name_that_a_script_uses(atenfuzz, founding_crash):
+    call = case("own::op", library=tensor([1]), torch=tensor([1]))
+    finding = founding_crash | {"op": "own::op", "case": call}
+    del finding["schema"]
+    script = atenfuzz("repro", atenfuzz.write("own.json", finding)).stdout
+    assert "library_ = " in script
+    assert "torch_ = " in script
+
+
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [

@@ -19,7 +19,13 @@ def test_a_reference_fails_until_it_is_fixed(atenfuzz):
     assert script_endings(atenfuzz, found) == dict.fromkeys(found, "fails")
     assert script_endings(atenfuzz, found, "--torch", LATEST) == dict.fromkeys(found, "it passes")
 
-    refusal = atenfuzz("repro", atenfuzz.write("refs.json", found.popitem()[1]), "--lang", "cpp")
+    _, finding = found.popitem()
+    assert "torch._refs.fft." in reproducer(atenfuzz, finding)
+    forged = finding | {"actual": finding["actual"] | {"function": "torch._refs.torch.save"}}
+    assert "torch.save" not in reproducer(atenfuzz, forged)
+    assert "was found with --target refs" in atenfuzz.replay(finding, torch="2.1.0").stderr
+
+    refusal = atenfuzz("repro", atenfuzz.write("refs.json", finding), "--lang", "cpp")
     assert refusal.status == FAILED
     assert "leave out --lang cpp" in refusal.stderr
 

@@ -7,11 +7,11 @@ import shutil
 import signal
 import socket
 import subprocess
-import time
 from contextlib import ExitStack
 
 import pytest
 
+from processes import wait_until
 from support import FAILED, LATEST, NEW_FINDINGS, PROGRAM, ROOT, TIMEOUT_SECONDS, Result
 
 SCRIPT = ROOT / "scripts/atenfuzz-slurm"
@@ -58,13 +58,6 @@ def free_ports(count):
     with ExitStack() as held:
         servers = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
         return [server.getsockname()[1] for server in servers]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
 
 
 class Slurm:

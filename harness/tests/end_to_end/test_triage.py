@@ -101,6 +101,13 @@ def test_show_runs_no_code_that_only_a_file_names(atenfuzz, segfault, tmp_path, 
     assert not (tmp_path / "ran").exists()
 
 
+def test_show_calls_no_operator_that_writes_files(atenfuzz, segfault, tmp_path):
+    call = case("from_file", filename=str(tmp_path / "made"), shared=True, size=1)
+    path = atenfuzz.write("finding.json", segfault | {"op": call["op"], "case": call})
+    assert "it reads and writes files" in atenfuzz("show", path).stdout
+    assert not (tmp_path / "made").exists()
+
+
 def test_a_prefix_of_several_ids_is_refused_with_them(atenfuzz, segfault):
     for name in ("ab01", "ab02"):
         atenfuzz.write(f"found/{name}.json", segfault)

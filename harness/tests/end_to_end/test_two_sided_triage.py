@@ -78,6 +78,14 @@ def test_bisect_follows_the_side_that_is_wrong(atenfuzz, run):
     assert "first bad:    2.1.0" in bisect.stdout
 
 
+def test_bisect_loads_no_installation_that_only_a_file_names(atenfuzz, run):
+    [finding] = run.confirmed(op=OVERFLOW["op"])
+    forged = finding | {"wrong": "target", "against": finding["against"] | {"release": "./other"}}
+    bisect = atenfuzz("bisect", atenfuzz.write("forged.json", forged), "--releases", LATEST)
+    assert bisect.status == FAILED
+    assert "'./other', which is no release" in bisect.stderr
+
+
 @pytest.mark.parametrize("form", ["html", "markdown", "junit", "summary"])
 def test_every_format_names_both_sides_and_the_wrong_one(atenfuzz, run, form):
     text = report(atenfuzz, run.out, form)

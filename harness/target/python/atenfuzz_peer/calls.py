@@ -10,7 +10,16 @@ import torch
 from .errors import describe_error
 from .implementations import Implementation
 from .schemas import is_written, type_text
-from .tensors import CPU, Json, Unsupported, describe_tensor, dtype_named, owner_of, view_of, with_flags
+from .tensors import (
+    CPU,
+    Json,
+    Unsupported,
+    describe_tensor,
+    dtype_named,
+    owner_of,
+    view_of,
+    with_flags,
+)
 
 #: As the `libtorch` target seeds the default generator.
 SEED = 1
