@@ -32,7 +32,9 @@ Case Generator::make_valid(std::uint64_t index,
     if (dice.real(0, 1) >= experience_.hazards.allowance(made)) continue;
     const Validity validity = validity_of(made);
     if (validity == Validity::Valid) return made;
-    if (validity == Validity::MayBeRejected) second_best = std::move(made);
+    // The reference cannot see a lazy conjugate, which is the likeliest reason for a rejection.
+    const bool is_lazy = std::ranges::any_of(tensors_in(made.args), &Tensor::conj);
+    if (validity == Validity::MayBeRejected && !is_lazy) second_best = std::move(made);
   }
   dtype_on_trial_.reset();
   return second_best;

@@ -19,7 +19,16 @@ bool is_linear_algebra(const Schema& schema) {
   return is_any_of(schema,
                    "*linalg_* *cholesky* lu_* _lu_* *svd* *eig* *solve* *inverse *det* *qr* lstsq "
                    "matrix_* nuclear_norm") &&
-         !is_any_of(schema, "*detach* *sqrt* *resolve*");
+         // These call no solver.
+         !is_any_of(schema,
+                    "*detach* *sqrt* *resolve* linalg_cross linalg_diagonal linalg_matmul "
+                    "linalg_multi_dot linalg_vander linalg_vecdot linalg_vector_norm");
+}
+
+/// It names a norm, and nothing is computed with it.
+bool is_infinite_order(const Parameter& parameter, const Value& value) {
+  return value.is<double>() && std::isinf(value.as<double>()) &&
+         is_one_of(parameter.name, {"ord", "p"});
 }
 
 /// Whether any element of a tensor that the call reads, or any number, passes the test.
@@ -37,7 +46,10 @@ bool any_input(const Case& test_case, const Test& test) {
     return false;
   };
   for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-    if (!test_case.schema->parameters[i].is_out() && search(search, test_case.args[i])) return true;
+    const Parameter& parameter = test_case.schema->parameters[i];
+    const Value& value = test_case.args[i];
+    if (parameter.is_out() || is_infinite_order(parameter, value)) continue;
+    if (search(search, value)) return true;
   }
   return false;
 }

@@ -14,7 +14,7 @@ SAMPLE = {
     "gather": "reference",
     "kthvalue": "memory",
     "upsample_nearest2d_backward": "uninit",
-    "mse_loss_backward": "variant",
+    "neg": "variant",
     "fake_quantize_per_channel_affine": "layout",
     "gru_cell": "batch",
     "kron": "backward",
