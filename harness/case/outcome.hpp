@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -59,6 +60,8 @@ struct Outcome {
   std::string function;              // that answered, if the target has several: `torch._refs.add`
   std::optional<Backward> backward;  // if it was asked for, and the call returned
   bool spoils_process = false;       // as a device-side assert does: no later call would work
+  /// By name, the tensors that it changed though its schema does not say so, as it left them.
+  std::map<std::string, Tensor> rewritten;
 
   bool accepted() const { return !failure; }
 };

@@ -101,8 +101,9 @@ std::vector<Move> every_element(Case test_case) {
   const auto inputs = inputs_of(test_case);
   for (std::size_t input = 0; input < inputs.size(); ++input) {
     for (std::int64_t i = 0; i < inputs[input]->numel(); ++i) {
-      moves.push_back(
-          {input, i, 0.5 + std::fmod(static_cast<double>(moves.size()) * std::numbers::phi, 1)});
+      // Without the square, the moves of a matrix could leave it singular.
+      const auto square = static_cast<double>(moves.size() * moves.size());
+      moves.push_back({input, i, 0.5 + std::fmod(square * std::numbers::phi, 1)});
     }
   }
   return moves;

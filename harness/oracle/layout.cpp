@@ -1,6 +1,7 @@
 // The `layout` oracle: the result does not depend on strides, offset, lazy signs or origin.
 #include <algorithm>
 
+#include "harness/case/write_json.hpp"
 #include "harness/oracle/latitude.hpp"
 #include "harness/oracle/oracle.hpp"
 #include "harness/oracle/twin.hpp"
@@ -17,6 +18,37 @@ bool asks_for_a_layout(const Outcome& outcome) {
                        "column major", "column-major", "row-major", "row major", "aligned"});
 }
 
+bool differs_clearly(const Tensor& before, const Tensor& after) {
+  constexpr double kBeyondRounding = 0.05;
+  for (std::int64_t i = 0; before.shape == after.shape && i < before.numel(); ++i) {
+    const double change = distance(before.dtype, before.at(i), after.at(i));
+    if (change > kBeyondRounding * (1 + magnitude(before.dtype, before.at(i)))) return true;
+  }
+  return false;
+}
+
+/// Running statistics are no outputs, so an update that goes to a copy of them shows nowhere else.
+void check_updates(Trial& trial, const Twin& twin) {
+  const Outcome& own = trial.outcome();
+  if (!own.accepted() || !twin.outcome.accepted() || twin.outcome.damage) return;
+  for (const auto& [name, updated] : twin.outcome.rewritten) {
+    const Value* given = trial.test_case.find(name);
+    if (given == nullptr || !given->is<Tensor>() || own.rewritten.contains(name) ||
+        given->as<Tensor>().may_share_storage() || !differs_clearly(given->as<Tensor>(), updated) ||
+        why_values_may_differ(trial.test_case, updated.dtype)) {
+      continue;
+    }
+    trial.report(
+        {.symptom = "lost-update",
+         .site = "running statistics are updated whatever their layout",
+         .detail = fmt::format("{} is left as it was, but is updated {}", name, twin.description),
+         .expected = {{"outcome", "an update"},
+                      {"updated", name},
+                      {"calls", Json::array({to_json(twin.calls.front())})}},
+         .actual = to_json(own)});
+  }
+}
+
 void check_layout(Trial& trial) {
   if (std::ranges::all_of(tensors_in(trial.test_case.args), &Tensor::is_plain) ||
       asks_for_a_layout(trial.outcome())) {
@@ -29,7 +61,9 @@ void check_layout(Trial& trial) {
   Case& plain = twin.calls.emplace_back(trial.test_case);
   for_each_tensor(plain.args, [](Tensor& tensor) { tensor = with_plain_layout(tensor); });
   twin.outcome = trial.run(plain);
-  if (!asks_for_a_layout(twin.outcome)) compare_with_twin(trial, twin);
+  if (asks_for_a_layout(twin.outcome)) return;
+  compare_with_twin(trial, twin);
+  check_updates(trial, twin);
 }
 
 }  // namespace

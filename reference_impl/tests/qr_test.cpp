@@ -54,6 +54,11 @@ TEST_CASE("the complete Q of a matrix with no columns is still orthonormal") {
   CHECK(verdict(expected, floats({2, 2}), a) == "Q is not orthonormal");
 }
 
+TEST_CASE("nothing is promised of the QR factors of dependent columns") {
+  const Tensor a = floats({2, 2}, {1, 2, 1, 2});
+  CHECK(verdict(outputs(qr(a, "reduced")), a, a) == "right");
+}
+
 TEST_CASE("nothing is promised of factorising a matrix that is not finite") {
   CHECK(exemption(qr(floats({1, 1}, {kNan}), "r")) == Exemption::NonFiniteLinearAlgebra);
 }

@@ -145,10 +145,10 @@ HasGradient gradient_check(const Field& outcome, const Call& call) {
   return {input, index_of(element, inputs[input]->shape)};
 }
 
-std::string damaged_argument(const Field& outcome, const Call& call) {
-  const Argument* argument = call.find(outcome["damaged"].text());
+std::string tensor_argument(const Field& name, const Call& call) {
+  const Argument* argument = call.find(name.text());
   if (argument == nullptr || argument->variable.empty()) {
-    outcome["damaged"].fail_expected("the name of a tensor argument");
+    name.fail_expected("the name of a tensor argument");
   }
   return argument->parameter.name;
 }
@@ -176,7 +176,10 @@ Check check_of(const Field& finding, const Record& record, const Claim& claim) {
   if (symptom == "missing-check") return EndsCleanly{.wording = wording_of(wrong)};
   if (symptom == "out-of-bounds-write") return StaysInBounds{};
   if (symptom == "shape-exceeds-storage") return FitsStorage{wrong["damaged"].text()};
-  if (symptom == "writes-read-only") return LeavesUnchanged{damaged_argument(wrong, claim.call)};
+  if (symptom == "writes-read-only")
+    return LeavesUnchanged{tensor_argument(wrong["damaged"], claim.call)};
+  if (symptom == "lost-update")
+    return Updates{tensor_argument(record.right["updated"], claim.call)};
   if (symptom == "uninitialised") {
     return IgnoresFreshMemory{output_at(wrong, record.right["output"].integer())};
   }

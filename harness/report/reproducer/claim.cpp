@@ -117,7 +117,7 @@ void add_twin(Claim& claim, const Field& finding, const Signature& signature, co
     claim.twin = right.making(read_call(finding["case"], signature));
     if (right.is_eager()) prefix = "eager_";
   } else if (is_mismatch && is_one_of(oracle, {"variant", "layout", "device"}) &&
-             !is_one_of(symptom, {"resize-warning", "count"})) {
+             !is_one_of(symptom, {"resize-warning", "count", "lost-update"})) {
     claim.twin = right.making(stored_twin(finding, signature));
     if (oracle == "layout") prefix = "plain_";
     if (oracle == "device") {

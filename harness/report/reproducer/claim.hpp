@@ -31,6 +31,9 @@ struct FitsStorage {
 struct StaysInBounds {
   int calls = 1;  // more where only `malloc` can notice, which it does by chance
 };
+struct Updates {
+  std::string argument;
+};
 struct LeavesUnchanged {
   std::string argument;
 };
@@ -79,7 +82,7 @@ struct NeedsReplay {
   std::string reason;
 };
 
-using Check = std::variant<EndsCleanly, FitsStorage, StaysInBounds, LeavesUnchanged,
+using Check = std::variant<EndsCleanly, FitsStorage, StaysInBounds, LeavesUnchanged, Updates,
                            IgnoresFreshMemory, DoesNotWarn, Returns, IsRejected, HasCount, HasDType,
                            HasShape, HasElement, DiffersFromRecord, MatchesTwin, HasGradient,
                            Differentiates, IsConnected, NeedsReplay>;

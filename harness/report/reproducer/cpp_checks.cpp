@@ -68,6 +68,13 @@ class CppCheck {
            cpp_expect(contents + " == before", "the operator writes to a read-only argument");
   }
 
+  std::string operator()(const Updates& check) const {
+    const std::string contents =
+        fmt::format("contents_of(tensors_of({}))", call_.find(check.argument)->variable);
+    return fmt::format("const auto before = {};\n", contents) +
+           cpp_unless_rejected(own() + cpp_expect(contents + " != before", "the update is lost"));
+  }
+
   std::string operator()(const IgnoresFreshMemory& check) const {
     const std::string same = fmt::format(
         "contents_of({{result.at({0})}}) == contents_of({{expected.at({0})}})", check.output.index);

@@ -69,6 +69,13 @@ class PythonCheck {
                        values, unless_rejected(everything()));
   }
 
+  std::string operator()(const Updates& check) const {
+    return fmt::format(
+        "before = {0}.tolist()\n{1}", call_.find(check.argument)->variable,
+        unless_rejected(own(), fmt::format("assert {}.tolist() != before, \"the update is lost\"\n",
+                                           call_.find(check.argument)->variable)));
+  }
+
   std::string operator()(const IgnoresFreshMemory& check) const {
     return unless_rejected(
         fmt::format("{}fill = 0xff\n{}", twin(), own()),

@@ -303,7 +303,6 @@ void describe(const c10::OperatorHandle& overload, void (*visit)(const Schema&, 
                             .length = argument.N().value_or(0),
                             .keyword_only = argument.kwarg_only(),
                             .written = argument.alias_info() && argument.alias_info()->isWrite(),
-
                             .default_value = default_value.values()});
     }
   }
@@ -418,6 +417,7 @@ void differentiate(const Call& call) {
 
 bool call(const Call& call, Result& result) {
   const c10::OperatorHandle& overload = overloads[call.overload];
+  warnings.messages.clear();  // loading a library may have left some
   const c10::Device chosen = call.on_cpu ? c10::Device(c10::kCPU) : device;
   const bool built = attempt(result.error, [&] {
     Importer importer(call.arguments, chosen, state.arguments);
@@ -458,7 +458,6 @@ void finish() {
   state.exported_gradients.clear();
   state.errors.clear();
   state.warnings.clear();
-  warnings.messages.clear();
 }
 
 const char* use_device(const char* name) {

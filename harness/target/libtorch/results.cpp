@@ -127,6 +127,7 @@ class OutcomeReader {
     const auto* now = after.get_if<Tensor>();
     if (now != nullptr && (now->shape != given.shape || now->data != given.data)) {
       outcome_.damage = {Damage::Symptom::WritesReadOnly, std::string(place)};
+      outcome_.rewritten.emplace(place, *now);
     }
   }
 

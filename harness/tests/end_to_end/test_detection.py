@@ -15,7 +15,7 @@ SAMPLE = {
     "kthvalue": "memory",
     "upsample_nearest2d_backward": "uninit",
     "neg": "variant",
-    "fake_quantize_per_channel_affine": "layout",
+    "batch_norm": "layout",
     "gru_cell": "batch",
     "kron": "backward",
 }

@@ -51,7 +51,8 @@ PLANT(layer_norm_ignores_a_bias_without_a_weight, "native_layer_norm", "value", 
   if (!call.has("weight")) call.run_with("bias", {});
 }
 
-PLANT(batch_norm_updates_a_copy_of_a_strided_mean, "native_batch_norm", "value", "batch_norm") {
+PLANT(batch_norm_updates_a_copy_of_a_strided_mean, "native_batch_norm", "lost-update",
+      "batch_norm") {
   if (call.has("running_mean")) call["running_mean"] = call.tensor("running_mean").contiguous();
   call.run();
 }

@@ -21,8 +21,11 @@ PLANT(mse_backward_into_out_does_not_take_the_mean, "mse_loss_backward.grad_inpu
 }
 
 PLANT(transposed_conv_of_an_empty_batch_has_no_output_padding, "slow_conv_transpose2d", "shape") {
-  call.run();
-  if (call.self().size(0) == 0) call.run_with("output_padding", std::vector<int64_t>{0, 0});
+  if (call.self().dim() != 4 || call.self().size(0) != 0) return call.run();
+  // LibTorch's own kernel rejects an empty batch.
+  call["self"] = call.self().sum(0, true);
+  call.run_with("output_padding", std::vector<int64_t>{0, 0});
+  call.result() = call.result().narrow(0, 0, 0);
 }
 
 PLANT(gru_cell_reshapes_an_empty_batch_by_minus_one, "gru_cell", "rejects-valid") {

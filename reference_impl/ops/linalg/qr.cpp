@@ -34,6 +34,13 @@ Flaw flaw_of_r_alone(const Matrix& a, const Matrix& r, double tolerance) {
   return is_factor ? flaw_of_r(r) : "R is not a factor of A";
 }
 
+/// The documentation warns that the factors may be wrong unless the first columns are independent.
+bool has_defined_factors(const Matrix& a, double tolerance) {
+  const std::int64_t first = std::min(a.rows(), a.columns());
+  return first == 0 ||
+         linalg::singular_values(a.corner(a.rows(), first)).back() > tolerance * a.norm();
+}
+
 Outputs qr(Call& /*call*/, const Tensor& input, const std::string& mode) {
   require(mode == "reduced" || mode == "complete" || mode == "r", "mode is unknown");
   const Matrices a(input);
@@ -41,8 +48,9 @@ Outputs qr(Call& /*call*/, const Tensor& input, const std::string& mode) {
   const bool has_q = mode != "r";
   const OutputPart q = has_q ? a.part({a.rows(), inner}) : OutputPart{a.dtype(), {}, {0}};
   return judged_by(a, {q, a.part({inner, a.columns()})}, [=](std::int64_t i, Results factors) {
-    return has_q ? flaw_of_qr(a[i], factors[0], factors[1], a.tolerance())
-                 : flaw_of_r_alone(a[i], factors[1], a.tolerance());
+    const Flaw flaw = has_q ? flaw_of_qr(a[i], factors[0], factors[1], a.tolerance())
+                            : flaw_of_r_alone(a[i], factors[1], a.tolerance());
+    return flaw && has_defined_factors(a[i], epsilon(a.dtype())) ? flaw : std::nullopt;
   });
 }
 

@@ -22,6 +22,7 @@ ATENFUZZ_HOST_DEVICE Element angle(const Element& z) {
   const DType dtype = real_dtype(z.dtype);
   if (!is_complex(z.dtype)) {
     if (z.is_nan()) return z;
+    if (z.real() == 0 && std::signbit(z.real())) return unspecified(dtype, Exemption::AtAJump);
     return z.is_negative() ? approximately(dtype, std::numbers::pi, 1) : exact(dtype, 0.0);
   }
   if (!z.is_finite()) return unspecified(dtype, Exemption::ComplexNonFinite);
