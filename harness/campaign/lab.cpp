@@ -1,5 +1,6 @@
 #include "harness/campaign/lab.hpp"
 
+#include "harness/case/wire.hpp"
 #include "harness/case/write_json.hpp"
 #include "harness/oracle/latitude.hpp"
 #include "harness/sandbox/symbolizer.hpp"
@@ -91,7 +92,7 @@ void Lab::refuse_fault_of_our_own(std::string_view errand) {
 }
 
 std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& schema, Wait wait,
-                                      const OnFault& on_fault) {
+                                      const OnFault& on_fault) try {
   const bool was_fresh = worker_.is_fresh();
   const std::optional<Death> death = outlast_kills(request, wait, on_fault);
   if (!death) return std::nullopt;
@@ -127,6 +128,12 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
     on_fault(std::move(fault));
   }
   return errand;
+} catch (const DamagedMessage&) {
+  fmt::print(stderr, "atenfuzz: a worker's copy of a case of {} was overwritten, and is dropped\n",
+             printable(schema.op));
+  ++tally_->deaths;
+  refresh();
+  return std::nullopt;
 }
 
 void Lab::reset() {

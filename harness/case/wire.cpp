@@ -4,8 +4,6 @@
 #include <cstring>
 #include <type_traits>
 
-#include "harness/support/error.hpp"
-
 namespace atenfuzz {
 namespace {
 
@@ -39,8 +37,8 @@ void transfer(auto& archive, Is<Outcome> auto& outcome) {
 template <class T>
 concept Compound = Is<T, Failure> || Is<T, Damage> || Is<T, Backward> || Is<T, Outcome>;
 
-void require_sound(bool is_sound) {
-  if (!is_sound) throw Error("a message between our processes is damaged");
+void require_sound(bool holds) {
+  if (!holds) throw DamagedMessage();
 }
 
 template <class T>
@@ -178,6 +176,16 @@ class Reader {
 
 }  // namespace
 
+bool is_sound(const Case& test_case) {
+  bool holds = test_case.args.size() == test_case.schema->parameters.size();
+  for_each_tensor(test_case.args, [&](const Tensor& tensor) {
+    holds = holds && std::ranges::all_of(tensor.shape, [](auto size) { return size >= 0; }) &&
+            (!tensor.strides || tensor.strides->size() == tensor.shape.size()) &&
+            tensor.numel() == std::ssize(tensor.data) / item_size(tensor.dtype);
+  });
+  return holds;
+}
+
 void encode(const Case& test_case, std::string& bytes) {
   Writer writer(bytes);
   writer(test_case.schema->index);
@@ -199,7 +207,9 @@ Case decode(std::string_view bytes, const Catalog& catalog) {
   Reader reader(bytes);
   const auto index = reader.next<std::uint32_t>();
   require_sound(index < catalog.schemas().size());
-  return {&catalog.schemas()[index], reader.next<List>()};
+  Case test_case{&catalog.schemas()[index], reader.next<List>()};
+  require_sound(is_sound(test_case));
+  return test_case;
 }
 
 std::string encode(const Outcome& outcome) {

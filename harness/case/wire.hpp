@@ -7,15 +7,24 @@
 #include "harness/case/case.hpp"
 #include "harness/case/catalog.hpp"
 #include "harness/case/outcome.hpp"
+#include "harness/support/error.hpp"
 
 namespace atenfuzz {
+
+/// A stray write of the target's can reach a worker's copy of a case, and the worker may live.
+struct DamagedMessage : Error {
+  DamagedMessage() : Error("a message between our processes is damaged") {}
+};
+
+/// Whether it has a value for each parameter, and each tensor has the elements that its shape says.
+bool is_sound(const Case& test_case);
 
 /// Equal cases have equal bytes, NaNs included. Replaces the contents of `bytes`, and reuses its
 /// capacity.
 void encode(const Case& test_case, std::string& bytes);
 std::string encode(const Case& test_case);
 
-/// Bytes that `encode` cannot have given are an error. Any that follow the case are ignored.
+/// Throws `DamagedMessage` unless the bytes are those of a sound case. Any that follow are ignored.
 Case decode(std::string_view bytes, const Catalog& catalog);
 
 std::string encode(const Outcome& outcome);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "harness/campaign/probe.hpp"
 #include "harness/case/wire.hpp"
@@ -191,7 +192,10 @@ bool Explorer::is_news(const Case& test_case, const Outcome& outcome) {
 }
 
 Explorer::Entry* Explorer::keep_if_news(const Case& test_case, const Outcome& outcome) {
-  Entry* entry = is_news(test_case, outcome) ? commons_.corpus.add(test_case, false) : nullptr;
+  if (!is_news(test_case, outcome)) return nullptr;
+  // The call has damaged the heap. Every process reads the corpus, so this one dies instead.
+  if (!is_sound(test_case)) std::abort();
+  Entry* entry = commons_.corpus.add(test_case, false);
   if (entry != nullptr && is_lasting_parent(test_case, outcome)) {
     entry->is_good_parent = true;
     entry->dtypes_to_try = reference::kComputedDTypeCount;

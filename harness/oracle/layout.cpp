@@ -38,9 +38,11 @@ void check_updates(Trial& trial, const Twin& twin) {
         why_values_may_differ(trial.test_case, updated.dtype)) {
       continue;
     }
+    const bool is_lazy = given->as<Tensor>().neg;
     trial.report(
         {.symptom = "lost-update",
-         .site = "running statistics are updated whatever their layout",
+         .site = is_lazy ? "running statistics are updated through a lazy negation"
+                         : "running statistics are updated whatever their strides",
          .detail = fmt::format("{} is left as it was, but is updated {}", name, twin.description),
          .expected = {{"outcome", "an update"},
                       {"updated", name},

@@ -58,6 +58,14 @@ TEST_CASE("an outcome survives the wire, and one that is cut short is an error")
   }
 }
 
+TEST_CASE("a case whose shape was overwritten is not decoded") {
+  Case made = make_case("neg", {floats({2}, {1, 2})});
+  for (const std::int64_t size : {3, -2}) {
+    made.args[0].as<Tensor>().shape[0] = size;
+    CHECK_THROWS_AS(decode(encode(made), catalog()), DamagedMessage);
+  }
+}
+
 TEST_CASE("every dtype's values survive JSON bit for bit") {
   std::mt19937_64 random(1);
   for (const DType dtype : target_on("cpu").dtypes) {

@@ -32,6 +32,7 @@ struct Progression {
     require(!step.is_zero() && !step.is_nan(), "the step is zero or not a number");
     require(start.is_finite() && end.is_finite(), "a limit is not finite");
     require(span() == 0 || (span() < 0) == step.is_negative(), "the step leads away from the end");
+    if (!step.is_finite()) leave_unspecified(Exemption::UndocumentedCall);
   }
 
   [[nodiscard]] bool is_of_integers() const {
