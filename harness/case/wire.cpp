@@ -177,7 +177,13 @@ class Reader {
 }  // namespace
 
 bool is_sound(const Case& test_case) {
-  bool holds = test_case.args.size() == test_case.schema->parameters.size();
+  bool holds = std::ranges::equal(test_case.schema->parameters, test_case.args,
+                                  [](const Parameter& parameter, const Value& value) {
+                                    // A number may stand for a tensor.
+                                    return parameter.type.kind == Type::Kind::Tensor ||
+                                           parameter.type.holds(value) ||
+                                           parameter.default_value == value;
+                                  });
   for_each_tensor(test_case.args, [&](const Tensor& tensor) {
     holds = holds && std::ranges::all_of(tensor.shape, [](auto size) { return size >= 0; }) &&
             (!tensor.strides || tensor.strides->size() == tensor.shape.size()) &&

@@ -16,7 +16,7 @@ struct DamagedMessage : Error {
   DamagedMessage() : Error("a message between our processes is damaged") {}
 };
 
-/// Whether it has a value for each parameter, and each tensor has the elements that its shape says.
+/// Whether each value is of its parameter's type, and each tensor has the elements of its shape.
 bool is_sound(const Case& test_case);
 
 /// Equal cases have equal bytes, NaNs included. Replaces the contents of `bytes`, and reuses its

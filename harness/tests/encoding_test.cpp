@@ -58,7 +58,9 @@ TEST_CASE("an outcome survives the wire, and one that is cut short is an error")
   }
 }
 
-TEST_CASE("a case whose shape was overwritten is not decoded") {
+TEST_CASE("a case in which a shape or a type was overwritten is not decoded") {
+  const Case sum = make_case("add.Tensor", {floats({1}, {1}), floats({1}, {1}), std::string("1")});
+  CHECK_THROWS_AS(decode(encode(sum), catalog()), DamagedMessage);
   Case made = make_case("neg", {floats({2}, {1, 2})});
   for (const std::int64_t size : {3, -2}) {
     made.args[0].as<Tensor>().shape[0] = size;
