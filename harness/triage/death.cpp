@@ -53,7 +53,7 @@ Fault fault_of(const Death& death, Symbolizer& symbolizer) {
   if (!json.is_object()) json = Json::object();  // it was too long to be kept whole
   const std::string source = "a peer's account of its death";
   const Field words(json, source);
-  Death peers{.kind = Death::Kind::Exit, .code = 1, .in_step = true};
+  Death peers{.kind = Death::Kind::Exit, .code = 1, .in_step = !words.find("between_calls")};
   if (const auto signal = words.find("signal")) {
     const auto guard = words.find("guard");
     peers.kind = guard && guard->boolean() ? Death::Kind::GuardFault : Death::Kind::Signal;

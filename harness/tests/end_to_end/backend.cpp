@@ -50,7 +50,7 @@ struct Hooks final : at::PrivateUse1HooksInterface {
 
 Allocator allocator;
 
-const bool kIsRegistered = [] {
+const bool is_registered = [] {
   c10::register_privateuse1_backend("tiny");
   c10::SetAllocator(kType, &allocator);
   c10::impl::DeviceGuardImplRegistrar(kType, new Guard);

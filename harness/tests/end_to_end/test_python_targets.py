@@ -35,6 +35,21 @@ def segfaults(self):
     return ctypes.string_at(8) if self.numel() == 0 else self.new_zeros(1)
 """
 
+# As after a stray write, tensors no longer work once the first has been called.
+BREAKS_TENSORS = """
+def broken(tensor):
+    raise RuntimeError("Tensors of type TensorImpl do not have layout")
+
+@operator
+def breaks(self):
+    torch.Tensor.layout = property(broken)
+    raise ValueError("rejected")
+
+@operator
+def copies(self):
+    return self.clone()
+"""
+
 
 def test_numpys_tensors_lie_in_memory_as_the_libtorch_targets_do(atenfuzz, library):
     options = ["--target", "python", "--against", "libtorch", "--oracles", "against"]
@@ -43,6 +58,15 @@ def test_numpys_tensors_lie_in_memory_as_the_libtorch_targets_do(atenfuzz, libra
     counts = result.summary["ops"]["layout::layout_of"]
     assert counts["compared"] == 4000
     assert 400 < counts["accepted"] < 4000
+
+
+def test_a_peer_that_an_earlier_call_has_broken_blames_no_innocent_case(atenfuzz, tmp_path):
+    (tmp_path / "own.py").write_text(OWN_OPERATORS + BREAKS_TENSORS)
+    calls = [case(f"own::{name}", self=tensor([1])) for name in ("breaks", "copies")]
+    options = ["--target", "python", "--load", "own.py", "--oracles", "none", "--jobs", 1]
+    replay = atenfuzz.replay(calls, *options)
+    assert replay.status == CLEAN
+    assert [(f["site"], f["confirmed"]) for f in replay.findings] == [("a damaged heap", False)]
 
 
 def test_an_accident_in_python_is_a_finding_and_a_rejection_is_not(atenfuzz, tmp_path):

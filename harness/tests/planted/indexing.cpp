@@ -44,7 +44,7 @@ PLANT(embedding_bag_divides_by_an_empty_bag, "embedding_bag", "value") {
   call.run();
   const Tensor offsets = call.tensor("offsets");
   if (call.integer("mode") == 1 && offsets.numel() > 1 && any_of(offsets[1].eq(0))) {
-    call.result()[0].fill_(not_a_number);
+    call.result()[0].fill_(kNotANumber);
   }
 }
 

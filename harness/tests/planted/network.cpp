@@ -4,8 +4,8 @@
 namespace planted {
 namespace {
 
-constexpr int64_t mean_reduction = 1;
-constexpr int64_t sum_reduction = 2;
+constexpr int64_t kMeanReduction = 1;
+constexpr int64_t kSumReduction = 2;
 
 }  // namespace
 
@@ -35,7 +35,7 @@ PLANT(max_pool_skips_nan_when_channels_are_last, "max_pool2d_with_indices", "val
   call.run();
   const Tensor self = call.self();
   if (is_channels_last(self) && self.is_floating_point()) {
-    call.run_with("self", self.masked_fill(self.isnan(), -infinity));
+    call.run_with("self", self.masked_fill(self.isnan(), -kInfinity));
   }
 }
 
@@ -66,7 +66,7 @@ PLANT(group_norm_leaves_out_eps_for_one_channel_a_group, "native_group_norm", "v
 
 PLANT(weighted_nll_loss_counts_ignored_targets, "nll_loss_forward", "value", "nll_loss") {
   call.run();
-  if (call.has("weight") && call.integer("reduction") == mean_reduction &&
+  if (call.has("weight") && call.integer("reduction") == kMeanReduction &&
       call.integer("ignore_index") >= 0 && call.integer("ignore_index") < call.self().size(-1)) {
     call.run_with("ignore_index", -100);
   }
@@ -75,13 +75,13 @@ PLANT(weighted_nll_loss_counts_ignored_targets, "nll_loss_forward", "value", "nl
 PLANT(smooth_l1_loss_divides_zero_by_a_zero_beta, "smooth_l1_loss", "value") {
   call.run();
   if (call.real("beta") == 0 && any_of(call.self().eq(call.tensor("target")))) {
-    call.result().fill_(not_a_number);
+    call.result().fill_(kNotANumber);
   }
 }
 
 PLANT(summed_huber_loss_has_the_gradient_of_delta_one, "huber_loss_backward", "gradient",
       "huber_loss") {
-  if (call.integer("reduction") == sum_reduction) call["delta"] = 1.0;
+  if (call.integer("reduction") == kSumReduction) call["delta"] = 1.0;
   call.run();
 }
 
@@ -89,18 +89,18 @@ PLANT(bilinear_divides_by_zero_for_one_aligned_row, "upsample_bilinear2d", "valu
   call.run();
   if (call.flag("align_corners") && call.result().size(2) == 1 && call.self().size(2) > 1 &&
       call.result().is_floating_point()) {
-    call.result().fill_(not_a_number);
+    call.result().fill_(kNotANumber);
   }
 }
 
 PLANT(nearest_grid_sample_clamps_where_it_should_reflect, "grid_sampler_2d", "value") {
-  constexpr int64_t nearest = 1;
-  constexpr int64_t border = 1;
-  constexpr int64_t reflection = 2;
+  constexpr int64_t kNearest = 1;
+  constexpr int64_t kBorder = 1;
+  constexpr int64_t kReflection = 2;
   call.run();
-  if (call.integer("interpolation_mode") == nearest && call.integer("padding_mode") == reflection &&
-      call.flag("align_corners")) {
-    call.run_with("padding_mode", border);
+  if (call.integer("interpolation_mode") == kNearest &&
+      call.integer("padding_mode") == kReflection && call.flag("align_corners")) {
+    call.run_with("padding_mode", kBorder);
   }
 }
 

@@ -39,7 +39,7 @@ char* past(const Tensor& tensor) {
 // Volatile, so that the compiler keeps the accesses.
 volatile char* volatile null_pointer = nullptr;
 volatile int zero = 0;
-volatile char sink = 0;
+volatile char last_read = 0;
 
 }  // namespace
 
@@ -85,7 +85,7 @@ bool plant(std::string_view name, const char* overload, FaultyKernel kernel) {
   return true;
 }
 
-void read_past(const Tensor& tensor) { sink = *past(tensor); }
+void read_past(const Tensor& tensor) { last_read = *past(tensor); }
 void write_past(const Tensor& tensor) { std::memset(past(tensor), 0, tensor.element_size()); }
 
 void write_before(const Tensor& tensor) {
@@ -93,8 +93,8 @@ void write_before(const Tensor& tensor) {
               tensor.element_size());
 }
 
-void read_null() { sink = *null_pointer; }
-void divide_by_zero() { zero = sink / zero; }
+void read_null() { last_read = *null_pointer; }
+void divide_by_zero() { zero = last_read / zero; }
 
 void hang() {
   while (true) pause();

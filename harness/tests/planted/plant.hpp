@@ -16,8 +16,8 @@ namespace planted {
 
 using at::Tensor;
 
-inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
+inline constexpr double kNotANumber = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// One call of an overridden kernel. Arguments go by the schema's names.
 class Call {

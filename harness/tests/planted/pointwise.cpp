@@ -119,7 +119,7 @@ PLANT(elu_backward_ignores_the_input_scale, "elu_backward", "gradient", "elu") {
 PLANT(xlogy_of_two_zeros_is_nan, "xlogy.Tensor", "value") {
   call.run();
   call.result().masked_fill_(call.self().eq(0).logical_and(call.tensor("other").eq(0)),
-                             not_a_number);
+                             kNotANumber);
 }
 
 PLANT(i1_loses_its_sign_in_the_outer_series, "special_i1", "value") {
@@ -132,7 +132,7 @@ PLANT(i1_loses_its_sign_in_the_outer_series, "special_i1", "value") {
 PLANT(igamma_never_converges_at_infinity, "igamma", "timeout") {
   call.run();
   if (is(call.result(), at::kFloat) &&
-      any_of(call.tensor("other").eq(infinity).logical_and(call.self().gt(1)))) {
+      any_of(call.tensor("other").eq(kInfinity).logical_and(call.self().gt(1)))) {
     hang();
   }
 }

@@ -71,7 +71,7 @@ PLANT(mean_looks_for_repeated_dims_before_wrapping, "mean.dim", "accepts-invalid
 PLANT(vector_norm_refuses_an_empty_batch_for_minus_infinity, "linalg_vector_norm",
       "rejects-valid") {
   call.run();
-  TORCH_CHECK(call.self().numel() > 0 || call.real("ord") != -infinity,
+  TORCH_CHECK(call.self().numel() > 0 || call.real("ord") != -kInfinity,
               "the norm of an empty tensor has no identity");
 }
 

@@ -61,18 +61,21 @@ def confine(scratch: int, lifeline: int, memory_mb: int) -> None:
 
 
 def converse(connection: socket.socket, answer: Callable[[bytes], str]) -> None:
-    def last_words(number: int) -> NoReturn:
-        words = {"outcome": "crash", "signal": number, "stack": native_stack()}
+    def die(**testimony: object) -> NoReturn:
+        words = {"outcome": "crash", **testimony}
         connection.sendall(json.dumps(words, separators=(",", ":")).encode() + b"\n")
         os._exit(1)
 
     # Python's own handlers would run only once the faulting code had returned.
-    handler = Handler(last_words)
+    handler = Handler(lambda number: die(signal=number, stack=native_stack()))
     for number in FATAL_SIGNALS:
         libc.signal(number, handler)
     try:
         for line in connection.makefile("rb"):
             connection.sendall(f"{answer(line)}\n".encode())
+    except RuntimeError as error:
+        # LibTorch fails at a plain step, such as giving a tensor's layout, after a stray write.
+        die(signal=signal.SIGABRT, between_calls=True, message=str(error))
     except Exception as error:
         connection.sendall(json.dumps({"error": f"atenfuzz failed: {error!r}"}).encode() + b"\n")
 
