@@ -124,7 +124,7 @@ std::string describe_blame(const Json& finding) {
 }  // namespace
 
 std::string describe_target(const Json& target) {
-  const std::string name = first_line(inert_value(target.value("name", Json("libtorch"))));
+  std::string name = first_line(inert_value(target.value("name", Json("libtorch"))));
   if (name.starts_with("exec:")) return name;
   return fmt::format("{} {} on {}", name, first_line(inert_value(target["release"])),
                      first_line(inert_value(target["device"])));

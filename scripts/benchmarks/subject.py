@@ -119,7 +119,7 @@ class Subject:
         with tempfile.NamedTemporaryFile("w", prefix="bench-", suffix=".jsonl") as stored:
             stored.writelines(json.dumps(case) + "\n" for case in cases)
             stored.flush()
-            return self.execute("replay", stored.name, jobs=self.jobs, **options)
+            return self.execute("replay", stored.name, watch=None, jobs=self.jobs, **options)
 
     def fuzz(self, seconds: float, watch: Watch | None = None, **options: Option) -> Run:
         return self.execute(

@@ -96,9 +96,10 @@ std::string cpp_value(const Value& value, const Type& type, const Call& call) {
                        tensor->neg ? "._neg_view()" : "",
                        tensor->requires_grad ? ".requires_grad_()" : "");
   }
-  const std::string number = cpp_literal(to_json(value));
-  if (type.kind == Kind::Tensor)
+  std::string number = cpp_literal(to_json(value));
+  if (type.kind == Kind::Tensor) {
     return fmt::format("at::native::wrapped_scalar_tensor({})", number);
+  }
   if (type.kind != Kind::Generator) return number;
   return fmt::format("at::detail::createCPUGenerator({})", number);
 }
@@ -135,6 +136,7 @@ std::string cpp_tensor(const Tensor& tensor) {
   }
   const DType listed = is_integral(tensor.dtype) ? DType::Int64 : widest_of(tensor.dtype);
   std::vector<std::string> items;
+  items.reserve(static_cast<std::size_t>(tensor.numel()));
   for (std::int64_t i = 0; i < tensor.numel(); ++i) {
     items.push_back(cpp_number(listed == DType::Int64 ? listed : tensor.dtype, tensor.at(i)));
   }

@@ -132,6 +132,7 @@ class CppCheck {
 
   std::string operator()(const DiffersFromRecord& check) const {
     std::vector<std::string> same;
+    same.reserve(check.leading_elements.size());
     for (const auto& [output, elements] : check.leading_elements) {
       same.push_back(close(
           fmt::format("{}.flatten().slice(0, 0, {}).cpu()", cpp_output(output), elements.numel()),

@@ -165,7 +165,7 @@ std::string PythonCalls::value(const Value& value, const Type& type, const Call&
     const bool is_name = type.kind == Type::Kind::Layout || type.kind == Type::Kind::MemoryFormat;
     return is_name ? attribute("torch", *text) : python_string(*text);
   }
-  const std::string number = python_literal(to_json(value));
+  std::string number = python_literal(to_json(value));
   if (type.kind != Type::Kind::Generator) return number;
   return fmt::format("torch.Generator().manual_seed({})", number);
 }

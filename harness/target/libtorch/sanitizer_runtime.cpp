@@ -56,10 +56,10 @@ std::string runtime_of(const Path& library) {
               library.string(), compiler());
 }
 
-const pid_t kFirstProcess = getpid();
+const pid_t first_process = getpid();
 
 [[noreturn]] void start_again() {
-  if (getpid() != kFirstProcess) {
+  if (getpid() != first_process) {
     throw Error("a library that needs AddressSanitizer can only be the one target of a command");
   }
   std::string line = read_file("/proc/self/cmdline");
