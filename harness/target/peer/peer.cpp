@@ -31,6 +31,7 @@ Peer::Peer(std::string name, const TargetOptions& options, const Nursery::Serve&
   info_.has_values = description_.has_values;
   info_.has_gradients = description_.has_gradients;
   info_.guards_memory = false;
+  if (description_.follows && options.threads == 1) seat_.emplace();
   for (const Path& library : options.libraries) {
     info_.libraries.push_back(std::filesystem::absolute(library));
   }
@@ -75,7 +76,9 @@ Outcome Peer::run(const Case& test_case, const CallOptions& options) {
   }
   attach();
   LineStream& stream = connection_->stream;
-  stream.send(compact(write_request(test_case, options, description_.takes_storages)));
+  Json request = write_request(test_case, options, description_.takes_storages);
+  if (const auto moved = seat_ ? seat_->next_turn() : std::nullopt) request["processor"] = *moved;
+  stream.send(compact(request));
   const std::string line = receive(stream);
   if (line.starts_with(kDeath)) die_for_another(line);
   const std::string source = fmt::format("the answer of '{}' to a call of {}", info_.name, op);

@@ -7,6 +7,7 @@
 
 #include "harness/target/peer/nursery.hpp"
 #include "harness/target/peer/protocol.hpp"
+#include "harness/target/peer/seat.hpp"
 
 namespace atenfuzz {
 
@@ -33,6 +34,7 @@ class Peer final : public Implementation {
   Nursery nursery_;
   Description description_;
   std::optional<Nursery::Connection> connection_;  // a worker's
+  std::optional<Seat> seat_;
 };
 
 /// The peer as a target. Its schemas are those of `libtorch`, and any that it describes.

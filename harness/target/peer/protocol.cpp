@@ -120,6 +120,7 @@ Description read_description(const Field& reply) {
                           .build = text_in(reply, "build"),
                           .ops = {ops.begin(), ops.end()},
                           .takes_storages = flag_in(reply, "storages"),
+                          .follows = flag_in(reply, "follows"),
                           .has_gradients = flag_in(reply, "gradients"),
                           .has_values = flag_in(reply, "values", true)};
   const auto schemas = reply.find("schemas");

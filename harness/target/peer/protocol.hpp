@@ -17,6 +17,7 @@ struct Description {
   std::set<std::string, std::less<>> ops;
   std::vector<Schema> schemas;  // of operators that LibTorch may not know
   bool takes_storages = false;
+  bool follows = false;  // to the `processor` that a request names
   bool has_gradients = false;
   bool has_values = true;
 };

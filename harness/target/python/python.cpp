@@ -30,7 +30,8 @@ constexpr std::pair<const char*, std::string_view> kModules[] = {
 
 /// The package takes the place of the working folder on the path, where a `torch` might lie.
 constexpr const char* kProgram = R"(
-import sys
+import gc, sys
+gc.disable()  # until all is loaded
 sys.path[0] = sys.argv[1]
 import torch
 if sys.version_info < (3, 10) or torch.__version__.startswith("1."):

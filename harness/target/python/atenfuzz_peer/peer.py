@@ -37,6 +37,7 @@ def describe(implementation: Implementation, built_in: set[str]) -> dict[str, An
         "ops": list(has),
         "schemas": [describe_schema(op, it) for op, it in has.items() if op not in built_in],
         "storages": True,
+        "follows": True,
         "gradients": not implementation.mirrors_eager,
         "values": implementation.has_values,
     }
@@ -59,8 +60,11 @@ def main(name: str, control: str, device: str, memory_mb: str, *libraries: str) 
 
     def answer(line: bytes) -> str:
         request, _ = decode(line.decode())
+        if "processor" in request:
+            os.sched_setaffinity(0, [request["processor"]])
         return encode(caller.answer(request)) if "case" in request else description
 
     # So that no collection in a child touches, and so copies, what is loaded by now.
     gc.freeze()
+    gc.enable()
     nursery.serve(int(control), int(memory_mb), answer)
