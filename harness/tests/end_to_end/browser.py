@@ -63,8 +63,9 @@ class Browser:
         return [event["params"] for event in self.events if event["method"] in methods]
 
     def evaluate(self, expression):
-        """Waits for a frame first, so that the page has answered the last input."""
-        settled = f"new Promise(requestAnimationFrame).then(() => {expression})"
+        """Waits for a frame and the events queued by then, which answer the last input."""
+        waiting = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+        settled = f"{waiting}.then(() => {expression})"
         reply = self.send(
             "Runtime.evaluate", expression=settled, returnByValue=True, awaitPromise=True
         )
