@@ -53,8 +53,10 @@ def test_cmake_builds_and_installs_a_cpu_only_program_that_works(system, tmp_pat
     system("cmake", "-S", ROOT, "-B", "build", "-DATENFUZZ_CUDA=OFF", "-DCMAKE_CXX_COMPILER=g++")
     system("cmake", "--build", "build", "--parallel", str(os.cpu_count()))
     system("cmake", "--install", "build", "--prefix", "prefix")
-    system("prefix/bin/atenfuzz", "replay", REGRESSIONS, "--torch", installation(LATEST))
-    system("prefix/bin/atenfuzz", "fuzz", "--time=2", "--ops=t", "--torch", installation(LATEST))
+    torch = f"--torch={installation(LATEST)}"
+    replayed = system("prefix/bin/atenfuzz", "replay", REGRESSIONS, torch, status=NEW_FINDINGS)
+    assert "SIGSEGV in at::native::cpu_padding_backward" in replayed
+    system("prefix/bin/atenfuzz", "fuzz", "--time=2", "--ops=t", torch)
     assert read_json(tmp_path / "reports/latest/summary.json")["blocks"] > 0
 
 
