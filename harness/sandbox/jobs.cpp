@@ -35,6 +35,8 @@ void serve(const Channel& channel, const std::function<Job()>& make_job) {
     for (auto task = channel.receive(); task && !task->empty(); task = channel.receive()) {
       channel.send(kResult + job(std::stoul(*task)));
     }
+  } catch (const std::bad_alloc&) {
+    channel.send(kJobFailed + std::string("there is not enough memory to go on"));
   } catch (const std::exception& error) {
     channel.send(kJobFailed + std::string(error.what()));
   }

@@ -4,7 +4,6 @@
 #include <elfutils/libdwfl.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <cstring>
 
@@ -26,13 +25,12 @@ std::string demangle(const char* symbol) {
   return name ? name.get() : symbol;
 }
 
-std::shared_ptr<Dwfl> address_space(std::span<const LoadedLibrary> libraries) {
+/// One file at address 0. libdw maps it writable, which counts against a memory limit, so only
+/// those that a stack passes through are opened.
+std::shared_ptr<Dwfl> address_space(const std::string& file) {
   std::shared_ptr<Dwfl> space(dwfl_begin(&kCallbacks), dwfl_end);
   if (!space) throw Error("cannot read the loaded libraries: {}", dwfl_errmsg(-1));
-  for (const LoadedLibrary& library : libraries) {
-    dwfl_report_elf(space.get(), library.file.c_str(), library.file.c_str(), -1, library.base,
-                    true);
-  }
+  dwfl_report_elf(space.get(), file.c_str(), file.c_str(), -1, 0, true);
   dwfl_report_end(space.get(), nullptr, nullptr);
   return space;
 }
@@ -41,31 +39,32 @@ std::shared_ptr<Dwfl> address_space(std::span<const LoadedLibrary> libraries) {
 
 std::vector<Frame> Symbolizer::name(std::span<const std::uintptr_t> stack) {
   // Not from /proc, where the mappings that coverage makes of a library would pass for part of it.
-  if (!process_) process_ = address_space(loaded_libraries());
-  std::vector<Frame> frames;
-  frames.reserve(stack.size());
-  for (const std::uintptr_t address : stack) frames.push_back(name(process_.get(), address));
+  if (loaded_.empty()) {
+    for (const LoadedLibrary& library : loaded_libraries()) loaded_[library.base] = library.file;
+  }
+  std::vector<Frame> frames(stack.size());
+  std::ranges::transform(stack, frames.begin(), [&](std::uintptr_t address) {
+    const auto after = loaded_.upper_bound(address);
+    if (after == loaded_.begin()) return Frame{};
+    const auto& [base, file] = *std::prev(after);
+    return name(file, address - base);
+  });
   return frames;
 }
 
 Frame Symbolizer::name(const std::string& file, std::uintptr_t offset) {
   std::shared_ptr<Dwfl>& space = files_[file];
-  if (!space) space = address_space(std::array{LoadedLibrary{.file = file, .base = 0}});
-  return name(space.get(), offset);
-}
-
-Frame Symbolizer::name(Dwfl* space, std::uintptr_t address) {
-  Dwfl_Module* module = dwfl_addrmodule(space, address);
+  if (!space) space = address_space(file);
+  Dwfl_Module* module = dwfl_addrmodule(space.get(), offset);
   if (module == nullptr) return {};
   Dwarf_Addr begin = 0;
   Dwarf_Addr end = 0;
-  const char* file =
-      dwfl_module_info(module, nullptr, &begin, &end, nullptr, nullptr, nullptr, nullptr);
-  if (address >= end) return {};
-  Frame frame{.module = Path(file).filename(), .offset = address - begin};
+  dwfl_module_info(module, nullptr, &begin, &end, nullptr, nullptr, nullptr, nullptr);
+  if (offset >= end) return {};
+  Frame frame{.module = Path(file).filename(), .offset = offset - begin};
   const auto& sorted = symbols(module);
-  const auto after = std::ranges::upper_bound(sorted, address, {}, &Symbol::begin);
-  if (after != sorted.begin() && address < std::prev(after)->end) {
+  const auto after = std::ranges::upper_bound(sorted, offset, {}, &Symbol::begin);
+  if (after != sorted.begin() && offset < std::prev(after)->end) {
     frame.function = demangle(std::prev(after)->name);
   }
   return frame;

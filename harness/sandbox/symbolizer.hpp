@@ -23,7 +23,7 @@ class Symbolizer {
  public:
   std::vector<Frame> name(std::span<const std::uintptr_t> stack);
 
-  /// Names a place in a library that another process has loaded.
+  /// Names a place in a library, which only another process need have loaded.
   Frame name(const std::string& file, std::uintptr_t offset);
 
  private:
@@ -33,10 +33,9 @@ class Symbolizer {
     const char* name;
   };
 
-  Frame name(Dwfl* space, std::uintptr_t address);
   const std::vector<Symbol>& symbols(Dwfl_Module* module);
 
-  std::shared_ptr<Dwfl> process_;
+  std::map<std::uintptr_t, std::string> loaded_;  // the files of this process, by their bases
   std::map<std::string, std::shared_ptr<Dwfl>> files_;
   std::map<Dwfl_Module*, std::vector<Symbol>> symbols_;
 };

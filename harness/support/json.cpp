@@ -12,9 +12,11 @@ constexpr std::size_t kMaxDepth = 32;
 constexpr std::size_t kMaxMembers = 8192;  // an ordered object takes quadratic time to read
 constexpr std::size_t kLineWidth = 100;
 
-/// Refuses what is too deep or too wide before any of it is built.
-void check_limits(std::string_view text, std::string_view source) {
+/// Refuses what is too deep or too wide before any of it is built. Gives about how many values
+/// there are.
+std::size_t check_limits(std::string_view text, std::string_view source) {
   std::vector<std::size_t> members;
+  std::size_t values = 1;
   bool in_string = false;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
@@ -31,10 +33,13 @@ void check_limits(std::string_view text, std::string_view source) {
       continue;
     } else if (c == ']' || c == '}') {
       members.pop_back();
+    } else if (c == ',') {
+      ++values;
     } else if (c == ':' && ++members.back() > kMaxMembers) {
       throw Error("{}: byte {}: an object is over the limit of {} members", source, i, kMaxMembers);
     }
   }
+  return values;
 }
 
 /// With no `indent`, it all goes on one line.
@@ -68,8 +73,11 @@ Json parse_json(std::string_view text, std::string_view source) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     throw Error("{}: the text is UTF-16 or UTF-32; save it as UTF-8", source);
   }
-  check_limits(text, source);
+  const std::size_t values = check_limits(text, source);
   try {
+    // The library needs memory to free a list too, and aborts without it. So the most that a list
+    // can take, as it grows or is freed, is asked for first.
+    ::operator delete(::operator new(3 * values * sizeof(Json)));
     return Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();  // "[json.exception.parse_error.101] ..."
