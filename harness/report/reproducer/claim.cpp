@@ -163,6 +163,15 @@ Precaution precaution_for(const Field& finding, const Call& call) {
   return strays ? Precaution::GuardBehind : Precaution::None;
 }
 
+/// A read past an `int[]` finds other bytes in a script, whose guard pages serve tensors alone.
+bool may_depend_on_heap(const Field& finding, const Call& call) {
+  return finding["actual"].json().value("signal", Json()) == "SIGSEGV" &&
+         std::ranges::any_of(call.arguments, [](const Argument& argument) {
+           const Type& type = argument.parameter.type;
+           return argument.value && type.list && type.kind == Type::Kind::Int;
+         });
+}
+
 std::string verdict_between(const Field& finding, const Side& wrong, const Side& right) {
   const std::string blamed = text_or(finding, "wrong", "unknown");
   const std::string pair = fmt::format("{} and {}", wrong.description(), right.description());
@@ -234,6 +243,11 @@ Claim claim_of(const Json& stored) {
       .may_reject = !is_one_of(finding["oracle"].text(), {"reference", "against", "device"})};
   if (const auto libraries = wrong.target.find("libraries"); libraries && !wrong.is_command()) {
     claim.libraries = libraries->texts();
+  }
+  if (may_depend_on_heap(finding, claim.call)) {
+    claim.preamble.emplace_back(
+        "If this passes, ask `atenfuzz replay`: a read past a list of integers may not crash "
+        "here.");
   }
   name_variables(claim.call);
   add_twin(claim, finding, signature, wrong, right);

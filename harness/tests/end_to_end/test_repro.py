@@ -107,6 +107,12 @@ def test_a_script_needs_only_python(
     assert run_alone(python, "-I", "-c", script, cwd=atenfuzz.folder).returncode == status
 
 
+def test_a_crash_that_a_list_of_integers_may_cause_points_to_replay(atenfuzz, founding_crash):
+    padding = atenfuzz.replay(REGRESSIONS / "pytorch-140942.json").confirmed(kind="crash")[0]
+    assert "ask `atenfuzz replay`" in reproducer(atenfuzz, padding)
+    assert "replay" not in reproducer(atenfuzz, founding_crash)
+
+
 def test_a_finding_of_an_earlier_version_has_no_schema(atenfuzz, real_bugs):
     old = {
         name: {member: value for member, value in finding.items() if member != "schema"}

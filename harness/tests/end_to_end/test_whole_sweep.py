@@ -39,7 +39,12 @@ def test_every_finding_is_known_with_other_cpu_kernels(atenfuzz, env):
 
 @pytest.mark.slow
 def test_every_finding_reproduces_in_plain_python(sweep):
-    # What these do with a dim that is out of range depends on the bytes beyond a small vector.
-    steady = [f for f in sweep.findings if f["kind"] != "assert" or "::_fft_" not in f["op"]]
+    # What these do depends on the bytes beyond a vector of integers, which a script cannot guard.
+    unsteady = [("assert", "aten::_fft_"), ("crash", "aten::_ctc_loss_backward")]
+    steady = [
+        f
+        for f in sweep.findings
+        if not any(f["kind"] == kind and f["op"].startswith(op) for kind, op in unsteady)
+    ]
     command = [ROOT / "scripts/confirm", *map(sweep.file_of, steady)]
     assert subprocess.run(command, timeout=3600).returncode == 0
