@@ -145,12 +145,21 @@ def test_a_sweep_whose_workers_are_killed_has_the_findings_of_one_left_alone(ate
 
 
 def test_a_closed_terminal_stops_a_campaign_in_order(tmp_path):
-    with started(tmp_path, *CAMPAIGN, "--time", 3600) as campaign:
+    heeding = ["env", "--default-signal=HUP"]  # the tests themselves may run under nohup
+    with started(tmp_path, *CAMPAIGN, "--time", 3600, under=heeding) as campaign:
         wait_until(campaign.workers)
         os.killpg(campaign.pid, signal.SIGHUP)
         result = campaign.finish()
     assert result.status == FAILED
     assert "interrupted" in result.stderr
+
+
+def test_a_campaign_under_nohup_outlives_its_terminal(tmp_path):
+    with started(tmp_path, *CAMPAIGN, "--time", 3, under=["nohup"]) as campaign:
+        wait_until(campaign.workers)
+        os.killpg(campaign.pid, signal.SIGHUP)
+        result = campaign.finish()
+    assert result.summary["complete"]
 
 
 def test_a_run_that_is_killed_takes_its_compiler_along(tmp_path, installation):
