@@ -52,6 +52,15 @@ def tensor(shape, dtype="float32", **members):
     return {"dtype": dtype, "shape": shape, **members}
 
 
+def exactly(runs):
+    """libFuzzer's flags for so many seeded runs, however long they take.
+
+    By default it reruns inputs, even past the limit, to look for a leak and when it rereads its
+    corpus, which it does once a second.
+    """
+    return [f"-runs={runs}", "-seed=1", "-reload=0", "-detect_leaks=0"]
+
+
 def case(op, /, **args):
     return {"op": op if "::" in op else f"aten::{op}", "args": args}
 

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support import LATEST, NEW_FINDINGS, PROGRAM, ROOT, TIMEOUT_SECONDS, case, tensor
+from support import LATEST, NEW_FINDINGS, PROGRAM, ROOT, TIMEOUT_SECONDS, case, exactly, tensor
 
 DEADLY = 77  # libFuzzer's status for a crash
 FAMILIES = sorted({file.stem for file in (ROOT / "fuzzers").glob("*.cpp")} - {"fuzzer"})
@@ -49,7 +49,7 @@ def signature(done):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_family_grows_a_corpus_of_cases(fuzzer, all_known, tmp_path, family):
     (tmp_path / "corpus").mkdir()
-    done = fuzzer("-runs=100", "-seed=1", "corpus", family=family, known=all_known)
+    done = fuzzer(*exactly(100), "corpus", family=family, known=all_known)
     assert done.returncode == 0
     assert "Done 100 runs" in done.stderr
     assert len({json.loads(file.read_text())["op"] for file in tmp_path.glob("corpus/*")}) > 3
@@ -70,7 +70,7 @@ def test_a_crash_leaves_an_artifact_that_reruns_replays_and_shrinks(
         assert atenfuzz.replay(path, *planted).confirmed(cause="planted::overrun")
 
     large = atenfuzz.write("large", case("planted::overrun", self=tensor([2, 3], data=[1.5] * 6)))
-    fuzzer("-minimize_crash=1", "-runs=300", "-exact_artifact_path=small", large, **settings)
+    fuzzer("-minimize_crash=1", *exactly(300), "-exact_artifact_path=small", large, **settings)
     assert (tmp_path / "small").stat().st_size < 0.8 * large.stat().st_size
     assert atenfuzz.replay(tmp_path / "small", *planted).status == NEW_FINDINGS
 

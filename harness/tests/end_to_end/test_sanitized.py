@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import FAILED, LATEST, PROGRAM, ROOT, Result, case, tensor
+from support import FAILED, LATEST, PROGRAM, ROOT, Result, case, exactly, tensor
 
 # A report is a file, since a worker's standard error goes nowhere. LibTorch's own faults are left
 # to the sandbox, and running out of memory to our own checks.
@@ -67,7 +67,7 @@ def seeds_for(subject):
     if subject == "protocol":
         return map(json.dumps, MESSAGES)
     if subject == "known":
-        files = [json.loads(file.read_text()) for file in ROOT.glob("corpora/known/*.json")]
+        files = [json.loads(file.read_text()) for file in sorted(ROOT.glob("corpora/known/*.json"))]
         return [json.dumps(file | {"entries": file["entries"][:2]}) for file in files]
     if subject == "tolerance":
         return [json.dumps(TOLERANCES)]
@@ -78,7 +78,7 @@ def fuzz(programs, folder, subject, runs):
     (folder / "inputs").mkdir()
     for number, text in enumerate(seeds_for(subject)):
         (folder / "inputs" / str(number)).write_text(text)
-    flags = [f"-runs={runs}", "-seed=1", "-max_len=2048", "-rss_limit_mb=4096", "-detect_leaks=0"]
+    flags = [*exactly(runs), "-max_len=2048", "-rss_limit_mb=4096"]
     env = {
         "ASAN_OPTIONS": "detect_leaks=0:malloc_context_size=2",
         "UBSAN_OPTIONS": "halt_on_error=1",
