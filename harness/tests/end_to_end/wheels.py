@@ -1,0 +1,32 @@
+"""Python environments of PyPI's packages, which are kept in atenfuzz's cache."""
+
+import fcntl
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+# PyTorch's CUDA wheels come to several GB.
+INSTALL_SECONDS = 3600
+
+
+def cache_folder() -> Path:
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("ATENFUZZ_CACHE") or user_cache / "atenfuzz").absolute()
+
+
+def wheel_environment(name: str, *requirements: str) -> Path:
+    """The folder of an environment with these arguments of `pip install`, made on first use."""
+    # An environment links to the Python that made it, so a new toolchain needs a new one.
+    key = hashlib.sha256("\0".join([sys.base_prefix, *requirements]).encode()).hexdigest()[:12]
+    folder = cache_folder() / "wheels" / f"{name}-{key}"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with open(f"{folder}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / ".complete").exists():
+            subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+            install = [folder / "bin/python", "-m", "pip", "install", "--quiet", "--no-compile"]
+            subprocess.run([*install, *requirements], check=True, timeout=INSTALL_SECONDS)
+            (folder / ".complete").touch()
+    return folder
