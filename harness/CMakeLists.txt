@@ -63,8 +63,10 @@ endif()
 add_library(atenfuzz_harness STATIC ${sources})
 target_include_directories(atenfuzz_harness PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(atenfuzz_harness SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${DW_INCLUDE_DIR})
+# A program for the tests' emulated GPU has a reference of its own.
+set(reference "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:EMULATED>>>:atenfuzz_reference>")
 target_link_libraries(atenfuzz_harness
-  PUBLIC atenfuzz_reference fmt::fmt-header-only nlohmann_json::nlohmann_json
+  PUBLIC ${reference} fmt::fmt-header-only nlohmann_json::nlohmann_json
   PRIVATE ${elfutils} ${CMAKE_DL_LIBS})
 if(can_fuzz)
   target_include_directories(atenfuzz_harness SYSTEM PRIVATE ${CAPSTONE_INCLUDE_DIR})
@@ -118,4 +120,6 @@ if(ATENFUZZ_TESTS)
       tests/fuzz/campaign_state_test.cpp tests/fuzz/coverage_test.cpp)
   endif()
   add_test(NAME harness_tests COMMAND harness_tests)
+  add_emulated_program(atenfuzz atenfuzz_host)
+  add_emulated_program(harness_tests atenfuzz_harness Catch2::Catch2WithMain)
 endif()

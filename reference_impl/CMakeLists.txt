@@ -2,6 +2,7 @@
 
 file(GLOB shared_sources CONFIGURE_DEPENDS *.cpp core/*.cpp dispatch/*.cpp)
 file(GLOB_RECURSE operator_sources CONFIGURE_DEPENDS ops/*.cpp)
+file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
 
 # Parsing the headers is most of the cost of a file, so each family is compiled as one unit.
 add_library(atenfuzz_reference STATIC ${shared_sources} ${operator_sources})
@@ -31,13 +32,13 @@ if(ATENFUZZ_HAS_CUDA)
     file(CONFIGURE OUTPUT ${family}.cu CONTENT "${${family}_includes}")
     target_sources(atenfuzz_reference PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${family}.cu")
   endforeach()
-  target_sources(atenfuzz_reference PRIVATE cuda/device.cu)
+  target_sources(atenfuzz_reference PRIVATE ${cuda_sources})
   set_target_properties(atenfuzz_reference PROPERTIES CUDA_STANDARD 20 CUDA_STANDARD_REQUIRED ON)
   # A project that compiles no CUDA itself would not link its runtime.
   target_link_libraries(atenfuzz_reference INTERFACE "$<INSTALL_INTERFACE:CUDA::cudart_static>")
 else()
+  # An object of its own, so that the tests can put their emulated backend in its place.
   target_sources(atenfuzz_reference PRIVATE cuda/absent.cpp)
-  set_source_files_properties(cuda/absent.cpp PROPERTIES UNITY_GROUP shared)
 endif()
 
 # The CMake package: `find_package(atenfuzz)` gives `atenfuzz::reference`.
@@ -69,5 +70,6 @@ if(ATENFUZZ_TESTS)
   target_compile_options(reference_tests PRIVATE -O0)
   set_target_properties(reference_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   add_test(NAME reference_tests COMMAND reference_tests)
+  add_subdirectory(tests/emulated)
   add_subdirectory(tests/probe)
 endif()

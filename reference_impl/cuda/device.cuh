@@ -1,13 +1,15 @@
 // The CUDA backend: inputs are copied to the GPU, and a kernel runs as one thread for each index.
 #pragma once
 
+#include <cuda_runtime.h>
+
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <vector>
 
 #include "reference_impl/core/view.hpp"
 #include "reference_impl/cuda/grid.hpp"
+#include "reference_impl/cuda/memory.hpp"
 
 namespace atenfuzz::reference::cuda {
 
@@ -17,7 +19,8 @@ __global__ void run_kernel(IndexSpace space, Kernel kernel) {
 }
 
 /// Runs the kernels of one call, with the members that `cpu::Device` describes. It touches the GPU
-/// only when used, and throws `std::runtime_error` if CUDA fails.
+/// only when used. It throws `std::bad_alloc` if the GPU's memory runs out, and
+/// `std::runtime_error` if CUDA fails in any other way.
 class Device {
  public:
   template <class T>
@@ -27,33 +30,32 @@ class Device {
 
   template <class T>
   T* output(std::span<T> items) {
-    void* memory = allocate(items.size_bytes());
+    void* memory = memory_.allocate(items.size_bytes());
     downloads_.push_back({memory, std::as_writable_bytes(items)});
     return static_cast<T*>(memory);
   }
 
   template <class Kernel>
   void launch(const IndexSpace& space, const Kernel& kernel) {
-    const unsigned blocks = block_count(space);
+    cudaLaunchConfig_t grid{};
+    grid.gridDim = dim3(block_count(space));
+    grid.blockDim = dim3(kBlockSize);
     // CUDA refuses a grid of no blocks.
-    if (blocks > 0) run_kernel<<<blocks, kBlockSize>>>(space, kernel);
-    finish();
+    if (grid.gridDim.x == 0) return;
+    // Not `<<<...>>>`, whose status comes from `cudaGetLastError` and may be an earlier call's.
+    finish(cudaLaunchKernelEx(&grid, run_kernel<Kernel>, space, kernel));
   }
 
  private:
-  struct Free {
-    void operator()(void* memory) const;
-  };
   struct Download {
     const void* from;
     std::span<std::byte> to;
   };
 
-  void* allocate(std::size_t size);
   const void* upload(std::span<const std::byte> bytes);
-  void finish();
+  void finish(cudaError_t launch_status);
 
-  std::vector<std::unique_ptr<void, Free>> allocations_;
+  CallMemory memory_;
   std::vector<Download> downloads_;
 };
 

@@ -46,6 +46,19 @@ void print_part(std::ostream& out, double part) {
   }
 }
 
+using Check = decltype(Outputs::check);
+
+/// A check runs on the host after its call has ended, so the CUDA backend's must not read the GPU.
+Check both_checks(const std::string& name, const Check& of_cpu, const Check& of_gpu) {
+  return [=](std::span<const Tensor> actual) {
+    auto violation = of_cpu(actual);
+    if (violation.has_value() != of_gpu(actual).has_value()) {
+      throw std::logic_error("the backends' checks differ on " + name);
+    }
+    return violation;
+  };
+}
+
 }  // namespace
 
 Tensor tensor(DType dtype, const Shape& shape, const Values& values) {
@@ -94,6 +107,9 @@ Answer call_backends(const Signature& signature, std::span<const Value> argument
   const Answer on_gpu = find_overload(signature, Backend::Cuda)(arguments, release);
   if (const auto what = disagreement(answer, on_gpu)) {
     throw std::logic_error("the backends differ on " + signature.name + ", in " + *what);
+  }
+  if (auto* computed = std::get_if<Outputs>(&answer); computed != nullptr && computed->check) {
+    computed->check = both_checks(signature.name, computed->check, std::get<Outputs>(on_gpu).check);
   }
   return answer;
 }
