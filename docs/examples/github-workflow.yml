@@ -49,7 +49,7 @@ jobs:
         run: |
           atenfuzz run --ops "$OPS" --shard "$SHARD/$SHARDS" --known "$KNOWN" \
             --out "shards/$SHARD" || [ $? -eq 1 ]
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.shard }}
@@ -65,7 +65,7 @@ jobs:
     timeout-minutes: 30
     steps:
       - *install
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-*
           path: shards
@@ -79,7 +79,7 @@ jobs:
           atenfuzz report merged --format junit >merged/junit.xml
           atenfuzz report merged --format html >merged/report.html
           atenfuzz report merged --format markdown >merged/drafts.md
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: atenfuzz-report

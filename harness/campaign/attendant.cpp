@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "harness/case/wire.hpp"
+#include "harness/sandbox/resource_limits.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -30,6 +31,7 @@ std::string write_fault(const Fault& fault) {
 void count(const Verdict& verdict, Tally& tally) {
   tally.compared += verdict.compared ? 1 : 0;
   tally.paired += verdict.paired ? 1 : 0;
+  tally.skipped = std::max(tally.skipped, verdict.skipped);
   for (std::uint64_t rest = verdict.exemptions; rest != 0; rest &= rest - 1) {
     ++tally.exemptions.at(std::countr_zero(rest));
   }
@@ -129,7 +131,11 @@ Verdict Attendant::examine(const Case& test_case, std::string_view oracle) {
   return verdict;
 }
 
-void Attendant::report(const Fault& fault) const { session_->reply(write_fault(fault)); }
+void Attendant::report(const Fault& fault) const {
+  // Guard pages and libraries that are loaded late may have used up what there was at the start.
+  require_address_space(settings_.limits.memory_mb);
+  session_->reply(write_fault(fault));
+}
 
 Outcome Attendant::run(const Case& test_case, const CallOptions& options, std::string_view oracle) {
   Implementation& callee = options.on_second ? *settings_.second : settings_.target;

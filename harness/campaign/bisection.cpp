@@ -4,6 +4,8 @@
 #include <csignal>
 
 #include "harness/campaign/campaign.hpp"
+#include "harness/campaign/lab.hpp"
+#include "harness/case/other_release.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/sandbox/child.hpp"
@@ -12,6 +14,14 @@
 
 namespace atenfuzz {
 namespace {
+
+/// Whether the finding's oracle would have seen its fault in this case, were it there.
+bool is_judged(const Case& test_case, const Field& finding, const Settings& settings) {
+  const TemporaryFolder scratch;
+  Lab lab(settings, scratch.path());
+  lab.examine(test_case, finding["oracle"].text());
+  return would_have_shown(lab.tally(), finding["symptom"].text());
+}
 
 /// Gives the `release`, and either a `verdict` with its `note` or what a replay came to.
 Json replay_on_release(const Field& document, const TrialOptions& options) {
@@ -26,19 +36,24 @@ Json replay_on_release(const Field& document, const TrialOptions& options) {
     return row;
   };
   const Field stored = case_in(document);
-  const Schema* schema = schema_of(stored, catalog);
-  if (schema == nullptr) {
+  const auto [test_case, obstacle] = read_case_on(stored, catalog, release);
+  if (schema_of(stored, catalog) == nullptr) {
     const std::string& op = stored["op"].text();
     return conclude("absent", fmt::format("it lacks {}{}", first_line(op), catalog.suggestion(op)));
   }
-  if (const auto change = change_of_signature(stored, *schema, release)) {
-    return conclude("absent", *change);
-  }
-  const Batch batch{schema, {{encode(read_case(stored, catalog)), "the case"}}};
+  if (!test_case) return conclude("absent", obstacle);
+  const Batch batch{test_case->schema, {{encode(*test_case), "the case"}}};
   replay(settings, {&batch, 1}, [&](Json result) { row["replay"] = std::move(result); });
-  if (row["replay"]["unsupported"] == 0) return row;
-  return conclude("absent",
-                  "it does not support the call: " + row["replay"].value("rejection", ""));
+  const Json replayed = row["replay"];
+  if (replayed["unsupported"] > 0) {
+    return conclude("absent", "it does not support the call: " + replayed.value("rejection", ""));
+  }
+  if (replayed["findings"].empty() && replayed["accepted"] > 0 && document.find("symptom") &&
+      !is_judged(*test_case, document, settings)) {
+    return conclude("absent", fmt::format("the {} oracle cannot judge the call there",
+                                          first_line(document["oracle"].text())));
+  }
+  return row;
 }
 
 /// Two releases cannot share a process.
@@ -123,20 +138,25 @@ Json bisect(const Json& document, const std::string& source, std::span<const std
     return parse_release(row["release"].get<std::string>()).value_or(Release{});
   });
   const Json subject = document.contains("symptom") ? document : worst_finding_in(rows);
-  Json first_bad;
+  Json oldest_bad;
   Json first_fixed;
+  bool has_good = false;  // before the oldest bad one
   for (Json& row : rows) {
     if (!row.contains("verdict")) judge_release(row, subject);
     row.erase("replay");
     const Json label = row.value("path", row["release"]);
-    if (row["verdict"] == "bad" && first_bad.is_null()) first_bad = label;
-    if (row["verdict"] == "good" && !first_bad.is_null()) {
+    if (row["verdict"] == "bad" && oldest_bad.is_null()) oldest_bad = label;
+    if (row["verdict"] != "good") continue;
+    if (oldest_bad.is_null()) {
+      has_good = true;
+    } else {
       row["verdict"] = "fixed";
       if (first_fixed.is_null()) first_fixed = label;
     }
   }
   return {{"title", subject.is_null() ? Json() : subject["title"]},
-          {"first_bad", first_bad},
+          {"first_bad", has_good ? oldest_bad : Json()},
+          {"oldest_bad", oldest_bad},
           {"first_fixed", first_fixed},
           {"releases", rows}};
 }

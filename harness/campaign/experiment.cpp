@@ -31,7 +31,8 @@ Effect Experiment::effect_of(const Change& change) {
   };
   if (std::ranges::any_of(faults, is_the_same)) return Effect::Shows;
   if (lab_.tally().unsupported > 0) return Effect::Nothing;
-  return faults.empty() && lab_.tally().accepted > 0 ? Effect::Cures : Effect::Spoils;
+  if (!faults.empty() || lab_.tally().accepted == 0) return Effect::Spoils;
+  return would_have_shown(lab_.tally(), fault_.symptom) ? Effect::Cures : Effect::Unjudged;
 }
 
 Effect Experiment::adopt(const Change& change) {

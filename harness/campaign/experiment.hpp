@@ -9,10 +9,11 @@
 namespace atenfuzz {
 
 enum class Effect : std::uint8_t {
-  Shows,    // the same fault
-  Cures,    // the call returns, with no fault
-  Spoils,   // it is rejected, or has another fault
-  Nothing,  // the case is as it was, or is one that the target does not support
+  Shows,     // the same fault
+  Cures,     // the call returns, with no fault
+  Spoils,    // it is rejected, or has another fault
+  Unjudged,  // it returns, but the oracle cannot tell whether the fault is there
+  Nothing,   // the case is as it was, or is one that the target does not support
 };
 
 class Experiment {

@@ -85,6 +85,7 @@ void Investigation::investigate(Suspect& suspect) {
 Json Investigation::stored(const Finding& finding) const {
   Json json = to_json(finding, settings_.bench.target);
   if (settings_.bench.second != nullptr) json["against"] = to_json(*settings_.bench.second);
+  json["settings"] = settings_.recorded;
   if (const std::string* reason = settings_.known.reason_for(json)) {
     json["known"] = true;
     json["reason"] = *reason;

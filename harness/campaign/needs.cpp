@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "harness/campaign/tensor_needs.hpp"
-#include "harness/case/read_json.hpp"
+#include "harness/case/other_release.hpp"
 #include "harness/case/write_json.hpp"
 #include "harness/generate/skipped.hpp"
 #include "harness/triage/finding.hpp"
@@ -40,7 +40,7 @@ Phrases value_needs(Experiment& experiment) {
     };
     const Effect counting = effect_of(count_up);
     const Effect zeros = effect_of(set_to_zero);
-    const auto is_lost = [](Effect e) { return e == Effect::Cures || e == Effect::Spoils; };
+    const auto is_lost = [](Effect e) { return e != Effect::Shows && e != Effect::Nothing; };
     is_varied = is_varied || counting == Effect::Shows;
     is_indifferent = is_indifferent && !is_lost(counting) && !is_lost(zeros);
     // Zeros with which other values are only rejected are indices.
@@ -106,8 +106,9 @@ Phrases argument_needs(Experiment& experiment) {
 std::optional<Fault> reproduce_finding(const Json& finding, const Bench& bench, Lab& lab) {
   const Field document(finding, "the finding");
   const Field stored = document["case"];
-  if (!fits_release(stored, bench.catalog, bench.target.release)) return std::nullopt;
-  const Case test_case = read_case(stored, bench.catalog);
+  const auto [found, obstacle] = read_case_on(stored, bench.catalog, bench.target.release);
+  if (!found) throw Error("{}", obstacle);
+  const Case& test_case = *found;
   testable({test_case.schema}, bench.catalog);  // some of the others write files
   std::vector<Fault> faults = lab.examine(test_case, finding["oracle"].get<std::string>());
   lab.refresh();

@@ -20,6 +20,7 @@ struct Settings {
   KnownFindings known;
   Limits limits;
   std::size_t jobs = 1;
+  Json recorded;  // the `settings` of its findings
   std::uint64_t seed = 0;
   std::uint64_t cases = 0;  // for each overload
   std::int64_t max_elements = kUsualMaxElements;

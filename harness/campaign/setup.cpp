@@ -4,7 +4,11 @@
 
 #include <cmath>
 
+#include <cstdlib>
 #include "harness/sandbox/child.hpp"
+#include "harness/sandbox/resource_limits.hpp"
+#include "harness/support/command.hpp"
+#include "harness/support/processor.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -35,15 +39,43 @@ Limits limits_of(const TrialOptions& options, reference::Backend backend) {
           options.memory_mb != 0 ? options.memory_mb : usual_mb};
 }
 
+void set_environment(const Environment& environment) {
+  for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 0);
+  // LibTorch would obey it, and die of an illegal instruction in every kernel.
+  const std::string capability = environment_variable("ATEN_CPU_CAPABILITY");
+  if (!processor_can_run(capability)) {
+    throw Error("ATEN_CPU_CAPABILITY is {}, which this processor lacks", capability);
+  }
+}
+
+Json settings_to_record(const TrialOptions& options, const Tolerances& tolerances) {
+  return to_json(RecordedSettings{.reference = options.reference,
+                                  .strict = options.strict,
+                                  .threads = options.target.threads,
+                                  .oracles = options.oracles,
+                                  .tolerances = tolerances.to_json(),
+                                  .timeout = options.timeout,
+                                  .memory_mb = options.memory_mb,
+                                  .against_path = installation_path_in(options.against.name),
+                                  .environment = environment_to_record()});
+}
+
 }  // namespace
 
 Setup::Setup(const TrialOptions& options) {
   if (std::isnan(options.timeout)) throw Error("--timeout: expected a number of seconds");
   std::vector<OracleKind> oracles = select_oracles(options.oracles);
   KnownFindings known(options.known);
-  Tolerances tolerances = options.tolerance.empty() ? Tolerances() : Tolerances(options.tolerance);
+  Tolerances tolerances = options.tolerance.empty()
+                              ? Tolerances(Field(options.tolerance_entries, "the tolerances"))
+                              : Tolerances(options.tolerance);
+  set_environment(options.environment);
+  Json recorded = settings_to_record(options, tolerances);
   const reference::Backend backend = usable_backend(options.reference);
   const Limits limits = limits_of(options, backend);
+  constexpr std::int64_t kLibTorchMb = 1024;
+  require_stack();
+  require_memory(limits.memory_mb, options.mapped_mb + kLibTorchMb);
   TargetOptions wanted = options.target;
   wanted.memory_mb = limits.memory_mb;
   wanted.time_to_start = std::max(limits.timeout, wanted.time_to_start.value_or(Seconds()));
@@ -52,10 +84,11 @@ Setup::Setup(const TrialOptions& options) {
     throw Error("--oracles: 'against' needs --against");
   }
   target = open_target(wanted);
+  require_memory(limits.memory_mb, options.mapped_mb);
   fit_oracles(oracles, !options.oracles.empty(), target->info());
   for (const std::string& glob : tolerances.globs()) {
     const auto is_named = [&](const Schema& schema) { return glob_names(glob, schema.op); };
-    if (std::ranges::none_of(target->catalog().schemas(), is_named)) {
+    if (!options.tolerance.empty() && std::ranges::none_of(target->catalog().schemas(), is_named)) {
       fmt::print(stderr, "atenfuzz: {}: no operator matches '{}'\n", options.tolerance.string(),
                  printable(glob));
     }
@@ -70,7 +103,8 @@ Setup::Setup(const TrialOptions& options) {
                             .oracles = std::move(oracles),
                             .known = std::move(known),
                             .limits = limits,
-                            .jobs = options.jobs != 0 ? options.jobs : usable_cores()});
+                            .jobs = options.jobs != 0 ? options.jobs : usable_cores(),
+                            .recorded = std::move(recorded)});
 }
 
 }  // namespace atenfuzz

@@ -7,22 +7,27 @@
 #include <vector>
 
 #include "harness/campaign/settings.hpp"
+#include "harness/triage/recorded_settings.hpp"
 
 namespace atenfuzz {
 
 /// How cases are run and judged. A zero stands for the default.
 struct TrialOptions {
   TargetOptions target;
-  std::string against;
+  SecondOptions against;
   std::string reference = "cpu";
   std::vector<std::string> oracles;
   bool strict = false;
   Path tolerance;
+  Json tolerance_entries = Json::array();  // in place of that file
+  Environment environment;                 // for the variables that the user has not set
   std::vector<Path> known;
   double timeout = 0;
   std::int64_t memory_mb = 0;
   std::size_t jobs = 0;
   Path out;
+  /// What the command maps besides the target, which `ulimit -v` must allow.
+  std::int64_t mapped_mb = 3072;
 };
 
 /// The target, loaded, and the settings that refer to it.

@@ -4,6 +4,12 @@
 
 namespace atenfuzz {
 
+bool would_have_shown(const Tally& tally, std::string_view symptom) {
+  const bool is_in_values =
+      is_one_of(symptom, {"value", "gradient", "lost-update", "uninitialised"});
+  return tally.skipped < (is_in_values ? Skipped::Values : Skipped::Everything);
+}
+
 Json result_of(const Schema& schema, const Tally& tally, Json findings) {
   Json exemptions = Json::object();
   for (const reference::ExemptionInfo& info : reference::exemptions()) {

@@ -106,6 +106,7 @@ Phrases dtype_needs(Experiment& experiment, const TargetInfo& target) {
   const DType own = tensors.front()->dtype;
   std::vector<DType> tried;
   std::vector<DType> showing;
+  std::vector<DType> unjudged;
   bool is_cured = false;
   for (const DType dtype : reference::kAllDTypes) {
     const bool is_common = is_computed(dtype) && std::ranges::count(target.dtypes, dtype) > 0;
@@ -113,11 +114,16 @@ Phrases dtype_needs(Experiment& experiment, const TargetInfo& target) {
     const Effect effect = dtype == own ? Effect::Shows : effect_of_dtype(experiment, dtype);
     if (effect != Effect::Nothing) tried.push_back(dtype);
     if (effect == Effect::Shows) showing.push_back(dtype);
+    if (effect == Effect::Unjudged) unjudged.push_back(dtype);
     is_cured = is_cured || effect == Effect::Cures;
   }
   const bool are_alike = std::ranges::count(tensors, own, &Tensor::dtype) == std::ssize(tensors);
   const std::string whose =
       are_alike ? "" : " for " + argument_holding(experiment.test_case(), tensors.front());
+  if (!unjudged.empty()) {
+    return {fmt::format("seen with {}{} ({} could not be judged)", name_dtypes(showing, tried),
+                        whose, name_dtypes(unjudged, tried))};
+  }
   std::vector<DType> others;
   std::ranges::set_difference(tried, showing, std::back_inserter(others));
   if (others.empty() && showing.size() > 1) return {"any supported dtype" + whose};
@@ -180,6 +186,7 @@ Phrases shape_needs(Experiment& experiment) {
   bool is_cured = false;
   for (const Shape& shape : other_shapes(*subject)) {
     const Effect effect = effect_of_shape(experiment, subject, shape);
+    if (effect == Effect::Unjudged) continue;
     Phrases& side = effect == Effect::Shows ? showing : others;
     if (effect != Effect::Nothing && side.size() < kMostShapes) {
       side.push_back(fmt::format("{}", shape));
@@ -188,7 +195,8 @@ Phrases shape_needs(Experiment& experiment) {
   }
   const std::string examples =
       fmt::format("{} but not {}", in_a_row(showing, "or"), in_a_row(others, "or"));
-  if (subject->shape.empty() && showing.size() == 1) return {"only with a zero-dim " + argument};
+  if (subject->shape.empty() && showing.size() == 1 && !others.empty())
+    return {"only with a zero-dim " + argument};
   if (subject->numel() > 0) {
     if (others.empty() && showing.size() > 1) {
       return {are_alike ? "any shape" : "any shape of " + argument};
@@ -202,6 +210,7 @@ Phrases shape_needs(Experiment& experiment) {
     t = t.numel() == 0 ? with_shape(t, shape) : t;
   }));
   if (filled == Effect::Shows) return {"empty or not"};
+  if (filled == Effect::Unjudged) return {"seen with an empty " + argument};
   if (others.empty() && are_alike) return {"any empty shape"};
   if (others.empty()) return {fmt::format("only with an empty {}, of any shape", argument)};
   return {fmt::format("only with an empty {}, of shape {}", argument, examples)};

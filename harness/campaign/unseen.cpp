@@ -4,6 +4,7 @@
 #include <set>
 
 #include "harness/campaign/lab.hpp"
+#include "harness/case/other_release.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/generate/skipped.hpp"
 #include "harness/triage/finding.hpp"
@@ -52,6 +53,11 @@ class UnseenSearch {
       return summary_.contains("cases_per_overload") && !settings_.valid_only &&
              settings_.oracles.size() == select_oracles({}).size();
     }
+    const Json own = example_settings(settings_.recorded, summary_["target"]);
+    const Json needed = entry.example.value("settings", Json::object());
+    for (const auto& [name, value] : needed.items()) {
+      if (own.value(name, Json()) != value) return false;
+    }
     const std::string oracle = entry.example["oracle"];
     const Json second = summary_.value("against", Json::object()).value("name", Json());
     return entry.example["target"] == summary_["target"]["name"] &&
@@ -98,10 +104,14 @@ std::vector<Json> unseen_entries(const Settings& settings, const Json& summary,
   UnseenSearch search(settings, summary);
   std::set<std::string> judged;  // two files may hold the same entry
   std::vector<Json> unseen;
-  for (const KnownFindings::Entry& entry : settings.known.entries()) {
-    if (std::ranges::any_of(findings, [&](const Json& found) { return entry.covers(found); })) {
-      continue;
+  std::set<const KnownFindings::Entry*> seen;
+  for (const Json& finding : findings) {
+    for (const std::size_t position : settings.known.entries_covering(finding)) {
+      seen.insert(&settings.known.entries()[position]);
     }
+  }
+  for (const KnownFindings::Entry& entry : settings.known.entries()) {
+    if (seen.contains(&entry)) continue;
     std::optional<Json> verdict = search.judge(entry);
     if (verdict && judged.insert(compact(entry.text)).second) unseen.push_back(std::move(*verdict));
   }

@@ -11,6 +11,34 @@
 
 namespace atenfuzz {
 
+namespace {
+
+std::string corpus_file_name(std::string_view text) {
+  return fmt::format("{:016x}.jsonl", stable_hash(text));
+}
+
+/// libFuzzer names a file by its SHA-1, after the kind of fault if it is an artifact.
+bool is_named_by_libfuzzer(const Path& file) {
+  static const std::regex pattern("([a-z-]+-)?[0-9a-f]{40}");
+  return !file.has_extension() && std::regex_match(file.filename().string(), pattern);
+}
+
+/// Whether a file below `folder` is among the earlier runs that a run's folder keeps.
+bool is_of_earlier_run(const Path& file, const Path& folder) {
+  if (!contains_any(file.native(), {"previous/"})) return false;
+  Path above = folder;
+  for (const Path& part : file.lexically_relative(folder)) {
+    if (part == "previous" && (std::filesystem::exists(above / "summary.json") ||
+                               std::filesystem::exists(above / "findings"))) {
+      return true;
+    }
+    above /= part;
+  }
+  return false;
+}
+
+}  // namespace
+
 std::vector<Path> write_corpus_files(const Path& folder, std::span<const std::string> lines) {
   constexpr std::size_t kFileBytes = std::size_t{4} << 20;
   std::vector<Path> files;
@@ -18,57 +46,58 @@ std::vector<Path> write_corpus_files(const Path& folder, std::span<const std::st
   for (const std::string& line : lines) {
     text += line + '\n';
     if (text.size() < kFileBytes && &line != &lines.back()) continue;
-    write_atomically(files.emplace_back(folder / fmt::format("{:016x}.jsonl", stable_hash(text))),
-                     text);
+    write_atomically(files.emplace_back(folder / corpus_file_name(text)), text);
     text.clear();
   }
   return files;
 }
 
-Path findings_folder_or(const Path& path) {
-  const bool is_run = std::filesystem::exists(path / "summary.json") &&
-                      std::filesystem::is_directory(path / "findings");
-  return is_run ? path / "findings" : path;
+bool is_corpus_file(const Path& file) {
+  return file.extension() == ".jsonl" &&
+         file.filename().native().size() == corpus_file_name("").size() &&
+         !std::filesystem::is_symlink(file) &&
+         std::filesystem::file_size(file) <= kMaxDocumentBytes &&
+         file.filename() == corpus_file_name(read_file(file));
 }
 
 std::vector<Path> stored_files(const Path& path) {
-  std::vector<Path> files = files_under(findings_folder_or(path), {".json", ".jsonl", ""});
-  // Of each run inside the folder, only the current findings count.
+  const bool is_run = std::filesystem::exists(path / "summary.json") &&
+                      std::filesystem::is_directory(path / "findings");
+  std::vector<Path> files = files_under(is_run ? path / "findings" : path, {".json", ".jsonl", ""});
   std::erase_if(files, [&](const Path& file) {
-    const Path inside = file.lexically_relative(path);
-    // libFuzzer names a file by its SHA-1, after the kind of fault if it is an artifact.
-    static const std::regex libfuzzers("([a-z-]+-)?[0-9a-f]{40}");
-    if (file != path && !file.has_extension() &&
-        !std::regex_match(file.filename().string(), libfuzzers)) {
-      return true;
-    }
-    return inside.filename() == "summary.json" ||
-           (inside.parent_path().filename() == "previous" &&
-            std::filesystem::exists(file.parent_path() / "../summary.json"));
+    return file != path && ((!file.has_extension() && !is_named_by_libfuzzer(file)) ||
+                            file.filename() == "summary.json" || is_of_earlier_run(file, path));
   });
   return files;
 }
 
-void for_each_stored_case(const Path& path,
-                          const std::function<void(const Field&, const std::string&)>& visit) {
-  const auto visit_text = [&](std::string_view text, const std::string& source) {
-    const Json json = parse_json(text, source);
-    const Field document(json, source);
-    try {
-      visit(case_in(document), source);
-    } catch (const std::bad_alloc&) {
-      throw Error("{}: there is not enough memory to hold the case", source);
-    }
-  };
+void for_each_document(const Path& file,
+                       const std::function<void(std::string_view, const std::string&)>& visit) {
+  if (lower_case(file.extension().string()) == ".jsonl") {
+    return for_each_line(file, [&](std::size_t number, std::string_view line) {
+      if (!is_blank(line)) visit(line, fmt::format("{}:{}", file.string(), number));
+    });
+  }
+  // libFuzzer may keep the blank input that it starts with.
+  const std::string text = read_file(file);
+  if (!is_blank(text) || !is_named_by_libfuzzer(file)) visit(text, file.string());
+}
+
+void visit_case_in(std::string_view text, const std::string& source, const VisitCase& visit) {
+  const Json json = parse_json(text, source);
+  const Field document(json, source);
+  try {
+    visit(case_in(document), source);
+  } catch (const std::bad_alloc&) {
+    throw Error("{}: there is not enough memory to hold the case", source);
+  }
+}
+
+void for_each_stored_case(const Path& path, const VisitCase& visit) {
   for (const Path& file : stored_files(path)) {
-    if (lower_case(file.extension().string()) == ".jsonl") {
-      for_each_line(file, [&](std::size_t number, std::string_view line) {
-        if (!is_blank(line)) visit_text(line, fmt::format("{}:{}", file.string(), number));
-      });
-    } else if (const std::string text = read_file(file);
-               file == path || file.has_extension() || !is_blank(text)) {
-      visit_text(text, file.string());  // libFuzzer may keep the blank input that it starts with
-    }
+    for_each_document(file, [&](std::string_view text, const std::string& source) {
+      visit_case_in(text, source, visit);
+    });
   }
 }
 

@@ -232,34 +232,6 @@ const Schema* schema_of(const Field& stored, const Catalog& catalog) {
   return catalog.find(stored["op"].text());
 }
 
-std::optional<std::string> change_of_signature(const Field& stored, const Schema& schema,
-                                               Release release) {
-  const Json::json_pointer own("/target/release");
-  const bool has_own = stored.document().contains(own) && stored.document()[own].is_string();
-  if ((has_own ? parse_release(stored.document()[own].get<std::string>()) : kDefaultRelease) ==
-      release) {
-    return std::nullopt;
-  }
-  const Field args = stored["args"];
-  args.require_object();
-  for (const auto& given : args.json().items()) {
-    if (!schema.find(given.key())) {
-      return fmt::format("{} has no argument '{:.80}'", schema.op, printable(given.key()));
-    }
-  }
-  for (const Parameter& parameter : schema.parameters) {
-    if (!parameter.default_value && !args.json().contains(parameter.name)) {
-      return fmt::format("{} needs the argument '{}'", schema.op, parameter.name);
-    }
-  }
-  return std::nullopt;
-}
-
-bool fits_release(const Field& stored, const Catalog& catalog, Release release) {
-  const Schema* schema = schema_of(stored, catalog);
-  return schema != nullptr && !change_of_signature(stored, *schema, release);
-}
-
 Case read_case(const Field& stored, const Catalog& catalog) {
   const Schema* schema = schema_of(stored, catalog);
   if (schema == nullptr) {

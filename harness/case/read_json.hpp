@@ -21,14 +21,6 @@ Field case_in(const Field& document);
 /// The overload that the case calls, or null if the catalog lacks it.
 const Schema* schema_of(const Field& stored, const Catalog& catalog);
 
-/// How the case's arguments differ from the schema's, if they do and the case was written for
-/// another release: a finding for its own, and any other case for the default one.
-std::optional<std::string> change_of_signature(const Field& stored, const Schema& schema,
-                                               Release release);
-
-/// Whether the release has the overload, with the arguments that the case was written for.
-bool fits_release(const Field& stored, const Catalog& catalog, Release release);
-
 Case read_case(const Field& stored, const Catalog& catalog);
 
 }  // namespace atenfuzz

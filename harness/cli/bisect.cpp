@@ -11,7 +11,7 @@
 namespace atenfuzz::cli {
 namespace {
 
-struct BisectOptions : FindingOptions {
+struct BisectOptions : OneFindingOptions {
   std::vector<std::string> releases;
   bool as_json = false;
 };
@@ -27,14 +27,20 @@ Json read_finding_or_case(const BisectOptions& options) {
 }
 
 /// `--releases` varies the target, so that must be the side that is wrong.
-Json with_wrong_side_as_target(Json finding) {
-  if (!finding.contains("against") || finding.value("wrong", "") != "against") return finding;
+void make_wrong_side_the_target(Json& finding, BisectOptions& options) {
+  if (!finding.contains("against") || finding.value("wrong", "") != "against") return;
   std::swap(finding["target"], finding["against"]);
+  finding["settings"].erase("against_path");
+  if (finding["target"].value("libraries", Json()) !=
+      finding["against"].value("libraries", Json())) {
+    TrialOptions& trial = options.trial;
+    if (!trial.against.libraries) trial.against.libraries.emplace();
+    std::swap(trial.target.libraries, *trial.against.libraries);
+  }
   if (finding["kind"] != "mismatch") finding["oracle"] = kSandbox;
   const std::string symptom = finding["symptom"];
   if (symptom == "accepts-invalid") finding["symptom"] = "rejects-valid";
   if (symptom == "rejects-valid") finding["symptom"] = "accepts-invalid";
-  return finding;
 }
 
 void print_bisection(const Json& bisection) {
@@ -50,10 +56,13 @@ void print_bisection(const Json& bisection) {
                paint(ink, fmt::format("{:<8}", verdict)), inert_value(row["note"]),
                row.contains("path") ? " (" + inert_value(row["path"]) + ")" : "");
   }
-  if (bisection["first_bad"].is_null()) return fmt::print("\nNone of them shows the fault\n");
+  const Json& oldest = bisection["oldest_bad"];
+  if (oldest.is_null()) return fmt::print("\nNone of them shows the fault\n");
   const Json& fixed = bisection["first_fixed"];
-  fmt::print("\nfirst bad:    {}{}\nfirst fixed:  {}\n", inert_value(bisection["first_bad"]),
-             bisection["releases"][0]["verdict"] == "bad" ? ", the oldest that was tried" : "",
+  fmt::print("\nfirst bad:    {}\nfirst fixed:  {}\n",
+             bisection["first_bad"].is_null()
+                 ? fmt::format("not known, since none before {} is good", inert_value(oldest))
+                 : inert_value(bisection["first_bad"]),
              fixed.is_null() ? "none of them" : inert_value(fixed));
 }
 
@@ -64,12 +73,14 @@ void run_bisect(BisectOptions& options) {
                   release, to_string(kDefaultRelease));
     }
   }
-  const Json document = with_wrong_side_as_target(read_finding_or_case(options));
-  if (document.contains("symptom")) options.take_target_from(document);
-  if (contains_any(options.trial.target.target, {"@"})) {
+  Json document = read_finding_or_case(options);
+  make_wrong_side_the_target(document, options);
+  const TrialOptions trial =
+      is_finding(document) ? options.for_finding(Field(document, options.name)) : options.trial;
+  if (contains_any(trial.target.target, {"@"})) {
     throw Error("--target: leave out the '@' and what follows, since --releases chooses those");
   }
-  const Json bisection = bisect(document, options.name, options.releases, options.trial);
+  const Json bisection = bisect(document, options.name, options.releases, trial);
   const Json& rows = bisection["releases"];
   const auto has_verdict = [](const char* verdict) {
     return [verdict](const Json& row) { return row["verdict"] == verdict; };
@@ -84,7 +95,7 @@ void run_bisect(BisectOptions& options) {
                 (*row)["note"].get<std::string>());
   }
   if (std::ranges::all_of(rows, has_verdict("absent"))) {
-    throw Error("{}: none of these releases can make the call", options.name);
+    throw Error("{}: none of these releases can make the call, and have it judged", options.name);
   }
 }
 

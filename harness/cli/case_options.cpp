@@ -56,6 +56,15 @@ std::vector<const Schema*> CaseOptions::selected(const Catalog& catalog) const {
   return testable(catalog.select(ops_), catalog);
 }
 
+void CaseOptions::note_skipped(const Catalog& catalog, Summary& summary) const {
+  if (shard_index_ != 0) return;
+  const bool are_named = !ops_.empty() && std::ranges::count(ops_, "*") == 0;
+  for (const Schema* schema : catalog.select(ops_)) {
+    const auto why = are_named || !schema->is_aten() ? why_skipped(*schema, catalog) : std::nullopt;
+    if (why) summary.leave_out(schema->op, "it is skipped, since " + *why);
+  }
+}
+
 std::vector<const Schema*> CaseOptions::overloads(const Catalog& catalog) const {
   const std::vector<const Schema*> all = selected(catalog);
   std::vector<const Schema*> share;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/cli/options.hpp"
+#include "harness/report/summary.hpp"
 
 namespace atenfuzz::cli {
 
@@ -15,6 +16,9 @@ class CaseOptions {
   std::vector<const Schema*> selected(const Catalog& catalog) const;
   /// This shard's.
   std::vector<const Schema*> overloads(const Catalog& catalog) const;
+  /// Tells the summary of the skipped overloads that the user named or loaded.
+  void note_skipped(const Catalog& catalog, Summary& summary) const;
+
   /// For the summary.
   Json shard() const;
 

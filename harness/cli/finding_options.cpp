@@ -1,72 +1,192 @@
 #include "harness/cli/finding_options.hpp"
 
-#include "harness/target/libtorch/installation.hpp"
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "harness/report/terminal.hpp"
+#include "harness/support/processor.hpp"
+#include "harness/target/python/python.hpp"
 
 namespace atenfuzz::cli {
 namespace {
 
-std::string built_in_name(const Json& target, std::string_view option) {
-  std::string name = target.value("name", "libtorch");
-  if (contains_any(name, {":", "@"})) {
-    throw Error("it was found with {} '{}', which is run only if you give that option", option,
-                name);
-  }
+std::string member_or(const Field& object, std::string_view name, std::string_view absent) {
+  const auto member = object.find(name);
+  return member ? member->text() : std::string(absent);
+}
+
+std::string name_of_side(const Field& side) { return member_or(side, "name", "libtorch"); }
+
+std::vector<std::string> libraries_of_side(const Field& side) {
+  const auto libraries = side.find("libraries");
+  return libraries ? libraries->texts() : std::vector<std::string>();
+}
+
+bool needs_second(const Field& finding) { return member_or(finding, "oracle", "") == "against"; }
+
+[[noreturn]] void ask_for(const Field& finding, std::string_view option, std::string_view value) {
+  throw NotRepeated("{} was found with {} '{:.300}', which is run only if you give that option",
+                    finding.place(), option, printable(value));
+}
+
+std::string built_in_name(const Field& finding, const Field& side, std::string_view option) {
+  std::string name = name_of_side(side);
+  if (contains_any(name, {":", "@"})) ask_for(finding, option, name);
   return name;
+}
+
+/// Others may stand in for them, such as a build with the fix, but none may be left out.
+void require_libraries(const Field& finding, const std::vector<std::string>& needed,
+                       std::span<const Path> given, std::string_view option) {
+  if (given.size() >= needed.size()) return;
+  ask_for(finding, option, fmt::to_string(fmt::join(needed, fmt::format("' {} '", option))));
+}
+
+/// The finding's CPU kernels, as `ATEN_CPU_CAPABILITY` names them, if this processor would take
+/// better ones.
+std::optional<std::string> lower_capability(const Field& target) {
+  const std::string found = member_or(target, "cpu_capability", "");
+  if (found == "AVX2" && processor_can_run("avx512")) return "avx2";
+  if (is_one_of(found, {"DEFAULT", "NO AVX"}) && processor_can_run("avx2")) return "default";
+  return std::nullopt;
+}
+
+bool is_one_implementation(const TargetInfo& one, const TargetInfo& other) {
+  return one.name == other.name && one.release == other.release && one.libraries == other.libraries;
 }
 
 }  // namespace
 
-void FindingOptions::add_to(CLI::App& command, const std::string& description) {
+bool is_finding(const Json& document) {
+  return document.contains("case") && document.contains("target") && document["target"].is_object();
+}
+
+void FindingOptions::add_to(CLI::App& command) {
   command_ = &command;
-  command.add_option("finding", name, description)->type_name("PATH|ID")->required();
   add_trial_options(command, trial);
-  command.get_option("--out")->description("The run in which to look for an id");
-  for (const char* option : {"--target", "--against", "--device"}) {
-    command.get_option(option)->description("Default: the finding's")->default_str("");
-  }
-  // These change nothing here, but scripts pass the same options to every command.
-  for (const char* option : {"--known", "--jobs"}) command.get_option(option)->group("");
+  command.footer("A finding is run with its own target and settings, but for those given here.");
 }
 
 bool FindingOptions::is_given(const std::string& option) const {
   return command_->count(option) > 0;
 }
 
-void FindingOptions::take_target_from(const Json& finding) {
-  const Json& target = finding["target"];
-  if (!is_given("--target")) trial.target.target = built_in_name(target, "--target");
-  if (!is_given("--device")) trial.target.device = target["device"];
-  if (const Json libraries = target.value("libraries", Json::array());
-      !libraries.empty() && !is_given("--load")) {
-    throw Error("it was found with {}, which is loaded only if you give it to --load",
-                compact(libraries.size() == 1 ? libraries.front() : libraries));
+TrialOptions FindingOptions::for_finding(const Field& finding) const {
+  TrialOptions options = trial;
+  take_target(finding, options);
+  take_second(finding, options);
+  take_settings(finding, options);
+  return options;
+}
+
+void FindingOptions::take_target(const Field& finding, TrialOptions& options) const {
+  const Field target = finding["target"];
+  if (!is_given("--target")) options.target.target = built_in_name(finding, target, "--target");
+  if (!is_given("--device")) options.target.device = member_or(target, "device", "cpu");
+  require_libraries(finding, libraries_of_side(target), trial.target.libraries, "--load");
+}
+
+void FindingOptions::take_second(const Field& finding, TrialOptions& options) const {
+  if (!needs_second(finding)) return;
+  const Field target = finding["target"];
+  const Field second = finding["against"];
+
+  const std::vector<std::string> libraries = libraries_of_side(second);
+  const auto is_the_targets = [targets = libraries_of_side(target)](const std::string& library) {
+    return std::ranges::count(targets, library) > 0;
+  };
+  if (!std::ranges::all_of(libraries, is_the_targets)) {
+    require_libraries(finding, libraries, trial.against.libraries.value_or(std::vector<Path>()),
+                      "--against-load");
+  } else if (libraries.empty() && !trial.against.libraries && !libraries_of_side(target).empty()) {
+    options.against.libraries.emplace();
   }
-  if (is_given("--against") || finding["oracle"] != "against") return;
-  const Json& second = finding["against"];
-  trial.against = built_in_name(second, "--against");
-  if (second["release"] != target["release"]) {
-    second_release_ = second["release"].get<std::string>();
-    if (!parse_release(*second_release_)) {
-      throw Error("it was found against '{}', which is no release; give --against",
-                  first_line(*second_release_));
+
+  if (is_given("--against")) return;
+  std::string name = built_in_name(finding, second, "--against");
+  const std::string path = settings_of(finding).against_path;
+  if (!path.empty()) ask_for(finding, "--against", name + '@' + path);
+  const std::string& release = second["release"].text();
+  if (release != target["release"].text()) {
+    if (!parse_release(release)) {
+      throw NotRepeated("{} was found against '{}', which is no release; give --against",
+                        finding.place(), printable(first_line(release)));
     }
-    trial.against += '@' + *second_release_;
+    name += '@' + release;
+  } else if (mirrors_eager(name_of_side(target)) &&
+             name == (std::ranges::any_of(libraries, is_python_file) ? "python" : "libtorch")) {
+    return;  // it was the target's default, and another target has its own
+  }
+  options.against.name = std::move(name);
+}
+
+void FindingOptions::take_settings(const Field& finding, TrialOptions& options) const {
+  RecordedSettings own = settings_of(finding);
+  if (!is_given("--reference")) options.reference = own.reference;
+  if (!is_given("--strict")) options.strict = own.strict;
+  if (!is_given("--threads")) options.target.threads = own.threads;
+  if (!is_given("--timeout")) options.timeout = own.timeout;
+  if (!is_given("--memory")) options.memory_mb = own.memory_mb;
+  options.tolerance_entries = std::move(own.tolerances);
+
+  options.environment = std::move(own.environment);
+  options.environment.erase("ATEN_CPU_CAPABILITY");
+  if (const auto capability = lower_capability(finding["target"])) {
+    options.environment["ATEN_CPU_CAPABILITY"] = *capability;
+  }
+  for (const auto& [name, value] : environment_to_record()) options.environment.erase(name);
+
+  // Another target may need other oracles.
+  const std::string target = name_of_side(finding["target"]);
+  const std::string& chosen = options.target.target;
+  if (is_given("--oracles") || (chosen != target && !chosen.starts_with(target + '@'))) return;
+  options.oracles = std::move(own.oracles);
+  const std::string oracle = member_or(finding, "oracle", kSandbox);
+  if (mirrors_eager(target)) {
+    // By default such a target has no other oracle than `against`.
+    if (options.oracles.empty() && !is_one_of(oracle, {kSandbox, "against"}))
+      options.oracles = {oracle};
+  } else if (options.against.name.empty()) {
+    std::ranges::replace(options.oracles, "against", "none");
   }
 }
 
-void FindingOptions::take_releases_from(const Json& finding) {
-  if (second_release_ && !is_fetched(*second_release_)) {
-    throw Error("PyTorch {} is not at hand; give --against, with @VERSION to fetch it or @PATH",
-                *second_release_);
+void FindingOptions::check_setup(const Field& finding, const Settings& settings) const {
+  const Field own = finding["target"];
+  const TargetInfo& target = settings.bench.target;
+  const std::string release = to_string(target.release);
+  if (settings.bench.second != nullptr && needs_second(finding) && !is_given("--against") &&
+      is_one_implementation(target, *settings.bench.second) &&
+      (member_or(finding, "wrong", "") != "target" || own["release"].text() == release)) {
+    throw Error(
+        "{} was found on {}, and here both sides would be {}, which agrees with itself; give "
+        "--torch or --against",
+        finding.place(), printable(first_line(own["release"].text())), label_of(target));
   }
-  if (is_given("--torch") || contains_any(trial.target.target, {"@", "exec:"})) return;
-  const std::string release = finding["target"]["release"];
-  if (is_fetched(release)) {
-    trial.target.torch = release;
-  } else if (!python_has_torch()) {
-    throw Error("PyTorch {0} is not at hand; give --torch {0} to fetch it, or --torch PATH",
-                release);
-  }
+
+  const auto note = [&](std::string_view what, const std::string& then, const std::string& now) {
+    if (then.empty() || then == now) return;
+    const std::string words =
+        fmt::format("was found with {} {:.300}, and is run with {}", what, then, now);
+    if (noted_.insert(words).second)
+      fmt::print(stderr, "atenfuzz: {}\n", inert(finding.place() + ' ' + words));
+  };
+  const auto listed = [](const auto& items) { return fmt::to_string(fmt::join(items, " ")); };
+  note("PyTorch", member_or(own, "release", ""), release);
+  note("--target", name_of_side(own), target.name);
+  note("--device", member_or(own, "device", ""), target.device);
+  note("--load", listed(libraries_of_side(own)), listed(target.libraries));
+  note("the CPU capability", member_or(own, "cpu_capability", ""), target.cpu_capability);
+}
+
+void OneFindingOptions::add_to(CLI::App& command, const std::string& description) {
+  trial.out = "reports/latest";
+  command.add_option("finding", name, description)->type_name("PATH|ID")->required();
+  FindingOptions::add_to(command);
+  command.get_option("--out")->description("The run in which to look for an id");
+  // These change nothing here, but scripts pass the same options to every command.
+  for (const char* option : {"--known", "--jobs"}) command.get_option(option)->group("");
 }
 
 }  // namespace atenfuzz::cli

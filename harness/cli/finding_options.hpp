@@ -1,33 +1,50 @@
-// The options of the commands that run one finding again.
+// How the commands that run a finding again choose its target and its settings.
 #pragma once
 
-#include <optional>
+#include <set>
+#include <string>
 
 #include "harness/cli/options.hpp"
 
 namespace atenfuzz::cli {
 
+/// The finding needs a library, a command or an installation that the command line does not name.
+/// A file may come from anywhere, so those are run only when the user names them.
+struct NotRepeated : Error {
+  using Error::Error;
+};
+
+/// Whether a stored document says where its case was run.
+bool is_finding(const Json& document);
+
 class FindingOptions {
  public:
-  std::string name;  // a file, or the start of an id
-  TrialOptions trial{.out = "reports/latest"};
+  TrialOptions trial;  // as the command line gives them
 
-  void add_to(CLI::App& command, const std::string& description);
-
-  /// Makes the finding's target, device and second implementation those of the options that were
-  /// not given. Throws if it names a command or a library, since a file may come from anywhere:
-  /// those are run only when the user names them.
-  void take_target_from(const Json& finding);
-
-  /// Does the same for its releases, and throws where one would have to be downloaded.
-  void take_releases_from(const Json& finding);
-
- private:
+  void add_to(CLI::App& command);
   bool is_given(const std::string& option) const;
 
+  /// The finding's own options, but for those that the command line names.
+  TrialOptions for_finding(const Field& finding) const;
+
+  /// Says on standard error, once each, how this setup differs from the finding's. Throws if it
+  /// would compare an implementation with itself, and so could not show the finding.
+  void check_setup(const Field& finding, const Settings& settings) const;
+
+ private:
+  void take_target(const Field& finding, TrialOptions& options) const;
+  void take_second(const Field& finding, TrialOptions& options) const;
+  void take_settings(const Field& finding, TrialOptions& options) const;
+
   CLI::App* command_ = nullptr;
-  /// If it is the finding's choice, and not the target's.
-  std::optional<std::string> second_release_;
+  mutable std::set<std::string> noted_;
+};
+
+/// For the commands that take one finding, by its file or by the start of its id.
+struct OneFindingOptions : FindingOptions {
+  std::string name;
+
+  void add_to(CLI::App& command, const std::string& description);
 };
 
 }  // namespace atenfuzz::cli

@@ -42,11 +42,16 @@ Status run_fuzz(FuzzOptions options) {
     throw Error("--out: the reports would be inside the corpus {}, and be read as part of it",
                 plan.corpus.string());
   }
-  if (!plan.corpus.empty()) make_corpus_folder(plan.corpus);
+  refuse_to_displace(plan.seeds, options.trial.out);
+  if (!plan.corpus.empty()) {
+    make_corpus_folder(plan.corpus);
+    refuse_to_displace({&plan.corpus, 1}, options.trial.out);
+  }
   plan.time = Seconds(options.seconds);
   plan.guidance = static_cast<Guidance>(std::ranges::find(kGuidanceNames, options.guidance) -
                                         kGuidanceNames.begin());
 
+  options.trial.mapped_mb += kMappedForFuzzingMb;
   Setup setup(options.trial);
   Settings& settings = *setup.settings;
   options.cases.apply_to(settings, options.trial);
@@ -56,6 +61,9 @@ Status run_fuzz(FuzzOptions options) {
                     {{"time", options.seconds},
                      {"max_elements", settings.max_elements},
                      {"shard", options.cases.shard()}});
+  options.cases.note_skipped(settings.bench.catalog, recorder.summary());
+  for (const Schema* schema : overloads)
+    recorder.summary().leave_out(schema->op, "there was no time for it");
   recorder.record([&](const OnOverload& on_overload) {
     fuzz(settings, plan, overloads, on_overload, [&](const Json& members) {
       recorder.summary().describe(members);

@@ -13,18 +13,26 @@ bool is_same_place(const Path& one, const Path& other) {
   return is_within(one, other) && is_within(other, one);
 }
 
+[[noreturn]] void refuse_out(const Path& out) {
+  throw Error("--out: {} is one of the runs to merge; choose another folder", out.string());
+}
+
+bool is_shard_folder(const Path& run) {
+  return read_summary(run / "summary.json").value(Json::json_pointer("/shard/count"), 1) > 1;
+}
+
 struct MergeInputs {
   std::vector<Path> runs;
   std::vector<Path> corpora;
   std::vector<Path> empty;  // a shard that never began leaves nothing, or no folder at all
 
+  bool has_out_among_runs = false;
+
   /// `path` is a run, a folder of runs or a corpus.
   void add(const Path& path, const Path& out) {
     namespace fs = std::filesystem;
     if (is_run_folder(path)) {
-      if (is_same_place(path, out)) {
-        throw Error("--out: {} is one of the runs to merge; choose another folder", out.string());
-      }
+      if (is_same_place(path, out)) refuse_out(out);
       runs.push_back(path);
       if (fs::is_directory(path / "corpus")) corpora.push_back(path / "corpus");
       return;
@@ -38,6 +46,7 @@ struct MergeInputs {
       for (const Path& part : inside) {
         const bool is_written = is_same_place(part, out) || is_same_place(part, out / "corpus");
         if (fs::is_directory(part) && !is_written) add(part, out);
+        if (is_written && is_run_folder(part)) has_out_among_runs = true;
       }
     } else {
       (fs::exists(path) && !stored_files(path).empty() ? corpora : empty).push_back(path);
@@ -56,6 +65,12 @@ Status run_merge(std::span<const Path> paths, const Path& out) {
   if (out.empty()) throw Error("--out may not be empty");
   MergeInputs inputs;
   for (const Path& path : paths) inputs.add(path, out);
+  // Only a whole run among shards is surely what an earlier merge wrote there.
+  if (inputs.has_out_among_runs &&
+      (!is_run_folder(out) || is_shard_folder(out) || inputs.runs.empty() ||
+       !std::ranges::all_of(inputs.runs, is_shard_folder))) {
+    refuse_out(out);
+  }
   if (inputs.runs.empty() && inputs.corpora.empty()) {
     throw Error("there is nothing to merge: {} holds no run and no case", paths.front().string());
   }
@@ -80,10 +95,10 @@ Status run_merge(std::span<const Path> paths, const Path& out) {
   MergedRun merged = merge_runs(std::move(parts));
   gaps.insert(gaps.begin(), merged.gaps.begin(), merged.gaps.end());
   merged.summary["complete"] = gaps.empty();
+  RunFolder folder(out);
   if (!inputs.corpora.empty()) {
     merged.summary["corpus"] = merge_corpora_into(out / "corpus", inputs.corpora);
   }
-  const RunFolder folder(out);
   for (const Json& finding : merged.findings) write_finding(out, finding);
   folder.write_summary(merged.summary);
   print_summary(merged.summary, out);

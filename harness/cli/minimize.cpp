@@ -2,17 +2,17 @@
 #include <algorithm>
 
 #include "harness/case/corpus_files.hpp"
+#include "harness/case/other_release.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
-#include "harness/cli/options.hpp"
+#include "harness/cli/finding_options.hpp"
 #include "harness/cli/recorder.hpp"
 #include "harness/fuzz/fuzz.hpp"
 
 namespace atenfuzz::cli {
 namespace {
 
-struct MinimizeOptions {
-  TrialOptions trial;
+struct MinimizeOptions : FindingOptions {
   Path path;
 };
 
@@ -20,16 +20,6 @@ std::string describe_corpus(const Json& figures) {
   const std::string cases = counted(figures["cases"], "case");
   return figures.contains("blocks") ? cases + " with " + counted(figures["blocks"], "block")
                                     : cases;
-}
-
-/// A finding, or a case with a note, holds more than a corpus would keep of it.
-void refuse_to_replace_more_than_cases(const Path& folder) {
-  for_each_stored_case(folder, [](const Field& stored, const std::string& source) {
-    const Json& whole = stored.document();
-    if (whole.size() > (whole.contains("format") ? 3 : 2) || &whole != &stored.json()) {
-      throw Error("{} holds more than a case, so it is not replaced; give --out DIR", source);
-    }
-  });
 }
 
 void run_reduce(const MinimizeOptions& options) {
@@ -41,39 +31,60 @@ void run_reduce(const MinimizeOptions& options) {
   if (is_in_place && !std::filesystem::is_directory(options.path)) {
     throw Error("{}: only a folder is reduced in place; give --out DIR", options.path.string());
   }
-  // A campaign may add to the folder meanwhile, and what it adds must stay.
-  const std::vector<Path> replaced = is_in_place ? stored_files(options.path) : std::vector<Path>();
-  if (is_in_place) refuse_to_replace_more_than_cases(options.path);
   const Path& folder = is_in_place ? options.path : out;
   make_writable_folder(folder);
-
-  const Setup setup(options.trial);
-  const Reduction reduction = reduce_corpus(*setup.settings, options.path);
+  TrialOptions trial = options.trial;
+  trial.mapped_mb += kMappedForFuzzingMb;
+  const Setup setup(trial);
+  const Reduction reduction = reduce_corpus(*setup.settings, options.path, is_in_place);
   if (is_in_place && !reduction.before.contains("blocks")) {
     throw Error(
         "without block coverage a reduction may lose some, so nothing is replaced; give --out DIR");
   }
   const std::vector<Path> written = write_corpus_files(folder, reduction.lines);
   const Descriptor from_readers = is_in_place ? lock_folder(folder, Holder::Writer) : Descriptor();
-  for (const Path& file : replaced) {
-    if (std::ranges::count(written, file) == 0) std::filesystem::remove(file);
+  for (const Path& file : reduction.replaced) {
+    const auto is_file = [&](const Path& other) {
+      return other.lexically_normal() == file.lexically_normal();
+    };
+    if (std::ranges::none_of(written, is_file)) std::filesystem::remove(file);
   }
   fmt::print("Reduced {} to {}, in {}\n", describe_corpus(reduction.before),
              describe_corpus(reduction.after), folder.string());
+  if (reduction.kept_files == 0) return;
+  fmt::print("Kept {} that atenfuzz did not write; --out DIR writes a reduced copy of all\n",
+             counted(reduction.kept_files, "file"));
 }
 
-void run_minimize(MinimizeOptions options) {
+/// An id does not tell targets or releases apart, so the folder may have another finding of it.
+void add_finding_to(const Path& run, const Json& finding) {
+  const Path file = finding_file(run, finding["id"]);
+  if (std::filesystem::exists(file) &&
+      read_json(file).value("target", Json()) != finding["target"]) {
+    throw Error("--out: {} was found on another target, and is left as it is", file.string());
+  }
+  write_finding(run, finding);
+}
+
+void run_minimize(const MinimizeOptions& options) {
   if (std::filesystem::is_directory(options.path) ||
       lower_case(options.path.extension().string()) == ".jsonl") {
     return run_reduce(options);
   }
-  const Json json = read_json(options.path);
+  Json json = read_json(options.path);
   const std::string source = options.path;
   const Field document(json, source);
-  options.trial.known.clear();  // a known crash would be left as it is
-  const Setup setup(options.trial);
-  const Case test_case = read_case(case_in(document), setup.target->catalog());
-  const Batch batch{test_case.schema, {{encode(test_case), source}}};
+  if (is_finding(json)) infer_missing_settings(json, options.path);
+  TrialOptions trial = is_finding(json) ? options.for_finding(document) : options.trial;
+  trial.known.clear();  // a known crash would be left as it is
+  const Setup setup(trial);
+  if (is_finding(json)) options.check_setup(document, *setup.settings);
+  const Field stored = case_in(document);
+  const Catalog& catalog = setup.target->catalog();
+  std::optional<Case> test_case =
+      read_case_on(stored, catalog, setup.target->info().release).test_case;
+  if (!test_case) test_case = read_case(stored, catalog);  // which says what does not fit
+  const Batch batch{test_case->schema, {{encode(*test_case), source}}};
   Recorder recorder(*setup.settings, {}, 1);
   recorder.record(
       [&](const OnOverload& on_overload) { replay(*setup.settings, {&batch, 1}, on_overload); });
@@ -88,9 +99,9 @@ void run_minimize(MinimizeOptions options) {
   const auto own = std::ranges::find(findings, json.value("id", Json()),
                                      [](const Json& finding) { return finding["id"]; });
   const Json& finding = own != findings.end() ? *own : findings.front();
-  if (!options.trial.out.empty()) write_finding(options.trial.out, finding);
   fmt::print(stderr, "{}\n", printable(finding["title"].get<std::string>()));
   fmt::print("{}", pretty(finding["case"]));
+  if (!trial.out.empty()) add_finding_to(trial.out, finding);
 }
 
 }  // namespace
@@ -104,7 +115,7 @@ void add_minimize(CLI::App& app, Status& /*status*/) {
       ->type_name("PATH")
       ->required()
       ->check(CLI::ExistingPath.description(""));
-  add_trial_options(command, options->trial);
+  options->add_to(command);
   command.callback([options] { run_minimize(*options); });
 }
 

@@ -47,9 +47,19 @@ void add_target_options(CLI::App& command, TargetOptions& options) {
 void add_trial_options(CLI::App& command, TrialOptions& options) {
   add_target_options(command, options.target);
   command
-      .add_option("--against", options.against,
+      .add_option("--against", options.against.name,
                   "A second implementation to compare with, written as a target is")
       ->type_name("T");
+  command
+      .add_option_function<std::vector<Path>>(
+          "--against-load",
+          [&options](std::vector<Path> libraries) {
+            std::erase(libraries, "none");
+            options.against.libraries = std::move(libraries);
+          },
+          "What the second implementation loads, or `none`. Default: those of --load that suit it")
+      ->type_name("LIBRARY")
+      ->allow_extra_args(false);
   command.add_option("--reference", options.reference, "The reference's backend")
       ->check(CLI::IsMember({"cpu", "cuda"}))
       ->capture_default_str();
@@ -59,7 +69,8 @@ void add_trial_options(CLI::App& command, TrialOptions& options) {
       ->type_name("NAME,...")
       ->delimiter(',')
       ->allow_extra_args(false);
-  command.add_flag("--strict", options.strict, "Hold floats to the reference's error bound alone");
+  command.add_flag("--strict,!--no-strict", options.strict,
+                   "Hold floats to the reference's error bound alone");
   command.add_option("--tolerance", options.tolerance, "Wider tolerances for named operators")
       ->type_name("FILE");
   command
@@ -76,16 +87,16 @@ void add_trial_options(CLI::App& command, TrialOptions& options) {
       ->transform(whole_number(1, 1024));
   command.add_option("--threads", options.target.threads, "Threads for each call")
       ->type_name("N")
-      ->transform(whole_number(1, 1024))
+      ->transform(whole_number(1, kMostThreads))
       ->capture_default_str();
   command.add_option("--timeout", options.timeout, "For each call. Default: 2, or 60 with a GPU")
       ->type_name("SECONDS")
-      ->check(CLI::Range(0.1, 86400.0).description(""));
+      ->check(CLI::Range(kShortestTimeout, kLongestTimeout).description(""));
   command
       .add_option("--memory", options.memory_mb,
                   "What a worker may allocate. Default: 256, or 16384 with a GPU")
       ->type_name("MB")
-      ->transform(whole_number(16, 1 << 24));
+      ->transform(whole_number(kLeastMemoryMb, kMostMemoryMb));
 }
 
 }  // namespace atenfuzz::cli

@@ -1,24 +1,76 @@
 // `atenfuzz replay`: runs stored cases and findings.
 #include <map>
-#include <set>
 
+#include <csignal>
 #include "harness/case/corpus_files.hpp"
+#include "harness/case/other_release.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
-#include "harness/cli/options.hpp"
+#include "harness/cli/finding_options.hpp"
 #include "harness/cli/recorder.hpp"
+#include "harness/report/merge.hpp"
 #include "harness/report/terminal.hpp"
+#include "harness/sandbox/child.hpp"
 
 namespace atenfuzz::cli {
 namespace {
 
-struct ReplayOptions {
-  TrialOptions trial;
+struct ReplayOptions : FindingOptions {
   std::vector<Path> paths;
   std::vector<std::string> ops;
 };
 
-struct Corpus {
+/// The stored cases that are run with one target and the same settings.
+struct Group {
+  struct Document {
+    std::string text;
+    std::string source;
+  };
+
+  TrialOptions options;
+  std::vector<Document> documents;
+};
+
+/// Of all that a finding can choose.
+std::string group_key(const TrialOptions& options) {
+  return compact({options.target.target, options.target.device, options.target.threads,
+                  options.against.name, options.against.libraries.has_value(), options.reference,
+                  options.oracles, options.strict, options.tolerance_entries, options.timeout,
+                  options.memory_mb, options.environment});
+}
+
+/// Reads every file before anything is run, so that a bad one is reported at once. The largest
+/// group comes first.
+std::vector<Group> read_groups(const ReplayOptions& options) {
+  std::map<std::string, Group> by_key;
+  const std::string usual_key = group_key(options.trial);
+  for (const Path& path : options.paths) {
+    for (const Path& file : stored_files(path)) {
+      for_each_document(file, [&](std::string_view text, const std::string& source) {
+        Json json = parse_json(text, source);
+        std::optional<TrialOptions> own;
+        if (is_finding(json)) {
+          const Field finding(json, source);
+          if (!options.ops.empty() && !any_glob_names(options.ops, finding["case"]["op"].text()))
+            return;
+          infer_missing_settings(json, file);
+          own = options.for_finding(finding);
+        }
+        Group& group = by_key[own ? group_key(*own) : usual_key];
+        if (group.documents.empty()) group.options = own.value_or(options.trial);
+        group.documents.push_back({std::string(text), source});
+      });
+    }
+  }
+  std::vector<Group> groups;
+  groups.reserve(by_key.size());
+  for (auto& [key, group] : by_key) groups.push_back(std::move(group));
+  std::ranges::stable_sort(groups, std::greater(),
+                           [](const Group& group) { return group.documents.size(); });
+  return groups;
+}
+
+struct LoadedCases {
   std::vector<Batch> batches;
   /// For each overload that the release lacks, or has with other arguments: what each case says.
   std::map<std::string, std::vector<std::string>> lacking;
@@ -28,72 +80,42 @@ std::string hint_for(const std::string& op, const Catalog& catalog) {
   return catalog.find(op) == nullptr ? catalog.suggestion(op) : "";
 }
 
-/// A finding's, or null.
-Json target_named_in(const Json& document) {
-  const auto target = document.find("target");
-  return target != document.end() && target->is_object() ? target->value("name", Json()) : Json();
-}
-
-/// Writing a run moves the folder's findings away, and with them the input.
-void refuse_to_replace_input(const ReplayOptions& options) {
-  if (options.trial.out.empty()) return;
-  const Path out = std::filesystem::weakly_canonical(options.trial.out / "findings");
-  for (const Path& path : options.paths) {
-    const Path input = std::filesystem::canonical(findings_folder_or(path));
-    if (input == out || input.parent_path() == out) {
-      throw Error("--out: {} holds the findings that are replayed; choose another folder",
-                  options.trial.out.string());
-    }
-  }
-}
-
-/// Reads every case before any is run, so that a bad file is reported at once.
-Corpus load_corpus(const ReplayOptions& options, const Target& target) {
-  const Catalog& catalog = target.catalog();
+LoadedCases load_group(const Group& group, const ReplayOptions& options, const Settings& settings) {
+  const Catalog& catalog = settings.bench.catalog;
   const std::vector<const Schema*> selected =
       options.ops.empty() ? std::vector<const Schema*>() : catalog.select(options.ops);
-  Corpus corpus;
-  std::set<std::string> other_targets;
+  LoadedCases loaded;
   std::map<std::string, Batch> by_op;
-  for (const Path& path : options.paths) {
-    for_each_stored_case(path, [&](const Field& stored, const std::string& source) {
-      const Schema* schema = schema_of(stored, catalog);
-      if (!selected.empty() && std::ranges::count(selected, schema) == 0) return;
-      const Json own = target_named_in(stored.document());
-      if (own.is_string() && own != target.info().name && other_targets.insert(own).second) {
-        fmt::print(stderr, "atenfuzz: {} was found with --target {}, and is replayed on {}\n",
-                   inert(source), inert(first_line(own.get<std::string>())),
-                   inert(target.info().name));
-      }
-      if (schema == nullptr) {
-        const std::string op = inert(first_line(stored["op"].text()));
-        corpus.lacking[op].push_back(fmt::format("{}: unknown operator '{}'", source, op));
-        return;
-      }
-      if (const auto change = change_of_signature(stored, *schema, target.info().release)) {
-        corpus.lacking[schema->op].push_back(fmt::format("{}: {}", source, *change));
-        return;
-      }
-      by_op[schema->op].schema = schema;
-      by_op[schema->op].cases.push_back({encode(read_case(stored, catalog)), source});
-    });
-  }
-  for (auto& [op, batch] : by_op) corpus.batches.push_back(std::move(batch));
-  if (!corpus.batches.empty()) return corpus;
-  if (corpus.lacking.empty()) {
-    throw Error("no case was run: {} holds none", options.paths.front().string());
-  }
-  const auto& [op, errors] = *corpus.lacking.begin();
-  throw Error("{}{}", errors.front(), hint_for(op, catalog));
+  const auto load = [&](const Field& stored, const std::string& source) {
+    const Schema* schema = schema_of(stored, catalog);
+    if (!selected.empty() && std::ranges::count(selected, schema) == 0) return;
+    if (is_finding(stored.document()))
+      options.check_setup(Field(stored.document(), source), settings);
+    const auto [test_case, obstacle] = read_case_on(stored, catalog, settings.bench.target.release);
+    const std::string op = schema != nullptr ? schema->op : inert(first_line(stored["op"].text()));
+    if (!test_case) return loaded.lacking[op].push_back(fmt::format("{}: {}", source, obstacle));
+    by_op[op].schema = schema;
+    by_op[op].cases.push_back({encode(*test_case), source});
+  };
+  for (const auto& [text, source] : group.documents) visit_case_in(text, source, load);
+  for (auto& [op, batch] : by_op) loaded.batches.push_back(std::move(batch));
+  return loaded;
 }
 
-Status run_replay(const ReplayOptions& options) {
-  refuse_to_replace_input(options);
-  const Setup setup(options.trial);
+/// Gives no summary if `--ops` leaves none of its cases.
+StoredRun replay_group(Group group, const ReplayOptions& options, const Path& out) {
+  const Setup setup(group.options);
   const Catalog& catalog = setup.target->catalog();
-  const Corpus corpus = load_corpus(options, *setup.target);
-  Recorder recorder(*setup.settings, options.trial.out, corpus.batches.size());
-  for (const auto& [op, errors] : corpus.lacking) {
+  const auto [batches, lacking] = load_group(group, options, *setup.settings);
+  group.documents = {};  // so that no worker is forked with them
+  if (batches.empty() && lacking.empty()) return {};
+  if (batches.empty()) {
+    const auto& [op, errors] = *lacking.begin();
+    throw Error("{}{}", errors.front(), hint_for(op, catalog));
+  }
+
+  Recorder recorder(*setup.settings, out, batches.size());
+  for (const auto& [op, errors] : lacking) {
     fmt::print(stderr, "atenfuzz: {}, so {} unsupported by this release{}\n", inert(errors.front()),
                counted(errors.size(), "case") + (errors.size() == 1 ? " is" : " are"),
                hint_for(op, catalog));
@@ -104,11 +126,70 @@ Status run_replay(const ReplayOptions& options) {
                             {"unsupported", errors.size()}});
   }
   recorder.record(
-      [&](const OnOverload& on_overload) { replay(*setup.settings, corpus.batches, on_overload); });
-  std::multimap<std::string, const Json*> by_source;
-  for (const Json& finding : recorder.summary().findings()) {
-    by_source.emplace(finding["source"], &finding);
+      [&](const OnOverload& on_overload) { replay(*setup.settings, batches, on_overload); });
+  return {out, recorder.summary().to_json(true), recorder.summary().findings()};
+}
+
+/// LibTorch is loaded once in a process, and reads its settings then.
+StoredRun replay_group_in_child(Group group, const ReplayOptions& options) {
+  const Child child([&](const Channel& parent) {
+    std::signal(SIGINT, SIG_DFL);  // for the download that it may start
+    try {
+      const StoredRun run = replay_group(std::move(group), options, {});
+      parent.send(compact({{"summary", run.summary}, {"findings", run.findings}}));
+    } catch (const std::exception& error) {
+      parent.send(compact({{"error", error.what()}}));
+    }
+  });
+  const std::optional<std::string> message = child.channel().receive();
+  if (!message)
+    throw Error("{}: the process that replayed it died", group.documents.front().source);
+  const Json reply = Json::parse(*message);
+  if (reply.contains("error")) throw Error("{}", reply["error"].get<std::string>());
+  return {{}, reply["summary"], reply["findings"].get<std::vector<Json>>()};
+}
+
+MergedRun joint_report(std::span<const StoredRun> parts) {
+  MergedRun joint = join_runs(parts);
+  for (const StoredRun& part : parts) {
+    Json& setup = joint.summary["setups"].emplace_back();
+    for (const char* name :
+         {"target", "against", "reference", "oracles", "strict", "threads", "cases"}) {
+      if (part.summary.contains(name)) setup[name] = part.summary[name];
+    }
+    if (part.summary.contains("inconclusive"))
+      joint.summary["inconclusive"] = part.summary["inconclusive"];
   }
+  return joint;
+}
+
+/// Writes one report for all. It gives every group's findings, of which the report keeps one for
+/// each id.
+StoredRun replay_groups(std::vector<Group> groups, const ReplayOptions& options) {
+  StoredRun whole{options.trial.out};
+  std::optional<RunFolder> folder;
+  if (!whole.path.empty()) folder.emplace(whole.path);
+  std::vector<StoredRun> parts;
+  for (Group& group : groups) {
+    StoredRun part = replay_group_in_child(std::move(group), options);
+    if (!part.summary.is_null()) {
+      whole.findings.insert(whole.findings.end(), part.findings.begin(), part.findings.end());
+      parts.push_back(std::move(part));
+    }
+    if (parts.empty()) continue;
+    MergedRun joint = joint_report(parts);
+    whole.summary = std::move(joint.summary);
+    whole.summary["complete"] = &group == &groups.back();
+    if (!folder) continue;
+    for (const Json& finding : joint.findings) write_finding(whole.path, finding);
+    folder->write_summary(whole.summary);
+  }
+  return whole;
+}
+
+void print_by_source(std::span<const Json> findings) {
+  std::multimap<std::string, const Json*> by_source;
+  for (const Json& finding : findings) by_source.emplace(finding["source"], &finding);
   for (const auto& [source, finding] : by_source) {
     const char* note = finding->at("confirmed") == false ? " (unconfirmed)"
                        : finding->at("known") == true    ? " (known)"
@@ -116,7 +197,21 @@ Status run_replay(const ReplayOptions& options) {
     fmt::print("{}: {}{}\n", inert(source), inert_value(finding->at("title")), note);
   }
   if (!by_source.empty()) fmt::print("\n");
-  return recorder.conclude();
+}
+
+Status run_replay(const ReplayOptions& options) {
+  const Path& out = options.trial.out;
+  refuse_to_displace(options.paths, out);
+  std::vector<Group> groups = read_groups(options);
+  const StoredRun run = groups.size() == 1 ? replay_group(std::move(groups.front()), options, out)
+                        : groups.empty()   ? StoredRun()
+                                           : replay_groups(std::move(groups), options);
+  if (run.summary.is_null()) {
+    throw Error("no case was run: {} holds none", options.paths.front().string());
+  }
+  print_by_source(run.findings);
+  print_summary(run.summary, out);
+  return status_of_run(run.summary);
 }
 
 }  // namespace
@@ -134,7 +229,7 @@ void add_replay(CLI::App& app, Status& status) {
       ->type_name("GLOB,...")
       ->delimiter(',')
       ->allow_extra_args(false);
-  add_trial_options(command, options->trial);
+  options->add_to(command);
   command.callback([options, &status] { status = run_replay(*options); });
 }
 

@@ -6,6 +6,7 @@
 #include "harness/case/corpus_files.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/report/reproducer/reproducer.hpp"
+#include "harness/report/run_folder.hpp"
 #include "harness/report/stored_run.hpp"
 #include "harness/triage/stored_finding.hpp"
 
@@ -31,7 +32,7 @@ std::vector<Path> files_to_reproduce(const ReproOptions& options) {
 }
 
 std::string reproducer_of(const Path& file, const std::string& language) {
-  const Json finding = read_finding(file);
+  const Json finding = read_finding_to_rerun(file);
   try {
     if (language == "python") return python_reproducer(finding);
     if (needs_python(finding)) throw Error("the fault is not in LibTorch; leave out --lang cpp");
@@ -39,6 +40,20 @@ std::string reproducer_of(const Path& file, const std::string& language) {
   } catch (const Error& error) {
     throw Error("{}: {}", file.string(), error.what());
   }
+}
+
+/// It may take the place of nothing but an earlier reproducer that bears its finding's id.
+void write_reproducer(const Path& file, const std::string& program) {
+  if (std::filesystem::exists(file)) {
+    const std::string id = file.stem();
+    const std::string earlier = read_file(file);
+    if (earlier == program) return;
+    if (!is_finding_id(id) || !contains_any(earlier, {"atenfuzz"}) ||
+        !contains_any(earlier, {id})) {
+      throw Error("--to: {} exists already, and is left as it is", file.string());
+    }
+  }
+  write_atomically(file, program);
 }
 
 void reproduce(const ReproOptions& options) {
@@ -58,15 +73,12 @@ void reproduce(const ReproOptions& options) {
   }
   std::vector<std::string> failures;
   for (const Path& file : files) {
-    std::string program;
+    const Path name = file.filename().replace_extension(options.language == "cpp" ? "cpp" : "py");
     try {
-      program = reproducer_of(file, options.language);
+      write_reproducer(options.to / name, reproducer_of(file, options.language));
     } catch (const Error& error) {
       failures.emplace_back(error.what());
-      continue;
     }
-    const Path name = file.filename().replace_extension(options.language == "cpp" ? "cpp" : "py");
-    write_atomically(options.to / name, program);
   }
   fmt::print(stderr, "{} in {}\n", counted(files.size() - failures.size(), "reproducer"),
              options.to.string());

@@ -35,6 +35,7 @@ Status run_sweep(const RunOptions& options) {
                      {"max_elements", settings.max_elements},
                      {"valid_only", settings.valid_only},
                      {"shard", generation.shard()}});
+  generation.note_skipped(catalog, recorder.summary());
   recorder.record([&](const OnOverload& on_overload) { sweep(settings, overloads, on_overload); });
   return recorder.conclude();
 }

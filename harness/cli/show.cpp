@@ -4,43 +4,76 @@
 #include "harness/cli/finding_options.hpp"
 #include "harness/report/stored_run.hpp"
 #include "harness/report/text.hpp"
+#include "harness/target/libtorch/installation.hpp"
 
 namespace atenfuzz::cli {
 namespace {
 
-/// A finding can be read on any machine, so whatever prevents running it is only mentioned.
-std::string describe_needs(const Json& finding, FindingOptions& options) {
+struct ShowOptions : OneFindingOptions {
+  bool runs_nothing = false;
+};
+
+/// Takes the finding's release if it is at hand, and throws where one would have to be downloaded.
+void choose_releases(const Json& finding, const ShowOptions& given, TrialOptions& options) {
+  const std::string& against = options.against.name;
+  if (const std::size_t at = against.find('@'); at != std::string::npos &&
+                                                !given.is_given("--against") &&
+                                                !is_fetched(against.substr(at + 1))) {
+    throw Error("PyTorch {} is not at hand; give --against, with @VERSION to fetch it or @PATH",
+                against.substr(at + 1));
+  }
+  if (given.is_given("--torch") || contains_any(options.target.target, {"@", "exec:"})) return;
+  const std::string release = finding["target"]["release"];
+  if (is_fetched(release)) {
+    options.target.torch = release;
+  } else if (!python_has_torch()) {
+    throw Error("PyTorch {0} is not at hand; give --torch {0} to fetch it, or --torch PATH",
+                release);
+  }
+}
+
+std::string describe_needs(const Json& finding, const ShowOptions& given) {
+  const Field stored(finding, given.name);
+  TrialOptions options = given.for_finding(stored);
+  choose_releases(finding, given, options);
+  const Setup setup(options);
+  given.check_setup(stored, *setup.settings);
+  const std::string release = to_string(setup.target->info().release);
+  const std::optional<std::string> needs = find_needs(finding, *setup.settings);
+  if (!needs) return fmt::format("not known, since the fault does not show here on {}", release);
+  return finding["target"]["release"] == release ? *needs
+                                                 : fmt::format("on {}, {}", release, *needs);
+}
+
+/// A finding can be read on any machine, so it is shown whatever prevents running it.
+void run_show(const ShowOptions& options) {
+  const Json finding = find_finding(options.name, options.trial.out);
+  const auto show_unrun = [&](const Error& why) {
+    fmt::print("{}",
+               explain_finding(
+                   finding, fmt::format("not known, since the case was not run: {}", why.what())));
+  };
   try {
-    options.take_target_from(finding);
-    options.take_releases_from(finding);
-    const Setup setup(options.trial);
-    const std::string release = to_string(setup.target->info().release);
-    const std::optional<std::string> needs = find_needs(finding, *setup.settings);
-    if (!needs) return fmt::format("not known, since the fault does not show here on {}", release);
-    return finding["target"]["release"] == release ? *needs
-                                                   : fmt::format("on {}, {}", release, *needs);
+    fmt::print("{}", explain_finding(finding,
+                                     options.runs_nothing ? "" : describe_needs(finding, options)));
+  } catch (const NotRepeated& error) {
+    show_unrun(error);
+    throw Error("{}; --no-vary only reads the finding", error.what());
   } catch (const Error& error) {
-    return fmt::format("not known, since the case was not run: {}", error.what());
+    show_unrun(error);
   }
 }
 
 }  // namespace
 
 void add_show(CLI::App& app, Status& /*status*/) {
-  struct ShowOptions : FindingOptions {
-    bool runs_nothing = false;
-  };
   const auto options = std::make_shared<ShowOptions>();
   CLI::App& command =
       *app.add_subcommand("show", "Explain a finding, and vary its case to see what it needs");
   options->add_to(command, "Its file, or the start of its id");
   command.get_option("--torch")->description("Default: the finding's release, if it is at hand");
   command.add_flag("--no-vary", options->runs_nothing, "Only read the finding, and run nothing");
-  command.callback([options] {
-    const Json finding = find_finding(options->name, options->trial.out);
-    const std::string needs = options->runs_nothing ? "" : describe_needs(finding, *options);
-    fmt::print("{}", explain_finding(finding, needs));
-  });
+  command.callback([options] { run_show(*options); });
 }
 
 }  // namespace atenfuzz::cli

@@ -15,7 +15,7 @@ void fuzz(const Settings& /*settings*/, const FuzzPlan& /*plan*/,
   require_fuzzing();
 }
 
-Reduction reduce_corpus(const Settings& /*settings*/, const Path& /*path*/) {
+Reduction reduce_corpus(const Settings& /*settings*/, const Path& /*path*/, bool /*is_in_place*/) {
   require_fuzzing();
   return {};
 }

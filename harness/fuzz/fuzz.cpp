@@ -4,6 +4,7 @@
 #include <map>
 
 #include "harness/case/corpus_files.hpp"
+#include "harness/case/other_release.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/fuzz/chronicle.hpp"
 #include "harness/fuzz/scout.hpp"

@@ -14,6 +14,9 @@ namespace atenfuzz {
 /// Throws in such a build.
 void require_fuzzing();
 
+/// What fuzzing maps beyond a sweep: a second worker's buffers, the corpus and a copy of the code.
+inline constexpr std::int64_t kMappedForFuzzingMb = 4096;
+
 struct FuzzPlan {
   Seconds time{};
   Guidance guidance = Guidance::Blocks;
@@ -32,10 +35,15 @@ struct Reduction {
   std::vector<std::string> lines;  // a case on each
   Json before;                     // `cases`, and `blocks` if they can be counted
   Json after;
+  std::vector<Path> replaced;  // the files whose place the lines take
+  std::size_t kept_files = 0;
 };
 
 /// Fewer and simpler cases that reach the same blocks and show the same faults as those stored at
 /// `path`. A case that this release cannot run is kept as it is.
-Reduction reduce_corpus(const Settings& settings, const Path& path);
+///
+/// In place, only the corpus files that atenfuzz wrote are replaced. The cases of the others, and
+/// those with notes, all stay.
+Reduction reduce_corpus(const Settings& settings, const Path& path, bool is_in_place);
 
 }  // namespace atenfuzz

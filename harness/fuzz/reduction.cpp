@@ -4,6 +4,7 @@
 #include <set>
 
 #include "harness/case/corpus_files.hpp"
+#include "harness/case/other_release.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/case/write_json.hpp"
@@ -33,29 +34,54 @@ Case without_values(Case test_case) {
   return test_case;
 }
 
-/// The cases that the release cannot run go to `foreign`, as they are.
-std::vector<Candidate> read_candidates(const Path& path, const Bench& bench,
-                                       std::vector<std::string>& foreign) {
-  const Descriptor from_reduction = lock_folder(path, Holder::Reader);
+/// A finding, or a case with a note, holds more than a corpus would keep of it.
+bool holds_more_than_case(const Field& stored) {
+  const Json& whole = stored.document();
+  return &whole != &stored.json() || whole.size() > (whole.contains("format") ? 3 : 2);
+}
+
+struct StoredCorpus {
   std::vector<Candidate> candidates;
-  for_each_stored_case(path, [&](const Field& stored, const std::string&) {
-    if (fits_release(stored, bench.catalog, bench.target.release)) {
-      candidates.emplace_back(read_case(stored, bench.catalog));
-    } else {
-      foreign.push_back(compact(stored.json()));
-    }
-  });
-  return candidates;
+  std::vector<Candidate> fixed;  // these stay, whatever they reach
+  std::size_t cases = 0;
+  std::size_t in_kept_files = 0;
+};
+
+/// The lines that are to be written again as they are go to `reduction`.
+StoredCorpus read_corpus(const Path& path, const Bench& bench, bool is_in_place,
+                         Reduction& reduction) {
+  const Descriptor from_reduction = lock_folder(path, Holder::Reader);
+  StoredCorpus corpus;
+  for (const Path& file : stored_files(path)) {
+    const bool stays = is_in_place && !is_corpus_file(file);
+    if (is_in_place && !stays) reduction.replaced.push_back(file);
+    reduction.kept_files += stays ? 1 : 0;
+    const auto add = [&](const Field& stored, const std::string&) {
+      ++corpus.cases;
+      corpus.in_kept_files += stays ? 1 : 0;
+      const bool fits = fits_release(stored, bench.catalog, bench.target.release);
+      const bool is_fixed = stays || !fits || (is_in_place && holds_more_than_case(stored));
+      if (is_fixed && !stays) reduction.lines.push_back(compact(stored.document()));
+      if (fits)
+        (is_fixed ? corpus.fixed : corpus.candidates)
+            .emplace_back(read_case(stored, bench.catalog));
+    };
+    for_each_document(file, [&](std::string_view text, const std::string& source) {
+      visit_case_in(text, source, add);
+    });
+  }
+  return corpus;
 }
 
 class Sieve {
  public:
-  explicit Sieve(const Settings& settings)
-      : feedback_(settings.target, Guidance::Blocks),
+  Sieve(const Settings& settings, std::vector<Candidate> fixed)
+      : fixed_(std::move(fixed)),
+        feedback_(settings.target, Guidance::Blocks),
         tracer_(settings, feedback_, scratch_.path()) {}
 
-  /// Keeps, in order, the candidates that reach a new block or show a new fault. If `among` is
-  /// given, the blocks and faults that it lacks count for nothing.
+  /// Keeps, in order, the candidates that reach a block or show a fault that no fixed or earlier
+  /// one has. If `among` is given, the blocks and faults that it lacks count for nothing.
   std::set<std::uint64_t> pass(std::vector<Candidate>& candidates,
                                const std::set<std::uint64_t>* among) {
     tracer_.forget();
@@ -63,7 +89,7 @@ class Sieve {
     const auto is_wanted = [&](std::uint64_t feature) {
       return (among == nullptr || among->contains(feature)) && seen.insert(feature).second;
     };
-    std::erase_if(candidates, [&](const Candidate& candidate) {
+    const auto adds_nothing = [&](const Candidate& candidate) {
       const Tracer::Trace trace = tracer_.run(*candidate.schema, candidate.bytes);
       if (!trace.is_whole) throw Error("a killed worker took blocks along, so nothing is written");
       auto wanted = std::ranges::count_if(trace.news, is_wanted);
@@ -71,7 +97,9 @@ class Sieve {
         wanted += is_wanted(Sightings::key_of(fault)) ? 1 : 0;
       }
       return wanted == 0;
-    });
+    };
+    std::ranges::for_each(fixed_, adds_nothing);
+    std::erase_if(candidates, adds_nothing);
     return seen;
   }
 
@@ -82,6 +110,7 @@ class Sieve {
   }
 
  private:
+  std::vector<Candidate> fixed_;
   TemporaryFolder scratch_;
   Feedback feedback_;
   Tracer tracer_;
@@ -89,14 +118,14 @@ class Sieve {
 
 }  // namespace
 
-Reduction reduce_corpus(const Settings& settings, const Path& path) {
+Reduction reduce_corpus(const Settings& settings, const Path& path, bool is_in_place) {
   const Catalog& catalog = settings.bench.catalog;
   Reduction reduction;
-  std::vector<Candidate> candidates = read_candidates(path, settings.bench, reduction.lines);
-  if (candidates.empty()) {
+  StoredCorpus corpus = read_corpus(path, settings.bench, is_in_place, reduction);
+  std::vector<Candidate>& candidates = corpus.candidates;
+  if (candidates.empty() && corpus.fixed.empty()) {
     throw Error("no case was run: {} holds none that this release supports", path.string());
   }
-  const std::size_t stored_count = candidates.size() + reduction.lines.size();
   const auto shortest_first = [&] {
     std::ranges::sort(candidates, {}, [](const Candidate& c) {
       return std::pair(c.line.size(), std::string_view(c.line));
@@ -106,24 +135,26 @@ Reduction reduce_corpus(const Settings& settings, const Path& path) {
   };
 
   settings.target.warm_up();
-  Sieve sieve(settings);
+  Sieve sieve(settings, std::move(corpus.fixed));
   shortest_first();
   const std::set<std::uint64_t> features = sieve.pass(candidates, nullptr);
-  reduction.before = sieve.figures(stored_count);
+  reduction.before = sieve.figures(corpus.cases);
 
   for (std::size_t i = 0, count = candidates.size(); i < count; ++i) {
     Candidate plainer(without_values(decode(candidates[i].bytes, catalog)));
     if (plainer.line.size() < candidates[i].line.size()) candidates.push_back(std::move(plainer));
   }
-  shortest_first();
-  sieve.pass(candidates, &features);
-  // The long cases that had to stay make many a short one needless.
-  std::ranges::reverse(candidates);
-  sieve.pass(candidates, &features);
+  if (!candidates.empty()) {
+    shortest_first();
+    sieve.pass(candidates, &features);
+    // The long cases that had to stay make many a short one needless.
+    std::ranges::reverse(candidates);
+    sieve.pass(candidates, &features);
+  }
 
   for (Candidate& candidate : candidates) reduction.lines.push_back(std::move(candidate.line));
   std::ranges::sort(reduction.lines);
-  reduction.after = sieve.figures(reduction.lines.size());
+  reduction.after = sieve.figures(reduction.lines.size() + corpus.in_kept_files);
   return reduction;
 }
 

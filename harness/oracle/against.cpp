@@ -160,7 +160,7 @@ void check_against(Trial& trial) {
   // What mirrors eager runs below autograd, and knows nothing of its rules.
   if ((bench.target.mirrors_eager || bench.second->mirrors_eager) &&
       writes_under_autograd(trial.test_case)) {
-    return;
+    return trial.skip();
   }
 
   const std::string rule =
@@ -173,9 +173,9 @@ void check_against(Trial& trial) {
   const Outcome& second = twin.outcome;
   if (!is_answer(second)) {
     if (second.failure->kind == Failure::Kind::Assert) report_assert_of_second(trial, second);
-    return;
+    return trial.skip();
   }
-  if (is_eagers_own_trouble(trial, second)) return;
+  if (is_eagers_own_trouble(trial, second)) return trial.skip();
   trial.verdict.compared = trial.verdict.paired = true;
   if (trial.outcome().failure && second.failure) return check_rejection(trial, twin);
   if (!may_differ(trial, twin)) return;

@@ -49,6 +49,16 @@ bool is_documented_gap(const Failure& failure) {
   return contains_any(failure.message, {"Function Scatter"});
 }
 
+/// An operator with no autograd kernel gets a stand-in, which warns and passes no gradient back.
+bool lacks_derivative(const Outcome& outcome) {
+  return std::ranges::any_of(outcome.warnings,
+                             [](const std::string& warning) {
+                               return contains_any(warning,
+                                                   {"an autograd kernel was not registered"});
+                             }) &&
+         std::ranges::any_of(outcome.backward->gradients, &Value::is<None>);
+}
+
 /// Asks for the gradients of the first `count` floating tensors.
 Case requiring_gradients(Case test_case, std::size_t count) {
   for_each_tensor(test_case.args, [&](Tensor& tensor) {
@@ -60,6 +70,7 @@ Case requiring_gradients(Case test_case, std::size_t count) {
 
 /// `.sum().backward()` fails on a result that is cut off from the graph.
 void check_connected(Trial& trial, const Case& test_case, const Outcome& outcome) {
+  trial.skip(Skipped::Values);
   if (edge_class(test_case) != EdgeClass::Empty) return;
   Case filled = test_case;
   for_each_tensor(filled.args, [](Tensor& tensor) {
@@ -83,9 +94,10 @@ void check_connected(Trial& trial, const Case& test_case, const Outcome& outcome
 }
 
 void check_gradient(Trial& trial, const Case& test_case, const Outcome& outcome) {
-  if (test_case.schema->is_random) return;
+  if (test_case.schema->is_random) return trial.skip(Skipped::Values);
   const auto wrong = find_wrong_gradient(trial, test_case, outcome);
-  if (!wrong || !gradient_is_derivative(test_case)) return;
+  if (!wrong) return;
+  if (!gradient_is_derivative(test_case)) return trial.skip(Skipped::Values);
   if (const auto exemption = why_values_may_differ(test_case, DType::Float64)) {
     return trial.exempt(*exemption);
   }
@@ -110,7 +122,7 @@ void check_backward(Trial& trial) {
   const auto inputs = tensors_in(trial.test_case.args);
   if (trial.outcome().damage || std::ranges::none_of(inputs, is_float) ||
       std::ranges::none_of(tensors_in(trial.outcome().outputs), is_float)) {
-    return;
+    return trial.skip();
   }
   const bool is_chosen = std::ranges::any_of(inputs, &Tensor::requires_grad);
   Case test_case =
@@ -124,14 +136,14 @@ void check_backward(Trial& trial) {
       outcome = trial.run(test_case, {.backward = true});
     }
   }
-  if (!outcome.backward) return;
+  if (!outcome.backward || lacks_derivative(outcome)) return trial.skip();
   const auto& failure = outcome.backward->failure;
   if (!failure) {
     return (outcome.backward->gradients.empty() ? check_connected : check_gradient)(
         trial, test_case, outcome);
   }
   if (!failure->is_accident() || is_documented_gap(*failure) || has_large_argument(test_case)) {
-    return;
+    return trial.skip();
   }
   trial.report(
       {.symptom = "backward-fails",

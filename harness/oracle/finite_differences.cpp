@@ -130,14 +130,17 @@ bool can_be_measured(const Case& test_case, const Outcome& outcome) {
 std::optional<WrongGradient> search(Trial& trial, const Case& test_case, const Outcome& outcome) {
   constexpr double kTolerance = 2e-2;
   constexpr std::size_t kMostElements = 128;
-  if (!can_be_measured(test_case, outcome)) return std::nullopt;
+  const auto cannot_tell = [&] {
+    trial.skip(Skipped::Values);
+    return std::nullopt;
+  };
+  if (!can_be_measured(test_case, outcome)) return cannot_tell();
   const Surface surface(trial, test_case, outcome);
   const std::vector<Move> all = every_element(test_case);
   // Two calls clear nearly every case.
   const double overall = surface.central_slope(all, kStep);
-  if (!std::isfinite(overall) || is_close(surface.computed_slope(all), overall, kTolerance / 100)) {
-    return std::nullopt;
-  }
+  if (!std::isfinite(overall)) return cannot_tell();
+  if (is_close(surface.computed_slope(all), overall, kTolerance / 100)) return std::nullopt;
   for (const Move& move : std::span(all).first(std::min(all.size(), kMostElements))) {
     const std::array alone = {Move{move.input, move.element, 1}};
     const double computed = surface.computed_slope(alone);
@@ -149,7 +152,7 @@ std::optional<WrongGradient> search(Trial& trial, const Case& test_case, const O
       return WrongGradient{move.input, move.element, computed, *measured};
     }
   }
-  return std::nullopt;
+  return cannot_tell();
 }
 
 }  // namespace
@@ -160,7 +163,9 @@ std::optional<WrongGradient> find_wrong_gradient(Trial& trial, const Case& test_
   if (!wrong) return std::nullopt;
   // At a tie a function may look smooth along each axis and not be. Then the fault is gone nearby.
   const Case nearby = moved(test_case, every_element(test_case), 1e-2);
-  return search(trial, nearby, trial.run(nearby, {.backward = true})) ? wrong : std::nullopt;
+  if (search(trial, nearby, trial.run(nearby, {.backward = true}))) return wrong;
+  trial.skip(Skipped::Values);
+  return std::nullopt;
 }
 
 }  // namespace atenfuzz

@@ -136,6 +136,12 @@ std::size_t workspace_outputs(const Schema& schema) {
   return is_any_of(schema, "log_sigmoid_forward _ctc_loss mkldnn_rnn_layer") ? 1 : 0;
 }
 
+bool holds_saved_factors(const Schema& schema, std::size_t output) {
+  return schema.is_aten() &&
+         is_one_of(schema.name, {"_linalg_det", "_linalg_slogdet", "_linalg_solve_ex"}) &&
+         output < schema.returns.size() && is_one_of(schema.returns[output].name, {"LU", "pivots"});
+}
+
 std::optional<Exemption> why_values_may_differ(const Case& test_case, DType output) {
   const Schema& schema = *test_case.schema;
   if (leaves_contents_unspecified(schema)) return Exemption::UnwrittenContents;

@@ -22,6 +22,10 @@ bool leaves_contents_unspecified(const Schema& schema);
 /// How many of the last outputs are scratch space that only the backward operator reads.
 std::size_t workspace_outputs(const Schema& schema);
 
+/// Whether an output is part of the LU factors that a solver saves for its backward. They are
+/// those of the matrix or of its transpose, whichever needs no copy.
+bool holds_saved_factors(const Schema& schema, std::size_t output);
+
 /// Why two right implementations may give an output of this dtype different values.
 std::optional<reference::Exemption> why_values_may_differ(const Case& test_case, DType output);
 

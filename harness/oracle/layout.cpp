@@ -63,7 +63,7 @@ void check_layout(Trial& trial) {
   Case& plain = twin.calls.emplace_back(trial.test_case);
   for_each_tensor(plain.args, [](Tensor& tensor) { tensor = with_plain_layout(tensor); });
   twin.outcome = trial.run(plain);
-  if (asks_for_a_layout(twin.outcome)) return;
+  if (asks_for_a_layout(twin.outcome)) return trial.skip();
   compare_with_twin(trial, twin);
   check_updates(trial, twin);
 }

@@ -67,6 +67,9 @@ Examiner::Examiner(const Schema& schema, const Bench& bench, std::span<const Ora
 Verdict Examiner::examine(const Case& test_case, const Caller& caller,
                           std::string_view only) const {
   Trial trial(test_case, bench_, caller, reference_);
+  if (!only.empty() && only != kSandbox && std::ranges::count(oracles_, only, &Bound::first) == 0) {
+    trial.skip();
+  }
   for (const auto& [name, oracle] : oracles_) {
     if (!only.empty() && only != name) continue;
     trial.hand_to(name);

@@ -43,9 +43,11 @@ class Examiner {
   Verdict examine(const Case& test_case, const Caller& caller, std::string_view only = {}) const;
 
  private:
+  using Bound = std::pair<std::string_view, Oracle>;
+
   const Bench& bench_;
   reference::Overload reference_;
-  std::vector<std::pair<std::string_view, Oracle>> oracles_;
+  std::vector<Bound> oracles_;
 };
 
 }  // namespace atenfuzz

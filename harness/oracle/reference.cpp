@@ -164,6 +164,7 @@ void check_against_reference(Trial& trial) {
   if (const auto* unspecified = std::get_if<reference::Unspecified>(answer)) {
     trial.exempt(unspecified->exemption);
   }
+  if (!trial.verdict.compared) trial.skip();
 }
 
 }  // namespace

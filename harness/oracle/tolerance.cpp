@@ -53,7 +53,10 @@ Tolerances::Tolerances(const Path& file) {
   const Field document(json, source);
   document.check_format();
   document.allow_only({"format", "entries"});
-  const Field entries = document["entries"];
+  *this = Tolerances(document["entries"]);
+}
+
+Tolerances::Tolerances(const Field& entries) {
   for (std::size_t i = 0; i < entries.length(); ++i) {
     const Field entry = entries.item(i);
     entry.allow_only({"ops", "dtype", "rtol", "atol", "reason"});

@@ -29,6 +29,8 @@ class Tolerances {
  public:
   Tolerances() = default;
   explicit Tolerances(const Path& file);
+  /// The `entries` of such a file.
+  explicit Tolerances(const Field& entries);
 
   /// `base`, widened by every rule that applies.
   Closeness widen(Closeness base, const Schema& schema, DType dtype) const;

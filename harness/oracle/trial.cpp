@@ -54,6 +54,12 @@ void Trial::report_failure(const Case& called, const Failure& failure) {
           .test_case = called});
 }
 
+void Trial::exempt(Exemption exemption) {
+  verdict.exemptions |= std::uint64_t{1} << static_cast<int>(exemption);
+  if (exemption == Exemption::AuxiliaryOutput || exemption == Exemption::RunningStatistics) return;
+  skip(exemption == Exemption::OverlappingWrite ? Skipped::Everything : Skipped::Values);
+}
+
 const reference::Answer* Trial::answer() {
   if (!reference_) return nullptr;
   if (!reference_call_) reference_call_.emplace(reference_, test_case, bench.target.release);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include <algorithm>
 #include "harness/oracle/fault.hpp"
 #include "harness/oracle/reference_call.hpp"
 #include "harness/oracle/tolerance.hpp"
@@ -35,10 +36,14 @@ using Caller = std::function<Outcome(const Case&, const CallOptions&, std::strin
 /// The oracle named in a fault that needs none: a crash, an assert or a hang of the call itself.
 inline constexpr std::string_view kSandbox = "sandbox";
 
+/// How much of a case the oracles left unjudged.
+enum class Skipped : std::uint8_t { Nothing, Values, Everything };
+
 struct Verdict {
   Outcome outcome;
   bool compared = false;  // by the reference, or with a second implementation
   bool paired = false;    // the second implementation answered it too
+  Skipped skipped = Skipped::Nothing;
   std::vector<Fault> faults;
   std::uint64_t exemptions = 0;  // a bit for each one that was used
 };
@@ -68,8 +73,12 @@ class Trial {
 
   /// The fault is of this trial's case, unless it has its own.
   void report(Fault fault);
-  void exempt(Exemption exemption) {
-    verdict.exemptions |= std::uint64_t{1} << static_cast<int>(exemption);
+  /// Counts an exemption. Most leave some values unjudged.
+  void exempt(Exemption exemption);
+
+  /// Says that the oracle could not judge this much, so that its silence is not taken for a pass.
+  void skip(Skipped part = Skipped::Everything) {
+    verdict.skipped = std::max(verdict.skipped, part);
   }
 
  private:

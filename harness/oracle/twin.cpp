@@ -106,6 +106,7 @@ std::optional<Difference> compare_values(Trial& trial, std::size_t index, const 
     if (!exemption && !noise) noise = rounding_noise(trial, index, own);
     if (exemption) trial.exempt(*exemption);
     if (exemption) return std::nullopt;
+    if (std::isinf(*noise)) trial.skip(Skipped::Values);
     if (apart <= *noise) continue;
     return Difference{"value", fmt::format("element {} of output {} is {}, but {}", i, index,
                                            compact(to_json(dtype, own.at(i))),
@@ -132,7 +133,11 @@ std::optional<Difference> compare_outputs(Trial& trial, const List& own, const L
                         fmt::format("output {} has shape {}, but {}", i, a->shape, b->shape)};
     }
     if (!trial.bench.compares_values()) continue;
-    if (auto difference = compare_values(trial, i, *a, *b)) return difference;
+    if (*a != *b && holds_saved_factors(trial.schema(), i)) {
+      trial.exempt(Exemption::AuxiliaryOutput);
+    } else if (auto difference = compare_values(trial, i, *a, *b)) {
+      return difference;
+    }
   }
   return std::nullopt;
 }
@@ -147,8 +152,11 @@ std::optional<Difference> compare(Trial& trial, const Twin& other) {
   if (!exemption && !other.is_other_implementation) {
     exemption = exemption_from_reference(trial, SIZE_MAX, 0);
   }
-  if (exemption) trial.exempt(*exemption);
-  if (exemption) return std::nullopt;
+  if (exemption) {
+    trial.exempt(*exemption);
+    trial.skip();
+    return std::nullopt;
+  }
   if (own.accepted()) {
     return Difference{"accepts-invalid", fmt::format("the call returns, but is rejected ({})",
                                                      first_line(twin.failure->message))};
@@ -159,16 +167,19 @@ std::optional<Difference> compare(Trial& trial, const Twin& other) {
 
 }  // namespace
 
-bool may_differ(const Trial& trial, const Twin& twin) {
+bool may_differ(Trial& trial, const Twin& twin) {
   const Outcome& a = trial.outcome();
   const Outcome& b = twin.outcome;
-  if (a.damage || b.damage || has_short_list(trial.test_case)) return false;
-  if (a.accepted() && b.accepted()) return a.outputs != b.outputs;
   // An assert is reported as such, and what is unsupported is never a fault.
-  const auto is_rejection = [](const Outcome& outcome) {
-    return outcome.failure->kind == Failure::Kind::Rejection;
+  const auto is_comparable = [](const Outcome& outcome) {
+    return !outcome.damage &&
+           (outcome.accepted() || outcome.failure->kind == Failure::Kind::Rejection);
   };
-  return a.accepted() ? is_rejection(b) : b.accepted() && is_rejection(a);
+  if (!is_comparable(a) || !is_comparable(b) || has_short_list(trial.test_case)) {
+    trial.skip();
+    return false;
+  }
+  return a.accepted() != b.accepted() || (a.accepted() && a.outputs != b.outputs);
 }
 
 std::optional<Fault> difference_from_twin(Trial& trial, const Twin& twin) {

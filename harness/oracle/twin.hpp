@@ -17,7 +17,7 @@ struct Twin {
 };
 
 /// Whether the outcomes are not plainly the same, nor one of them beside the point.
-bool may_differ(const Trial& trial, const Twin& twin);
+bool may_differ(Trial& trial, const Twin& twin);
 
 /// The first difference that no exemption or rounding explains.
 std::optional<Fault> difference_from_twin(Trial& trial, const Twin& twin);

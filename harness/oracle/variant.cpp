@@ -65,7 +65,7 @@ void check_resize_warning(Trial& trial, const Outcome& functional) {
 
 void check_written_form(Trial& trial, const Schema& functional) {
   if (has_overlapping_write(trial.test_case)) return trial.exempt(Exemption::OverlappingWrite);
-  if (writes_under_autograd(trial.test_case)) return;
+  if (writes_under_autograd(trial.test_case)) return trial.skip();
   const bool is_out = trial.schema().has_out();
   Twin twin{.rule = is_out ? "the out= form agrees with the functional one"
                            : "the in-place form agrees with the functional one",
@@ -73,10 +73,10 @@ void check_written_form(Trial& trial, const Schema& functional) {
   twin.outcome = trial.run(twin.calls.emplace_back(as_functional(trial.test_case, functional)));
   if (twin.outcome.accepted()) {
     const Fit fit = fit_of(trial.test_case, twin.outcome.outputs);
-    if (fit == Fit::Badly) return;
+    if (fit == Fit::Badly) return trial.skip();
     if (fit == Fit::Exactly && is_out) check_resize_warning(trial, twin.outcome);
   } else if (!has_one_dtype(trial.test_case)) {
-    return;
+    return trial.skip();
   }
   compare_with_twin(trial, twin);
 }
@@ -103,10 +103,10 @@ void check_foreach(Trial& trial, std::span<const Schema* const> singles) {
        i < trial.test_case.args.front().as<List>().size() && twin.outcome.accepted(); ++i) {
     const auto args = arguments_at(trial.test_case, i);
     auto call = args ? call_of_any(singles, *args) : std::nullopt;
-    if (!call) return;
+    if (!call) return trial.skip();
     Outcome single = trial.run(twin.calls.emplace_back(std::move(*call)));
     // The two forms need not take the same dtypes.
-    if (single.failure && contains_any(single.failure->message, {"type"})) return;
+    if (single.failure && contains_any(single.failure->message, {"type"})) return trial.skip();
     twin.outcome.failure = std::move(single.failure);
     std::ranges::move(single.outputs, std::back_inserter(twin.outcome.outputs));
   }

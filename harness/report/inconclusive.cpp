@@ -1,6 +1,7 @@
 #include "harness/report/inconclusive.hpp"
 
 #include <algorithm>
+#include "harness/report/untested.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -32,6 +33,17 @@ struct Yield {
   }
 };
 
+std::optional<std::string> why_nothing_was_tested(const Json& summary) {
+  const Untested untested = untested_overloads(summary);
+  for (const auto& op : summary["ops"].items()) {
+    if (!untested.contains(op.key())) return std::nullopt;
+  }
+  if (untested.empty()) return std::nullopt;
+  const auto& [op, why] = *untested.begin();
+  return fmt::format("nothing was tested, of {}; {}: {}", counted(untested.size(), "overload"), op,
+                     why);
+}
+
 }  // namespace
 
 std::optional<std::string> why_inconclusive(const Json& summary) {
@@ -52,12 +64,18 @@ std::optional<std::string> why_inconclusive(const Json& summary) {
   const auto asks = [&](const char* oracle) {
     return std::ranges::count(summary.value("oracles", Json::array()), oracle) > 0;
   };
-  const bool found_nothing = summary["causes"].empty();
+  // A new finding fails the job anyway. A known one says nothing of the other cases.
+  const bool found_nothing = summary["new"] == 0;
   // The few overloads that a peer has may all be in other shards.
   const bool is_shard = summary.value(Json::json_pointer("/shard/count"), 1) > 1;
-  if (!is_shard && all.cases >= kSomeCases) {
-    if (expected.overloads == 0) return all.explain("the target supports", 0);
-    if (found_nothing && asks("against") && summary.value("paired", Json()) == 0) {
+  if (!is_shard && all.cases > 0) {
+    if (all.supported == 0 && (found_nothing || all.cases >= kSomeCases)) {
+      return all.explain("the target supports", 0);
+    }
+    // A few stored cases may all end in known faults, before the two can be compared.
+    const bool should_pair = all.cases >= kSomeCases || summary["causes"].empty() ||
+                             summary["accepted"] > summary["deaths"];
+    if (found_nothing && should_pair && asks("against") && summary.value("paired", Json()) == 0) {
       return all.explain("both implementations answered", 0);
     }
   }
@@ -77,7 +95,7 @@ std::optional<std::string> why_inconclusive(const Json& summary) {
   if (found_nothing && asks("reference") && with_reference.is_next_to_none(judged, kSomeCases)) {
     return with_reference.explain("the reference could judge", with_reference.compared);
   }
-  return std::nullopt;
+  return found_nothing && !is_shard ? why_nothing_was_tested(summary) : std::nullopt;
 }
 
 }  // namespace atenfuzz

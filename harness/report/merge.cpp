@@ -10,6 +10,7 @@
 #include "harness/report/run_folder.hpp"
 #include "harness/report/summary.hpp"
 #include "harness/report/terminal.hpp"
+#include "harness/triage/finding.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -21,7 +22,7 @@ constexpr const char* kSharedSettings[] = {
     "/against/device", "/against/build",      "/reference",      "/oracles",
     "/strict",         "/tolerances",         "/known",          "/timeout",
     "/memory_mb",      "/cases_per_overload", "/max_elements",   "/valid_only",
-    "/shard/count",    "/shard/ops"};
+    "/shard/count",    "/shard/ops",          "/threads",        "/against/libraries"};
 
 Json setting_of(const StoredRun& part, const char* place) {
   return part.summary.value(Json::json_pointer(place), Json());
@@ -103,8 +104,8 @@ std::vector<std::string> gaps_in(std::span<const StoredRun> parts) {
 /// Of the findings of one id the best is kept, with the hits of all.
 std::vector<Json> join_findings(std::span<const StoredRun> parts) {
   const auto merit = [](const Json& finding) {
-    return std::tuple(finding["confirmed"] == true, finding.value("minimized", true),
-                      -std::ssize(compact(finding["case"])));
+    return std::tuple(is_new(finding), finding["confirmed"] == true,
+                      finding.value("minimized", true), -std::ssize(compact(finding["case"])));
   };
   std::map<std::string, Json> by_id;
   for (const StoredRun& part : parts) {
@@ -132,7 +133,7 @@ Json settings_of_whole(std::span<const StoredRun> parts) {
   Json settings = std::ranges::max_element(parts, {}, [](const StoredRun& part) {
                     return part.summary.value("blocks", std::uint64_t{0});
                   })->summary;
-  for (const char* name : {"inconclusive", "unseen"}) settings.erase(name);
+  for (const char* name : {"inconclusive", "unseen", "untested"}) settings.erase(name);
   if (settings.contains("shard")) settings["shard"].update({{"index", 0}, {"count", 1}});
   return settings;
 }
@@ -158,12 +159,17 @@ MergedRun merge_runs(std::vector<StoredRun> parts) {
                       part.summary["calls"], part.path);
   });
   require_one_run(parts);
+  return join_runs(parts);
+}
+
+MergedRun join_runs(std::span<const StoredRun> parts) {
   MergedRun merged{.findings = join_findings(parts), .gaps = gaps_in(parts)};
   Summary summary(settings_of_whole(parts));
   double seconds = 0;
   for (const StoredRun& part : parts) {
     summary.add_counts(part.summary);
     for (const auto& [op, counts] : part.summary["ops"].items()) summary.add_overload(op, counts);
+    for (const auto& [op, why] : untested_overloads(part.summary)) summary.leave_out(op, why);
     seconds += part.summary["cpu_seconds"].get<double>();
   }
   for (const Json& finding : merged.findings) summary.add_finding(finding);

@@ -19,4 +19,8 @@ struct MergedRun {
 /// The order of the parts does not matter. Throws if one is repeated, or belongs to another run.
 MergedRun merge_runs(std::vector<StoredRun> parts);
 
+/// Adds up parts of any settings. The whole has those of the first, or of the campaign that
+/// reached most.
+MergedRun join_runs(std::span<const StoredRun> parts);
+
 }  // namespace atenfuzz

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "harness/report/terminal.hpp"
 #include "harness/report/text.hpp"
+#include "harness/report/untested.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -44,6 +46,19 @@ std::string describe_stale_entries(const Json& stale) {
         fmt::format("...{}, which summary.json lists\n", and_more(stale.size(), kMostInSummary));
   }
   return stale.empty() ? text : text + '\n';
+}
+
+std::string describe_untested(const Untested& untested) {
+  std::string text;
+  for (const auto& [op, why] : untested | std::views::take(kMostInSummary)) {
+    text += fmt::format("{}  {}\n          {}\n", paint(Ink::Yellow, "untested"), inert(op),
+                        inert(why));
+  }
+  if (untested.size() > kMostInSummary) {
+    text +=
+        fmt::format("...{}, which summary.json lists\n", and_more(untested.size(), kMostInSummary));
+  }
+  return untested.empty() ? text : text + '\n';
 }
 
 /// Only where there are two implementations.
@@ -98,7 +113,8 @@ std::string describe_summary(const Json& summary) {
   const std::size_t fresh =
       std::ranges::count_if(causes, [](const Json& cause) { return cause["new"] > 0; });
   std::string text = describe_new_causes(causes, fresh) +
-                     describe_stale_entries(summary.value("stale", Json::array()));
+                     describe_stale_entries(summary.value("stale", Json::array())) +
+                     describe_untested(untested_by_name(summary));
   const auto count = [&](const char* name) { return summary[name].get<std::uint64_t>(); };
   text +=
       fmt::format("{}, {} new; {}, {} new, {} unconfirmed\n", counted(causes.size(), "cause"),
@@ -109,6 +125,9 @@ std::string describe_summary(const Json& summary) {
     text += fmt::format("{}{} in the corpus\n", blocks, counted(count("corpus"), "case"));
   }
 
+  if (const std::size_t untested = summary["untested"].size(); untested > 0) {
+    text += fmt::format("{} not tested\n", counted(untested, "overload"));
+  }
   if (summary.contains("paired")) {
     text += fmt::format("{} answered by both implementations\n", counted(count("paired"), "case"));
   }

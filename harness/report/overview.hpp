@@ -11,7 +11,7 @@ namespace atenfuzz {
 /// Under a heading for each severity, each with one finding to look at.
 std::string describe_causes(std::span<const Cause> causes);
 
-/// The new causes, worst first, the stale entries, and then the totals.
+/// The new causes, worst first, the stale entries, the untested overloads, and then the totals.
 std::string describe_summary(const Json& summary);
 
 }  // namespace atenfuzz

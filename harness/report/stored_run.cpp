@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/case/corpus_files.hpp"
+#include "harness/report/terminal.hpp"
 #include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz {
@@ -20,6 +21,31 @@ void check_counts(const Field& field) {
     for (const auto& edge : edges->json().items()) (*edges)[edge.key()].integer();
   }
 }
+
+std::vector<Path> files_with_id(const std::string& start, const Path& folder) {
+  if (start.empty() || !std::filesystem::is_directory(folder)) return {};
+  std::vector<Path> files = stored_files(folder);
+  std::erase_if(files, [&](const Path& file) { return !file.stem().native().starts_with(start); });
+  return files;
+}
+
+/// Those of the run, or else of the newest earlier run that has any.
+std::vector<Path> newest_files_with_id(const std::string& start, const Path& run) {
+  std::vector<Path> files = files_with_id(start, run);
+  if (!files.empty()) return files;
+  std::vector<Path> earlier = earlier_runs(run);
+  earlier.push_back(run / "previous");  // where format 1's release put them, with no summary
+  for (const Path& folder : earlier) {
+    files = files_with_id(start, folder);
+    if (files.empty()) continue;
+    fmt::print(stderr, "atenfuzz: {} is of an earlier run, in {}\n", inert(start),
+               inert(folder.string()));
+    break;
+  }
+  return files;
+}
+
+}  // namespace
 
 Json read_summary(const Path& file) {
   Json json = read_json(file);
@@ -37,6 +63,10 @@ Json read_summary(const Path& file) {
     const std::int64_t index = (*shard)["index"].integer();
     if (index < 0 || index >= (*shard)["count"].integer()) shard->fail("there is no such shard");
   }
+  if (const auto untested = summary.find("untested")) {
+    untested->require_object();
+    for (const auto& op : untested->json().items()) (*untested)[op.key()].text();
+  }
   for (const char* name : {"stale", "unseen"}) {
     const auto entries = summary.find(name);
     for (std::size_t i = 0; entries && i < entries->length(); ++i) {
@@ -49,7 +79,20 @@ Json read_summary(const Path& file) {
   return json;
 }
 
-}  // namespace
+std::vector<Path> earlier_runs(const Path& run) {
+  constexpr std::size_t kMostDigits = 18;
+  std::vector<Path> runs;
+  std::error_code no_such_folder;
+  for (const auto& entry : std::filesystem::directory_iterator(run / "previous", no_such_folder)) {
+    const std::string name = entry.path().filename();
+    if (name.size() <= kMostDigits && name.find_first_not_of("0123456789") == std::string::npos) {
+      runs.push_back(entry.path());
+    }
+  }
+  std::ranges::sort(runs, std::greater(),
+                    [](const Path& path) { return std::stoull(path.filename()); });
+  return runs;
+}
 
 bool is_run_folder(const Path& path) { return std::filesystem::exists(path / "summary.json"); }
 
@@ -67,11 +110,7 @@ StoredRun read_run(const Path& path) {
 
 Path locate_finding(const std::string& name, const Path& run) {
   if (std::filesystem::exists(name)) return name;
-  std::vector<Path> files;
-  if (std::filesystem::is_directory(run)) files = stored_files(run);
-  std::erase_if(files, [&](const Path& file) {
-    return name.empty() || !file.stem().string().starts_with(lower_case(name));
-  });
+  const std::vector<Path> files = newest_files_with_id(lower_case(name), run);
   if (files.empty()) {
     throw Error("{} is neither a file nor the id of a finding in {}", name, run.string());
   }
@@ -87,7 +126,7 @@ Json find_finding(const std::string& name, const Path& run) {
   if (std::filesystem::is_directory(name)) {
     throw Error("{} is a folder, not a finding; `atenfuzz triage` lists a run's findings", name);
   }
-  return read_finding(locate_finding(name, run));
+  return read_finding_to_rerun(locate_finding(name, run));
 }
 
 }  // namespace atenfuzz

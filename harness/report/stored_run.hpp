@@ -16,10 +16,15 @@ struct StoredRun {
 /// Whether a run has written, or begun to write, its reports there.
 bool is_run_folder(const Path& path);
 
+/// The folders of the runs that were written there before, newest first.
+std::vector<Path> earlier_runs(const Path& run);
+
 /// The members that docs/reports.md requires are all there, each of its type.
+Json read_summary(const Path& file);
 StoredRun read_run(const Path& path);
 
-/// `name` is a path, or else the start of the id of just one finding of `run`.
+/// `name` is a path, or else the start of the id of just one finding of `run`, or of an
+/// earlier run there.
 Path locate_finding(const std::string& name, const Path& run);
 
 /// Reads the one finding that `locate_finding` gives.

@@ -63,7 +63,7 @@ void Summary::add_overload(const std::string& name, const Json& counts) {
     op[count] = op.value(count, std::uint64_t{0}) + counts.value(count, std::uint64_t{0});
   }
   if (counts.contains("edges")) add_each_count(op["edges"], counts["edges"]);
-  for (const char* member : {"reference", "rejection"}) {
+  for (const char* member : {"reference", "has_oracle", "rejection"}) {
     if (counts.contains(member)) op[member] = counts[member];
   }
   if (op["accepted"] > 0) op.erase("rejection");
@@ -113,6 +113,11 @@ Json Summary::to_json(bool is_complete) const {
   }
   json["exemptions"] = exemptions_;
   json["ops"] = ops_;
+  Untested untested = untested_overloads(json);
+  for (const auto& [op, why] : left_out_) {
+    if (!ops_.contains(op)) untested.emplace(op, why);
+  }
+  json["untested"] = untested;
   if (const auto why = why_inconclusive(json); why && is_complete) json["inconclusive"] = *why;
   return json;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/report/untested.hpp"
 #include "harness/support/json.hpp"
 
 namespace atenfuzz {
@@ -24,6 +25,9 @@ class Summary {
   /// The parts of `add`: to the totals; to one overload's counts.
   void add_counts(const Json& counts);
   void add_overload(const std::string& name, const Json& counts);
+  /// Says why an overload is untested, in case no counts of it come.
+  void leave_out(const std::string& op, std::string why) { left_out_[op] = std::move(why); }
+
   /// It replaces an earlier one of the same id.
   void add_finding(Json finding);
 
@@ -39,6 +43,7 @@ class Summary {
   Json settings_;
   double earlier_child_seconds_;
   std::map<std::string, Json> ops_;
+  Untested left_out_;
   std::map<std::string, std::uint64_t> totals_;
   std::map<std::string, std::uint64_t> exemptions_;
   std::uint64_t peak_worker_mb_ = 0;

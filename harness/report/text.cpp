@@ -132,8 +132,11 @@ std::string describe_target(const Json& target) {
 
 std::string describe_subject(const Json& report) {
   const std::string target = describe_target(report["target"]);
-  return report.contains("against") ? target + ", against " + describe_target(report["against"])
-                                    : target;
+  const std::string others =
+      report.contains("setups") ? fmt::format(" (1 of {} setups)", report["setups"].size()) : "";
+  return target +
+         (report.contains("against") ? ", against " + describe_target(report["against"]) : "") +
+         others;
 }
 
 std::string describe_entry(const Json& entry) {

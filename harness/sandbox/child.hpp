@@ -38,6 +38,7 @@ class Child {
   Child& operator=(const Child&) = delete;
   ~Child();
 
+  pid_t id() const { return pid_; }
   const Channel& channel() const { return channel_; }
   void signal(int number) const;
 

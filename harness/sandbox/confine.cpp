@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
+#include "harness/sandbox/resource_limits.hpp"
 #include "harness/support/error.hpp"
 
 namespace atenfuzz {
@@ -19,17 +19,10 @@ void lower_limit(decltype(RLIMIT_DATA) resource, rlim_t value) {
   checked(setrlimit(resource, &limit), "set a worker's limit");
 }
 
-rlim_t data_bytes() {
-  constexpr int kDataColumn = 6;
-  std::ifstream statm("/proc/self/statm");
-  rlim_t pages = 0;
-  for (int column = 0; column < kDataColumn; ++column) statm >> pages;
-  return pages * sysconf(_SC_PAGESIZE);
-}
-
 }  // namespace
 
 void confine(const Path& scratch, std::int64_t memory_mb) {
+  require_memory(memory_mb);
   checked(chdir(scratch.c_str()), "enter a worker's scratch folder");
   const Descriptor null = open_file("/dev/null", O_RDWR);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(null.get(), stream);

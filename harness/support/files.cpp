@@ -9,6 +9,7 @@
 #include <array>
 #include <cstdlib>
 
+#include <tuple>
 #include "harness/support/command.hpp"
 #include "harness/support/error.hpp"
 #include "harness/support/text.hpp"
@@ -47,6 +48,31 @@ bool replace_contents(const Descriptor& file, std::string_view text) {
     text.remove_prefix(count);
   }
   return close(dup(file.get())) == 0;  // a network file system tells only then that it is full
+}
+
+/// Only root may give a file away, so the owner is kept where that is possible.
+bool take_mode_and_owner(const Descriptor& file, const struct stat& of) {
+  if (fchown(file.get(), of.st_uid, of.st_gid) != 0)
+    std::ignore = fchown(file.get(), -1, of.st_gid);
+  return fchmod(file.get(), of.st_mode & ALLPERMS) == 0;
+}
+
+void replace_file(const Path& path, std::string_view text, const struct stat* earlier) {
+  if (path.has_parent_path()) make_folder(path.parent_path());
+  // A folder's writers take turns at one name, so what a killed one leaves is the next one's start.
+  const Path partial = path.parent_path() / fmt::format(".atenfuzz-{}.partial", geteuid());
+  const std::string attempt = "write " + path.string();
+  Descriptor file;
+  do {
+    constexpr int kFlags = O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC;
+    file = Descriptor(checked(open(partial.c_str(), kFlags, 0666), attempt));
+  } while (!lock_in_place(file, partial));
+  if ((earlier != nullptr && !take_mode_and_owner(file, *earlier)) ||
+      !replace_contents(file, text) || rename(partial.c_str(), path.c_str()) != 0) {
+    const std::string cause = std::strerror(errno);
+    unlink(partial.c_str());
+    throw Error("cannot {}: {}", attempt, cause);
+  }
 }
 
 constexpr std::string_view kTemporaryPrefix = "atenfuzz-temporary-";
@@ -107,20 +133,24 @@ void for_each_line(const Path& path,
 }
 
 void write_atomically(const Path& path, std::string_view text) {
-  if (path.has_parent_path()) make_folder(path.parent_path());
-  // A folder's writers take turns at one name, so what a killed one leaves is the next one's start.
-  const Path partial = path.parent_path() / fmt::format(".atenfuzz-{}.partial", geteuid());
-  const std::string attempt = "write " + path.string();
-  Descriptor file;
-  do {
-    constexpr int kFlags = O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC;
-    file = Descriptor(checked(open(partial.c_str(), kFlags, 0666), attempt));
-  } while (!lock_in_place(file, partial));
-  if (!replace_contents(file, text) || rename(partial.c_str(), path.c_str()) != 0) {
-    const std::string cause = std::strerror(errno);
-    unlink(partial.c_str());
-    throw Error("cannot {}: {}", attempt, cause);
+  replace_file(path, text, nullptr);
+}
+
+Path real_file(const Path& path) {
+  constexpr int kMostLinks = 40;
+  Path file = fs::absolute(path);
+  for (int links = 0; links < kMostLinks && fs::is_symlink(file); ++links) {
+    file = file.parent_path() / fs::read_symlink(file);
   }
+  return fs::weakly_canonical(file);
+}
+
+void rewrite_file(const Path& path, std::string_view text) {
+  const Path file = real_file(path);
+  struct stat earlier{};
+  if (stat(file.c_str(), &earlier) != 0) return write_atomically(file, text);
+  checked(access(file.c_str(), W_OK), "write " + path.string());
+  replace_file(file, text, &earlier);
 }
 
 void make_folder(const Path& path) {

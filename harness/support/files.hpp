@@ -45,6 +45,13 @@ void for_each_line(const Path& path,
 /// Makes the folder if need be. Readers see the old file or the new one, never a part.
 void write_atomically(const Path& path, std::string_view text);
 
+/// The file that a path names once its symbolic links are followed. It need not exist.
+Path real_file(const Path& path);
+
+/// As `write_atomically`, for a file of the user's: it is written through a link, keeps its mode
+/// and its owner, and must be writable.
+void rewrite_file(const Path& path, std::string_view text);
+
 void make_folder(const Path& path);
 /// The same, and it throws unless files can be made there.
 void make_writable_folder(const Path& path);

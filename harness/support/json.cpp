@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 #include <vector>
 
 namespace atenfuzz {
@@ -12,11 +14,15 @@ constexpr std::size_t kMaxDepth = 32;
 constexpr std::size_t kMaxMembers = 8192;  // an ordered object takes quadratic time to read
 constexpr std::size_t kLineWidth = 100;
 
-/// Refuses what is too deep or too wide before any of it is built. Gives about how many values
-/// there are.
-std::size_t check_limits(std::string_view text, std::string_view source) {
+struct Size {
+  std::size_t values = 1;  // about
+  std::size_t members = 0;
+};
+
+/// Refuses what is too deep or too wide before any of it is built.
+Size check_limits(std::string_view text, std::string_view source) {
   std::vector<std::size_t> members;
-  std::size_t values = 1;
+  Size size;
   bool in_string = false;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
@@ -32,14 +38,38 @@ std::size_t check_limits(std::string_view text, std::string_view source) {
     } else if (members.empty()) {
       continue;
     } else if (c == ']' || c == '}') {
+      size.members += members.back();
       members.pop_back();
     } else if (c == ',') {
-      ++values;
+      ++size.values;
     } else if (c == ':' && ++members.back() > kMaxMembers) {
       throw Error("{}: byte {}: an object is over the limit of {} members", source, i, kMaxMembers);
     }
   }
-  return values;
+  return size;
+}
+
+std::size_t count_members(const Json& json) {
+  std::size_t count = json.is_object() ? json.size() : 0;
+  for (auto item = json.begin(); json.is_structured() && item != json.end(); ++item) {
+    if (item->is_structured()) count += count_members(*item);
+  }
+  return count;
+}
+
+/// The library would keep the last of two members of one name, and drop the other without a word.
+void refuse_repeated_member(std::string_view text, std::string_view source) {
+  std::vector<std::set<std::string>> open;
+  std::ignore =
+      Json::parse(text, [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
+        if (event == Json::parse_event_t::object_start) open.emplace_back();
+        if (event == Json::parse_event_t::object_end) open.pop_back();
+        if (event == Json::parse_event_t::key && !open.back().insert(parsed).second) {
+          throw Error("{}: an object has two members named {:.80}; join them, or remove one",
+                      source, compact(parsed));
+        }
+        return true;
+      });
 }
 
 /// With no `indent`, it all goes on one line.
@@ -73,12 +103,14 @@ Json parse_json(std::string_view text, std::string_view source) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     throw Error("{}: the text is UTF-16 or UTF-32; save it as UTF-8", source);
   }
-  const std::size_t values = check_limits(text, source);
+  const Size size = check_limits(text, source);
   try {
     // The library needs memory to free a list too, and aborts without it. So the most that a list
     // can take, as it grows or is freed, is asked for first.
-    ::operator delete(::operator new(3 * values * sizeof(Json)));
-    return Json::parse(text);
+    ::operator delete(::operator new(3 * size.values * sizeof(Json)));
+    Json json = Json::parse(text);
+    if (count_members(json) != size.members) refuse_repeated_member(text, source);
+    return json;
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();  // "[json.exception.parse_error.101] ..."
     const bool is_pythons =

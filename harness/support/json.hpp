@@ -59,14 +59,15 @@ class Field {
   /// Fails if the `format` member is of a later version than this program reads.
   void check_format() const;
 
+  /// The file, and the way to this value in it.
+  std::string place() const;
+
   [[noreturn]] void fail(std::string_view cause) const;
   [[noreturn]] void fail_expected(std::string_view what) const;
 
  private:
   Field(const Json& json, const Field& parent, std::string_view name, std::size_t index)
       : json_(&json), parent_(&parent), name_(name), index_(index) {}
-
-  std::string place() const;
 
   const Json* json_;
   const Field* parent_ = nullptr;

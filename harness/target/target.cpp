@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include <span>
 #include "harness/support/error.hpp"
 #include "harness/support/text.hpp"
+#include "harness/target/libtorch/installation.hpp"
 #include "harness/target/libtorch/libtorch.hpp"
 #include "harness/target/peer/peer.hpp"
 #include "harness/target/python/python.hpp"
@@ -48,7 +50,51 @@ const TargetKind& resolve(TargetOptions& options, std::string_view option) {
               did_you_mean(target, target_names()));
 }
 
+void require_python_for(std::span<const Path> libraries, const TargetKind& kind,
+                        std::string_view load_option, std::string_view target_option) {
+  const auto file = std::ranges::find_if(libraries, is_python_file);
+  if (file == libraries.end() || kind.start == start_python) return;
+  throw Error("{}: {} is Python, which needs {} python", load_option, file->string(),
+              target_option);
+}
+
+/// The target's libraries that the second implementation loads too.
+std::vector<Path> shared_libraries(const TargetOptions& target, const TargetOptions& second,
+                                   const TargetKind& kind) {
+  if (target.libraries.empty()) return {};
+  const bool is_same_installation =
+      find_installation(target.torch).libraries == find_installation(second.torch).libraries;
+  // With the same libraries too, such a pair would be one implementation, and always agree.
+  if (is_same_installation && second.target == target.target) {
+    if (target.libraries.size() == 1) return {};
+    throw Error(
+        "--target and --against are both '{}', so with the same --load they would compare one "
+        "side with itself. Give the second its own files with --against-load FILE, or none with "
+        "--against-load none",
+        target.target);
+  }
+  // A compiled library fits one installation only.
+  std::vector<Path> libraries = target.libraries;
+  std::erase_if(libraries, [&](const Path& library) {
+    return is_python_file(library) ? kind.start != start_python : !is_same_installation;
+  });
+  return libraries;
+}
+
 }  // namespace
+
+bool mirrors_eager(std::string_view name) {
+  const auto* kind = std::ranges::find(kTargets, name.substr(0, name.find('@')), &TargetKind::name);
+  return kind != std::end(kTargets) && kind->mirrors_eager;
+}
+
+std::string installation_path_in(const std::string& name) {
+  if (name.empty()) return "";
+  TargetOptions options{.target = name};
+  resolve(options, "--against");
+  if (options.torch.empty() || parse_release(options.torch)) return "";
+  return std::filesystem::absolute(options.torch);
+}
 
 std::string list_targets() { return fmt::format("{}COMMAND", fmt::join(target_names(), ", ")); }
 
@@ -64,11 +110,7 @@ std::string label_of(const TargetInfo& target) {
 
 std::unique_ptr<Target> open_target(TargetOptions options) {
   const TargetKind& kind = resolve(options, "--target");
-  for (const Path& library : options.libraries) {
-    if (is_python_file(library) && kind.start != start_python) {
-      throw Error("--load: {} is Python, which needs --target python", library.string());
-    }
-  }
+  require_python_for(options.libraries, kind, "--load", "--target");
   if (kind.start == start_libtorch) return open_libtorch(options);
   // The peer comes first, so that its processes are not forks of one that holds LibTorch.
   std::unique_ptr<Peer> peer = kind.start(options);
@@ -77,16 +119,20 @@ std::unique_ptr<Target> open_target(TargetOptions options) {
   return as_target(std::move(peer), open_libtorch(options), kind.mirrors_eager);
 }
 
-std::unique_ptr<Implementation> open_second(TargetOptions options, const std::string& against) {
-  if (!resolve(options, "--target").mirrors_eager && against.empty()) return nullptr;
-  const bool needs_python = std::ranges::any_of(options.libraries, is_python_file);
-  options.target = !against.empty() ? against : needs_python ? "python" : "libtorch";
-  const std::string own_torch = options.torch;
+std::unique_ptr<Implementation> open_second(TargetOptions options, const SecondOptions& second) {
+  if (!resolve(options, "--target").mirrors_eager && second.name.empty()) {
+    if (second.libraries && !second.libraries->empty())
+      throw Error("--against-load needs --against");
+    return nullptr;
+  }
+  const TargetOptions target = options;
+  const bool needs_python =
+      std::ranges::any_of(second.libraries.value_or(target.libraries), is_python_file);
+  options.target = !second.name.empty() ? second.name : needs_python ? "python" : "libtorch";
   const TargetKind& kind = resolve(options, "--against");
-  // A compiled library fits one installation only.
-  std::erase_if(options.libraries, [&](const Path& library) {
-    return is_python_file(library) ? kind.start != start_python : options.torch != own_torch;
-  });
+  options.libraries =
+      second.libraries ? *second.libraries : shared_libraries(target, options, kind);
+  require_python_for(options.libraries, kind, "--against-load", "--against");
   return kind.start(options);
 }
 

@@ -90,14 +90,25 @@ struct TargetOptions {
   std::optional<Seconds> time_to_start{20};     // of another process
 };
 
+/// What a target is held against.
+struct SecondOptions {
+  std::string name;  // written as a target is; if empty, the target's own default, or nothing
+  std::optional<std::vector<Path>> libraries;  // by default, those of the target that suit it
+};
+
+/// Whether the target of this name is held against its own installation's eager by default.
+bool mirrors_eager(std::string_view name);
+
+/// The path that follows the `@` of a target's name, if one does.
+std::string installation_path_in(const std::string& name);
+
 /// What `--target` takes, for a message.
 std::string list_targets();
 
 /// Loads a target and runs nothing, so that workers can be forked afterwards.
 std::unique_ptr<Target> open_target(TargetOptions options);
 
-/// Starts what the target is held against: `against`, which is written as a target is, or if that
-/// is empty the target's own default, or else nothing. Call it before the target is loaded.
-std::unique_ptr<Implementation> open_second(TargetOptions options, const std::string& against);
+/// Starts what the target is held against, if anything. Call it before the target is loaded.
+std::unique_ptr<Implementation> open_second(TargetOptions options, const SecondOptions& second);
 
 }  // namespace atenfuzz

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include <set>
 #include "harness/triage/known.hpp"
 
 namespace atenfuzz {
@@ -26,66 +27,104 @@ std::optional<Json> example_of(const Json& finding) {
   Json example = {{"target", finding["target"].value("name", "libtorch")}};
   if (finding["oracle"] == "against") example["against"] = finding.at("against").at("name");
   example["oracle"] = finding["oracle"];
+  Json settings = example_settings(finding.value("settings", Json::object()), finding["target"]);
+  if (!settings.empty()) example["settings"] = std::move(settings);
   example["case"] = finding["case"];
   return example;
 }
 
-void add_entry(Json& document, const Json& finding, const Acceptance& acceptance) {
-  Json& entries = document["entries"];
-  Json entry = acceptance.by_cause ? Json{{"cause", finding["cause"]}, {"ops", Json::array()}}
-                                   : Json{{"id", finding["id"]}, {"title", finding["title"]}};
-  KnownFindings::Entry scope;
-  scope.read_scope(Field(document, "the known findings"));
-  if (!scope.covers(finding)) {
-    entry["device"] = finding["target"]["device"];
-    entry["releases"] = only_release_of(finding);
+/// A file of known findings that is being added to.
+class KnownFile {
+ public:
+  explicit KnownFile(Json document) : document_(std::move(document)) {
+    scope_.read_scope(Field(document_, "the known findings"));
+    for (std::size_t i = 0; i < entries().size(); ++i) {
+      const Json& entry = entries()[i];
+      if (!entry.value("ops", Json()).is_array()) continue;
+      const std::string rule = rule_of(entry);
+      positions_.try_emplace(rule, i);
+      for (const Json& op : entry["ops"]) covered_.emplace(rule, op);
+    }
   }
-  entry["reason"] = acceptance.reason;
-  if (!acceptance.link.empty()) entry["link"] = acceptance.link;
-  const auto is_same_rule = [&](Json other) {
-    if (!acceptance.by_cause || !other.contains("ops") || !other["ops"].is_array()) return false;
-    other["ops"] = Json::array();
-    other.erase("example");
-    return other == entry;
-  };
-  const auto same = std::ranges::find_if(entries, is_same_rule);
-  Json& added = same != entries.end() ? *same : entries.emplace_back(entry);
-  const std::optional<Json> example = example_of(finding);
-  if (example && !added.contains("example")) added["example"] = *example;
-  if (!acceptance.by_cause) return;
-  // Without its overload's name, a glob would stand for every overload.
-  const auto op = finding["op"].get<std::string>();
-  const Json exact = op.find('.') == std::string::npos ? op + ".default" : op;
-  if (std::ranges::count(added["ops"], exact) == 0) added["ops"].push_back(exact);
-}
+
+  /// False if an entry that was added earlier covers it.
+  bool add(const Json& finding, const Acceptance& acceptance) {
+    Json entry = acceptance.by_cause ? Json{{"cause", finding["cause"]}, {"ops", Json::array()}}
+                                     : Json{{"id", finding["id"]}, {"title", finding["title"]}};
+    if (!scope_.covers(finding)) {
+      entry["device"] = finding["target"]["device"];
+      entry["releases"] = only_release_of(finding);
+    }
+    entry["reason"] = acceptance.reason;
+    if (!acceptance.link.empty()) entry["link"] = acceptance.link;
+
+    const std::string rule = rule_of(entry);
+    const auto [position, is_new_rule] = positions_.try_emplace(rule, entries().size());
+    if (is_new_rule) entries().push_back(std::move(entry));
+    Json& added = entries()[position->second];
+    if (!added.contains("example")) {
+      if (auto example = example_of(finding)) added["example"] = std::move(*example);
+    }
+    if (!acceptance.by_cause) return is_new_rule;
+    // Without its overload's name, a glob would stand for every overload.
+    const auto op = finding["op"].get<std::string>();
+    const std::string exact = op.find('.') == std::string::npos ? op + ".default" : op;
+    if (covered_.emplace(rule, exact).second) added["ops"].push_back(exact);
+    return true;
+  }
+
+  const Json& document() const { return document_; }
+
+ private:
+  /// What two entries have in common if they can be joined.
+  static std::string rule_of(Json entry) {
+    for (const char* name : {"ops", "title", "example"}) entry.erase(name);
+    return compact(entry);
+  }
+
+  Json& entries() { return document_["entries"]; }
+
+  Json document_;
+  KnownFindings::Entry scope_;
+  std::map<std::string, std::size_t> positions_;           // of the entries, by rule
+  std::set<std::pair<std::string, std::string>> covered_;  // each rule with each of its overloads
+};
 
 }  // namespace
 
 std::size_t accept_findings(std::span<const Json> findings, const Path& known,
                             const Acceptance& acceptance) {
   const bool is_folder = fs::is_directory(known) || !known.has_filename();
-  const Path folder = is_folder ? known : fs::absolute(known).parent_path();
+  const Path folder = is_folder ? known : real_file(known).parent_path();
   make_folder(folder);
   const Descriptor held = open_file(folder, O_RDONLY);
   checked(flock(held.get(), LOCK_EX), "lock " + folder.string());
 
   const KnownFindings before(std::span(&known, fs::exists(known) ? 1 : 0));
-  std::map<Path, Json> files;
-  const auto contents = [&](const Path& file, Json if_new) -> Json& {
+  std::map<Path, KnownFile> files;
+  const auto contents = [&](const Path& file, Json if_new) -> KnownFile& {
     if_new["entries"] = Json::array();
-    if (!files.contains(file)) files[file] = fs::exists(file) ? read_json(file) : if_new;
-    return files[file];
+    if (!files.contains(file)) files.emplace(file, fs::exists(file) ? read_json(file) : if_new);
+    return files.at(file);
   };
-  if (!is_folder) contents(known, {{"format", kFormat}});
+  if (!is_folder && !fs::exists(known)) contents(known, {{"format", kFormat}});
   std::size_t added = 0;
   for (const Json& finding : findings) {
     if (finding["confirmed"] == false || before.reason_for(finding) != nullptr) continue;
-    const Path file = is_folder ? known / (to_string(release_of(finding)) + ".json") : known;
-    add_entry(contents(file, {{"format", kFormat}, {"releases", only_release_of(finding)}}),
-              finding, acceptance);
-    ++added;
+    KnownFile& file = is_folder
+                          ? contents(known / (to_string(release_of(finding)) + ".json"),
+                                     {{"format", kFormat}, {"releases", only_release_of(finding)}})
+                          : contents(known, {});
+    added += file.add(finding, acceptance) ? 1 : 0;
   }
-  for (const auto& [file, document] : files) write_atomically(file, pretty(document));
+  for (const auto& [path, file] : files) {
+    const std::string text = pretty(file.document());
+    if (text.size() > kMaxDocumentBytes) {
+      throw Error("{} would be over the limit of {} MiB, and is left as it is; try --by-cause",
+                  path.string(), kMaxDocumentBytes >> 20);
+    }
+    rewrite_file(path, text);
+  }
   return added;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <set>
 #include "harness/case/catalog.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/oracle/fault.hpp"
@@ -67,7 +68,8 @@ void KnownFindings::Entry::read(const Field& field) {
   text = field.json();
   text.erase("example");
   if (const auto given = field.find("example")) {
-    given->allow_only({"target", "against", "oracle", "case"});
+    given->allow_only({"target", "against", "oracle", "settings", "case"});
+    if (const auto settings = given->find("settings")) settings->require_object();
     for (const char* name : {"target", "oracle"}) (*given)[name].text();
     const std::string& op = (*given)["case"]["op"].text();
     if (id) op_of_id = op;
@@ -110,7 +112,9 @@ KnownFindings::KnownFindings(std::span<const Path> paths) {
       scope.read_scope(document);
       const Field entries = document["entries"];
       for (std::size_t i = 0; i < entries.length(); ++i) {
-        entries_.emplace_back(scope).read(entries.item(i));
+        Entry& entry = entries_.emplace_back(scope);
+        entry.read(entries.item(i));
+        index_.emplace(entry.id.value_or(entry.cause.value_or("")), entries_.size() - 1);
       }
     }
   }
@@ -122,10 +126,33 @@ std::string KnownFindings::digest() const {
   return fmt::format("{:016x}", sum);
 }
 
+std::vector<std::size_t> KnownFindings::entries_covering(const Json& finding) const {
+  std::vector<std::size_t> positions;
+  for (const std::string& key : std::set<std::string>{finding["id"], finding["cause"], ""}) {
+    for (auto [entry, last] = index_.equal_range(key); entry != last; ++entry) {
+      if (entries_[entry->second].covers(finding)) positions.push_back(entry->second);
+    }
+  }
+  std::ranges::sort(positions);
+  return positions;
+}
+
 const std::string* KnownFindings::reason_for(const Json& finding) const {
-  const auto found =
-      std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.covers(finding); });
-  return found != entries_.end() ? &found->reason : nullptr;
+  const std::vector<std::size_t> positions = entries_covering(finding);
+  return positions.empty() ? nullptr : &entries_[positions.front()].reason;
+}
+
+Json example_settings(const Json& settings, const Json& target) {
+  Json needed = Json::object();
+  if (settings.value("strict", false)) needed["strict"] = true;
+  if (settings.value("threads", 1) > 1) needed["threads"] = settings["threads"];
+  for (const char* name : {"timeout", "memory_mb"}) {
+    if (settings.contains(name)) needed[name] = settings[name];
+  }
+  for (const Json& library : target.value("libraries", Json::array())) {
+    needed["libraries"].push_back(Path(library.get<std::string>()).filename());
+  }
+  return needed;
 }
 
 Release release_of_target(const Json& target) {

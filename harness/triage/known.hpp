@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <unordered_map>
 #include "harness/case/release.hpp"
 #include "harness/case/tensor.hpp"
 #include "harness/support/json.hpp"
@@ -42,12 +43,21 @@ class KnownFindings {
 
   std::span<const Entry> entries() const { return entries_; }
 
+  /// The positions of those that cover a stored finding, in order.
+  std::vector<std::size_t> entries_covering(const Json& finding) const;
+
   /// Tells one set of entries from another, wherever their files are.
   std::string digest() const;
 
  private:
   std::vector<Entry> entries_;
+  /// Their positions, by their id, or else their cause, or else the empty string.
+  std::unordered_multimap<std::string, std::size_t> index_;
 };
+
+/// What an example needs of a run, beyond the defaults, for its fault to show. These are the
+/// `settings` and the `target` of a finding.
+Json example_settings(const Json& settings, const Json& target);
 
 /// Of a stored `target` member.
 Release release_of_target(const Json& target);

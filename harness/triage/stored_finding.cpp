@@ -1,6 +1,7 @@
 #include "harness/triage/stored_finding.hpp"
 
 #include "harness/case/corpus_files.hpp"
+#include "harness/triage/recorded_settings.hpp"
 
 namespace atenfuzz {
 
@@ -25,9 +26,16 @@ Json read_finding(const Path& file) {
   if (json.contains("against") || json["oracle"] == "against") {
     for (const char* name : {"name", "release", "device"}) finding["against"][name].text();
   }
+  settings_of(finding);
   finding["hits"].integer();
   finding["case"]["args"].require_object();
   return json;
+}
+
+Json read_finding_to_rerun(const Path& file) {
+  Json finding = read_finding(file);
+  infer_missing_settings(finding, file);
+  return finding;
 }
 
 std::vector<Json> read_findings(const Path& path) {

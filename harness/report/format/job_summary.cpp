@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <span>
 
+#include <ranges>
 #include "harness/report/format/format.hpp"
 #include "harness/report/format/markup.hpp"
 #include "harness/report/terminal.hpp"
 #include "harness/report/text.hpp"
+#include "harness/report/untested.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -67,6 +69,15 @@ std::string list_of_stale_entries(std::span<const std::string> stale) {
   return text + note_on_the_rest(stale.size(), "under `stale` in `summary.json`");
 }
 
+std::string list_of_untested(const Untested& untested) {
+  std::string text = "\n### Not tested\n\n";
+  for (const auto& [op, why] : untested | std::views::take(kMostRows)) {
+    text += fmt::format("- {}: {}\n", code_span(first_line(inert(op))),
+                        code_span(first_line(inert(why))));
+  }
+  return text + note_on_the_rest(untested.size(), "under `untested` in `summary.json`");
+}
+
 }  // namespace
 
 std::string summary_report(const Digest& digest) {
@@ -82,6 +93,9 @@ std::string summary_report(const Digest& digest) {
   if (!fresh.empty()) text += table_of_causes(fresh);
   for (const Cause& cause : fresh.first(std::min(fresh.size(), kMostExplained))) {
     text += folded_explanation(*cause.findings.front());
+  }
+  if (const Untested untested = untested_by_name(digest.summary); !untested.empty()) {
+    text += list_of_untested(untested);
   }
   return digest.stale.empty() ? text : text + list_of_stale_entries(digest.stale);
 }

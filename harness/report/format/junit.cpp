@@ -5,6 +5,7 @@
 #include "harness/report/format/format.hpp"
 #include "harness/report/format/markup.hpp"
 #include "harness/report/text.hpp"
+#include "harness/report/untested.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -47,10 +48,13 @@ std::vector<JunitTest> tests_of_run(const Digest& digest) {
   for (const std::string& entry : digest.stale) {
     tests.push_back({"atenfuzz", entry, "skipped", "stale", "a known entry has stopped failing"});
   }
-  for (const auto& [op, counts] : digest.summary["ops"].items()) {
-    if (failing.contains(op)) continue;
-    const bool is_tested = counts["cases"] > counts.value("unsupported", Json(0));
-    tests.push_back({op, "no finding", is_tested ? "" : "skipped", "unsupported", "no case ran"});
+  const Untested untested = untested_overloads(digest.summary);
+  for (const auto& [op, why] : untested) {
+    if (!failing.contains(op)) tests.push_back({op, "no finding", "skipped", "untested", why});
+  }
+  for (const auto& op : digest.summary["ops"].items()) {
+    if (!failing.contains(op.key()) && !untested.contains(op.key()))
+      tests.push_back({op.key(), "no finding"});
   }
   return tests;
 }

@@ -239,10 +239,16 @@ Claim claim_of(const Json& stored) {
       .preamble = {finding["title"].text(), verdict_of(finding, wrong, right),
                    provenance_of(finding, wrong)},
       .release = parse_release(release).value_or(kDefaultRelease),
+      .settings = settings_of(finding),
       .call = wrong.making(read_call(stored_case, signature)),
       .may_reject = !is_one_of(finding["oracle"].text(), {"reference", "against", "device"})};
   if (const auto libraries = wrong.target.find("libraries"); libraries && !wrong.is_command()) {
     claim.libraries = libraries->texts();
+  }
+  // LibTorch takes the best that the processor has, and would die of being made to on another.
+  if (const auto forced = claim.settings.environment.find("ATEN_CPU_CAPABILITY");
+      forced != claim.settings.environment.end() && forced->second == "avx512") {
+    claim.settings.environment.erase(forced);
   }
   if (may_depend_on_heap(finding, claim.call)) {
     claim.preamble.emplace_back(

@@ -10,6 +10,7 @@
 
 #include "harness/case/release.hpp"
 #include "harness/report/reproducer/call.hpp"
+#include "harness/triage/recorded_settings.hpp"
 
 namespace atenfuzz::reproducer {
 
@@ -102,6 +103,7 @@ struct Claim {
   std::vector<std::string> preamble;
   Release release;
   std::vector<std::string> libraries;
+  RecordedSettings settings;
   Call call;
   /// A call that is taken to be right. It is made first.
   std::optional<Call> twin;
@@ -113,6 +115,10 @@ struct Claim {
 
   /// Whether any of the code under test is written in Python, or is a peer.
   bool needs_python() const;
+  /// How long a call may take, and how much it may allocate.
+  double seconds() const { return settings.timeout != 0 ? settings.timeout : 10; }
+  std::int64_t memory_mb() const { return settings.memory_mb != 0 ? settings.memory_mb : 256; }
+
   bool is_guarded() const {
     return precaution == Precaution::GuardBehind || precaution == Precaution::GuardInFront;
   }

@@ -1,4 +1,5 @@
 // A C++ reproducer: its compile command, includes and helpers, and what goes around its check.
+#include <cmath>
 #include "harness/report/reproducer/cpp_calls.hpp"
 #include "harness/report/reproducer/cpp_checks.hpp"
 #include "harness/report/reproducer/reproducer.hpp"
@@ -20,6 +21,7 @@ constexpr std::string_view kCompileCommand = R"sh(//
 constexpr Prerequisite kIncludes[] = {
     {"at::", "#include <ATen/ATen.h>"},
     {"at::detail::createCPUGenerator", "#include <ATen/CPUGeneratorImpl.h>"},
+    {"at::set_num_threads", "#include <ATen/Parallel.h>"},
     {"at::native::wrapped_scalar_tensor", "#include <ATen/ScalarOps.h>"},
     {"c10::Dispatcher", "#include <ATen/core/dispatch/Dispatcher.h>"},
     {"c10::SetCPUAllocator", "#include <c10/core/CPUAllocator.h>"},
@@ -27,6 +29,7 @@ constexpr Prerequisite kIncludes[] = {
     {"dlopen(", "#include <dlfcn.h>"},
     {"mmap(", "#include <sys/mman.h>"},
     {"setrlimit(", "#include <sys/resource.h>"},
+    {"setitimer(", "#include <sys/time.h>"},
     {"wait(", "#include <sys/wait.h>"},
     {"int main", "#include <unistd.h>\n\n#include <cstring>\n#include <iostream>"},
     {"std::ifstream", "#include <fstream>"},
@@ -170,21 +173,27 @@ struct GuardedAllocator : c10::Allocator {
 })"},
 };
 
-std::string with_cpp_precaution(Precaution precaution, const std::string& check) {
-  switch (precaution) {
+std::string with_cpp_precaution(const Claim& claim, const std::string& check) {
+  switch (claim.precaution) {
     case Precaution::None:
     case Precaution::GuardInFront: break;
     case Precaution::GuardBehind:
       return "alignment = 64;  // as LibTorch's own blocks have\n" + check;
-    case Precaution::Alarm: return "alarm(10);  // ends the process\n" + check;
+    case Precaution::Alarm:
+      return fmt::format(R"(const itimerval limit{{{{}}, {{{}, {}}}}};
+setitimer(ITIMER_REAL, &limit, nullptr);  // ends the process
+{})",
+                         static_cast<long>(claim.seconds()),
+                         std::lround(claim.seconds() * 1e6) % 1'000'000, check);
     case Precaution::MemoryCap:
-      return R"(std::ifstream status("/proc/self/statm");
+      return fmt::format(R"(std::ifstream status("/proc/self/statm");
 rlim_t cap = 0;
 for (int field = 0; field < 6; ++field) status >> cap;
-cap = cap * getpagesize() + (256 << 20);
-const rlimit limit{cap, cap};
+cap = cap * getpagesize() + ({}L << 20);
+const rlimit limit{{cap, cap}};
 setrlimit(RLIMIT_DATA, &limit);
-)" + check;
+{})",
+                         claim.memory_mb(), check);
     case Precaution::ChildProcess:
       return fmt::format(R"(if (fork() == 0) {{
 {}  _exit(42);
@@ -204,6 +213,12 @@ std::string cpp_program(Claim claim) {
   if (std::holds_alternative<NeedsReplay>(claim.check)) {
     main = cpp_check(claim);
   } else {
+    // LibTorch and its libraries read these at their first call.
+    for (const auto& [name, value] : claim.settings.environment) {
+      main += fmt::format("setenv({}, {}, 0);\n", cpp_string(name), cpp_string(value));
+    }
+    if (claim.settings.threads > 1)
+      main += fmt::format("at::set_num_threads({});\n", claim.settings.threads);
     for (const std::string& library : claim.libraries) {
       main += fmt::format(
           "expect(dlopen({}, RTLD_NOW | RTLD_GLOBAL), \"a library cannot be loaded\");\n",
@@ -214,7 +229,7 @@ std::string cpp_program(Claim claim) {
                           claim.precaution == Precaution::GuardInFront);
     }
     main += cpp_definitions(claim.call) + (claim.twin ? cpp_definitions(*claim.twin) : "");
-    main += (main.empty() ? "" : "\n") + with_cpp_precaution(claim.precaution, cpp_check(claim));
+    main += (main.empty() ? "" : "\n") + with_cpp_precaution(claim, cpp_check(claim));
   }
   const std::string code = fmt::format(
       "{}int main() {{\n{}}}\n", needed_by(main, kCppHelpers, "\n\n"), wrapped(indented(main, 2)));

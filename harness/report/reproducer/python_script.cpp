@@ -137,18 +137,21 @@ std::string python_guard_pages(const Claim& claim) {
       fmt::arg("start", in_front ? "pages" : "(pages + length - size) // alignment * alignment"));
 }
 
-std::string with_python_precaution(Precaution precaution, const std::string& check) {
-  switch (precaution) {
+std::string with_python_precaution(const Claim& claim, const std::string& check) {
+  switch (claim.precaution) {
     case Precaution::None:
     case Precaution::GuardInFront: break;
     case Precaution::GuardBehind:
       return "alignment = 64  # as LibTorch's own blocks have\n" + check;
-    case Precaution::Alarm: return "signal.alarm(10)  # ends the process\n" + check;
+    case Precaution::Alarm:
+      return fmt::format("signal.setitimer(signal.ITIMER_REAL, {})  # ends the process\n{}",
+                         claim.seconds(), check);
     case Precaution::MemoryCap:
-      return R"(with open("/proc/self/statm") as status:
-    cap = int(status.read().split()[5]) * resource.getpagesize() + (256 << 20)
+      return fmt::format(R"(with open("/proc/self/statm") as status:
+    cap = int(status.read().split()[5]) * resource.getpagesize() + ({} << 20)
 resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
-)" + check;
+{})",
+                         claim.memory_mb(), check);
     case Precaution::ChildProcess:
       return fmt::format(R"(if os.fork() == 0:
 {}    os._exit(42)
@@ -179,26 +182,44 @@ std::string python_loading(const std::vector<std::string>& libraries) {
   return lines;
 }
 
+/// Libraries read these as they are loaded, so they are set before PyTorch is imported.
+std::string python_environment(const Environment& environment) {
+  std::string lines;
+  for (const auto& [name, value] : environment) {
+    lines +=
+        fmt::format("os.environ.setdefault({}, {})\n", python_string(name), python_string(value));
+  }
+  return lines;
+}
+
 std::string python_script(const Claim& claim) {
+  std::string environment;
+  std::string setup;  // before the helpers, since a library may set what they would import
   std::string main;
   if (!std::holds_alternative<NeedsReplay>(claim.check)) {
-    main += python_loading(claim.libraries);
+    environment = python_environment(claim.settings.environment);
+    setup = python_loading(claim.libraries);
+    if (claim.settings.threads > 1) {
+      setup += fmt::format("torch.set_num_threads({})\n", claim.settings.threads);
+    }
+    if (!setup.empty()) setup += '\n';
     const PythonCalls calls(claim);
     main += calls.definitions(claim.call);
     if (claim.twin) main += calls.definitions(*claim.twin);
     if (!main.empty()) main += '\n';
   }
-  main += with_python_precaution(claim.precaution, python_check(claim));
+  main += with_python_precaution(claim, python_check(claim));
   const std::string helpers = python_guard_pages(claim) + needed_by(main, kPythonHelpers, "\n\n\n");
-  const std::string code = helpers + wrapped(main);
+  const std::string code =
+      wrapped(setup) + (helpers.starts_with("def ") ? "\n" : "") + helpers + wrapped(main);
 
   std::string script;
   for (const std::string& paragraph : claim.preamble) script += comment("#", paragraph);
-  for (const std::string& imports :
-       {needed_by(code, kStandardImports, "\n"), needed_by(code, kTorchImports, "\n")}) {
+  for (const std::string& imports : {needed_by(environment + code, kStandardImports, "\n"),
+                                     environment, needed_by(code, kTorchImports, "\n")}) {
     if (!imports.empty()) script += imports + '\n';
   }
-  return script + (code.starts_with("def ") ? "\n" : "") + code;
+  return script + code;
 }
 
 }  // namespace

@@ -14,9 +14,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A library that uses the C++11 ABI has its namespace in the names of its symbols.
+/// A function that takes a `std::string` has the C++11 ABI's namespace in its symbol. The namespace
+/// alone tells nothing: a library of the old ABI has it too, in code from the standard library.
 bool uses_cxx11_abi(const Installation& installation) {
-  return contains_any(read_file(installation.libraries / "libc10.so"), {"__cxx11"});
+  return contains_any(read_file(installation.libraries / "libc10.so"),
+                      {"14SourceLocationENSt7__cxx11"});
 }
 
 /// Changes when the adapter's source, the installation or the compiler does: a compiler may link

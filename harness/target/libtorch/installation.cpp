@@ -26,6 +26,16 @@ std::optional<Path> python_around(const Path& folder) {
   return fs::exists(python) ? std::optional(python) : std::nullopt;
 }
 
+/// Asks without importing it, which would take seconds.
+std::optional<Path> torch_package_of(const std::string& python) {
+  const CommandResult result = run_command(
+      {python, "-c",
+       "import importlib.util, os, sys; sys.path[:] = filter(None, sys.path); "
+       "print('\\n' + os.path.dirname(importlib.util.find_spec('torch').origin), end='')"});
+  if (!result.succeeded) return std::nullopt;
+  return result.output.substr(result.output.rfind('\n') + 1);
+}
+
 /// Takes an environment, `site-packages`, a wheel's `torch` folder or a LibTorch folder.
 Installation installation_at(const Path& folder, const std::optional<Path>& python = {}) {
   std::vector<Path> roots = {folder, folder / "torch", folder / "libtorch", folder / ".."};
@@ -44,17 +54,11 @@ Installation installation_at(const Path& folder, const std::optional<Path>& pyth
     }
     throw Error("the LibTorch in {} has no headers: include/ATen is missing", root.string());
   }
+  // An environment may see packages that lie elsewhere: the system's, or an editable install.
+  if (const Path own = fs::absolute(folder / "bin/python"); !python && fs::exists(own)) {
+    if (const auto package = torch_package_of(own)) return installation_at(*package, own);
+  }
   throw Error("--torch: {} holds no LibTorch: lib/libtorch_cpu.so is missing", folder.string());
-}
-
-/// Asks without importing it, which would take seconds.
-std::optional<Path> torch_package_of(const std::string& python) {
-  const CommandResult result = run_command(
-      {python, "-c",
-       "import importlib.util, os, sys; sys.path[:] = filter(None, sys.path); "
-       "print('\\n' + os.path.dirname(importlib.util.find_spec('torch').origin), end='')"});
-  if (!result.succeeded) return std::nullopt;
-  return result.output.substr(result.output.rfind('\n') + 1);
 }
 
 /// Older builds do not say which NumPy they need, and solve slowly unless Python is pinned.

@@ -73,9 +73,12 @@ Json describe_end(int status, const LastWords& words, const std::string& errors)
 void supervise(const Descriptors& given, const Converse& converse) {
   prctl(PR_SET_PDEATHSIG, 0);
   setpgid(0, 0);
+  // Whatever the ward starts is waited for here, so that its time is counted.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
   const Shared<LastWords> words;
   const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
   Child ward([&](const Channel& channel) {
+    setpgid(0, 0);
     // The channel closes when the ward has ended, and whatever it has started.
     fcntl(channel.descriptor(), F_SETFD, 0);
     dup2(errors.get(), STDERR_FILENO);
@@ -86,10 +89,13 @@ void supervise(const Descriptors& given, const Converse& converse) {
   while (poll(ends.data(), ends.size(), -1) < 0) {
   }
   if (ends[1].revents != 0) ward.signal(SIGKILL);
+  const pid_t group = ward.id();
   const int status = ward.wait();
+  kill(-group, SIGKILL);
+  while (waitpid(-group, nullptr, 0) > 0 || errno == EINTR) {
+  }
   LineStream(Descriptor(given.socket))
       .send('\n' + compact(describe_end(status, *words, read_file(path_of(errors.get())))));
-  kill(-getpid(), SIGKILL);
 }
 
 }  // namespace

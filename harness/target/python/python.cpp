@@ -9,6 +9,7 @@
 #include "embedded/calls_py.hpp"
 #include "embedded/errors_py.hpp"
 #include "embedded/implementations_py.hpp"
+#include "embedded/loading_py.hpp"
 #include "embedded/nursery_py.hpp"
 #include "embedded/peer_py.hpp"
 #include "embedded/schemas_py.hpp"
@@ -22,6 +23,7 @@ constexpr std::pair<const char*, std::string_view> kModules[] = {
     {"calls.py", embedded::calls_py},
     {"errors.py", embedded::errors_py},
     {"implementations.py", embedded::implementations_py},
+    {"loading.py", embedded::loading_py},
     {"nursery.py", embedded::nursery_py},
     {"peer.py", embedded::peer_py},
     {"schemas.py", embedded::schemas_py},

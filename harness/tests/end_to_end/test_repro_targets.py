@@ -23,7 +23,7 @@ def test_a_reference_fails_until_it_is_fixed(atenfuzz):
     assert "torch._refs.fft." in reproducer(atenfuzz, finding)
     forged = finding | {"actual": finding["actual"] | {"function": "torch._refs.torch.save"}}
     assert "torch.save" not in reproducer(atenfuzz, forged)
-    assert "was found with --target refs" in atenfuzz.replay(finding, torch="2.1.0").stderr
+    assert atenfuzz.replay(finding, torch="2.1.0").confirmed(id=finding["id"])
 
     refusal = atenfuzz("repro", atenfuzz.write("refs.json", finding), "--lang", "cpp")
     assert refusal.status == FAILED

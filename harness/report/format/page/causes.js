@@ -72,10 +72,14 @@ function showCauses(causes, filter) {
   for (const [index, item] of shown.entries()) {
     item.isFirstOfItsHarm = item.cause.harm !== shown[index - 1]?.cause.harm;
   }
-  const findings = shown.reduce((sum, { findings }) => sum + findings.length, 0);
+  const isConfirmed = ({ findings }) => findings[0].status !== "unconfirmed";
+  const confirmed = shown.filter(isConfirmed);
+  const findings = confirmed.reduce((sum, { findings }) => sum + findings.length, 0);
+  const unconfirmed = shown.length - confirmed.length;
   find("#causes .count").textContent =
-    (filter.isEmpty ? "" : `${number(shown.length)} of `) +
-    `${counted(causes.length, "cause")}, with ${counted(findings, "finding")}. ` +
+    (filter.isEmpty ? "" : `${number(confirmed.length)} of `) +
+    `${counted(causes.filter(isConfirmed).length, "cause")}, with ${counted(findings, "finding")}` +
+    (unconfirmed > 0 ? `; and ${counted(unconfirmed, "unconfirmed finding")}. ` : ". ") +
     "New ones come first, and then the worst.";
   showPaged(find("#causes"), shown, CAUSES_PER_PAGE, (item) => causeRow(item, shown.length === 1));
 }

@@ -171,7 +171,7 @@ class Caller:
             return {**describe_error(error), "function": self.implementation.function}
         outcome: Json = {
             "outcome": "result",
-            "warnings": list(self.warnings),
+            "warnings": self.warnings,  # the backward may add to them
             "function": self.implementation.function,
         }
         outcome["outputs"] = [self.describe(it) for it in signature.outputs(args, kwargs, result)]

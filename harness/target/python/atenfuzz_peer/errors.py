@@ -1,10 +1,11 @@
 """Tells a deliberate rejection from an accident of Python code."""
 
 import dis
+import itertools
 import os
 import re
 import traceback
-from types import TracebackType
+from types import FrameType, TracebackType
 from typing import Any
 
 import torch
@@ -19,6 +20,8 @@ INTERPRETERS_WORDS = re.compile(
     r"|unsupported operand type|object (is not|of type|cannot be interpreted)|math domain error"
     r"|not supported between instances|empty (sequence|iterable)|is not in list|cond must be a bool"
 )
+#: Whose assertions compare a result with the right one. No argument is checked that way.
+TEST_PACKAGES = ("torch.testing", "numpy.testing", "triton.testing", "unittest")
 #: What needs the values of a tensor that has none, and what a target says that it lacks.
 LACKS = re.compile(
     r"DataDependent|DynamicOutputShape|Unsupported\w*Exception|GuardOnData"
@@ -36,9 +39,13 @@ def innermost(error: BaseException) -> TracebackType:
     return step
 
 
+def is_in_test_package(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith(TEST_PACKAGES)
+
+
 def is_accident(error: Exception) -> bool:
     if isinstance(error, AssertionError):
-        return not str(error)
+        return not str(error) or is_in_test_package(innermost(error).tb_frame)
     if isinstance(error, (IndexError, TypeError, ValueError)):
         return INTERPRETERS_WORDS.search(str(error)) is not None
     step = innermost(error)
@@ -49,7 +56,8 @@ def is_accident(error: Exception) -> bool:
 
 def site_of(error: Exception) -> str:
     """The function in which it happened, unless that only checks on behalf of its caller."""
-    codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    codes = [it.f_code for it in itertools.takewhile(lambda it: not is_in_test_package(it), frames)]
     code = next(code for code in reversed(codes) if not code.co_name.startswith("_check"))
     file = code.co_filename
     file = (

@@ -1,10 +1,8 @@
 """Starts a Python target, and answers its requests in the protocol of docs/targets.md."""
 
-import ctypes
 import gc
 import json
 import os
-import runpy
 import sys
 import warnings
 from typing import Any
@@ -14,28 +12,18 @@ import torch
 from . import nursery
 from .calls import Caller, overload_named
 from .implementations import IMPLEMENTATIONS, Implementation
+from .loading import load_all
 from .schemas import describe_schema
 
 
-def load(library: str) -> None:
-    if library.endswith(".py"):
-        sys.path.insert(0, os.path.dirname(library))
-        # A `torch.library.Library` takes its operators with it when it is collected.
-        sys.modules[library] = runpy.run_path(library)  # type: ignore[assignment]
-    else:
-        # As under the `libtorch` target, a library need not have been linked to LibTorch.
-        ctypes.CDLL("libtorch_cpu.so", ctypes.RTLD_GLOBAL)
-        torch.ops.load_library(library)
-
-
-def describe(implementation: Implementation, built_in: set[str]) -> dict[str, Any]:
+def describe(implementation: Implementation, loaded: set[str]) -> dict[str, Any]:
     overloads = {op: overload_named(op) for op in torch._C._dispatch_get_all_op_names()}
     has = {op: it for op, it in overloads.items() if it and implementation.find(it)}
     return {
         "release": torch.__version__.partition("+")[0].partition("a")[0].partition(".dev")[0],
         "build": f"Python {sys.version.split()[0]}, torch {torch.__version__}",
         "ops": list(has),
-        "schemas": [describe_schema(op, it) for op, it in has.items() if op not in built_in],
+        "schemas": [describe_schema(op, it) for op, it in has.items() if op in loaded],
         "storages": True,
         "follows": True,
         "gradients": not implementation.mirrors_eager,
@@ -45,15 +33,13 @@ def describe(implementation: Implementation, built_in: set[str]) -> dict[str, An
 
 def main(name: str, control: str, device: str, memory_mb: str, *libraries: str) -> None:
     warnings.simplefilter("ignore")
+    loaded = load_all(libraries)
     implementation = IMPLEMENTATIONS[name]()
     # A first call or backward would import these, in each worker and under the timeout.
     __import__("torch.fx.experimental.symbolic_shapes")
     if implementation.mirrors_eager or any(library.endswith(".py") for library in libraries):
         __import__("torch._dynamo")
-    built_in = set(torch._C._dispatch_get_all_op_names())
-    for library in libraries:
-        load(library)
-    description = json.dumps(describe(implementation, built_in))
+    description = json.dumps(describe(implementation, loaded))
     caller = Caller(implementation, torch.device(device))
     decode = json.JSONDecoder().raw_decode
     encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
