@@ -8,6 +8,7 @@ from collections.abc import Callable
 from benchmarks import (
     campaign,
     guidance,
+    many_files,
     planted,
     public_bugs,
     python_target,
@@ -23,6 +24,7 @@ BENCHMARKS: dict[str, Callable[[Subject], Figures]] = {
     "throughput": throughput.measure,
     "python-target": python_target.measure,
     "replay": replay.measure,
+    "many-files": many_files.measure,
     "validity": validity.measure,
     "scaling": scaling.measure,
     "sweep": sweep.measure,

@@ -46,3 +46,8 @@ def library(tmp_path_factory, installation):
 @pytest.fixture(scope="session")
 def planted(library):
     return library("planted")
+
+
+@pytest.fixture(scope="session")
+def settings_library(library):
+    return library("settings")

@@ -157,7 +157,9 @@ def test_a_replay_of_calls_that_are_rightly_rejected_passes(atenfuzz):
     assert (replay.status, replay.summary["accepted"]) == (CLEAN, 0)
 
 
-@pytest.mark.parametrize("arguments", [["*ol_indices"], ["neg.default", "--oracles", "none"]])
+@pytest.mark.parametrize(
+    "arguments", [["_nested_tensor_size,_is_zerotensor"], ["neg.default", "--oracles", "none"]]
+)
 def test_a_run_with_nothing_for_the_reference_to_judge_passes(atenfuzz, arguments):
     run = atenfuzz.run(*arguments, "--cases", 100)
     assert (run.status, run.summary["compared"]) == (CLEAN, 0)

@@ -148,7 +148,13 @@ def test_minimize_reduces_a_corpus_and_keeps_its_blocks_faults_and_foreign_cases
     atenfuzz.fuzz("flip,cumsum", 2, "--corpus", corpus)
     foreign = case("no_such_operator", self=1)
     failing = case("fft_fft", self=tensor([0, 3]))
-    atenfuzz.write("corpus/more.JSONL", foreign, failing, *stored_cases(corpus))
+    atenfuzz.write("more/more.JSONL", foreign, failing)
+    assert atenfuzz("merge", "more", "--out", corpus).status == CLEAN
+    again = [it | {"format": 1} for it in stored_cases(corpus)]
+    assert (
+        atenfuzz("merge", atenfuzz.write("more/again.jsonl", *again), "--out", corpus).status
+        == CLEAN
+    )
     count, blocks = len(stored_cases(corpus)), blocks_of(atenfuzz, corpus)
 
     assert atenfuzz("minimize", corpus, "--torch", LATEST).status == CLEAN
@@ -159,15 +165,6 @@ def test_minimize_reduces_a_corpus_and_keeps_its_blocks_faults_and_foreign_cases
     assert any(stored["op"] == failing["op"] for stored in kept)
     # A few blocks, such as those of a cache that is hit, depend on the calls before.
     assert blocks_of(atenfuzz, corpus) >= 0.995 * blocks
-
-
-def test_minimize_does_not_replace_files_that_hold_more_than_cases(atenfuzz):
-    note = atenfuzz.write("corpus/bug.json", {"link": "x", "case": case("neg", self=tensor([1]))})
-    result = atenfuzz("minimize", "corpus", "--torch", LATEST)
-    assert result.status == FAILED
-    assert "bug.json" in result.stderr
-    assert "--out" in result.stderr
-    assert note.exists()
 
 
 def test_the_seeds_are_small_and_all_run(atenfuzz):

@@ -45,7 +45,7 @@ def test_the_guide_goes_from_a_library_to_a_finding_and_its_fix(follow):
     section = "From a library to a fix"
     done = follow(section)
     assert set(blocks(section, "text").splitlines()) - set(done.stdout.splitlines()) == {"  ..."}
-    assert len(list(done.out.glob("previous/d9e6f23a771f0356.json"))) == 1
+    assert len(list(done.out.glob("previous/1/findings/d9e6f23a771f0356.json"))) == 1
     assert done.findings == []
     assert done.summary["accepted"] > 1000
 

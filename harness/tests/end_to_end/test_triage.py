@@ -96,8 +96,9 @@ def test_show_downloads_nothing_and_says_that_the_release_is_not_at_hand(
 def test_show_runs_no_code_that_only_a_file_names(atenfuzz, segfault, tmp_path, target, option):
     finding = {**segfault, "target": {**segfault["target"], **target}}
     show = atenfuzz("show", atenfuzz.write("finding.json", finding))
-    assert show.status == CLEAN
-    assert option in show.stdout
+    assert show.status == FAILED
+    assert "SIGSEGV" in show.stdout
+    assert option in show.stderr
     assert not (tmp_path / "ran").exists()
 
 
@@ -132,7 +133,11 @@ def test_bisect_takes_a_case_and_says_which_release_lacks_its_overload(atenfuzz)
     seen, bisection = verdicts(atenfuzz, UNCHECKED, "1.9.0,2.1.0")
     assert seen == ["absent", "bad"]
     assert "lacks aten::_adaptive_avg_pool2d.out" in bisection["releases"][0]["note"]
-    assert (bisection["first_bad"], bisection["first_fixed"]) == ("2.1.0", None)
+    assert [bisection[it] for it in ("first_bad", "oldest_bad", "first_fixed")] == [
+        None,
+        "2.1.0",
+        None,
+    ]
 
 
 def test_bisect_does_not_take_another_fault_for_the_findings(atenfuzz, segfault):
@@ -146,7 +151,7 @@ def test_bisect_fails_for_a_release_that_it_cannot_test(atenfuzz, old, segfault,
     bisect = atenfuzz("bisect", old.file_of(segfault), "--releases", f"2.1.0,{tmp_path}")
     assert bisect.status == FAILED
     assert "holds no LibTorch" in bisect.stderr
-    assert "first bad:    2.1.0" in bisect.stdout
+    assert "first bad:    not known, since none before 2.1.0 is good" in bisect.stdout
 
 
 def test_hostile_text_stays_on_its_line_and_cannot_drive_a_terminal(atenfuzz, segfault):

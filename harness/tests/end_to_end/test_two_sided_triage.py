@@ -75,7 +75,7 @@ def test_bisect_follows_the_side_that_is_wrong(atenfuzz, run):
     [finding] = run.confirmed(op=OVERFLOW["op"])
     bisect = atenfuzz("bisect", run.file_of(finding), "--releases", f"2.1.0,{LATEST}")
     assert bisect.stdout.endswith(f"first fixed:  {LATEST}\n")
-    assert "first bad:    2.1.0" in bisect.stdout
+    assert "2.1.0     bad" in bisect.stdout
 
 
 def test_bisect_loads_no_installation_that_only_a_file_names(atenfuzz, run):
