@@ -7,6 +7,7 @@
 
 #include "harness/case/wire.hpp"
 #include "harness/sandbox/resource_limits.hpp"
+#include "harness/triage/death.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -51,6 +52,12 @@ Outcome in_quarantine(const std::function<Outcome()>& call) {
   const auto reply = child.channel().receive();
   if (!reply) _exit(1);
   return decode_outcome(*reply);
+}
+
+/// After a fault on the device the process is as good as dead, and its call is reported as a crash.
+void die_if_device_has_crashed(const Outcome& outcome, const Schema& schema) {
+  const auto& failure = outcome.backward ? outcome.backward->failure : outcome.failure;
+  if (failure && failure->kind == Failure::Kind::DeviceError) die_of_device_fault(*failure, schema);
 }
 
 }  // namespace
@@ -143,10 +150,16 @@ Outcome Attendant::run(const Case& test_case, const CallOptions& options, std::s
   write_errand(options.on_second ? kSecond : oracle, test_case, step_);
   if (oracle == kSandbox) in_hand_.size = step_.copy(in_hand_.bytes.data(), in_hand_.bytes.size());
   ++tally_.calls;
-  const Worker::Step step(*session_, step_);
+  const bool is_on_cpu = options.on_cpu || callee.info().device == "cpu";
+  const Worker::Step step(*session_, step_, is_on_cpu ? Worker::Place::Cpu : Worker::Place::Device);
   if (is_in_quarantine_) return in_quarantine([&] { return callee.run(test_case, options); });
   Outcome outcome =
       oracle == kProbe ? settings_.target.probe(test_case) : callee.run(test_case, options);
+  if (outcome.spoils_process) {
+    die_if_device_has_crashed(outcome, *test_case.schema);
+    // The generator is in the middle of a case, which would be blamed.
+    if (oracle == kProbe) _exit(1);
+  }
   if (oracle == kSandbox && outcome.accepted()) ++tally_.accepted;
   return outcome;
 }

@@ -122,6 +122,7 @@ std::optional<Lab::LastStep> Lab::ask(std::string_view request, const Schema& sc
   } else if (bench.target.name != "libtorch") {
     fault.detail = fmt::format("on {}, {}", label_of(bench.target), fault.detail);
   }
+  if (errand.oracle == "device") fault.detail = "on the CPU, " + fault.detail;
   if (const auto exemption = why_crash_is_allowed(errand.test_case)) {
     ++tally_->exemptions.at(static_cast<std::size_t>(*exemption));
   } else if (fault.kind != Fault::Kind::Hang || !has_large_argument(errand.test_case)) {

@@ -30,13 +30,22 @@ reference::Backend usable_backend(const std::string& name) {
 }
 
 Limits limits_of(const TrialOptions& options, reference::Backend backend) {
-  const bool uses_gpu = backend != reference::Backend::Cpu || options.target.device != "cpu";
-  const double usual_timeout = uses_gpu ? 60 : 2;
-  // Each thread's stack counts towards the cap.
-  const std::int64_t usual_mb =
-      (uses_gpu ? 16384 : 256) + (std::int64_t{16} * (options.target.threads - 1));
-  return {Seconds(options.timeout != 0 ? options.timeout : usual_timeout),
-          options.memory_mb != 0 ? options.memory_mb : usual_mb};
+  const auto timeout = [&](double usual) {
+    return Seconds(options.timeout != 0 ? options.timeout : usual);
+  };
+  const auto megabytes = [&](std::int64_t usual) {
+    // Each thread's stack counts towards the cap.
+    return options.memory_mb != 0 ? options.memory_mb
+                                  : usual + (std::int64_t{16} * (options.target.threads - 1));
+  };
+  const Limits on_cpu{timeout(2), megabytes(256)};
+  const bool is_on_cpu = options.target.device == "cpu";
+  if (is_on_cpu && backend == reference::Backend::Cpu) return on_cpu;
+  // A context and a GPU's libraries take much of the host's memory too.
+  return {.timeout = is_on_cpu ? on_cpu.timeout : timeout(60),
+          .memory_mb = megabytes(16384),
+          .cpu_timeout = on_cpu.timeout,
+          .cpu_memory_mb = on_cpu.memory_mb};
 }
 
 void set_environment(const Environment& environment) {
@@ -77,7 +86,11 @@ Setup::Setup(const TrialOptions& options) {
   require_stack();
   require_memory(limits.memory_mb, options.mapped_mb + kLibTorchMb);
   TargetOptions wanted = options.target;
-  wanted.memory_mb = limits.memory_mb;
+  const bool is_on_cpu = wanted.device == "cpu";
+  wanted.memory_mb = is_on_cpu ? limits.cpu_memory_mb.value_or(limits.memory_mb) : limits.memory_mb;
+  if (options.memory_mb != 0) wanted.device_memory_mb = options.memory_mb;
+  // Otherwise a call that pins memory would create a context, within its time and its memory.
+  wanted.hides_gpus = is_on_cpu && backend == reference::Backend::Cpu;
   wanted.time_to_start = std::max(limits.timeout, wanted.time_to_start.value_or(Seconds()));
   second = open_second(wanted, options.against);
   if (!second && std::ranges::count(options.oracles, "against") > 0) {

@@ -12,8 +12,8 @@
 
 namespace atenfuzz {
 
-inline constexpr std::array<std::string_view, 4> kFailureKinds = {"rejection", "unsupported",
-                                                                  "assert", "out-of-memory"};
+inline constexpr std::array<std::string_view, 5> kFailureKinds = {
+    "rejection", "unsupported", "assert", "out-of-memory", "device-error"};
 
 struct Failure {
   enum class Kind : std::uint8_t {
@@ -21,12 +21,13 @@ struct Failure {
     Unsupported,  // the target says that it lacks this dtype or feature
     Assert,
     OutOfMemory,
+    DeviceError,  // a kernel faults or cannot be launched, or a library of the device fails
   };
 
   Kind kind = Kind::Rejection;
   std::string type;  // as Python names it: `IndexError`
   std::string message;
-  std::string site;  // of an assert: its file and condition; of an accident: what it is
+  std::string site;  // of an assert: its file and condition; of the others: what went wrong
   /// Whether a rejection is no check of the operator's, but an inner step that tripped.
   bool is_accident() const { return kind == Kind::Rejection && !site.empty(); }
 };

@@ -2,6 +2,7 @@
 //
 // Every call has its blocks against a guard page at their back, where an overrun kills the worker.
 // This repeats it with the guard at their front, and reports the damage that does not kill.
+// A device's blocks have a canary on each side and no guard, so there one call shows all.
 #include "harness/case/write_json.hpp"
 #include "harness/oracle/latitude.hpp"
 #include "harness/oracle/oracle.hpp"
@@ -30,11 +31,12 @@ Fault fault_of(const Damage& damage, const Outcome& outcome) {
 void check_memory(Trial& trial) {
   const Outcome& outcome = trial.outcome();
   std::optional<Damage> damage = outcome.damage;
-  if (!damage && outcome.accepted()) {
+  if (!damage && outcome.accepted() && trial.bench.target.device == "cpu") {
     damage = trial.run(trial.test_case, {.guard = guarded_memory::Side::Front}).damage;
   }
+  if (!damage) return;
   // Whether a huge allocation fails depends on the memory cap, which is ours.
-  if (!damage || (outcome.failure && outcome.failure->kind == Failure::Kind::OutOfMemory)) return;
+  if (outcome.failure && outcome.failure->kind == Failure::Kind::OutOfMemory) return trial.skip();
   if (const auto exemption = why_crash_is_allowed(trial.test_case)) return trial.exempt(*exemption);
   Fault fault = fault_of(*damage, outcome);
   fault.kind = Fault::Kind::Memory;

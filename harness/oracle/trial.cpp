@@ -2,8 +2,26 @@
 
 #include "harness/case/write_json.hpp"
 #include "harness/oracle/latitude.hpp"
+#include "harness/target/libtorch/device_errors.hpp"
 
 namespace atenfuzz {
+namespace {
+
+/// A process has one context on a GPU, which the reference shares with LibTorch.
+bool is_context_lost = false;
+
+Fault fault_of_device_error(const Case& called, const Failure& failure) {
+  const std::string site = site_of_device_error(failure, *called.schema);
+  return {.kind = Fault::Kind::Assert,
+          .symptom = "device-error",
+          .site = site,
+          .detail = site,
+          .expected = result_or_rejection(),
+          .actual = to_json(Outcome{.failure = failure}),
+          .test_case = called};
+}
+
+}  // namespace
 
 Json result_or_rejection() { return {{"outcome", "a result or a clean rejection"}}; }
 
@@ -22,16 +40,22 @@ Trial::Trial(const Case& test_case, const Bench& bench, const Caller& caller,
 }
 
 Outcome Trial::run(const Case& other, const CallOptions& options) {
-  if (verdict.outcome.spoils_process) {
-    return {.failure = Failure{.kind = Failure::Kind::Unsupported}};
-  }
+  bool& is_lost = options.on_second ? is_seconds_device_lost_ : is_targets_device_lost_;
+  if (is_lost && !options.on_cpu) return {.failure = Failure{.kind = Failure::Kind::Unsupported}};
   Outcome outcome = caller_(other, options, oracle_);
-  verdict.outcome.spoils_process = outcome.spoils_process;
+  if (outcome.spoils_process) is_lost = is_context_lost = verdict.outcome.spoils_process = true;
   if (outcome.damage && updates_running_statistics(*outcome.damage)) {
     exempt(Exemption::RunningStatistics);
     outcome.damage.reset();
   }
-  if (other.schema != test_case.schema || options.on_second) return outcome;
+  if (other.schema != test_case.schema) return outcome;
+  if (options.on_second) {
+    if (outcome.failure && outcome.failure->kind == Failure::Kind::DeviceError &&
+        !bench.target.mirrors_eager && !why_crash_is_allowed(other)) {
+      report(blamed_on_second(fault_of_device_error(other, *outcome.failure), *bench.second));
+    }
+    return outcome;
+  }
   if (outcome.failure) report_failure(other, *outcome.failure);
   if (outcome.backward && outcome.backward->failure) {
     report_failure(other, *outcome.backward->failure);
@@ -42,8 +66,10 @@ Outcome Trial::run(const Case& other, const CallOptions& options) {
 void Trial::report_failure(const Case& called, const Failure& failure) {
   const bool is_assert = failure.kind == Failure::Kind::Assert;
   const bool is_runaway = failure.kind == Failure::Kind::OutOfMemory && !has_large_argument(called);
-  if (!is_assert && !is_runaway) return;
+  const bool is_device_error = failure.kind == Failure::Kind::DeviceError;
+  if (!is_assert && !is_runaway && !is_device_error) return;
   if (const auto exemption = why_crash_is_allowed(called)) return exempt(*exemption);
+  if (is_device_error) return report(fault_of_device_error(called, failure));
   report({.kind = is_assert ? Fault::Kind::Assert : Fault::Kind::Memory,
           .symptom = is_assert ? "internal-assert" : "runaway-allocation",
           .site = is_assert ? failure.site : "memory cap",
@@ -62,8 +88,23 @@ void Trial::exempt(Exemption exemption) {
 
 const reference::Answer* Trial::answer() {
   if (!reference_) return nullptr;
-  if (!reference_call_) reference_call_.emplace(reference_, test_case, bench.target.release);
+  if (!reference_call_) ask_reference();
   return &reference_call_->answer();
+}
+
+void Trial::ask_reference() {
+  const bool is_on_gpu = bench.backend != reference::Backend::Cpu;
+  if (!is_on_gpu || !is_context_lost) {
+    try {
+      reference_call_.emplace(reference_, test_case, bench.target.release);
+      return;
+    } catch (const std::bad_alloc&) {
+      if (!is_on_gpu) throw;
+    }
+  }
+  // The GPU is full or unusable, and the CPU gives the same answer.
+  cpu_reference_ = find_reference(schema(), reference::Backend::Cpu);
+  reference_call_.emplace(cpu_reference_, test_case, bench.target.release);
 }
 
 void Trial::report(Fault fault) {

@@ -65,7 +65,7 @@ class Trial {
   void hand_to(std::string_view oracle) { oracle_ = oracle; }
 
   /// Makes another call. An assert in it is reported, if the call is the target's, and of the same
-  /// overload.
+  /// overload. One that needs a device which an earlier call has left unusable is unsupported.
   Outcome run(const Case& other, const CallOptions& options = {});
 
   /// What the reference says of the case, or null if it lacks the overload.
@@ -82,11 +82,15 @@ class Trial {
   }
 
  private:
+  void ask_reference();
   void report_failure(const Case& called, const Failure& failure);
 
   const Caller& caller_;
   const reference::Overload& reference_;
+  reference::Overload cpu_reference_;  // if the GPU cannot answer
   std::optional<ReferenceCall> reference_call_;
+  bool is_targets_device_lost_ = false;
+  bool is_seconds_device_lost_ = false;
   std::string_view oracle_ = kSandbox;
 };
 

@@ -36,12 +36,15 @@ std::optional<std::size_t> first_difference(const Schema& schema, const Outcome&
 
 void check_fill(Trial& trial) {
   const Outcome& first = trial.outcome();
-  if (!first.accepted() || first.damage) return;
+  if (!first.accepted()) return;
+  if (first.damage) return trial.skip();
   const Outcome other = trial.run(trial.test_case, {.fill = kOtherFill});
+  if (!other.accepted()) return trial.skip();
   const auto output = first_difference(trial.schema(), first, other);
   if (!output) return;
   // What differs between two equal calls, such as an address, says nothing about the fill.
-  if (first_difference(trial.schema(), first, trial.run(trial.test_case))) return;
+  const Outcome again = trial.run(trial.test_case);
+  if (!again.accepted() || first_difference(trial.schema(), first, again)) return trial.skip();
   if (const auto exemption = why_crash_is_allowed(trial.test_case)) return trial.exempt(*exemption);
   Json expected = to_json(other);
   expected["fill"] = kOtherFill;

@@ -21,6 +21,9 @@ constexpr char kError = 'e';
 
 /// How long a step may run before `Patience` is asked about it.
 constexpr std::chrono::milliseconds kSlow{50};
+/// A device loads each kernel on first use and is shared by all jobs. Besides, the context that is
+/// lost with a worker takes about this long to create.
+constexpr std::chrono::milliseconds kSlowOnDevice{1000};
 constexpr std::chrono::milliseconds kPoll{10};
 
 bool is_readable(const Channel& channel, std::chrono::milliseconds within) {
@@ -40,6 +43,7 @@ void gather_heap_in_huge_pages() {
 
 struct Worker::Record {
   std::atomic<std::uint64_t> steps;  // begun plus ended, so it is odd during one
+  std::atomic<Place> place;          // of the latest
   LastWords last_words;
   std::size_t description_size;
   std::array<char, std::size_t{1} << 30> description;
@@ -54,8 +58,12 @@ void Worker::Session::reply(std::string_view message) const {
   channel_.send(kReply + std::string(message));
 }
 
-Worker::Step::Step(const Session& session, std::string_view description)
+Worker::Step::Step(const Session& session, std::string_view description, Place place)
     : record_(session.record_) {
+  if (const auto& megabytes = session.limits_.cpu_memory_mb; megabytes && place == Place::Cpu) {
+    cap_.emplace(*megabytes);
+  }
+  record_.place.store(place, std::memory_order_relaxed);
   record_.description_size =
       description.copy(record_.description.data(), record_.description.size());
   record_.advance();
@@ -99,14 +107,16 @@ void Worker::serve(const Channel& channel) const {
   try {
     leave_last_words(record_->last_words);
     confine(scratch_, limits_.memory_mb);
-    const Session session(channel, *record_);
+    const Session session(channel, *record_, limits_);
     while (const auto request = channel.receive()) {
       handler_(*request, session);
       channel.send({&kDone, 1});
     }
   } catch (const std::bad_alloc&) {
-    channel.send(kError +
-                 fmt::format("a case does not fit in {} MB; raise --memory", limits_.memory_mb));
+    const std::int64_t cap = record_->place == Place::Cpu
+                                 ? limits_.cpu_memory_mb.value_or(limits_.memory_mb)
+                                 : limits_.memory_mb;
+    channel.send(kError + fmt::format("a case does not fit in {} MB; raise --memory", cap));
   } catch (const Error& error) {
     channel.send(kError + std::string(error.what()));
   } catch (const std::exception& error) {
@@ -135,11 +145,14 @@ bool Worker::wait_for_message(const Patience& patience) const {
     const Seconds stuck =
         std::max(polled - (times.starved - at_first->starved), times.running - at_first->running);
     const bool in_step = step % 2 == 1;
-    // The harness's own work between steps is not what the timeout is for.
-    if (stuck >= (in_step ? limits_.timeout : std::max(limits_.timeout, Seconds(120)))) {
-      return false;
-    }
-    if (in_step && stuck >= kSlow && !std::exchange(has_asked, true)) {
+    const bool is_on_cpu = record_->place == Place::Cpu;
+    const Seconds timeout =
+        is_on_cpu ? limits_.cpu_timeout.value_or(limits_.timeout) : limits_.timeout;
+    // The harness's own work between steps, such as creating a context, is not what it is for.
+    const Seconds allowed = in_step ? timeout : std::max(limits_.timeout, Seconds(120));
+    if (stuck >= allowed && record_->steps == step) return false;
+    if (in_step && stuck >= (is_on_cpu ? kSlow : kSlowOnDevice) &&
+        !std::exchange(has_asked, true)) {
       const std::string description(record_->last_step());
       if (record_->steps == step && !patience(description)) return false;
     }

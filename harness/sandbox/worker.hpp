@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "harness/sandbox/child.hpp"
+#include "harness/sandbox/memory_cap.hpp"
 #include "harness/sandbox/shared.hpp"
 
 namespace atenfuzz {
@@ -19,6 +20,9 @@ using Seconds = std::chrono::duration<double>;
 struct Limits {
   Seconds timeout{10};           // for each step
   std::int64_t memory_mb = 256;  // beyond what the process had when it was forked
+  /// Where those two leave room for a GPU, these hold for a step that does not use it.
+  std::optional<Seconds> cpu_timeout;
+  std::optional<std::int64_t> cpu_memory_mb;  // beyond what the process had when the step began
 };
 
 struct Death {
@@ -39,26 +43,31 @@ class Worker {
   /// What a handler can do, inside the worker.
   class Session {
    public:
-    Session(const Channel& channel, Record& record) : channel_(channel), record_(record) {}
+    Session(const Channel& channel, Record& record, const Limits& limits)
+        : channel_(channel), record_(record), limits_(limits) {}
     void reply(std::string_view message) const;
 
    private:
     friend Worker;
     const Channel& channel_;
     Record& record_;
+    const Limits& limits_;
   };
+
+  enum class Place : std::uint8_t { Cpu, Device };
 
   /// Marks a stretch of work that may crash or hang. The timeout starts again with each one.
   class Step {
    public:
     /// `description` is what the parent gets if the worker dies.
-    Step(const Session& session, std::string_view description);
+    Step(const Session& session, std::string_view description, Place place = Place::Cpu);
     Step(const Step&) = delete;
     Step& operator=(const Step&) = delete;
     ~Step();
 
    private:
     Record& record_;
+    std::optional<MemoryCap> cap_;
   };
 
   using Handler = std::function<void(std::string_view request, const Session&)>;

@@ -87,6 +87,8 @@ struct TargetOptions {
   int threads = 1;
   std::vector<Path> libraries;
   std::int64_t memory_mb = Limits().memory_mb;  // for a call in another process
+  std::int64_t device_memory_mb = 1024;         // for the tensors of each worker
+  bool hides_gpus = false;                      // from PyTorch, in a run that needs none
   std::optional<Seconds> time_to_start{20};     // of another process
 };
 

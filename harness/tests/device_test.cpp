@@ -1,6 +1,9 @@
-// The `device` oracle, which no test on a real release can reach without a GPU.
+// The `device` oracle, and how the errors of a GPU are told apart.
+#include <unistd.h>
+
 #include <cmath>
 
+#include "harness/target/libtorch/failure.hpp"
 #include "harness/tests/fake_target.hpp"
 
 namespace atenfuzz::testing {
@@ -16,6 +19,8 @@ Case device_case() { return make_case("custom::unary", {floats({2}, {1, 2})}); }
 std::string compare_devices(const Outcome& on_gpu, const Outcome& on_cpu) {
   return two_devices(on_gpu, on_cpu).symptoms("device", device_case());
 }
+
+Failure failure_of(const std::string& message) { return classify_failure("RuntimeError", message); }
 
 }  // namespace
 
@@ -59,14 +64,99 @@ TEST_CASE("device: a difference that rounding the input would explain is no faul
   CHECK(ill_conditioned.symptoms("device", device_case()) == "quiet");
 }
 
-TEST_CASE("device: after a device-side assert the process makes no other call") {
+TEST_CASE("device: after a device-side assert only the CPU is called, and it decides") {
   Outcome spoilt = fails(Failure::Kind::Rejection);
   spoilt.spoils_process = true;
-  FakeTarget target = two_devices(spoilt, fails(Failure::Kind::Rejection));
+  int calls_on_gpu = 0;
+  Outcome on_cpu = fails(Failure::Kind::Rejection);
+  FakeTarget target{[&](const Case&, const CallOptions& options) {
+                      calls_on_gpu += options.on_cpu ? 0 : 1;
+                      return options.on_cpu ? on_cpu : spoilt;
+                    },
+                    "cuda"};
   const Verdict verdict = target.examine("device", device_case());
-  CHECK(target.calls == 1);
   CHECK(verdict.outcome.spoils_process);
   CHECK(verdict.faults.empty());
+
+  on_cpu = returns(floats({2}, {1, 2}));
+  CHECK(target.symptoms("device", device_case()) == "rejects-valid");
+  CHECK(calls_on_gpu == 2);
+}
+
+TEST_CASE("device: an error of the second implementation's device is a finding against it") {
+  const TargetInfo info = target_on("cuda");
+  const Bench bench{.catalog = catalog(), .target = info, .second = &info};
+  const std::string oracle = "against";
+  const Case test_case = device_case();
+  const Verdict verdict =
+      Examiner(*test_case.schema, bench, select_oracles({&oracle, 1}))
+          .examine(test_case, [](const Case&, const CallOptions& options, std::string_view) {
+            return options.on_second ? fails(Failure::Kind::DeviceError) : returns(floats({}, {1}));
+          });
+  REQUIRE(verdict.faults.size() == 1);
+  CHECK(verdict.faults[0].symptom == "device-error");
+  CHECK(verdict.faults[0].wrong == "against");
+}
+
+TEST_CASE("device: errors are told apart by their first line") {
+  using Kind = Failure::Kind;
+  struct Expected {
+    const char* line;
+    Kind kind;
+    bool is_sticky;
+    const char* site;
+  };
+  const Expected errors[] = {
+      {"CUDA error: an illegal memory access was encountered", Kind::DeviceError, true,
+       "an illegal memory access"},
+      {"CUDA error: unspecified launch failure", Kind::DeviceError, true,
+       "unspecified launch failure"},
+      {"CUDA error: operation not supported on global/shared address space", Kind::DeviceError,
+       true, "operation not supported on global/shared address space"},
+      {"cuda runtime error (9) : invalid configuration argument at a.cu:7", Kind::DeviceError,
+       false, "invalid configuration argument"},
+      {"parallel_for failed: cudaErrorMisalignedAddress: misaligned address", Kind::DeviceError,
+       true, "misaligned address"},
+      {"CUDA driver error: invalid argument", Kind::DeviceError, false, "invalid argument"},
+      {"CUDA error: invalid resource handle", Kind::DeviceError, false, "an error of the runtime"},
+      {"cuDNN error: CUDNN_STATUS_EXECUTION_FAILED", Kind::DeviceError, false,
+       "CUDNN_STATUS_EXECUTION_FAILED"},
+      {"CUDA error: CUBLAS_STATUS_INVALID_VALUE when calling `cublasSgemm`", Kind::Rejection, false,
+       "cuBLAS refuses the call"},
+      {"CUDA error: device-side assert triggered", Kind::Rejection, true, ""},
+      {"CUDA out of memory. Tried to allocate 2.00 MiB", Kind::Unsupported, false, ""},
+      {"CUDA error: no CUDA-capable device is detected", Kind::Unsupported, false, ""},
+      {"expected a CUDA tensor, but got an invalid argument", Kind::Rejection, false, ""},
+      {"misaligned address", Kind::Rejection, false, ""},
+  };
+  for (const auto& [line, kind, is_sticky, site] : errors) {
+    INFO(line);
+    const Failure failure = failure_of(std::string(line) + "\nCUDA error: misaligned address");
+    CHECK(failure.kind == kind);
+    CHECK(spoils_process(failure) == is_sticky);
+    CHECK(failure.site == site);
+  }
+}
+
+TEST_CASE("device: a step on the CPU keeps the CPU's limits") {
+  const TemporaryFolder scratch;
+  const auto handler = [](std::string_view request, const Worker::Session& session) {
+    const Worker::Step step(session, request,
+                            request == "cpu" ? Worker::Place::Cpu : Worker::Place::Device);
+    std::byte* block = guarded_memory::allocate(std::size_t{64} << 20, 1);
+    session.reply(block != nullptr ? "allocated" : "refused");
+    guarded_memory::release(block);
+    while (request == "cpu") pause();
+  };
+  const Limits limits{
+      .timeout = Seconds(600), .memory_mb = 256, .cpu_timeout = Seconds(0.1), .cpu_memory_mb = 16};
+  Worker worker(handler, limits, scratch.path());
+  std::string reply;
+  const auto keep = [&](std::string_view given) { reply = given; };
+  CHECK_FALSE(worker.ask("device", keep));
+  CHECK(reply == "allocated");
+  CHECK(worker.ask("cpu", keep).value().kind == Death::Kind::Timeout);
+  CHECK(reply == "refused");
 }
 
 TEST_CASE("device: the CPU is not compared with itself") {

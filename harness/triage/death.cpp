@@ -4,6 +4,8 @@
 #include <csignal>
 
 #include "harness/oracle/trial.hpp"
+#include "harness/sandbox/last_words.hpp"
+#include "harness/target/libtorch/device_errors.hpp"
 #include "harness/triage/crash_site.hpp"
 
 namespace atenfuzz {
@@ -53,6 +55,14 @@ Fault fault_of(const Death& death, Symbolizer& symbolizer) {
   if (!json.is_object()) json = Json::object();  // it was too long to be kept whole
   const std::string source = "a peer's account of its death";
   const Field words(json, source);
+  if (const auto site = words.find("device_fault")) {
+    return {.kind = Fault::Kind::Crash,
+            .symptom = "device-fault",
+            .site = site->text(),
+            .detail = site->text(),
+            .expected = result_or_rejection(),
+            .actual = {{"outcome", "crash"}, {"message", words["message"].text()}}};
+  }
   Death peers{.kind = Death::Kind::Exit, .code = 1, .in_step = !words.find("between_calls")};
   if (const auto signal = words.find("signal")) {
     const auto guard = words.find("guard");
@@ -110,6 +120,12 @@ Fault fault_of(const Death& death, std::span<const Frame> stack) {
   }
   fault.actual["stack"] = describe(stack);
   return fault;
+}
+
+void die_of_device_fault(const Failure& failure, const Schema& schema) {
+  constexpr std::size_t kLongestMessage = 2000;
+  die_for_another(compact({{"device_fault", site_of_device_error(failure, schema)},
+                           {"message", failure.message.substr(0, kLongestMessage)}}));
 }
 
 bool is_fatal(const Fault& fault) {

@@ -35,6 +35,10 @@ struct Call {
 
   const Argument* find(std::string_view name) const;
   bool is_random() const;
+  /// Whether it runs here on a device whose errors come late.
+  bool is_on_accelerator() const {
+    return device != "cpu" && (route == Route::Eager || route == Route::Decomposition);
+  }
   /// The arguments that need a variable of their own, each after the one whose storage it views.
   std::vector<const Argument*> definitions() const;
   /// The tensors that it writes, and those that require a gradient: `variable` or `variable[i]`.

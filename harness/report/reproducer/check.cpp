@@ -168,7 +168,14 @@ Check check_of(const Field& finding, const Record& record, const Claim& claim) {
   if (is_one_of(symptom, {"fatal-signal", "exit", "out-of-bounds", "timeout"})) {
     return EndsCleanly{.wording = std::string(kAssertWording)};
   }
+  if (is_one_of(symptom, {"device-fault", "device-error"})) {
+    return EndsCleanly{.wording = wording_of(wrong)};
+  }
+  if (claim.call.device != "cpu" && is_one_of(symptom, {"out-of-bounds-write", "uninitialised"})) {
+    return NeedsReplay{"the fault shows only when the device's memory is guarded"};
+  }
   if (symptom == "runaway-allocation") {
+    if (claim.call.device != "cpu") return NeedsReplay{"it takes a cap on the device's memory"};
     // Each allocator has words of its own for running out.
     const bool ran_out = contains_any(wrong["message"].text(), {"alloc"});
     return EndsCleanly{.wording = ran_out ? "alloc" : wording_of(wrong)};

@@ -255,6 +255,10 @@ Claim claim_of(const Json& stored) {
         "If this passes, ask `atenfuzz replay`: a read past a list of integers may not crash "
         "here.");
   }
+  // The `device` oracle's own calls are on the CPU, and so is a crash or a hang in one.
+  if (finding["oracle"].text() == "device" && finding["kind"].text() != "mismatch") {
+    claim.call.device = "cpu";
+  }
   name_variables(claim.call);
   add_twin(claim, finding, signature, wrong, right);
   claim.precaution = precaution_for(finding, claim.call);

@@ -101,7 +101,8 @@ std::string cpp_value(const Value& value, const Type& type, const Call& call) {
     return fmt::format("at::native::wrapped_scalar_tensor({})", number);
   }
   if (type.kind != Kind::Generator) return number;
-  return fmt::format("at::detail::createCPUGenerator({})", number);
+  if (call.device == "cpu") return fmt::format("at::detail::createCPUGenerator({})", number);
+  return fmt::format("generator_on(at::Device({}), {})", cpp_string(call.device), number);
 }
 
 std::string cpp_number(DType dtype, const Number& number) {
@@ -166,10 +167,16 @@ std::string cpp_statements(const Call& call, std::string_view result) {
                     variable.empty() ? cpp_value(*given, parameter.type, call) : variable));
   }
   const auto [space, name, overload] = split_name(call.op);
-  return fmt::format("{}{}{}call({}, {}, {{{}}});\n",
-                     call.is_random() ? "at::manual_seed(1);\n" : "", result,
-                     result.empty() ? "" : " = ", cpp_string(space + "::" + name),
-                     cpp_string(overload), fmt::join(passed, ", "));
+  const std::string made = fmt::format("call({}, {}, {{{}}})", cpp_string(space + "::" + name),
+                                       cpp_string(overload), fmt::join(passed, ", "));
+  return fmt::format("{}{}{}{};\n", call.is_random() ? "at::manual_seed(1);\n" : "", result,
+                     result.empty() ? "" : " = ", cpp_synchronized(call, made));
+}
+
+std::string cpp_synchronized(const Call& call, const std::string& expression) {
+  if (!call.is_on_accelerator()) return expression;
+  return fmt::format("synchronized(at::Device({}), [&] {{ return {}; }})", cpp_string(call.device),
+                     expression);
 }
 
 }  // namespace atenfuzz::reproducer

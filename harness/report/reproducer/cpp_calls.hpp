@@ -17,4 +17,7 @@ std::string cpp_tensor(const Tensor& tensor);
 std::string cpp_dtype(DType dtype);
 std::string cpp_sizes(const Shape& sizes);
 
+/// The expression, and then a wait for the call's device, which throws any error that it left.
+std::string cpp_synchronized(const Call& call, const std::string& expression);
+
 }  // namespace atenfuzz::reproducer

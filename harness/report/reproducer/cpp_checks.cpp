@@ -191,7 +191,8 @@ const double got = gradient.defined() ? {3}.item().toComplexDouble().real() : 0;
   std::string twin() const { return cpp_statements(*claim_.twin, "auto expected"); }
 
   std::string gradients() const {
-    return fmt::format("gradients(result, {{{}}})", fmt::join(call_.inputs(), ", "));
+    return cpp_synchronized(
+        call_, fmt::format("gradients(result, {{{}}})", fmt::join(call_.inputs(), ", ")));
   }
 
   /// The call, and its backward if the fault is there.

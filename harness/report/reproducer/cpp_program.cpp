@@ -82,6 +82,30 @@ std::vector<at::Tensor> call(const char* name, const char* overload,
   return outputs;
 })"},
 
+    {"synchronized(", R"(// A device reports an error late: at the next launch, or at the next copy.
+template <class Action>
+auto synchronized(at::Device device, Action action) {
+  const at::Tensor byte = at::empty_strided({1}, {1}, at::device(device).dtype(at::kByte));
+  const auto synchronize = [&] { (device.is_cuda() ? byte.fill_(1) : byte).cpu(); };
+  decltype(action()) result;
+  try {
+    result = action();
+  } catch (...) {
+    synchronize();
+    throw;
+  }
+  synchronize();
+  return result;
+})"},
+
+    {"generator_on(", R"(at::Generator generator_on(at::Device device, uint64_t seed) try {
+  at::Generator generator = at::globalContext().defaultGenerator(device).clone();
+  generator.set_current_seed(seed);
+  return generator;
+} catch (const c10::Error&) {  // the backend draws from the CPU's
+  return at::detail::createCPUGenerator(seed);
+})"},
+
     {"from_numpy(",
      R"(// As NumPy's memory, this cannot be resized, and has an address even if it is empty.
 at::Tensor from_numpy(const at::Tensor& flat) {
@@ -207,6 +231,21 @@ expect(status == 42 << 8, "the operator ends the process");
   return check;
 }
 
+std::string cpp_device_settings(const Claim& claim) {
+  if (claim.call.targets_device == "cpu") return "";
+  constexpr std::pair<std::string_view, Release> kShortcuts[] = {
+      {"TF32CuDNN", {}},
+      {"TF32CuBLAS", {}},
+      {"FP16ReductionCuBLAS", {1, 11, 0}},
+      {"BF16ReductionCuBLAS", {2, 0, 0}}};
+  std::string lines;
+  for (const auto& [name, since] : kShortcuts) {
+    if (claim.release < since) continue;
+    lines += fmt::format("at::globalContext().setAllow{}(false);\n", name);
+  }
+  return lines;
+}
+
 std::string cpp_program(Claim claim) {
   if (claim.needs_python()) claim.check = NeedsReplay{"the fault is not in LibTorch"};
   std::string main;
@@ -224,6 +263,7 @@ std::string cpp_program(Claim claim) {
           "expect(dlopen({}, RTLD_NOW | RTLD_GLOBAL), \"a library cannot be loaded\");\n",
           cpp_string(library));
     }
+    main += cpp_device_settings(claim);
     if (claim.is_guarded()) {
       main += fmt::format("new GuardedAllocator(/*in_front=*/{});\n",
                           claim.precaution == Precaution::GuardInFront);

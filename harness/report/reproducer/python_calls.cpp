@@ -167,7 +167,12 @@ std::string PythonCalls::value(const Value& value, const Type& type, const Call&
   }
   std::string number = python_literal(to_json(value));
   if (type.kind != Type::Kind::Generator) return number;
-  return fmt::format("torch.Generator().manual_seed({})", number);
+  // A meta kernel draws nothing, and has no generator of its own.
+  const std::string& device = call.device == "meta" ? call.targets_device : call.device;
+  if (device == "cpu") return fmt::format("torch.Generator().manual_seed({})", number);
+  return fmt::format("{}({}).manual_seed({})",
+                     device.starts_with("cuda") ? "torch.Generator" : "generator_on",
+                     python_string(device), number);
 }
 
 std::string PythonCalls::definitions(const Call& call) const {
@@ -231,8 +236,13 @@ std::string PythonCalls::statements(const Call& call, std::string_view result) c
       fmt::format("{}{}({})\n", kept, names_callee(call) ? call.prefix + "function" : callee(call),
                   argument_list(call));
   if (call.route == Call::Route::FakeTensors) lines = "with fake_mode:\n" + indented(lines, 4);
-  if (call.is_random()) lines.insert(0, "torch.manual_seed(1)\n");
-  return call.device.starts_with("cuda") ? lines + "torch.cuda.synchronize()\n" : lines;
+  lines = python_synchronized(call, lines);
+  return call.is_random() ? "torch.manual_seed(1)\n" + lines : lines;
+}
+
+std::string python_synchronized(const Call& call, const std::string& lines) {
+  if (!call.is_on_accelerator()) return lines;
+  return fmt::format("with synchronized({}):\n{}", python_string(call.device), indented(lines, 4));
 }
 
 std::string python_output(const Call& call, const std::string& result, Output output) {

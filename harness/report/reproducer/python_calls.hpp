@@ -37,4 +37,7 @@ std::string python_tuple(const Shape& sizes);
 /// An output of a call whose return value is in `result`, as a tensor.
 std::string python_output(const Call& call, const std::string& result, Output output);
 
+/// The lines, and then a wait for the call's device, which raises any error that they left there.
+std::string python_synchronized(const Call& call, const std::string& lines);
+
 }  // namespace atenfuzz::reproducer

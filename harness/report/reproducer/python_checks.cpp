@@ -225,7 +225,9 @@ assert is_close, f"the gradient is wrong: it is {{got}}, and the slope {{measure
   std::string backward() const {
     const bool is_one_tensor =
         call_.returns && call_.returns->size() == 1 && call_.returns->front().type.text == "Tensor";
-    return is_one_tensor ? "result.backward(result.new_ones(result.shape))\n" : gradients() + '\n';
+    return python_synchronized(call_, is_one_tensor
+                                          ? "result.backward(result.new_ones(result.shape))\n"
+                                          : gradients() + '\n');
   }
 
   /// The call, and its backward if the fault is there.

@@ -12,12 +12,20 @@ namespace atenfuzz::reproducer {
 namespace {
 
 constexpr Prerequisite kStandardImports[] = {
-    {"cmath.", "import cmath"},       {"ctypes.", "import ctypes"},
-    {"json.", "import json"},         {"math.", "import math"},
-    {"mmap.", "import mmap"},         {"os.", "import os"},
-    {"resource.", "import resource"}, {"runpy.", "import runpy"},
-    {"signal.", "import signal"},     {"subprocess.", "import subprocess"},
-    {"sys.", "import sys"},           {"tempfile.", "import tempfile"},
+    {"cmath.", "import cmath"},
+    {"contextlib.", "import contextlib"},
+    {"ctypes.", "import ctypes"},
+    {"json.", "import json"},
+    {"math.", "import math"},
+    {"mmap.", "import mmap"},
+    {"os.", "import os"},
+    {"resource.", "import resource"},
+    {"runpy.", "import runpy"},
+    {"signal.", "import signal"},
+    {"subprocess.", "import subprocess"},
+    {"sys.", "import sys"},
+    {"tempfile.", "import tempfile"},
+    {"types.ModuleType", "import types"},
 };
 
 constexpr Prerequisite kTorchImports[] = {
@@ -54,6 +62,21 @@ constexpr Prerequisite kPythonHelpers[] = {
 
     {"height(", R"(def height(result):
     return sum((weights_for(t) * t).sum().item().real for t in differentiable(result)))"},
+
+    {"synchronized(", R"(@contextlib.contextmanager
+def synchronized(device):
+    """A device reports an error late: at the next launch, or at the next copy."""
+    byte = torch.empty(1, dtype=torch.uint8, device=device)
+    try:
+        yield
+    finally:
+        (byte.fill_(1) if byte.is_cuda else byte).cpu())"},
+
+    {"generator_on(", R"(def generator_on(device):
+    try:
+        return torch.Generator(device)
+    except RuntimeError:  # the backend draws from the CPU's
+        return torch.Generator())"},
 
     {"decompositions", R"(tables = torch._decomp.global_decomposition_table
 decompositions = {**tables["pre_autograd"], **tables["post_autograd"]})"},
@@ -192,13 +215,32 @@ std::string python_environment(const Environment& environment) {
   return lines;
 }
 
+std::string python_device_settings(const Claim& claim) {
+  const std::string& device = claim.call.targets_device;
+  if (device == "cpu" || claim.call.route == Call::Route::Peer) return "";
+  std::string lines;
+  if (!device.starts_with("cuda")) {
+    lines = fmt::format(R"(if not hasattr(torch, {0}):  # Python needs a module for the device
+    torch._register_device_module({0}, types.ModuleType({0}))
+)",
+                        python_string(device.substr(0, device.find(':'))));
+  }
+  lines += "torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False\n";
+  for (const auto& [dtype, since] : {std::pair("fp16", Release{1, 11, 0}), {"bf16", {2, 0, 0}}}) {
+    if (claim.release < since) continue;
+    lines += fmt::format(
+        "torch.backends.cuda.matmul.allow_{}_reduced_precision_reduction = False\n", dtype);
+  }
+  return lines;
+}
+
 std::string python_script(const Claim& claim) {
   std::string environment;
   std::string setup;  // before the helpers, since a library may set what they would import
   std::string main;
   if (!std::holds_alternative<NeedsReplay>(claim.check)) {
     environment = python_environment(claim.settings.environment);
-    setup = python_loading(claim.libraries);
+    setup = python_loading(claim.libraries) + python_device_settings(claim);
     if (claim.settings.threads > 1) {
       setup += fmt::format("torch.set_num_threads({})\n", claim.settings.threads);
     }
@@ -210,8 +252,9 @@ std::string python_script(const Claim& claim) {
   }
   main += with_python_precaution(claim, python_check(claim));
   const std::string helpers = python_guard_pages(claim) + needed_by(main, kPythonHelpers, "\n\n\n");
-  const std::string code =
-      wrapped(setup) + (helpers.starts_with("def ") ? "\n" : "") + helpers + wrapped(main);
+  const std::string code = wrapped(setup) +
+                           (helpers.starts_with("def ") || helpers.starts_with("@") ? "\n" : "") +
+                           helpers + wrapped(main);
 
   std::string script;
   for (const std::string& paragraph : claim.preamble) script += comment("#", paragraph);

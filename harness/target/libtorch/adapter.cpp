@@ -2,13 +2,11 @@
 // makes boxed calls. The program carries this source, and compiles it for each installation.
 #include "adapter.hpp"
 
-#include <ATen/CPUGeneratorImpl.h>
 #include <ATen/Version.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <c10/core/CPUAllocator.h>
 #include <c10/util/Logging.h>
-#include <torch/csrc/api/include/torch/version.h>
 #include <torch/csrc/autograd/autograd.h>
 
 #include <algorithm>
@@ -19,44 +17,16 @@
 #include <string>
 #include <vector>
 
-#define TORCH_SINCE(major, minor) \
-  (TORCH_VERSION_MAJOR * 100 + TORCH_VERSION_MINOR >= (major) * 100 + (minor))
+#include "adapter_values.hpp"
 
 namespace atenfuzz::adapter {
 namespace {
 
-using Tag = Value::Tag;
-
 constexpr std::uint64_t kSeed = 1;
 
-Host host;
 c10::Device device = c10::kCPU;
+bool is_device_lost = false;
 std::vector<c10::OperatorHandle> overloads;
-
-// ---- Memory and warnings
-
-class HostAllocator final : public c10::Allocator {
- public:
-#if TORCH_SINCE(2, 3)
-  c10::DataPtr allocate(std::size_t size) override { return make(size); }
-  void copy_data(void* to, const void* from, std::size_t size) const override {
-    default_copy_data(to, from, size);
-  }
-#else
-  c10::DataPtr allocate(std::size_t size) const override { return make(size); }
-#endif
-  c10::DeleterFnPtr raw_deleter() const override { return host.release; }
-
-  static c10::DataPtr own(void* block) { return {block, block, host.release, c10::kCPU}; }
-
- private:
-  static c10::DataPtr make(std::size_t size) {
-    if (size == 0) return own(nullptr);  // as LibTorch's own allocator does
-    void* block = host.allocate(size);
-    TORCH_CHECK(block != nullptr, "can't allocate memory: ", size, " bytes");
-    return own(block);
-  }
-};
 
 struct WarningCollector final : c10::WarningHandler {
 #if TORCH_SINCE(2, 0)
@@ -71,199 +41,7 @@ struct WarningCollector final : c10::WarningHandler {
   std::vector<std::string> messages;
 };
 
-HostAllocator& allocator = *new HostAllocator;
 WarningCollector warnings;
-
-// ---- From the program's values to LibTorch's
-
-at::Tensor tensor_over(c10::Storage storage, caffe2::TypeMeta dtype) {
-  const c10::DispatchKey key = c10::computeDispatchKey({}, c10::kStrided, storage.device());
-  return at::detail::make_tensor<c10::TensorImpl>(std::move(storage), c10::DispatchKeySet(key),
-                                                  dtype);
-}
-
-/// A copy of every byte, so that a view of it has the same strides and offset on either device.
-c10::Storage copy_to(const c10::Storage& storage, c10::Device destination) {
-  const at::Tensor bytes = tensor_over(storage, caffe2::TypeMeta::Make<std::uint8_t>());
-  bytes.unsafeGetTensorImpl()->set_sizes_contiguous({static_cast<std::int64_t>(storage.nbytes())});
-  return bytes.to(bytes.options().device(destination)).storage();
-}
-
-/// A backend that has no generator of its own draws from the CPU's.
-at::Generator default_generator(c10::Device owner) {
-  try {
-    return at::globalContext().defaultGenerator(owner);
-  } catch (const c10::Error&) {
-    return at::detail::getDefaultCPUGenerator();
-  }
-}
-
-at::Generator seeded(at::Generator generator, std::uint64_t seed) {
-  generator.set_current_seed(seed);
-  return generator;
-}
-
-class Importer {
- public:
-  Importer(Values values, c10::Device device, std::vector<at::Tensor>& tensors)
-      : values_(values), next_(values.data), device_(device), tensors_(tensors) {}
-
-  c10::IValue next(const c10::TypePtr& type) {
-    const Value& value = *next_++;
-    switch (value.tag) {
-      case Tag::Bool: return value.integer != 0;
-      case Tag::Int: return value.integer;
-      case Tag::Float: return value.real;
-      case Tag::Complex: return c10::complex<double>(value.real, value.imag);
-      case Tag::String: return std::string(value.text, value.integer);
-      case Tag::Device: {
-        const c10::Device named(std::string(value.text, value.integer));
-        return named == device ? device_ : named;
-      }
-      case Tag::Generator: return seeded(default_generator(device_).clone(), value.integer);
-      case Tag::Tensor: return tensors_.emplace_back(tensor(value));
-      case Tag::List: return list(type, value.integer);
-      default: return {};
-    }
-  }
-
- private:
-  c10::IValue list(const c10::TypePtr& type, std::int64_t length) {
-    const c10::TypePtr inner = type->containedTypes()[0];
-    if (type->kind() == c10::TypeKind::OptionalType) return list(inner, length);
-    // A list of SymInt holds plain integers when Python passes it.
-    const bool is_symbolic = inner->kind() != c10::TypeKind::TensorType && inner->str() == "SymInt";
-    const c10::impl::GenericList items(is_symbolic ? c10::TypePtr(c10::IntType::get()) : inner);
-    items.reserve(length);
-    for (std::int64_t i = 0; i < length; ++i) items.push_back(next(inner));
-    return items;
-  }
-
-  /// One storage for each owner, made when the owner or an alias first needs it.
-  c10::Storage storage(const Value& owner) {
-    for (const auto& [value, made] : storages_) {
-      if (value == &owner) return made;
-    }
-    const Tensor& spec = owner.tensor;
-    c10::Storage made(c10::Storage::use_byte_size_t(), spec.storage_bytes,
-                      HostAllocator::own(spec.storage), spec.borrowed ? nullptr : &allocator,
-                      !spec.borrowed);
-    if (!device_.is_cpu() && !spec.wrapped_number) {
-      made = copy_to(made, device_);
-      if (spec.borrowed) made.unsafeGetStorageImpl()->set_resizable(false);
-    }
-    if (has_aliases_) storages_.emplace_back(&owner, made);
-    return made;
-  }
-
-  at::Tensor tensor(const Value& value) {
-    const Tensor& spec = value.tensor;
-    const at::Tensor made =
-        tensor_over(storage(spec.alias < 0 ? value : values_.data[spec.alias]),
-                    c10::scalarTypeToTypeMeta(static_cast<c10::ScalarType>(spec.dtype)));
-    c10::TensorImpl& impl = *made.unsafeGetTensorImpl();
-    impl.set_sizes_and_strides(c10::IntArrayRef(spec.shape, spec.rank),
-                               c10::IntArrayRef(spec.strides, spec.rank));
-    if (spec.offset != 0) impl.set_storage_offset(spec.offset);
-    if (spec.wrapped_number) impl.set_wrapped_number(true);
-    if (spec.requires_grad) made.set_requires_grad(true);
-#if TORCH_SINCE(1, 10)
-    if (spec.conj) impl._set_conj(true);
-    if (spec.neg) impl._set_neg(true);
-#endif
-    return made;
-  }
-
-  Values values_;
-  const Value* next_;
-  c10::Device device_;  // stands for the target's
-  std::vector<at::Tensor>& tensors_;
-  std::vector<std::pair<const Value*, c10::Storage>> storages_;
-  bool has_aliases_ = std::any_of(values_.data, values_.data + values_.size, [](const Value& v) {
-    return v.tag == Tag::Tensor && v.tensor.alias >= 0;
-  });
-};
-
-// ---- From LibTorch's values to the program's
-
-/// Why a tensor is not an array of elements in storage, or null if it is one.
-const char* why_opaque(const at::Tensor& tensor) {
-  if (tensor.is_quantized()) return "a quantized tensor";
-  if (tensor.is_meta()) return "a meta tensor";
-#if TORCH_SINCE(1, 12)
-  if (tensor.is_nested()) return "a nested tensor";
-  if (tensor._is_zerotensor()) return "an efficient zero tensor";
-  if (tensor.key_set().has(c10::DispatchKey::Functionalize)) return "a functional tensor";
-#endif
-  if (tensor.layout() != c10::kStrided || !tensor.has_storage()) return "a tensor with no strides";
-  return nullptr;
-}
-
-/// What it gives points into the values it was given, which must stay alive.
-class Exporter {
- public:
-  void add(const c10::IValue& value) {
-    if (value.isTensor()) return add(value.toTensor());
-    Value& out = values_.emplace_back();
-    if (value.isBool()) {
-      out = {.tag = Tag::Bool, .integer = value.toBool()};
-    } else if (value.isInt()) {
-      out = {.tag = Tag::Int, .integer = value.toInt()};
-    } else if (value.isDouble()) {
-      out = {.tag = Tag::Float, .real = value.toDouble()};
-    } else if (value.isComplexDouble()) {
-      const c10::complex<double> number = value.toComplexDouble();
-      out = {.tag = Tag::Complex, .real = number.real(), .imag = number.imag()};
-    } else if (value.isString()) {
-      out = text(Tag::String, value.toStringRef());
-    } else if (value.isList()) {
-      out = {.tag = Tag::List, .integer = static_cast<std::int64_t>(value.toListRef().size())};
-      for (const c10::IValue& item : value.toListRef()) add(item);
-    } else if (!value.isNone()) {
-      out = text(Tag::Opaque, "a value of another type");
-    }
-  }
-
-  void add(const at::Tensor& tensor) {
-    Value& out = values_.emplace_back();
-    if (!tensor.defined()) return;
-    if (const char* description = why_opaque(tensor)) {
-      out = text(Tag::Opaque, description);
-      return;
-    }
-    const c10::Storage& storage = tensor.is_cpu()
-                                      ? tensor.storage()
-                                      : copies_.emplace_back(copy_to(tensor.storage(), c10::kCPU));
-    out.tag = Tag::Tensor;
-    out.tensor = {.shape = tensor.sizes().data(),
-                  .strides = tensor.strides().data(),
-                  .rank = static_cast<std::int32_t>(tensor.dim()),
-                  .dtype = static_cast<std::int32_t>(tensor.scalar_type()),
-                  .offset = tensor.storage_offset(),
-                  .storage = storage.data_ptr().get(),
-                  .storage_bytes = static_cast<std::int64_t>(storage.nbytes()),
-                  .requires_grad = tensor.requires_grad()};
-#if TORCH_SINCE(1, 10)
-    out.tensor.conj = tensor.is_conj();
-    out.tensor.neg = tensor.is_neg();
-#endif
-  }
-
-  Values values() const { return {values_.data(), values_.size()}; }
-
-  void clear() {
-    values_.clear();
-    copies_.clear();
-  }
-
- private:
-  static Value text(Tag tag, std::string_view text) {
-    return {.tag = tag, .integer = static_cast<std::int64_t>(text.size()), .text = text.data()};
-  }
-
-  std::vector<Value> values_;
-  std::vector<c10::Storage> copies_;
-};
 
 // ---- Schemas
 
@@ -349,6 +127,7 @@ struct CallState {
   Exporter exported_gradients;
   std::deque<std::string> errors;
   std::vector<const char*> warnings;
+  bool is_on_device = false;
 };
 
 CallState& state = *new CallState;
@@ -380,6 +159,25 @@ bool attempt(Thrown& thrown, Action action) {
   return false;
 }
 
+/// Raises any error that earlier work on the device has left.
+void synchronize() {
+  if (device.type() == c10::kMeta) return;
+  static const at::Tensor& byte =
+      *new at::Tensor(at::empty_strided({1}, {1}, at::device(device).dtype(at::kByte)));
+  // A launch that CUDA refused, and that nobody checked, shows only at the next launch.
+  if (device.is_cuda()) byte.fill_(1);
+  copy_whole(byte.storage(), c10::kCPU);
+}
+
+/// Waits for the device. An error that it has takes the place of `thrown`, which is only its
+/// consequence: a library says no more than that it failed.
+void collect_device_error(Thrown& thrown) {
+  Thrown again{};
+  if (attempt(thrown, synchronize) || attempt(again, synchronize)) return;
+  is_device_lost = true;
+  thrown.message = state.errors.emplace_back(c10::str(thrown.message, '\n', kDeviceIsLost)).c_str();
+}
+
 /// Adds the returned tensors that require a gradient, each with the gradient to start from.
 void collect_roots(const c10::IValue& value, const Call& call, std::vector<at::Tensor>& roots,
                    std::vector<at::Tensor>& weights) {
@@ -393,9 +191,10 @@ void collect_roots(const c10::IValue& value, const Call& call, std::vector<at::T
       root.numel() > kMaxElements) {
     return;
   }
-  const at::Tensor flat = tensor_over(c10::Storage(c10::Storage::use_byte_size_t(),
-                                                   root.numel() * sizeof(double), &allocator, true),
-                                      caffe2::TypeMeta::Make<double>());
+  const at::Tensor flat =
+      tensor_over(c10::Storage(c10::Storage::use_byte_size_t(), root.numel() * sizeof(double),
+                               &host_allocator, true),
+                  caffe2::TypeMeta::Make<double>());
   flat.unsafeGetTensorImpl()->set_sizes_contiguous(root.sizes());
   auto* elements = static_cast<double*>(flat.data_ptr());
   for (std::int64_t i = 0; i < root.numel(); ++i) elements[i] = call.output_weight(i);
@@ -415,12 +214,22 @@ void differentiate(const Call& call) {
   for (const at::Tensor& gradient : state.gradients) state.exported_gradients.add(gradient);
 }
 
+void export_tensors(Thrown& thrown) {
+  attempt(thrown, [&] {
+    for (const at::Tensor& tensor : state.arguments) state.tensors.add(tensor);
+    if (thrown.type != nullptr) return;
+    for (const c10::IValue& value : state.stack) state.returns.add(value);
+  });
+}
+
 bool call(const Call& call, Result& result) {
   const c10::OperatorHandle& overload = overloads[call.overload];
   warnings.messages.clear();  // loading a library may have left some
   const c10::Device chosen = call.on_cpu ? c10::Device(c10::kCPU) : device;
+  state.is_on_device = !chosen.is_cpu();
+  if (state.is_on_device) DeviceMemory::get().set_fill(call.fill);
   const bool built = attempt(result.error, [&] {
-    Importer importer(call.arguments, chosen, state.arguments);
+    Importer importer(call.arguments, chosen, device, state.arguments);
     for (const c10::Argument& argument : overload.schema().arguments()) {
       state.stack.push_back(importer.next(argument.type()));
     }
@@ -430,16 +239,15 @@ bool call(const Call& call, Result& result) {
   });
   if (!built) return false;
 
-  const bool returned = attempt(result.error, [&] { overload.callBoxed(&state.stack); });
-  if (returned && call.output_weight != nullptr) {
+  attempt(result.error, [&] { overload.callBoxed(&state.stack); });
+  if (state.is_on_device) collect_device_error(result.error);
+  // A backward pass may leave the device unusable, so its tensors are read before that.
+  if (state.is_on_device && !is_device_lost) export_tensors(result.error);
+  if (result.error.type == nullptr && call.output_weight != nullptr) {
     attempt(result.backward_error, [&] { differentiate(call); });
+    if (state.is_on_device) collect_device_error(result.backward_error);
   }
-  // This fails only on a device that the call has left unusable.
-  attempt(result.error, [&] {
-    for (const at::Tensor& tensor : state.arguments) state.tensors.add(tensor);
-    if (!returned) return;
-    for (const c10::IValue& value : state.stack) state.returns.add(value);
-  });
+  if (!state.is_on_device) export_tensors(result.error);
   for (const std::string& message : warnings.messages) state.warnings.push_back(message.c_str());
   result.returns = state.returns.values();
   result.tensors = state.tensors.values();
@@ -449,15 +257,35 @@ bool call(const Call& call, Result& result) {
   return true;
 }
 
-void finish() {
+bool finish() {
   state.stack.clear();
   state.arguments.clear();
   state.returns.clear();
   state.tensors.clear();
   state.gradients.clear();
   state.exported_gradients.clear();
+  bool is_damaged = false;
+  if (Thrown ignored{}; state.is_on_device && !is_device_lost) {
+    attempt(ignored, [&] { is_damaged = DeviceMemory::get().take_canary_damage(); });
+  }
   state.errors.clear();
   state.warnings.clear();
+  return is_damaged;
+}
+
+// ---- Setting up
+
+/// The bounds assume float32's own precision, and 16-bit sums that are kept in float32.
+void use_full_precision() {
+  at::Context& context = at::globalContext();
+  context.setAllowTF32CuDNN(false);
+  context.setAllowTF32CuBLAS(false);
+#if TORCH_SINCE(1, 11)
+  context.setAllowFP16ReductionCuBLAS(false);
+#endif
+#if TORCH_SINCE(2, 0)
+  context.setAllowBF16ReductionCuBLAS(false);
+#endif
 }
 
 const char* use_device(const char* name) {
@@ -465,12 +293,32 @@ const char* use_device(const char* name) {
   attempt(error, [&] {
     device = c10::Device(name);
     c10::computeDispatchKey({}, c10::kStrided, device);  // not every type of device has one
+    if (!device.is_cpu()) use_full_precision();
   });
   return error.message;
 }
 
+const char* start_device() {
+  Thrown error{};
+  attempt(error, synchronize);
+  return error.message;
+}
+
+const char* guard_device_memory(std::size_t cap) {
+  Thrown error{};
+  attempt(error, [&] { DeviceMemory::get().guard(device, cap); });
+  return error.message;
+}
+
+const char* configuration() {
+  static std::string text;
+  Thrown ignored{};
+  attempt(ignored, [] { text = at::show_config(); });
+  return text.c_str();
+}
+
 void install_hooks() {
-  c10::SetCPUAllocator(&allocator, UINT8_MAX);
+  c10::SetCPUAllocator(&host_allocator, UINT8_MAX);
   // Otherwise every exception builds a backtrace, at 2 ms each.
   c10::SetStackTraceFetcher(std::function<std::string()>([] { return std::string(); }));
 #if TORCH_SINCE(2, 0)
@@ -486,17 +334,17 @@ void install_hooks() {
 
 extern "C" __attribute__((visibility("default"))) const char* atenfuzz_open_adapter(
     const Host& given, Adapter& adapter) {
-  static std::string configuration;
   Thrown error{};
   attempt(error, [&] {
     host = given;
     install_hooks();
-    configuration = at::show_config();
   });
   adapter = {.release = {TORCH_VERSION_MAJOR, TORCH_VERSION_MINOR, TORCH_VERSION_PATCH},
-             .configuration = configuration.c_str(),
+             .configuration = configuration,
              .dtype_named = dtype_named,
              .use_device = use_device,
+             .start_device = start_device,
+             .guard_device_memory = guard_device_memory,
              .for_each_schema = for_each_schema,
              .call = call,
              .finish = finish};

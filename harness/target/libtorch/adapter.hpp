@@ -8,6 +8,11 @@
 
 namespace atenfuzz::adapter {
 
+/// Follows the message of an error after which the device refuses all work.
+inline constexpr const char* kDeviceIsLost = "The device is unusable after this error.";
+/// Begins the message of an allocation that is under the cap, and that the device cannot make.
+inline constexpr const char* kDeviceIsFull = "the device is full";
+
 struct Tensor {
   const std::int64_t* shape;
   const std::int64_t* strides;
@@ -79,6 +84,7 @@ struct Call {
   Values arguments;
   bool reseed;
   bool on_cpu;
+  std::uint8_t fill;                            // of the device's fresh memory
   double (*output_weight)(std::int64_t index);  // null unless gradients are wanted
 };
 
@@ -105,16 +111,21 @@ struct Host {
 
 struct Adapter {
   std::int32_t release[3];
-  const char* configuration;  // as `torch.__config__.show()`
+  /// As `torch.__config__.show()`. In a build for a GPU, this initialises the driver.
+  const char* (*configuration)();
   /// The number of the dtype with this C++ name, or -1.
   std::int32_t (*dtype_named)(const char* name);
   /// Chooses the target's device, which is the CPU until then. It gives null, or why it failed.
   const char* (*use_device)(const char* name);
+  /// Creates the device's context, which no fork can use. It gives null, or why it failed.
+  const char* (*start_device)();
+  /// Gives a started device's memory canaries, a fill and a cap. It gives null, or why it failed.
+  const char* (*guard_device_memory)(std::size_t cap);
   void (*for_each_schema)(void (*visit)(const Schema& schema, void* context), void* context);
   /// False if the arguments could not be built; `result.error` then says why.
   bool (*call)(const Call& call, Result& result);
-  /// Releases every tensor of the last call.
-  void (*finish)();
+  /// Releases every tensor of the last call. True if it has overwritten a canary on the device.
+  bool (*finish)();
 };
 
 /// The adapter's one symbol. It gives null, or why it failed.

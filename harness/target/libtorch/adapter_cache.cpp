@@ -3,7 +3,11 @@
 #include <cstdlib>
 
 #include "embedded/adapter_cpp.hpp"
+#include "embedded/adapter_device_memory_hpp.hpp"
 #include "embedded/adapter_hpp.hpp"
+#include "embedded/adapter_storage_hpp.hpp"
+#include "embedded/adapter_transfer_hpp.hpp"
+#include "embedded/adapter_values_hpp.hpp"
 #include "embedded/build_compiler.hpp"
 #include "harness/support/command.hpp"
 #include "harness/support/error.hpp"
@@ -13,6 +17,15 @@ namespace atenfuzz {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::pair<const char*, std::string_view> kAdapterFiles[] = {
+    {"adapter.cpp", embedded::adapter_cpp},
+    {"adapter.hpp", embedded::adapter_hpp},
+    {"adapter_device_memory.hpp", embedded::adapter_device_memory_hpp},
+    {"adapter_storage.hpp", embedded::adapter_storage_hpp},
+    {"adapter_transfer.hpp", embedded::adapter_transfer_hpp},
+    {"adapter_values.hpp", embedded::adapter_values_hpp},
+};
 
 /// A function that takes a `std::string` has the C++11 ABI's namespace in its symbol. The namespace
 /// alone tells nothing: a library of the old ABI has it too, in code from the standard library.
@@ -25,16 +38,17 @@ bool uses_cxx11_abi(const Installation& installation) {
 /// the adapter to a standard library of its own.
 std::string cache_key(const Installation& installation) {
   const Path library = installation.libraries / "libtorch_cpu.so";
-  return fmt::format("{:016x}", stable_hash(fmt::format(
-                                    "{}{}{} {} {} {}", embedded::adapter_hpp, embedded::adapter_cpp,
-                                    compiler(), library.string(), fs::file_size(library),
-                                    fs::last_write_time(library).time_since_epoch().count())));
+  std::string source;
+  for (const auto& [file, text] : kAdapterFiles) source += text;
+  return fmt::format(
+      "{:016x}", stable_hash(fmt::format("{}{} {} {} {}", source, compiler(), library.string(),
+                                         fs::file_size(library),
+                                         fs::last_write_time(library).time_since_epoch().count())));
 }
 
 void compile(const Installation& installation, const Path& output) {
   const TemporaryFolder sources;
-  write_atomically(sources.path() / "adapter.hpp", embedded::adapter_hpp);
-  write_atomically(sources.path() / "adapter.cpp", embedded::adapter_cpp);
+  for (const auto& [file, text] : kAdapterFiles) write_atomically(sources.path() / file, text);
   const std::string libraries = installation.libraries;
   // clang-format off
   const CommandResult result = run_command({

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/support/text.hpp"
+#include "harness/target/libtorch/device_errors.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -53,12 +54,11 @@ constexpr Accident kAccidents[] = {
 
 }  // namespace
 
-bool spoils_process(const Failure& failure) {
-  return contains_any(failure.message, {"CUDA error"});
-}
+bool spoils_process(const Failure& failure) { return leaves_device_unusable(failure.message); }
 
 Failure classify_failure(std::string type, std::string message) {
   Failure failure{.type = std::move(type), .message = std::move(message)};
+  if (classify_device_error(failure)) return failure;
   if (const std::size_t mark = failure.message.find(kAssertMark); mark != std::string::npos) {
     failure.kind = Failure::Kind::Assert;
     failure.site = assert_site(failure.message, mark);

@@ -9,6 +9,8 @@
 #include "harness/support/text.hpp"
 #include "harness/target/libtorch/adapter_cache.hpp"
 #include "harness/target/libtorch/arguments.hpp"
+#include "harness/target/libtorch/device_context.hpp"
+#include "harness/target/libtorch/failure.hpp"
 #include "harness/target/libtorch/results.hpp"
 #include "harness/target/libtorch/sanitizer_runtime.hpp"
 #include "harness/target/libtorch/warm_up.hpp"
@@ -33,6 +35,7 @@ adapter::Adapter load_adapter(const Installation& installation, const TargetOpti
   }
   // Otherwise each new worker searches the library path for a debugging tool.
   setenv("OMP_TOOL", "disabled", 0);
+  if (options.hides_gpus) setenv("CUDA_VISIBLE_DEVICES", "", 1);
   auto* open = reinterpret_cast<adapter::Open*>(dlsym(load_library(path), adapter::kOpenSymbol));
   const adapter::Host host{.allocate = [](std::size_t size) -> void* {
                              return guarded_memory::allocate(size, kAlignment);
@@ -86,8 +89,8 @@ std::string setting(std::string_view configuration, std::string_view label, cons
 }
 
 TargetInfo describe(const adapter::Adapter& adapter, const DTypeCodes& codes,
-                    const TargetOptions& options) {
-  const std::string_view configuration = adapter.configuration;
+                    const Installation& installation, const TargetOptions& options) {
+  const std::string configuration = configuration_of(adapter, installation);
   TargetInfo info{
       .name = "libtorch",
       .release = {adapter.release[0], adapter.release[1], adapter.release[2]},
@@ -121,11 +124,13 @@ class LibTorch final : public Target {
       : libraries_(std::move(code)),
         adapter_(load_adapter(installation, options)),
         codes_(adapter_),
-        info_(describe(adapter_, codes_, options)),
+        info_(describe(adapter_, codes_, installation, options)),
         catalog_(load_catalog(adapter_, codes_, options)),
         arguments_(codes_, info_.release),
+        context_(adapter_, options),
         // A loaded library may have replaced any kernel with one that crashes.
         can_warm_up_(options.device == "cpu" && options.threads == 1 && options.libraries.empty()) {
+    info_.guards_memory = context_.guards_memory();
   }
 
   const TargetInfo& info() const override { return info_; }
@@ -133,31 +138,33 @@ class LibTorch final : public Target {
 
   std::vector<Path> libraries() const override { return libraries_; }
 
+  void attach() override { context_.start(); }
+
   Outcome run(const Case& test_case, const CallOptions& options) override {
     if (const auto missing = arguments_.missing_feature(test_case)) {
       return {.failure = Failure{.kind = Failure::Kind::Unsupported,
                                  .message = "this release has no " + *missing}};
     }
+    attach();
     const Schema& schema = *test_case.schema;
     guarded_memory::configure(options.guard, options.fill);
     const adapter::Call call{.overload = schema.index,
                              .arguments = arguments_.lay_out(test_case),
                              .reseed = schema.is_random,
                              .on_cpu = options.on_cpu,
+                             .fill = std::to_integer<std::uint8_t>(options.fill),
                              .output_weight = options.backward ? output_weight : nullptr};
     adapter::Result result{};
-    if (!adapter_.call(call, result)) {
-      const std::string_view why = result.error.message;
-      throw Error("cannot build the arguments of {} on the device '{}': {}", schema.op,
-                  info_.device, why.substr(0, why.find('\n')));
-    }
+    if (!adapter_.call(call, result)) return unbuilt(schema, result.error);
     Outcome outcome = read_outcome(result, schema, arguments_.sources(), codes_);
     if (outcome.failure && info_.device != "cpu" && needs_the_cpu(*outcome.failure)) {
       outcome.failure->kind = Failure::Kind::Unsupported;
     }
     if (options.backward && outcome.accepted()) read_backward(result, codes_, outcome);
-    adapter_.finish();
-    if (guarded_memory::take_canary_damage()) outcome.damage = {Damage::Symptom::OutOfBoundsWrite};
+    const bool has_damaged_device = adapter_.finish();
+    if (guarded_memory::take_canary_damage() || has_damaged_device) {
+      outcome.damage = {Damage::Symptom::OutOfBoundsWrite};
+    }
     return outcome;
   }
 
@@ -166,12 +173,28 @@ class LibTorch final : public Target {
   }
 
  private:
+  /// A case whose tensors the device has no room for is unsupported. Anything else is an error.
+  Outcome unbuilt(const Schema& schema, const adapter::Thrown& error) const {
+    const Failure failure = classify_failure(error.type, error.message);
+    adapter_.finish();
+    const bool has_no_room =
+        failure.kind == Failure::Kind::OutOfMemory ||
+        contains_any(failure.message, {adapter::kDeviceIsFull, "out of memory"});
+    if (info_.device == "cpu" || !has_no_room) {
+      throw Error("cannot build the arguments of {} on the device '{}': {}", schema.op,
+                  info_.device, first_line(failure.message));
+    }
+    return {.failure = Failure{.kind = Failure::Kind::Unsupported,
+                               .message = "the device has no room for the arguments"}};
+  }
+
   std::vector<Path> libraries_;
   adapter::Adapter adapter_;
   DTypeCodes codes_;
   TargetInfo info_;
   Catalog catalog_;
   Arguments arguments_;
+  DeviceContext context_;
   bool can_warm_up_;
 };
 

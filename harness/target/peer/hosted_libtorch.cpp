@@ -40,6 +40,11 @@ void host(const TargetOptions& options, int control) {
   }
   serve_connections(control, [&](Descriptor socket, const Path& folder) {
     confine(folder, options.memory_mb);
+    try {
+      if (target) target->attach();
+    } catch (const Error& error) {
+      description = compact({{"error", error.what()}});
+    }
     LineStream stream(std::move(socket));
     while (const auto line = stream.receive()) {
       const Json request = Json::parse(*line);

@@ -65,7 +65,10 @@ Json Peer::parse(const std::string& line, const std::string& source) const {
 }
 
 void Peer::attach() {
-  if (!connection_) greet(connection_.emplace(nursery_.connect()));
+  if (connection_) return;
+  const std::string line = greet(connection_.emplace(nursery_.connect()));
+  // A description is too long to parse for every worker, but a device may have failed to start.
+  if (line.starts_with(R"({"error")")) parse(line, info_.name);
 }
 
 Outcome Peer::run(const Case& test_case, const CallOptions& options) {

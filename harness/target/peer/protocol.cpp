@@ -191,6 +191,7 @@ Outcome read_reply(const Field& reply) {
   }
   if (const auto backward = reply.find("backward")) {
     Outcome gradients = read_reply(*backward);
+    outcome.spoils_process = gradients.spoils_process;
     outcome.backward = {std::move(gradients.failure), std::move(gradients.outputs)};
   }
   return outcome;

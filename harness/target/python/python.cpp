@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "embedded/calls_py.hpp"
+#include "embedded/devices_py.hpp"
 #include "embedded/errors_py.hpp"
 #include "embedded/implementations_py.hpp"
 #include "embedded/loading_py.hpp"
@@ -20,13 +21,10 @@ namespace atenfuzz {
 namespace {
 
 constexpr std::pair<const char*, std::string_view> kModules[] = {
-    {"calls.py", embedded::calls_py},
-    {"errors.py", embedded::errors_py},
-    {"implementations.py", embedded::implementations_py},
-    {"loading.py", embedded::loading_py},
-    {"nursery.py", embedded::nursery_py},
-    {"peer.py", embedded::peer_py},
-    {"schemas.py", embedded::schemas_py},
+    {"calls.py", embedded::calls_py},     {"devices.py", embedded::devices_py},
+    {"errors.py", embedded::errors_py},   {"implementations.py", embedded::implementations_py},
+    {"loading.py", embedded::loading_py}, {"nursery.py", embedded::nursery_py},
+    {"peer.py", embedded::peer_py},       {"schemas.py", embedded::schemas_py},
     {"tensors.py", embedded::tensors_py},
 };
 
@@ -82,10 +80,12 @@ std::unique_ptr<Peer> start_python(const TargetOptions& options) {
                                         options.target,
                                         std::to_string(control),
                                         options.device,
-                                        std::to_string(options.memory_mb)};
+                                        std::to_string(options.memory_mb),
+                                        std::to_string(options.device_memory_mb)};
     for (const Path& library : options.libraries) {
       command.push_back(std::filesystem::absolute(library));
     }
+    if (options.hides_gpus) setenv("CUDA_VISIBLE_DEVICES", "", 1);
     become_python(std::move(command), options.threads, control);
   });
 }

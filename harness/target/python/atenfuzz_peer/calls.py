@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from .devices import Device, generator_on
 from .errors import describe_error
 from .implementations import Implementation
 from .schemas import is_written, type_text
@@ -48,7 +49,6 @@ CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "ScalarType": dtype_named,
     "Layout": lambda name: getattr(torch, name),
     "MemoryFormat": lambda name: getattr(torch, name),
-    "Generator": lambda seed: torch.Generator().manual_seed(seed),
 }
 
 
@@ -137,14 +137,17 @@ class Arguments:
         if kind.startswith("Device"):
             named = torch.device(value)
             return self.device if named == self.targets_device else named
+        if kind.startswith("Generator"):
+            return generator_on(self.device).manual_seed(value)
         conversion = CONVERSIONS.get(kind.rstrip("?"))
         return conversion(value) if conversion else value
 
 
 class Caller:
-    def __init__(self, implementation: Implementation, device: torch.device) -> None:
+    def __init__(self, implementation: Implementation, accelerator: Device | None) -> None:
         self.implementation = implementation
-        self.device = device
+        self.accelerator = accelerator
+        self.device = accelerator.device if accelerator else CPU
         self.overloads: dict[str, tuple[Any, Signature]] = {}
         self.warnings: list[str] = []
         warnings.simplefilter("always")
@@ -157,26 +160,40 @@ class Caller:
             overload = overload_named(op)
             self.overloads[op] = self.implementation.find(overload), Signature(overload)
         function, signature = self.overloads[op]
+        accelerator = None if "on_cpu" in request else self.accelerator
         try:
             values = Arguments(request, self.device, self.implementation).built(signature)
             args, kwargs = signature.bind(values)
         except Unsupported as error:
             return describe_error(error)
+        except RuntimeError as error:
+            if accelerator is None:
+                raise
+            if "out of memory" not in str(error):
+                raise OSError(f"cannot build the arguments of {op}: {error}") from error
+            return describe_error(Unsupported("the device has no room for the arguments"))
         if "reseed" in request:
-            torch.manual_seed(SEED)
+            # A call on the CPU may follow one that has left the device unusable.
+            (torch.default_generator if "on_cpu" in request else torch).manual_seed(SEED)
         self.warnings = []
         try:
             result = self.implementation.call(function, args, kwargs)
         except Exception as error:
-            return {**describe_error(error), "function": self.implementation.function}
+            failure = accelerator.describe_error(error) if accelerator else describe_error(error)
+            return {**failure, "function": self.implementation.function}
+        if accelerator and (pending := accelerator.pending_error()):
+            return {**pending, "function": self.implementation.function}
         outcome: Json = {
             "outcome": "result",
             "warnings": self.warnings,  # the backward may add to them
             "function": self.implementation.function,
         }
         outcome["outputs"] = [self.describe(it) for it in signature.outputs(args, kwargs, result)]
+        # Reading the outputs launches kernels too, whose error must not fall on the next call.
+        if accelerator and (pending := accelerator.pending_error()):
+            return {**pending, "function": self.implementation.function}
         if "backward" in request:
-            outcome["backward"] = self.differentiate(list(values.values()), result)
+            outcome["backward"] = self.differentiate(list(values.values()), result, accelerator)
         return outcome
 
     def describe(self, value: Any) -> Any:
@@ -189,7 +206,7 @@ class Caller:
         is_plain = value is None or isinstance(value, (bool, int, float))
         return value if is_plain else "a value of another type"
 
-    def differentiate(self, arguments: list[Any], result: Any) -> Json:
+    def differentiate(self, arguments: list[Any], result: Any, device: Device | None) -> Json:
         """The gradients of a weighted sum: see `output_weight` in harness/case/outcome.hpp."""
         leaves, roots = (
             [it for it in flattened(values) if torch.is_tensor(it) and it.requires_grad]
@@ -205,5 +222,8 @@ class Caller:
             ]
             gradients = torch.autograd.grad(roots, leaves, weights, allow_unused=True)
         except Exception as error:
-            return describe_error(error)
-        return {"outcome": "result", "outputs": [self.describe(it) for it in gradients]}
+            return device.describe_error(error) if device else describe_error(error)
+        if device and (pending := device.pending_error()):
+            return pending
+        outcome = {"outcome": "result", "outputs": [self.describe(it) for it in gradients]}
+        return (device and device.pending_error()) or outcome

@@ -11,9 +11,11 @@ import torch
 
 from . import nursery
 from .calls import Caller, overload_named
+from .devices import Device, driver_untouched
 from .implementations import IMPLEMENTATIONS, Implementation
 from .loading import load_all
 from .schemas import describe_schema
+from .tensors import CPU
 
 
 def describe(implementation: Implementation, loaded: set[str]) -> dict[str, Any]:
@@ -31,16 +33,21 @@ def describe(implementation: Implementation, loaded: set[str]) -> dict[str, Any]
     }
 
 
-def main(name: str, control: str, device: str, memory_mb: str, *libraries: str) -> None:
+def main(
+    name: str, control: str, device: str, memory_mb: str, device_memory_mb: str, *libraries: str
+) -> None:
     warnings.simplefilter("ignore")
-    loaded = load_all(libraries)
-    implementation = IMPLEMENTATIONS[name]()
-    # A first call or backward would import these, in each worker and under the timeout.
-    __import__("torch.fx.experimental.symbolic_shapes")
-    if implementation.mirrors_eager or any(library.endswith(".py") for library in libraries):
-        __import__("torch._dynamo")
-    description = json.dumps(describe(implementation, loaded))
-    caller = Caller(implementation, torch.device(device))
+    with driver_untouched():
+        loaded = load_all(libraries)
+        implementation = IMPLEMENTATIONS[name]()
+        # A first call or backward would import these, in each worker and under the timeout.
+        __import__("torch.fx.experimental.symbolic_shapes")
+        if implementation.mirrors_eager or any(library.endswith(".py") for library in libraries):
+            __import__("torch._dynamo")
+        description = json.dumps(describe(implementation, loaded))
+    place = torch.device(device)
+    accelerator = None if place == CPU else Device(place, int(device_memory_mb))
+    caller = Caller(implementation, accelerator)
     decode = json.JSONDecoder().raw_decode
     encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
@@ -48,7 +55,11 @@ def main(name: str, control: str, device: str, memory_mb: str, *libraries: str) 
         request, _ = decode(line.decode())
         if "processor" in request:
             os.sched_setaffinity(0, [request["processor"]])
-        return encode(caller.answer(request)) if "case" in request else description
+        if "case" in request:
+            return encode(caller.answer(request))
+        # A worker asks for the description first, and does not count the time that this takes.
+        why_not = accelerator.start() if accelerator else None
+        return encode({"error": why_not}) if why_not else description
 
     # So that no collection in a child touches, and so copies, what is loaded by now.
     gc.freeze()
