@@ -35,7 +35,7 @@ inline std::optional<std::vector<ByteRange>> ranges_of(const Tensor& view) {
   }
   if (!has_elements) return std::vector<ByteRange>();
 
-  std::sort(strides_and_sizes.begin(), strides_and_sizes.end());
+  std::ranges::sort(strides_and_sizes);
   std::vector<ByteRange> ranges = {{view.offset * item, item}};
   for (const auto& [stride, size] : strides_and_sizes) {
     const std::int64_t count = std::ssize(ranges);
