@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(atenfuzz VERSION 0.1.0 LANGUAGES CXX)
+project(atenfuzz VERSION 0.2.0 LANGUAGES CXX)
 
 option(ATENFUZZ_CUDA "Build the CUDA backend if nvcc is found" ON)
 option(ATENFUZZ_FUZZING "Build `fuzz` and fuzzers/ if libFuzzer and Capstone are found" ON)

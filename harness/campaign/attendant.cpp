@@ -3,7 +3,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <bit>
+#include <chrono>
 
 #include "harness/case/wire.hpp"
 #include "harness/sandbox/resource_limits.hpp"
@@ -32,6 +34,7 @@ std::string write_fault(const Fault& fault) {
 void count(const Verdict& verdict, Tally& tally) {
   tally.compared += verdict.compared ? 1 : 0;
   tally.paired += verdict.paired ? 1 : 0;
+  tally.judged += verdict.judged ? 1 : 0;
   tally.skipped = std::max(tally.skipped, verdict.skipped);
   for (std::uint64_t rest = verdict.exemptions; rest != 0; rest &= rest - 1) {
     ++tally.exemptions.at(std::countr_zero(rest));
@@ -58,6 +61,14 @@ Outcome in_quarantine(const std::function<Outcome()>& call) {
 void die_if_device_has_crashed(const Outcome& outcome, const Schema& schema) {
   const auto& failure = outcome.backward ? outcome.backward->failure : outcome.failure;
   if (failure && failure->kind == Failure::Kind::DeviceError) die_of_device_fault(*failure, schema);
+}
+
+/// Any code but PyTorch's own for the CPU may import a module or compile a kernel when it first
+/// meets a call.
+Seconds time_to_prepare(const TargetInfo& callee, bool is_on_cpu, Seconds timeout) {
+  const bool is_libtorch = callee.name == "libtorch";
+  if (is_libtorch && callee.libraries.empty() && is_on_cpu) return {};
+  return std::clamp(10 * timeout, Seconds(is_libtorch ? 0 : 10), Seconds(60));
 }
 
 }  // namespace
@@ -151,10 +162,22 @@ Outcome Attendant::run(const Case& test_case, const CallOptions& options, std::s
   if (oracle == kSandbox) in_hand_.size = step_.copy(in_hand_.bytes.data(), in_hand_.bytes.size());
   ++tally_.calls;
   const bool is_on_cpu = options.on_cpu || callee.info().device == "cpu";
-  const Worker::Step step(*session_, step_, is_on_cpu ? Worker::Place::Cpu : Worker::Place::Device);
-  if (is_in_quarantine_) return in_quarantine([&] { return callee.run(test_case, options); });
-  Outcome outcome =
-      oracle == kProbe ? settings_.target.probe(test_case) : callee.run(test_case, options);
+  const auto call = [&](Seconds extra_time) {
+    const Worker::Place place = is_on_cpu ? Worker::Place::Cpu : Worker::Place::Device;
+    const Worker::Step step(*session_, step_, place, extra_time);
+    if (is_in_quarantine_) return in_quarantine([&] { return callee.run(test_case, options); });
+    return oracle == kProbe ? settings_.target.probe(test_case) : callee.run(test_case, options);
+  };
+  const Seconds timeout = settings_.limits.timeout_of_step(is_on_cpu);
+  const Seconds extra_time = time_to_prepare(callee.info(), is_on_cpu, timeout);
+  const auto start = std::chrono::steady_clock::now();
+  Outcome outcome = call(extra_time);
+  if (is_in_quarantine_) return outcome;
+  // A call that needed the extra time is a hang if it needs that again.
+  if (extra_time > Seconds() && !outcome.spoils_process &&
+      std::chrono::steady_clock::now() - start > timeout) {
+    outcome.spoils_process = call({}).spoils_process;
+  }
   if (outcome.spoils_process) {
     die_if_device_has_crashed(outcome, *test_case.schema);
     // The generator is in the middle of a case, which would be blamed.

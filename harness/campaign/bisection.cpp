@@ -42,6 +42,11 @@ Json replay_on_release(const Field& document, const TrialOptions& options) {
     return conclude("absent", fmt::format("it lacks {}{}", first_line(op), catalog.suggestion(op)));
   }
   if (!test_case) return conclude("absent", obstacle);
+  const TargetInfo* second = settings.bench.second;
+  if (document.json().value("wrong", Json()) == "both" && second != nullptr &&
+      label_of(*second) == label_of(settings.bench.target)) {
+    return conclude("absent", "both sides were wrong, and here it would be compared with itself");
+  }
   const Batch batch{test_case->schema, {{encode(*test_case), "the case"}}};
   replay(settings, {&batch, 1}, [&](Json result) { row["replay"] = std::move(result); });
   const Json replayed = row["replay"];

@@ -83,8 +83,10 @@ Setup::Setup(const TrialOptions& options) {
   const reference::Backend backend = usable_backend(options.reference);
   const Limits limits = limits_of(options, backend);
   constexpr std::int64_t kLibTorchMb = 1024;
+  constexpr std::int64_t kThreadMb = 136;  // its stack, and the arena that `malloc` makes for it
+  const std::int64_t mapped_mb = options.mapped_mb + (kThreadMb * (options.target.threads - 1));
   require_stack();
-  require_memory(limits.memory_mb, options.mapped_mb + kLibTorchMb);
+  require_memory(limits.memory_mb, mapped_mb + kLibTorchMb);
   TargetOptions wanted = options.target;
   const bool is_on_cpu = wanted.device == "cpu";
   wanted.memory_mb = is_on_cpu ? limits.cpu_memory_mb.value_or(limits.memory_mb) : limits.memory_mb;
@@ -97,7 +99,7 @@ Setup::Setup(const TrialOptions& options) {
     throw Error("--oracles: 'against' needs --against");
   }
   target = open_target(wanted);
-  require_memory(limits.memory_mb, options.mapped_mb);
+  require_memory(limits.memory_mb, mapped_mb);
   fit_oracles(oracles, !options.oracles.empty(), target->info());
   for (const std::string& glob : tolerances.globs()) {
     const auto is_named = [&](const Schema& schema) { return glob_names(glob, schema.op); };

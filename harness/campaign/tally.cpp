@@ -27,6 +27,7 @@ Json result_of(const Schema& schema, const Tally& tally, Json findings) {
                  {"accepted", tally.accepted},
                  {"compared", tally.compared},
                  {"paired", tally.paired},
+                 {"judged", tally.judged},
                  {"unsupported", tally.unsupported},
                  {"deaths", tally.deaths},
                  {"peak_worker_mb", tally.peak_kilobytes / 1024},

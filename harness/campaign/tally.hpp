@@ -17,6 +17,7 @@ struct Tally {
   std::uint64_t accepted;
   std::uint64_t compared;
   std::uint64_t paired;
+  std::uint64_t judged;
   std::uint64_t unsupported;
   std::uint64_t deaths;
   std::uint64_t peak_kilobytes;

@@ -30,17 +30,32 @@ bool needs_second(const Field& finding) { return member_or(finding, "oracle", ""
                     finding.place(), option, printable(value));
 }
 
-std::string built_in_name(const Field& finding, const Field& side, std::string_view option) {
-  std::string name = name_of_side(side);
-  if (contains_any(name, {":", "@"})) ask_for(finding, option, name);
-  return name;
+bool is_command(const Field& side) { return contains_any(name_of_side(side), {":", "@"}); }
+
+/// Whether the second implementation had a library that the target did not.
+bool second_has_own_libraries(const Field& finding) {
+  const std::vector<std::string> targets = libraries_of_side(finding["target"]);
+  return std::ranges::any_of(
+      libraries_of_side(finding["against"]),
+      [&](const std::string& library) { return std::ranges::count(targets, library) == 0; });
 }
 
-/// Others may stand in for them, such as a build with the fix, but none may be left out.
-void require_libraries(const Field& finding, const std::vector<std::string>& needed,
-                       std::span<const Path> given, std::string_view option) {
-  if (given.size() >= needed.size()) return;
-  ask_for(finding, option, fmt::to_string(fmt::join(needed, fmt::format("' {} '", option))));
+/// Those of `given` that have the names of the needed ones. Failing that all stand in for them, as
+/// a build with the fix may, but none may be left out.
+std::vector<Path> libraries_for(const Field& finding, const std::vector<std::string>& needed,
+                                const std::vector<Path>& given, std::string_view option) {
+  if (given.size() < needed.size()) {
+    ask_for(finding, option, fmt::to_string(fmt::join(needed, fmt::format("' {} '", option))));
+  }
+  std::vector<Path> matching;
+  for (const Path library : needed) {
+    auto found = std::ranges::find(
+        given, library, [](const Path& path) { return std::filesystem::absolute(path); });
+    if (found == given.end()) found = std::ranges::find(given, library.filename(), &Path::filename);
+    if (found == given.end()) return given;
+    matching.push_back(*found);
+  }
+  return matching;
 }
 
 /// The finding's CPU kernels, as `ATEN_CPU_CAPABILITY` names them, if this processor would take
@@ -72,6 +87,19 @@ bool FindingOptions::is_given(const std::string& option) const {
   return command_->count(option) > 0;
 }
 
+bool FindingOptions::overrides(const std::string& option) const {
+  return is_given(option) && !asked_for_.contains(option);
+}
+
+void FindingOptions::announce(const Field& finding) {
+  if (is_command(finding["target"])) asked_for_.insert("--target");
+  if (!libraries_of_side(finding["target"]).empty()) asked_for_.insert("--load");
+  if (!needs_second(finding)) return;
+  if (is_command(finding["against"]) || !settings_of(finding).against_path.empty())
+    asked_for_.insert("--against");
+  if (second_has_own_libraries(finding)) asked_for_.insert("--against-load");
+}
+
 TrialOptions FindingOptions::for_finding(const Field& finding) const {
   TrialOptions options = trial;
   take_target(finding, options);
@@ -82,31 +110,41 @@ TrialOptions FindingOptions::for_finding(const Field& finding) const {
 
 void FindingOptions::take_target(const Field& finding, TrialOptions& options) const {
   const Field target = finding["target"];
-  if (!is_given("--target")) options.target.target = built_in_name(finding, target, "--target");
+  if (is_command(target) && !is_given("--target"))
+    ask_for(finding, "--target", name_of_side(target));
+  if (!is_command(target) && !overrides("--target")) options.target.target = name_of_side(target);
   if (!is_given("--device")) options.target.device = member_or(target, "device", "cpu");
-  require_libraries(finding, libraries_of_side(target), trial.target.libraries, "--load");
+  const std::vector<Path> own =
+      libraries_for(finding, libraries_of_side(target), trial.target.libraries, "--load");
+  if (!overrides("--load")) options.target.libraries = own;
 }
 
 void FindingOptions::take_second(const Field& finding, TrialOptions& options) const {
+  if (!overrides("--against")) options.against.name.clear();
+  if (!overrides("--against-load")) options.against.libraries.reset();
   if (!needs_second(finding)) return;
   const Field target = finding["target"];
   const Field second = finding["against"];
 
   const std::vector<std::string> libraries = libraries_of_side(second);
-  const auto is_the_targets = [targets = libraries_of_side(target)](const std::string& library) {
-    return std::ranges::count(targets, library) > 0;
-  };
-  if (!std::ranges::all_of(libraries, is_the_targets)) {
-    require_libraries(finding, libraries, trial.against.libraries.value_or(std::vector<Path>()),
+  if (second_has_own_libraries(finding)) {
+    const auto own =
+        libraries_for(finding, libraries, trial.against.libraries.value_or(std::vector<Path>()),
                       "--against-load");
-  } else if (libraries.empty() && !trial.against.libraries && !libraries_of_side(target).empty()) {
+    if (!overrides("--against-load")) options.against.libraries = own;
+  } else if (libraries.empty() && !options.against.libraries &&
+             !libraries_of_side(target).empty()) {
     options.against.libraries.emplace();
   }
 
-  if (is_given("--against")) return;
-  std::string name = built_in_name(finding, second, "--against");
+  std::string name = name_of_side(second);
   const std::string path = settings_of(finding).against_path;
-  if (!path.empty()) ask_for(finding, "--against", name + '@' + path);
+  if (is_command(second) || !path.empty()) {
+    if (!is_given("--against"))
+      ask_for(finding, "--against", path.empty() ? name : name + '@' + path);
+    options.against.name = trial.against.name;
+  }
+  if (!options.against.name.empty()) return;
   const std::string& release = second["release"].text();
   if (release != target["release"].text()) {
     if (!parse_release(release)) {
@@ -156,12 +194,13 @@ void FindingOptions::check_setup(const Field& finding, const Settings& settings)
   const Field own = finding["target"];
   const TargetInfo& target = settings.bench.target;
   const std::string release = to_string(target.release);
-  if (settings.bench.second != nullptr && needs_second(finding) && !is_given("--against") &&
+  if (settings.bench.second != nullptr && needs_second(finding) &&
+      !settings.recorded.contains("against_path") &&
       is_one_implementation(target, *settings.bench.second) &&
       (member_or(finding, "wrong", "") != "target" || own["release"].text() == release)) {
     throw Error(
         "{} was found on {}, and here both sides would be {}, which agrees with itself; give "
-        "--torch or --against",
+        "another --torch or --against",
         finding.place(), printable(first_line(own["release"].text())), label_of(target));
   }
 

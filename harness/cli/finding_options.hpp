@@ -24,6 +24,10 @@ class FindingOptions {
   void add_to(CLI::App& command);
   bool is_given(const std::string& option) const;
 
+  /// Where there are several findings, each must be announced before any is run. A command or a
+  /// library that is given for some of them is then not taken for the others too.
+  void announce(const Field& finding);
+
   /// The finding's own options, but for those that the command line names.
   TrialOptions for_finding(const Field& finding) const;
 
@@ -32,11 +36,14 @@ class FindingOptions {
   void check_setup(const Field& finding, const Settings& settings) const;
 
  private:
+  /// Whether the command line has the option for a finding that does not ask for it.
+  bool overrides(const std::string& option) const;
   void take_target(const Field& finding, TrialOptions& options) const;
   void take_second(const Field& finding, TrialOptions& options) const;
   void take_settings(const Field& finding, TrialOptions& options) const;
 
   CLI::App* command_ = nullptr;
+  std::set<std::string> asked_for_;  // the options that some finding needs repeated
   mutable std::set<std::string> noted_;
 };
 

@@ -8,6 +8,7 @@
 #include "harness/cli/finding_options.hpp"
 #include "harness/cli/recorder.hpp"
 #include "harness/fuzz/fuzz.hpp"
+#include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz::cli {
 namespace {
@@ -56,14 +57,18 @@ void run_reduce(const MinimizeOptions& options) {
              counted(reduction.kept_files, "file"));
 }
 
-/// An id does not tell targets or releases apart, so the folder may have another finding of it.
-void add_finding_to(const Path& run, const Json& finding) {
+/// The folder may have a finding of that id already. What the run and the user have added to that
+/// stays. An id does not tell targets or releases apart, and one of another target stays whole.
+void add_finding_to(const Path& run, Json finding) {
   const Path file = finding_file(run, finding["id"]);
-  if (std::filesystem::exists(file) &&
-      read_json(file).value("target", Json()) != finding["target"]) {
+  if (!std::filesystem::exists(file)) return write_finding(run, finding);
+  Json earlier = read_finding(file);
+  if (earlier["target"] != finding["target"]) {
     throw Error("--out: {} was found on another target, and is left as it is", file.string());
   }
-  write_finding(run, finding);
+  for (const char* name : {"hits", "known", "source"}) finding.erase(name);
+  earlier.update(finding);
+  write_finding(run, earlier);
 }
 
 void run_minimize(const MinimizeOptions& options) {

@@ -89,12 +89,12 @@ void add_trial_options(CLI::App& command, TrialOptions& options) {
       ->type_name("N")
       ->transform(whole_number(1, kMostThreads))
       ->capture_default_str();
-  command.add_option("--timeout", options.timeout, "For each call. Default: 2, or 60 with a GPU")
+  command.add_option("--timeout", options.timeout, "For each call. Default: 2, or 60 on a GPU")
       ->type_name("SECONDS")
       ->check(CLI::Range(kShortestTimeout, kLongestTimeout).description(""));
   command
       .add_option("--memory", options.memory_mb,
-                  "What a worker may allocate. Default: 256, or 16384 with a GPU")
+                  "What a call may allocate. Default: 256, or 1024 on a GPU")
       ->type_name("MB")
       ->transform(whole_number(kLeastMemoryMb, kMostMemoryMb));
 }

@@ -70,7 +70,7 @@ void Recorder::record(const std::function<void(const OnOverload&)>& campaign) {
       }
       const Schema* schema = settings_.bench.catalog.find(result["op"].get<std::string>());
       result["reference"] = schema != nullptr && find_reference(*schema, reference::Backend::Cpu);
-      if (schema != nullptr && !has_oracle(*schema)) result["has_oracle"] = false;
+      if (settings_.second == nullptr) result.erase("paired");
       summary_.add(std::move(result));
       ++finished_;
       show_progress();
@@ -87,16 +87,6 @@ void Recorder::record(const std::function<void(const OnOverload&)>& campaign) {
   settings_.target.close();
   if (settings_.second != nullptr) settings_.second->close();
   finish(true);
-}
-
-bool Recorder::has_oracle(const Schema& schema) {
-  const auto [known, is_new] = has_oracle_.try_emplace(&schema);
-  if (!is_new) return known->second;
-  // With `--oracles none`, the sandbox is all that was asked for.
-  return known->second = settings_.oracles.empty() ||
-                         std::ranges::any_of(settings_.oracles, [&](const OracleKind& oracle) {
-                           return static_cast<bool>(oracle.bind(schema, settings_.bench));
-                         });
 }
 
 void Recorder::show_progress() {

@@ -36,13 +36,12 @@ class Recorder {
   Status conclude() const;
 
  private:
-  bool has_oracle(const Schema& schema);
   void show_progress();
 
   const Settings& settings_;
   std::optional<RunFolder> folder_;
   Summary summary_;
-  std::map<const Schema*, bool> has_oracle_;
+
   std::size_t overloads_;
   std::size_t finished_ = 0;
   std::optional<std::string> stage_;

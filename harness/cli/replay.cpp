@@ -34,34 +34,43 @@ struct Group {
 /// Of all that a finding can choose.
 std::string group_key(const TrialOptions& options) {
   return compact({options.target.target, options.target.device, options.target.threads,
-                  options.against.name, options.against.libraries.has_value(), options.reference,
+                  options.target.libraries, options.against.name,
+                  options.against.libraries.has_value(),
+                  options.against.libraries.value_or(std::vector<Path>()), options.reference,
                   options.oracles, options.strict, options.tolerance_entries, options.timeout,
                   options.memory_mb, options.environment});
 }
 
 /// Reads every file before anything is run, so that a bad one is reported at once. The largest
 /// group comes first.
-std::vector<Group> read_groups(const ReplayOptions& options) {
+std::vector<Group> read_groups(ReplayOptions& options) {
   std::map<std::string, Group> by_key;
+  const auto add = [&](const TrialOptions& own, const std::string& key, Group::Document document) {
+    Group& group = by_key[key];
+    if (group.documents.empty()) group.options = own;
+    group.documents.push_back(std::move(document));
+  };
   const std::string usual_key = group_key(options.trial);
+  std::vector<std::pair<Json, Group::Document>> findings;
   for (const Path& path : options.paths) {
     for (const Path& file : stored_files(path)) {
       for_each_document(file, [&](std::string_view text, const std::string& source) {
         Json json = parse_json(text, source);
-        std::optional<TrialOptions> own;
-        if (is_finding(json)) {
-          const Field finding(json, source);
-          if (!options.ops.empty() && !any_glob_names(options.ops, finding["case"]["op"].text()))
-            return;
-          infer_missing_settings(json, file);
-          own = options.for_finding(finding);
-        }
-        Group& group = by_key[own ? group_key(*own) : usual_key];
-        if (group.documents.empty()) group.options = own.value_or(options.trial);
-        group.documents.push_back({std::string(text), source});
+        if (!is_finding(json)) return add(options.trial, usual_key, {std::string(text), source});
+        const Field finding(json, source);
+        if (!options.ops.empty() && !any_glob_names(options.ops, finding["case"]["op"].text()))
+          return;
+        infer_missing_settings(json, file);
+        options.announce(finding);
+        findings.emplace_back(std::move(json), Group::Document{std::string(text), source});
       });
     }
   }
+  for (auto& [finding, document] : findings) {
+    const TrialOptions own = options.for_finding(Field(finding, document.source));
+    add(own, group_key(own), std::move(document));
+  }
+
   std::vector<Group> groups;
   groups.reserve(by_key.size());
   for (auto& [key, group] : by_key) groups.push_back(std::move(group));
@@ -103,13 +112,14 @@ LoadedCases load_group(const Group& group, const ReplayOptions& options, const S
 }
 
 /// Gives no summary if `--ops` leaves none of its cases.
-StoredRun replay_group(Group group, const ReplayOptions& options, const Path& out) {
+StoredRun replay_group(Group group, const ReplayOptions& options, bool is_alone) {
+  const Path out = is_alone ? options.trial.out : Path();
   const Setup setup(group.options);
   const Catalog& catalog = setup.target->catalog();
   const auto [batches, lacking] = load_group(group, options, *setup.settings);
   group.documents = {};  // so that no worker is forked with them
   if (batches.empty() && lacking.empty()) return {};
-  if (batches.empty()) {
+  if (batches.empty() && is_alone) {
     const auto& [op, errors] = *lacking.begin();
     throw Error("{}{}", errors.front(), hint_for(op, catalog));
   }
@@ -135,7 +145,7 @@ StoredRun replay_group_in_child(Group group, const ReplayOptions& options) {
   const Child child([&](const Channel& parent) {
     std::signal(SIGINT, SIG_DFL);  // for the download that it may start
     try {
-      const StoredRun run = replay_group(std::move(group), options, {});
+      const StoredRun run = replay_group(std::move(group), options, false);
       parent.send(compact({{"summary", run.summary}, {"findings", run.findings}}));
     } catch (const std::exception& error) {
       parent.send(compact({{"error", error.what()}}));
@@ -157,8 +167,6 @@ MergedRun joint_report(std::span<const StoredRun> parts) {
          {"target", "against", "reference", "oracles", "strict", "threads", "cases"}) {
       if (part.summary.contains(name)) setup[name] = part.summary[name];
     }
-    if (part.summary.contains("inconclusive"))
-      joint.summary["inconclusive"] = part.summary["inconclusive"];
   }
   return joint;
 }
@@ -199,11 +207,11 @@ void print_by_source(std::span<const Json> findings) {
   if (!by_source.empty()) fmt::print("\n");
 }
 
-Status run_replay(const ReplayOptions& options) {
+Status run_replay(ReplayOptions& options) {
   const Path& out = options.trial.out;
   refuse_to_displace(options.paths, out);
   std::vector<Group> groups = read_groups(options);
-  const StoredRun run = groups.size() == 1 ? replay_group(std::move(groups.front()), options, out)
+  const StoredRun run = groups.size() == 1 ? replay_group(std::move(groups.front()), options, true)
                         : groups.empty()   ? StoredRun()
                                            : replay_groups(std::move(groups), options);
   if (run.summary.is_null()) {

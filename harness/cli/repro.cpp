@@ -42,7 +42,8 @@ std::string reproducer_of(const Path& file, const std::string& language) {
   }
 }
 
-/// It may take the place of nothing but an earlier reproducer that bears its finding's id.
+/// It may take the place of nothing but an earlier reproducer that bears its finding's id. The user
+/// may have edited that, so it is kept as a numbered backup.
 void write_reproducer(const Path& file, const std::string& program) {
   if (std::filesystem::exists(file)) {
     const std::string id = file.stem();
@@ -52,6 +53,10 @@ void write_reproducer(const Path& file, const std::string& program) {
         !contains_any(earlier, {id})) {
       throw Error("--to: {} exists already, and is left as it is", file.string());
     }
+    const auto backup = [&](int number) { return fmt::format("{}.~{}~", file.string(), number); };
+    int number = 1;
+    while (std::filesystem::exists(backup(number))) ++number;
+    std::filesystem::rename(file, backup(number));
   }
   write_atomically(file, program);
 }

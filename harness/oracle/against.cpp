@@ -155,7 +155,7 @@ void check_against(Trial& trial) {
   const auto is_answer = [](const Outcome& outcome) {
     return outcome.accepted() || outcome.failure->kind == Failure::Kind::Rejection;
   };
-  if (!is_answer(trial.outcome())) return;
+  if (!is_answer(trial.outcome())) return trial.skip();
   if (has_overlapping_write(trial.test_case)) return trial.exempt(Exemption::OverlappingWrite);
   // What mirrors eager runs below autograd, and knows nothing of its rules.
   if ((bench.target.mirrors_eager || bench.second->mirrors_eager) &&

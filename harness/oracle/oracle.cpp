@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace atenfuzz {
 namespace {
@@ -56,7 +57,9 @@ void fit_oracles(std::vector<OracleKind>& oracles, bool were_named, const Target
 }
 
 Examiner::Examiner(const Schema& schema, const Bench& bench, std::span<const OracleKind> kinds)
-    : bench_(bench), reference_(find_reference(schema, bench.backend)) {
+    : bench_(bench),
+      reference_(find_reference(schema, bench.backend)),
+      is_sandbox_alone_(kinds.empty()) {
   for (const OracleKind& kind : kinds) {
     if (Oracle oracle = kind.bind(schema, bench)) {
       oracles_.emplace_back(kind.name, std::move(oracle));
@@ -67,13 +70,17 @@ Examiner::Examiner(const Schema& schema, const Bench& bench, std::span<const Ora
 Verdict Examiner::examine(const Case& test_case, const Caller& caller,
                           std::string_view only) const {
   Trial trial(test_case, bench_, caller, reference_);
+  trial.verdict.judged = is_sandbox_alone_;
   if (!only.empty() && only != kSandbox && std::ranges::count(oracles_, only, &Bound::first) == 0) {
     trial.skip();
   }
   for (const auto& [name, oracle] : oracles_) {
     if (!only.empty() && only != name) continue;
+    const Skipped by_others = std::exchange(trial.verdict.skipped, Skipped::Nothing);
     trial.hand_to(name);
     oracle(trial);
+    trial.verdict.judged |= trial.verdict.skipped != Skipped::Everything;
+    trial.skip(by_others);
   }
   return std::move(trial.verdict);
 }

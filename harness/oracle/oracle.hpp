@@ -47,6 +47,7 @@ class Examiner {
 
   const Bench& bench_;
   reference::Overload reference_;
+  bool is_sandbox_alone_;
   std::vector<Bound> oracles_;
 };
 

@@ -155,7 +155,7 @@ void judge_invalid_call(Trial& trial, const reference::Rejection& rejection) {
 
 void check_against_reference(Trial& trial) {
   const auto& failure = trial.outcome().failure;
-  if (failure && failure->kind != Failure::Kind::Rejection) return;
+  if (failure && failure->kind != Failure::Kind::Rejection) return trial.skip();
   const reference::Answer* answer = trial.answer();
   if (const auto* outputs = std::get_if<Outputs>(answer)) judge_valid_call(trial, *outputs);
   if (const auto* rejection = std::get_if<reference::Rejection>(answer)) {

@@ -41,9 +41,10 @@ enum class Skipped : std::uint8_t { Nothing, Values, Everything };
 
 struct Verdict {
   Outcome outcome;
-  bool compared = false;  // by the reference, or with a second implementation
-  bool paired = false;    // the second implementation answered it too
-  Skipped skipped = Skipped::Nothing;
+  bool compared = false;               // by the reference, or with a second implementation
+  bool paired = false;                 // the second implementation answered it too
+  bool judged = false;                 // by some oracle, or there was none to ask
+  Skipped skipped = Skipped::Nothing;  // the most that any oracle did
   std::vector<Fault> faults;
   std::uint64_t exemptions = 0;  // a bit for each one that was used
 };

@@ -68,20 +68,17 @@ std::optional<std::string> why_inconclusive(const Json& summary) {
   const bool found_nothing = summary["new"] == 0;
   // The few overloads that a peer has may all be in other shards.
   const bool is_shard = summary.value(Json::json_pointer("/shard/count"), 1) > 1;
-  if (!is_shard && all.cases > 0) {
-    if (all.supported == 0 && (found_nothing || all.cases >= kSomeCases)) {
-      return all.explain("the target supports", 0);
-    }
-    // A few stored cases may all end in known faults, before the two can be compared.
-    const bool should_pair = all.cases >= kSomeCases || summary["causes"].empty() ||
-                             summary["accepted"] > summary["deaths"];
-    if (found_nothing && should_pair && asks("against") && summary.value("paired", Json()) == 0) {
+  if (!is_shard && all.cases >= kSomeCases) {
+    if (all.supported == 0) return all.explain("the target supports", 0);
+    if (found_nothing && asks("against") && summary.value("paired", Json()) == 0) {
       return all.explain("both implementations answered", 0);
     }
   }
   // Stored cases may all be meant to be rejected.
   if (!summary.contains("max_elements")) {
-    if (!found_nothing || !expected.is_next_to_none(expected.supported, kSomeCases)) return {};
+    if (!found_nothing) return {};
+    if (!expected.is_next_to_none(expected.supported, kSomeCases))
+      return why_nothing_was_tested(summary);
     return expected.explain("the target supports", expected.supported);
   }
   // An overload or two may be broken, which their findings say. Without a reference, a whole

@@ -62,8 +62,11 @@ void Summary::add_overload(const std::string& name, const Json& counts) {
   for (const char* count : {"cases", "accepted", "compared", "unsupported"}) {
     op[count] = op.value(count, std::uint64_t{0}) + counts.value(count, std::uint64_t{0});
   }
+  for (const char* count : {"judged", "paired"}) {
+    if (counts.contains(count)) add_each_count(op, {{count, counts[count]}});
+  }
   if (counts.contains("edges")) add_each_count(op["edges"], counts["edges"]);
-  for (const char* member : {"reference", "has_oracle", "rejection"}) {
+  for (const char* member : {"reference", "rejection"}) {
     if (counts.contains(member)) op[member] = counts[member];
   }
   if (op["accepted"] > 0) op.erase("rejection");

@@ -2,11 +2,20 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 namespace atenfuzz {
 namespace {
 
-std::optional<std::string> why_untested(const Json& counts, const Json& summary) {
+/// The operators of stored cases count as named, and so do those of `--load`.
+bool is_named(const std::string& op, const Json& summary) {
+  const Json::json_pointer place("/shard/ops");
+  return !summary.contains("max_elements") || !op.starts_with("aten::") ||
+         (summary.contains(place) && std::ranges::count(summary[place], "*") == 0);
+}
+
+std::optional<std::string> why_untested(const std::string& op, const Json& counts,
+                                        const Json& summary) {
   const std::string message = counts.value("rejection", "");
   const std::string example = message.empty() ? "" : ": " + message;
   if (counts["cases"] == 0) return "no case of it was run";
@@ -16,30 +25,36 @@ std::optional<std::string> why_untested(const Json& counts, const Json& summary)
   // Stored cases may all be meant to be rejected.
   if (summary.contains("max_elements") && counts["accepted"] == 0)
     return "it accepted no call" + example;
-  if (!counts.value("has_oracle", true)) return "none of the chosen oracles applies to it";
-  if (summary.value("oracles", Json()) == Json::array({"against"}) && counts["compared"] == 0) {
-    return "both implementations answered none of its cases";
+  // A peer may lack most overloads, which the other oracles still test.
+  if (counts.value("paired", Json()) == 0 &&
+      (is_named(op, summary) || counts.value("judged", Json()) == 0)) {
+    return "the two implementations answered no case of it together";
   }
+  if (counts.value("judged", Json()) == 0)
+    return "none of the chosen oracles could judge a case of it";
   return std::nullopt;
 }
 
 }  // namespace
 
 Untested untested_overloads(const Json& summary) {
+  // A stored case that shows a fault has done its job, even if it ends before any oracle is asked.
+  std::set<std::string> replayed_faults;
+  for (const Json& cause :
+       summary.contains("max_elements") ? Json() : summary.value("causes", Json())) {
+    for (const Json& op : cause.value("ops", Json())) replayed_faults.insert(op);
+  }
   Untested untested = summary.value("untested", Untested());
   for (const auto& [op, counts] : summary["ops"].items()) {
-    if (const auto why = why_untested(counts, summary)) untested[op] = *why;
+    if (replayed_faults.contains(op)) continue;
+    if (const auto why = why_untested(op, counts, summary)) untested[op] = *why;
   }
   return untested;
 }
 
 Untested untested_by_name(const Json& summary) {
-  if (!summary.contains("max_elements")) return {};
   Untested untested = untested_overloads(summary);
-  const Json globs = summary.value(Json::json_pointer("/shard/ops"), Json::array());
-  if (globs.empty() || std::ranges::count(globs, "*") > 0) {
-    std::erase_if(untested, [](const auto& entry) { return entry.first.starts_with("aten::"); });
-  }
+  std::erase_if(untested, [&](const auto& entry) { return !is_named(entry.first, summary); });
   return untested;
 }
 

@@ -44,6 +44,7 @@ void gather_heap_in_huge_pages() {
 struct Worker::Record {
   std::atomic<std::uint64_t> steps;  // begun plus ended, so it is odd during one
   std::atomic<Place> place;          // of the latest
+  std::atomic<Seconds> extra_time;   // likewise
   LastWords last_words;
   std::size_t description_size;
   std::array<char, std::size_t{1} << 30> description;
@@ -58,12 +59,14 @@ void Worker::Session::reply(std::string_view message) const {
   channel_.send(kReply + std::string(message));
 }
 
-Worker::Step::Step(const Session& session, std::string_view description, Place place)
+Worker::Step::Step(const Session& session, std::string_view description, Place place,
+                   Seconds extra_time)
     : record_(session.record_) {
   if (const auto& megabytes = session.limits_.cpu_memory_mb; megabytes && place == Place::Cpu) {
     cap_.emplace(*megabytes);
   }
   record_.place.store(place, std::memory_order_relaxed);
+  record_.extra_time.store(extra_time, std::memory_order_relaxed);
   record_.description_size =
       description.copy(record_.description.data(), record_.description.size());
   record_.advance();
@@ -146,8 +149,7 @@ bool Worker::wait_for_message(const Patience& patience) const {
         std::max(polled - (times.starved - at_first->starved), times.running - at_first->running);
     const bool in_step = step % 2 == 1;
     const bool is_on_cpu = record_->place == Place::Cpu;
-    const Seconds timeout =
-        is_on_cpu ? limits_.cpu_timeout.value_or(limits_.timeout) : limits_.timeout;
+    const Seconds timeout = limits_.timeout_of_step(is_on_cpu) + record_->extra_time.load();
     // The harness's own work between steps, such as creating a context, is not what it is for.
     const Seconds allowed = in_step ? timeout : std::max(limits_.timeout, Seconds(120));
     if (stuck >= allowed && record_->steps == step) return false;

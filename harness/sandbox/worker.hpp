@@ -23,6 +23,10 @@ struct Limits {
   /// Where those two leave room for a GPU, these hold for a step that does not use it.
   std::optional<Seconds> cpu_timeout;
   std::optional<std::int64_t> cpu_memory_mb;  // beyond what the process had when the step began
+
+  Seconds timeout_of_step(bool is_on_cpu) const {
+    return is_on_cpu ? cpu_timeout.value_or(timeout) : timeout;
+  }
 };
 
 struct Death {
@@ -60,7 +64,8 @@ class Worker {
   class Step {
    public:
     /// `description` is what the parent gets if the worker dies.
-    Step(const Session& session, std::string_view description, Place place = Place::Cpu);
+    Step(const Session& session, std::string_view description, Place place = Place::Cpu,
+         Seconds extra_time = {});
     Step(const Step&) = delete;
     Step& operator=(const Step&) = delete;
     ~Step();

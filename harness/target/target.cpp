@@ -58,21 +58,25 @@ void require_python_for(std::span<const Path> libraries, const TargetKind& kind,
               target_option);
 }
 
-/// The target's libraries that the second implementation loads too.
-std::vector<Path> shared_libraries(const TargetOptions& target, const TargetOptions& second,
-                                   const TargetKind& kind) {
-  if (target.libraries.empty()) return {};
+/// Those that the user gave the second implementation, or else those of the target that suit it.
+std::vector<Path> libraries_of_second(const TargetOptions& target, const TargetOptions& second,
+                                      const TargetKind& kind,
+                                      const std::optional<std::vector<Path>>& given) {
+  if (target.libraries.empty()) return given.value_or(target.libraries);
   const bool is_same_installation =
       find_installation(target.torch).libraries == find_installation(second.torch).libraries;
   // With the same libraries too, such a pair would be one implementation, and always agree.
   if (is_same_installation && second.target == target.target) {
-    if (target.libraries.size() == 1) return {};
-    throw Error(
-        "--target and --against are both '{}', so with the same --load they would compare one "
-        "side with itself. Give the second its own files with --against-load FILE, or none with "
-        "--against-load none",
-        target.target);
+    if (!given && target.libraries.size() == 1) return {};
+    if (!given || std::ranges::equal(*given, target.libraries, {}, real_file, real_file)) {
+      throw Error(
+          "--target and --against are both '{}', so with the same files they would compare one "
+          "side with itself. Give the second its own with --against-load FILE, or none with "
+          "--against-load none",
+          target.target);
+    }
   }
+  if (given) return *given;
   // A compiled library fits one installation only.
   std::vector<Path> libraries = target.libraries;
   std::erase_if(libraries, [&](const Path& library) {
@@ -130,8 +134,7 @@ std::unique_ptr<Implementation> open_second(TargetOptions options, const SecondO
       std::ranges::any_of(second.libraries.value_or(target.libraries), is_python_file);
   options.target = !second.name.empty() ? second.name : needs_python ? "python" : "libtorch";
   const TargetKind& kind = resolve(options, "--against");
-  options.libraries =
-      second.libraries ? *second.libraries : shared_libraries(target, options, kind);
+  options.libraries = libraries_of_second(target, options, kind, second.libraries);
   require_python_for(options.libraries, kind, "--against-load", "--against");
   return kind.start(options);
 }

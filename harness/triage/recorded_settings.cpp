@@ -54,6 +54,16 @@ const Json& summary_beside(const Path& file) {
   return last.second;
 }
 
+/// A summary that does not give them shows `--threads` in the defaults that it brought: larger
+/// tensors, and 16 MB for each further thread.
+std::int64_t threads_of(const Json& summary) {
+  if (summary.value("max_elements", Json()) != 100'000) return 1;
+  const std::int64_t beyond_usual = summary.value("memory_mb", 0) - 256;
+  return beyond_usual >= 0 && beyond_usual < std::int64_t{16} * kMostThreads
+             ? 1 + (beyond_usual / 16)
+             : 2;
+}
+
 }  // namespace
 
 Environment environment_to_record() {
@@ -117,7 +127,9 @@ void infer_missing_settings(Json& finding, const Path& file) {
   Json settings = {{"strict", needs_strict(Field(finding, source))}};
   const Json& summary = summary_beside(file);
   if (summary.is_object() && summary.value("target", Json()) == finding["target"]) {
-    for (const char* name : {"reference", "strict", "tolerances", "timeout", "memory_mb"}) {
+    settings["threads"] = threads_of(summary);
+    for (const char* name :
+         {"reference", "strict", "threads", "tolerances", "timeout", "memory_mb"}) {
       if (summary.contains(name)) settings[name] = summary[name];
     }
   }

@@ -10,7 +10,7 @@ import pytest
 
 from processes import run_under
 from support import CLEAN, FAILED, LATEST, TIMEOUT_SECONDS, case, tensor
-from test_against import ABS
+from test_against import ABS, answering
 from wheels import cache_folder, wheel_environment
 
 SWEEP = [
@@ -106,6 +106,18 @@ def test_a_file_is_loaded_before_pytorchs_compiler_and_brings_only_its_own_opera
     assert (run.status, run.summary["accepted"]) == (CLEAN, 10)
     listing = json.loads(atenfuzz("ops", *options[:4], "--json", "--torch", LATEST).stdout)
     assert [it["op"] for it in listing if not it["op"].startswith("aten::")] == ["own::copies"]
+
+
+@pytest.mark.parametrize("side", ["--target", "--against"])
+def test_a_peer_whose_first_call_is_slow_is_no_hang(atenfuzz, side):
+    peer = answering(2).replace("do echo", "do sleep ${pause-1}; pause=0; echo")
+    run = atenfuzz.replay(ABS, side, peer, "--timeout", 0.3)
+    assert (run.status, run.findings, run.summary["compared"]) == (CLEAN, [], 1)
+
+
+def test_a_peer_that_is_slow_every_time_is_one(atenfuzz):
+    peer = answering(2).replace("do echo", "do sleep 0.6; echo")
+    assert atenfuzz.replay(ABS, "--against", peer, "--timeout", 0.3).confirmed(kind="hang")
 
 
 def test_the_time_of_a_peer_and_of_its_children_is_counted(atenfuzz, tmp_path):

@@ -56,6 +56,13 @@ def test_a_finding_without_settings_takes_them_from_its_run_or_its_numbers(atenf
     assert_every_command_sees(atenfuzz, Path(shutil.copy(STORED_FINDING, tmp_path)))
 
 
+def test_the_threads_of_a_run_that_did_not_record_them_show_in_its_defaults(atenfuzz, tmp_path):
+    shutil.copytree(STORED_RUN, tmp_path / "run")
+    summary = read_json(STORED_RUN / "summary.json")
+    atenfuzz.write("run/summary.json", summary | {"max_elements": 100_000, "memory_mb": 288})
+    assert atenfuzz.replay("run").summary["threads"] == 3
+
+
 def test_a_known_strict_finding_is_not_stale_in_a_run_that_is_not_strict(atenfuzz, strict):
     assert atenfuzz("accept", strict, "--known", "known.json", "--reason", "told").status == CLEAN
     options = ["--cases", 20, "--known", "known.json"]
@@ -135,6 +142,33 @@ def test_one_folder_holds_findings_of_several_targets(atenfuzz, strict, tmp_path
     assert [setup["cases"] for setup in replay.summary["setups"]] == [1] * 4
     assert replay.summary["complete"]
     assert atenfuzz.replay(paths[1], "--target", "libtorch").status == CLEAN
+
+
+def test_what_is_repeated_for_one_finding_is_not_taken_for_another(
+    atenfuzz, settings_library, strict, tmp_path
+):
+    (tmp_path / "peer.sh").write_text(answering(3).removeprefix("exec:"))
+    peer = ["--target", "exec:sh peer.sh"]
+    paths = [
+        strict,
+        only_finding(atenfuzz, ABS, *peer, "--oracles", "reference"),
+        only_finding(atenfuzz, NEGATIVE, *settings_library, "--oracles", "reference"),
+    ]
+    (tmp_path / "mixed").mkdir()
+    for path in paths:
+        shutil.copy(path, tmp_path / "mixed")
+    (tmp_path / "peer.sh").write_text(answering(0).removeprefix("exec:"))
+    replay = atenfuzz.replay("mixed", *peer, *settings_library)
+    found = {it["id"]: it["target"].get("libraries") for it in replay.confirmed()}
+    assert found == {strict.stem: None, paths[2].stem: [str(settings_library[1])]}
+
+
+def test_findings_that_a_release_lacks_do_not_keep_the_others_from_running(atenfuzz, strict):
+    atenfuzz.write("mixed/lacking.json", read_json(strict) | {"case": case("no_such_operator")})
+    atenfuzz.write("mixed/case.json", case("fft_rfft", self=tensor([0, 4])))
+    replay = atenfuzz.replay("mixed")
+    assert replay.status == NEW_FINDINGS
+    assert list(replay.summary["untested"]) == ["aten::no_such_operator"]
 
 
 def test_another_release_is_named_and_is_not_compared_with_itself(atenfuzz):

@@ -6,7 +6,7 @@ import pytest
 
 from reported_runs import report
 from support import CLEAN, FAILED, NEW_FINDINGS, ROOT, case, tensor
-from test_against import ABS, shell_peer
+from test_against import ABS, NUMPY_PEER, shell_peer
 
 DECLINES = shell_peer("""echo '{"outcome": "unsupported"}'""")
 
@@ -54,6 +54,15 @@ def test_one_case_that_a_side_declines_does_not_pass(atenfuzz, side):
     assert atenfuzz.replay(ABS, side, DECLINES).status == FAILED
 
 
+def test_a_named_operator_that_the_second_side_lacks_is_named(atenfuzz):
+    calls = [ABS, case("neg", self=tensor([1]))]
+    sweep = atenfuzz.run("abs.default,neg.default", "--against", NUMPY_PEER, "--cases", 30)
+    for run in (sweep, atenfuzz.replay(calls, "--against", NUMPY_PEER)):
+        assert run.status == CLEAN
+        assert "untested  aten::neg" in run.stdout
+        assert list(skipped_in_junit(atenfuzz, run)) == ["aten::neg"]
+
+
 def test_a_loaded_operator_that_was_not_tested_is_named(atenfuzz, settings_library):
     run = atenfuzz.run("refuses,no_kernel,with_threads,from_file", *settings_library, "--cases", 30)
     assert run.status == CLEAN
@@ -70,8 +79,9 @@ def test_a_loaded_operator_that_was_not_tested_is_named(atenfuzz, settings_libra
     ("ops", "options", "reason"),
     [
         ("refuses,no_kernel", [], "nothing was tested"),
-        ("with_threads", ["--oracles", "reference"], "none of the chosen oracles applies"),
-        ("neg.default", ["--oracles", "device"], "none of the chosen oracles applies"),
+        ("with_threads", ["--oracles", "reference"], "none of the chosen oracles could judge"),
+        ("argmax.default", ["--oracles", "backward"], "none of the chosen oracles could judge"),
+        ("neg.default", ["--oracles", "device"], "none of the chosen oracles could judge"),
     ],
 )
 def test_a_run_that_tested_none_of_its_operators_fails(
@@ -106,9 +116,10 @@ def test_two_sides_never_load_the_same_files(atenfuzz, tmp_path):
         "--load",
         "kernel.py",
     ]
-    refusal = atenfuzz.replay(call, *sides, "--load", "ref.py")
-    assert refusal.status == FAILED
-    assert "compare one side with itself" in refusal.stderr
+    for more in (["--load", "ref.py"], ["--against-load", "kernel.py"]):
+        refusal = atenfuzz.replay(call, *sides, *more)
+        assert refusal.status == FAILED
+        assert "compare one side with itself" in refusal.stderr
 
     run = atenfuzz.replay(call, *sides, "--against-load", "ref.py")
     assert run.confirmed(symptom="value")

@@ -107,9 +107,10 @@ def test_repro_replaces_only_its_own_scripts(atenfuzz, finding, tmp_path):
     script = tmp_path / "scripts" / f"{finding.stem}.py"
     assert atenfuzz("repro", finding, "--to", "scripts").status == CLEAN
     written = script.read_text()
-    script.write_text(written.replace("2.14.1", "2.1.0"))
+    script.write_text(written + "# mine")
     assert atenfuzz("repro", finding, "--to", "scripts").status == CLEAN
     assert script.read_text() == written
+    assert script.with_suffix(".py.~1~").read_text() == written + "# mine"
 
     (tmp_path / "train.py").write_text("mine")
     assert (
@@ -124,6 +125,14 @@ def test_minimize_does_not_replace_a_finding_of_another_release(atenfuzz):
     before = files_in(run.out)
     assert atenfuzz("minimize", "case.json", "--out", run.out, "--torch", LATEST).status == FAILED
     assert files_in(run.out) == before
+
+
+def test_minimize_keeps_what_was_added_to_the_finding_that_it_updates(atenfuzz, finding):
+    noted = read_json(finding) | {"note": "mine", "hits": 7}
+    (atenfuzz.folder / "run").mkdir()
+    path = atenfuzz.write(f"run/findings/{finding.name}", noted)
+    assert atenfuzz("minimize", path, "--out", "run", "--torch", LATEST).status == CLEAN
+    assert read_json(path) == noted
 
 
 def accept(atenfuzz, findings, *options):
