@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, ROOT, TIMEOUT_SECONDS, read_json
+from test_against import shell_peer
 
 SCRIPT = ROOT / "scripts/test-gpu"
 CHECK_FAILED = 1
@@ -225,20 +226,23 @@ def test_the_archives_of_shards_merge_into_the_whole_sweep(atenfuzz, tmp_path):
     assert merged.confirmed(op="aten::special_airy_ai", symptom="value")
 
 
+# Its refusals say whether the command line of the run names CUDA.
+NAMES_THE_BACKEND = shell_peer(
+    """echo '{"outcome": "rejection", "message": "cuda='$(grep -czx cuda /proc/$PPID/cmdline)'"}'"""
+)
+
+
 @pytest.mark.usefixtures("emulated_programs")
 @pytest.mark.parametrize(
-    ("options", "gpu_mb", "message"),
+    ("options", "message"),
     [
-        # With no memory, the CUDA backend cannot compute the value.
-        (WRONG_VALUES, 0, '<   "op": "aten::special_airy_ai"'),
-        (("--ops", "neg.default", "--torch", LATEST), 64, "nothing was compared"),
+        (("--ops", "abs.default", "--target", NAMES_THE_BACKEND), "cuda=0"),
+        (("--ops", "neg.default"), "nothing was compared"),
     ],
 )
-def test_the_comparison_of_findings_can_fail(tmp_path, options, gpu_mb, message):
+def test_the_comparison_of_findings_can_fail(tmp_path, options, message):
     out = tmp_path / "out"
-    done = script(
-        "emulated", "sweep", "--out", out, "--", *options, ATENFUZZ_EMULATED_MEMORY_MB=gpu_mb
-    )
+    done = script("emulated", "sweep", "--out", out, "--", *options, "--torch", LATEST)
     assert done.returncode == CHECK_FAILED
     archive = Archive.only_in(out)
     assert archive.results["same_findings"] == "FAILED"
