@@ -41,6 +41,8 @@ void Sweeper::sweep(const Schema& schema, const Lab::OnFault& on_fault) {
 
     // Later cases must not depend on the speed of the machine.
     if (errand->timed_out && has_large_argument(errand->test_case)) continue;
+    // A huge offset says nothing of the cases that are otherwise like it.
+    if (has_huge_gaps(errand->test_case)) continue;
     Experience& experience = progress.experience;
     (errand->oracle == kProbe ? experience.probe_hazards : experience.hazards)
         .add(errand->test_case, true);

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include "harness/case/storage.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -37,6 +38,9 @@ Phrases layout_needs(Experiment& experiment) {
     const Effect effect = experiment.adopt(on_each_tensor(remove));
     return effect == Effect::Cures || effect == Effect::Spoils;
   };
+  if (is_needed([](Tensor& t) { t = has_huge_gaps(t) ? with_small_gaps(t) : t; })) {
+    return {"only with a huge stride or offset"};
+  }
   // What matters of a NumPy array may be its strides, or that its storage cannot grow.
   const bool needs_numpy = is_needed([](Tensor& t) {
     if (std::exchange(t.origin, Origin::Torch) == Origin::NumPy && !t.strides && t.numel() == 0) {
@@ -173,6 +177,7 @@ std::vector<Shape> other_shapes(const Tensor& tensor) {
 }
 
 Phrases shape_needs(Experiment& experiment) {
+  if (has_huge_gaps(experiment.test_case())) return {};  // another shape would lose them
   constexpr std::size_t kMostShapes = 3;
   const auto tensors = tensors_in(experiment.test_case().args);
   const Tensor* subject = std::ranges::max(tensors, {}, [](const Tensor* tensor) {

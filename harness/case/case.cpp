@@ -32,7 +32,8 @@ bool is_large(const Value& value, double& sizes) {
     constexpr std::int64_t kShort = 200;
     const std::int64_t count = tensor->numel();
     if (count > kShort && tensor->rank() == 1) sizes *= static_cast<double>(count);
-    if (count >= kLong || (count == 0 && static_cast<double>(volume_of(tensor->shape)) >= kLarge)) {
+    if (count >= kLong || has_huge_gaps(*tensor) ||
+        (count == 0 && static_cast<double>(volume_of(tensor->shape)) >= kLarge)) {
       return true;
     }
     for (std::int64_t i = 0; i < count; ++i) {
@@ -114,6 +115,12 @@ bool writes_under_autograd(const Case& test_case) {
   return requires_grad && test_case.schema->writes();
 }
 
+bool has_huge_gaps(const Case& test_case) {
+  bool found = false;
+  for_each_tensor(test_case.args, [&](const Tensor& tensor) { found |= has_huge_gaps(tensor); });
+  return found;
+}
+
 bool has_alias(const Case& test_case) {
   bool found = false;
   for_each_tensor(test_case.args, [&](const Tensor& tensor) { found |= !tensor.alias.empty(); });
@@ -127,7 +134,7 @@ bool has_valid_aliases(const Case& test_case) {
     const Value* argument = test_case.find(tensor.alias);
     const Tensor* base = argument != nullptr ? argument->get_if<Tensor>() : nullptr;
     valid = valid && base != nullptr && base->alias.empty() &&
-            storage_bytes(tensor) <= storage_bytes(*base);
+            storage_bytes(tensor) <= storage_bytes(*base) && storage_bytes(*base) <= kMaxCaseBytes;
   });
   return valid;
 }

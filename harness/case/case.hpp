@@ -42,6 +42,9 @@ bool has_short_list(const Case& test_case);
 /// Whether the overload writes while a tensor requires a gradient, which autograd often forbids.
 bool writes_under_autograd(const Case& test_case);
 
+/// Whether any tensor has, as storage.hpp says.
+bool has_huge_gaps(const Case& test_case);
+
 bool has_alias(const Case& test_case);
 
 /// Whether each `alias` names a tensor argument that has storage of its own, and enough of it.

@@ -11,8 +11,7 @@ namespace {
 
 using Kind = Type::Kind;
 
-/// A few bytes can ask for many large tensors of zeros, so their sum has a limit too.
-constexpr std::int64_t kMaxCaseBytes = std::int64_t{1} << 30;
+constexpr std::int64_t kMaxReservedBytes = std::int64_t{1} << 40;
 
 constexpr std::pair<std::string_view, DType> kDTypeAliases[] = {
     {"half", DType::Float16},    {"float", DType::Float32},    {"double", DType::Float64},
@@ -180,7 +179,8 @@ class ArgumentReader {
     }
     read_layout(field, tensor);
     const std::int64_t bytes = tensor.numel() * item_size(tensor.dtype);
-    spend(field, std::max(bytes, storage_bytes(tensor)));
+    if (has_huge_gaps(tensor)) reserve(field, storage_bytes(tensor));
+    spend(field, has_huge_gaps(tensor) ? bytes : std::max(bytes, storage_bytes(tensor)));
     tensor.data.resize(bytes);
     if (const auto data = field.find("data")) {
       if (std::cmp_not_equal(data->length(), tensor.numel())) {
@@ -194,6 +194,14 @@ class ArgumentReader {
     return tensor;
   }
 
+  void reserve(const Field& field, std::int64_t bytes) {
+    reservable_ -= bytes;
+    if (reservable_ >= 0) return;
+    field.fail(fmt::format("the case's storage, gaps included, is over the limit of {} GiB",
+                           kMaxReservedBytes >> 30));
+  }
+
+  /// A few bytes can ask for many large tensors of zeros, so their sum has a limit too.
   void spend(const Field& field, std::int64_t bytes) {
     bytes_left_ -= bytes;
     if (bytes_left_ >= 0) return;
@@ -201,6 +209,7 @@ class ArgumentReader {
   }
 
   std::int64_t bytes_left_ = kMaxCaseBytes;
+  std::int64_t reservable_ = kMaxReservedBytes;
 };
 
 }  // namespace
@@ -258,7 +267,9 @@ Case read_case(const Field& stored, const Catalog& catalog) {
     }
   }
   if (!has_valid_aliases(test_case)) {
-    args.fail("an 'alias' must name a tensor argument that has its own storage, and fit inside it");
+    args.fail(
+        "an 'alias' must name a tensor argument that has its own storage, with no huge gaps, and "
+        "fit inside it");
   }
   const Case as_written = has_alias(test_case) ? test_case : Case{};
   settle_shared_storage(test_case);

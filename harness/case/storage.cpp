@@ -1,5 +1,6 @@
 #include "harness/case/storage.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -60,7 +61,29 @@ std::int64_t storage_bytes(DType dtype, Sizes shape, Sizes strides, std::int64_t
 
 std::int64_t storage_bytes(const Tensor& tensor) {
   if (!tensor.strides && tensor.offset == 0) return tensor.numel() * item_size(tensor.dtype);
+  if (tensor.strides)
+    return storage_bytes(tensor.dtype, tensor.shape, *tensor.strides, tensor.offset);
   return storage_bytes(tensor.dtype, tensor.shape, tensor.actual_strides(), tensor.offset);
+}
+
+bool has_huge_gaps(const Tensor& tensor) {
+  constexpr std::int64_t kHuge = std::int64_t{64} << 20;
+  constexpr std::int64_t kFew = 4096;
+  if (!tensor.strides && tensor.offset == 0) return false;
+  const std::int64_t bytes = storage_bytes(tensor);
+  return bytes > kHuge && tensor.numel() <= kFew && !tensor.may_share_storage();
+}
+
+Tensor with_small_gaps(const Tensor& tensor) {
+  Tensor result = with_shape(tensor, tensor.shape);
+  result.offset = std::min<std::int64_t>(tensor.offset, 1);
+  return result;
+}
+
+Tensor stored_elements(const Tensor& tensor) {
+  Tensor stored = tensor;
+  if (tensor.conj || tensor.neg) apply_signs(stored);
+  return {.dtype = tensor.dtype, .shape = tensor.shape, .data = std::move(stored.data)};
 }
 
 void write_to_storage(const Tensor& tensor, std::byte* storage) {

@@ -6,6 +6,7 @@
 
 #include "harness/campaign/probe.hpp"
 #include "harness/case/wire.hpp"
+#include "harness/generate/huge_offsets.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -75,6 +76,8 @@ std::optional<Case> Explorer::bred(Move move, std::string_view kept) {
   }
   std::optional<Case> base = parent(kept);
   if (!base) return std::nullopt;
+  constexpr int kRarely = 1024;
+  if (dice_.one_in(kRarely) && give_huge_offsets(*base, dice_.bits(), dice_)) return base;
   if (move == Move::Provoke) return mutator_.provoke(std::move(*base), dice_);
   if (move == Move::Vary) return mutator_.vary(std::move(*base), dice_);
   const auto donor = dice_.one_in(2) ? parent(kept) : sibling();

@@ -5,6 +5,7 @@
 #include "harness/case/forms.hpp"
 #include "harness/generate/destinations.hpp"
 
+#include "harness/case/storage.hpp"
 #include "harness/generate/forward.hpp"
 
 namespace atenfuzz {
@@ -151,6 +152,7 @@ bool Composer::fits(const Case& test_case) const {
   bool fits = true;
   for_each_tensor(test_case.args, [&](const Tensor& tensor) {
     fits = fits && tensor.numel() <= workshop.max_elements && tensor.rank() <= 8 &&
+           (tensor.offset <= kMaxElements || has_huge_gaps(tensor)) &&
            (workshop.target.has_lazy_views || (!tensor.conj && !tensor.neg));
   });
   return fits;

@@ -1,5 +1,6 @@
 #include "harness/generate/generator.hpp"
 
+#include "harness/generate/huge_offsets.hpp"
 #include "harness/support/text.hpp"
 
 namespace atenfuzz {
@@ -11,6 +12,19 @@ Generator::Generator(const Schema& schema, const Workshop& workshop, std::uint64
       experience_(experience) {}
 
 Case Generator::make(std::uint64_t index) {
+  const std::uint64_t earlier = huge_cases_among(index);
+  if (huge_cases_among(index + 1) == earlier) return make_usual(index - earlier);
+  constexpr int kAttempts = 8;
+  Dice dice(Dice(~seed_ + earlier).bits());
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    std::optional<Case> made = experience_.accepted.pick(dice, composer_.workshop.catalog);
+    if (made && give_huge_offsets(*made, earlier, dice)) return std::move(*made);
+  }
+  // With no tensor to spread, it takes a usual case that would have come much later.
+  return make_usual(dice.below(1 << 20));
+}
+
+Case Generator::make_usual(std::uint64_t index) {
   constexpr std::uint64_t kOpening = 12;  // fresh cases alone, to have something to edit
   Dice dice(Dice(seed_ + index).bits());
   bool is_first = true;
@@ -30,6 +44,9 @@ Case Generator::make_valid(std::uint64_t index,
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     Case made = fresh(attempt == 0 ? index : dice.below(1 << 20), dice);
     if (dice.real(0, 1) >= experience_.hazards.allowance(made)) continue;
+    const std::uint64_t earlier = huge_cases_among(index);
+    if (attempt == 0 && huge_cases_among(index + 1) > earlier)
+      give_huge_offsets(made, earlier, dice);
     const Validity validity = validity_of(made);
     if (validity == Validity::Valid) return made;
     // The reference cannot see a lazy conjugate, which is the likeliest reason for a rejection.

@@ -23,6 +23,7 @@ class Generator {
   void learn(const Case& test_case, const Outcome& outcome);
 
  private:
+  Case make_usual(std::uint64_t index);
   Case fresh(std::uint64_t number, Dice& dice);
   Case edited(std::uint64_t number, Dice& dice);
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "harness/case/storage.hpp"
+#include "harness/oracle/latitude.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -89,8 +90,19 @@ ReferenceCall::ReferenceCall(const reference::Overload& overload, const Case& te
     answer_ = reference::Declined{"a write while a tensor requires a gradient"};
     return;
   }
-  Converter convert(test_case);
-  arguments_ = std::move(convert(test_case.args).as<reference::Value::List>());
+  if (has_huge_gaps(test_case)) {
+    if (reads_strides(*test_case.schema) || has_alias(test_case)) {
+      answer_ = reference::Declined{"the answer may depend on the size of huge gaps"};
+      return;
+    }
+    // Otherwise the CUDA backend would copy the gaps too.
+    for_each_tensor(with_small_gaps_.emplace(test_case).args, [](Tensor& tensor) {
+      if (has_huge_gaps(tensor)) tensor = with_small_gaps(tensor);
+    });
+  }
+  const Case& asked = with_small_gaps_ ? *with_small_gaps_ : test_case;
+  Converter convert(asked);
+  arguments_ = std::move(convert(asked.args).as<reference::Value::List>());
   answer_ = convert.succeeded()
                 ? overload(arguments_, release)
                 : reference::Declined{"views of one storage that are empty or differ in sign"};

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <optional>
 #include "harness/case/case.hpp"
 #include "harness/case/release.hpp"
 #include "reference_impl/reference.hpp"
@@ -23,6 +24,7 @@ class ReferenceCall {
   const reference::Answer& answer() const { return answer_; }
 
  private:
+  std::optional<Case> with_small_gaps_;
   std::vector<reference::Value> arguments_;
   reference::Answer answer_;
 };

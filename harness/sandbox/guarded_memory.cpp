@@ -28,6 +28,7 @@ const std::size_t page_size = sysconf(_SC_PAGESIZE);
 struct Mapping {
   std::byte* begin;
   std::byte* end;
+  std::size_t guard = kGuardSize;
 };
 
 struct Block {
@@ -90,13 +91,45 @@ Mapping take_mapping(std::size_t pages) {
   return {begin, begin + size};
 }
 
+/// The cap on a worker's data counts no shared mapping. An offset that has wrapped around may be
+/// as far outside the block as the block is long, so the guards are that long too.
+Mapping reserve_mapping(std::size_t pages) {
+  const std::size_t size = pages * page_size;
+  const std::size_t guard = size + kGuardSize;
+  void* whole = mmap(nullptr, size + (2 * guard), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (whole == MAP_FAILED) return {};
+  std::byte* begin = static_cast<std::byte*>(whole) + guard;
+  constexpr int kFlags = MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
+  if (mmap(begin, size, PROT_READ | PROT_WRITE, kFlags, -1, 0) == MAP_FAILED) {
+    munmap(whole, size + (2 * guard));
+    return {};
+  }
+  return {begin, begin + size, guard};
+}
+
 void give_back(Mapping mapping) {
   const std::size_t size = mapping.end - mapping.begin;
   if (const std::size_t index = size_class(size / page_size); index < kPooledClasses) {
     pool.spare.at(index).push_back(mapping);
   } else {
-    munmap(mapping.begin - kGuardSize, size + (2 * kGuardSize));
+    munmap(mapping.begin - mapping.guard, size + (2 * mapping.guard));
   }
+}
+
+template <Mapping (*Map)(std::size_t pages)>
+std::byte* place_block(std::size_t size, std::size_t alignment) {
+  if (size > PTRDIFF_MAX / 2) return nullptr;
+  const std::scoped_lock hold(pool.lock);
+  const std::size_t padded = (size + alignment - 1) & ~(alignment - 1);
+  const std::size_t pages = (padded + kCanarySize + page_size - 1) / page_size;
+  const Mapping mapping = Map(pages);
+  if (mapping.begin == nullptr) return nullptr;
+
+  std::byte* begin = pool.side == Side::Back ? mapping.end - padded : mapping.begin;
+  const Block& block = pool.live.emplace_back(Block{begin, begin + size, mapping, pool.fill});
+  if (size_class(pages) < kPooledClasses) std::fill(block.begin, block.end, pool.fill);
+  for (const auto& [from, to] : block.canaries()) std::fill(from, to, block.canary);
+  return begin;
 }
 
 }  // namespace
@@ -107,18 +140,11 @@ void configure(Side side, std::byte fill) {
 }
 
 std::byte* allocate(std::size_t size, std::size_t alignment) noexcept {
-  if (size > PTRDIFF_MAX / 2) return nullptr;
-  const std::scoped_lock hold(pool.lock);
-  const std::size_t padded = (size + alignment - 1) & ~(alignment - 1);
-  const std::size_t pages = (padded + kCanarySize + page_size - 1) / page_size;
-  const Mapping mapping = take_mapping(pages);
-  if (mapping.begin == nullptr) return nullptr;
+  return place_block<take_mapping>(size, alignment);
+}
 
-  std::byte* begin = pool.side == Side::Back ? mapping.end - padded : mapping.begin;
-  const Block& block = pool.live.emplace_back(Block{begin, begin + size, mapping, pool.fill});
-  if (size_class(pages) < kPooledClasses) std::fill(block.begin, block.end, pool.fill);
-  for (const auto& [from, to] : block.canaries()) std::fill(from, to, block.canary);
-  return begin;
+std::byte* reserve(std::size_t size, std::size_t alignment) noexcept {
+  return place_block<reserve_mapping>(size, alignment);
 }
 
 void release(void* block) noexcept {
@@ -138,9 +164,9 @@ bool take_canary_damage() { return std::exchange(pool.canary_damaged, false); }
 
 bool is_guard(const void* address) noexcept {
   return std::ranges::any_of(pool.live, [&](const Block& block) {
-    const auto [begin, end] = block.mapping;
-    return (address >= begin - kGuardSize && address < begin) ||
-           (address >= end && address < end + kGuardSize);
+    const auto [begin, end, guard] = block.mapping;
+    return (address >= begin - guard && address < begin) ||
+           (address >= end && address < end + guard);
   });
 }
 

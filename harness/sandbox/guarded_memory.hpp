@@ -16,6 +16,10 @@ void configure(Side side, std::byte fill);
 /// Null if the process is at its memory limit. A block with a large `alignment` may end short of
 /// the guard; the gap has a canary too.
 std::byte* allocate(std::size_t size, std::size_t alignment) noexcept;
+/// A block of many megabytes that holds zeros, and costs only the pages that are touched. The
+/// memory limit does not count it. Null if there is no address space for it.
+std::byte* reserve(std::size_t size, std::size_t alignment) noexcept;
+
 void release(void* block) noexcept;
 
 /// Whether a block released since the last time this was asked had a damaged canary.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/case/storage.hpp"
 #include "harness/case/wire.hpp"
 
 namespace atenfuzz {
@@ -18,6 +19,8 @@ Tensor resized(const Tensor& tensor, std::int64_t dim, std::int64_t size, std::i
   shape[dim] = size;
   Tensor result = with_shape(tensor, std::move(shape));
   if (size >= tensor.shape[dim] || result.data.empty()) return result;
+  // A fault that needs a huge offset would be lost with the strides.
+  if (has_huge_gaps(tensor)) result.strides = tensor.strides;
   const std::int64_t slice =
       reference::numel(Sizes(tensor.shape).subspan(dim + 1)) * item_size(tensor.dtype);
   for (std::int64_t outer = 0; outer * size * slice < std::ssize(result.data); ++outer) {
@@ -162,6 +165,7 @@ class Minimizer {
 
   void simplify_layouts() {
     attempt_on_each([](Tensor& t) { t = with_plain_layout(t); });
+    attempt_on_each([](Tensor& t) { t = has_huge_gaps(t) ? with_small_gaps(t) : t; });
     attempt_on_each([](Tensor& t) { t.requires_grad = false; });
     attempt_on_each([](Tensor& t) { t.conj = t.neg = false; });
     attempt_on_each([](Tensor& t) { t.offset = 0; });

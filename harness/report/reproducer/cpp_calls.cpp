@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "harness/case/storage.hpp"
 #include "harness/case/write_json.hpp"
 #include "harness/report/reproducer/source_text.hpp"
 
@@ -50,6 +51,16 @@ std::string cpp_view(const Tensor& tensor, const Call& call) {
     const std::string& owner = call.find(tensor.alias)->variable;
     return fmt::format("at::empty({{0}}, {0}.options().dtype({1})).set_({0}.storage(), {2}, {3})",
                        owner, cpp_dtype(tensor.dtype), tensor.offset, layout);
+  }
+  if (has_huge_gaps(tensor)) {
+    const std::size_t count = storage_bytes(tensor) / item_size(tensor.dtype);
+    const std::string flat =
+        call.device == "cpu"
+            ? fmt::format("reserved({}, {})", count, cpp_dtype(tensor.dtype))
+            : fmt::format("at::empty({{{}}}, at::device(at::Device({})).dtype({}))", count,
+                          cpp_string(call.device), cpp_dtype(tensor.dtype));
+    return fmt::format("{}.as_strided({}, {}).copy_({})", flat, layout, tensor.offset,
+                       cpp_tensor(stored_elements(tensor)));
   }
   Tensor storage = storage_of(tensor);
   const bool is_new = !tensor.strides && tensor.offset == 0 && tensor.origin == Origin::Torch;

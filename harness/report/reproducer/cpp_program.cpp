@@ -44,6 +44,16 @@ constexpr Prerequisite kCppHelpers[] = {
   std::exit(1);
 })"},
 
+    {"reserved(",
+     R"(// A huge tensor that costs no memory until it is touched, between unmapped ranges of its size.
+at::Tensor reserved(int64_t count, at::ScalarType dtype) {
+  const size_t size = (count * c10::elementSize(dtype) / getpagesize() + 1) * getpagesize();
+  void* whole = mmap(nullptr, 3 * size, PROT_NONE, MAP_SHARED | MAP_ANON | MAP_NORESERVE, -1, 0);
+  TORCH_CHECK(whole != MAP_FAILED, "there is no address space for a huge tensor");
+  mprotect(static_cast<char*>(whole) + size, size, PROT_READ | PROT_WRITE);
+  return at::from_blob(static_cast<char*>(whole) + size, {count}, dtype);
+})"},
+
     {"message_of(", R"(const char* message_of(const std::exception& error) {
   const auto* own = dynamic_cast<const c10::Error*>(&error);
   return own ? own->what_without_backtrace() : error.what();

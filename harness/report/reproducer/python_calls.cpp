@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/case/storage.hpp"
 #include "harness/case/write_json.hpp"
 #include "harness/report/reproducer/source_text.hpp"
 
@@ -110,6 +111,15 @@ std::string PythonCalls::new_tensor(const Tensor& tensor, const std::string& dev
   return fmt::format("torch.{}({})", filler.empty() ? "tensor" : filler, contents);
 }
 
+std::string PythonCalls::huge_storage(std::size_t bytes, DType dtype,
+                                      const std::string& device) const {
+  if (device == "cpu" && !is_guarded_ && release_ >= Release{1, 10, 0}) {
+    return fmt::format("reserved({}, torch.{})", bytes, name(dtype));
+  }
+  return fmt::format("torch.empty({}, dtype=torch.{}{})", bytes / item_size(dtype), name(dtype),
+                     device == "cpu" ? "" : ", device=" + python_string(device));
+}
+
 std::string PythonCalls::view(const Tensor& tensor, const Call& call) const {
   const std::string layout =
       fmt::format("{}, {}", python_tuple(tensor.shape), python_tuple(tensor.actual_strides()));
@@ -123,6 +133,15 @@ std::string PythonCalls::view(const Tensor& tensor, const Call& call) const {
     return fmt::format("{}.set_({}.{}storage(), {}, {})",
                        this->tensor(Tensor::zeros(tensor.dtype, {0}), device), owner.variable,
                        release_.major < 2 ? "" : "untyped_", tensor.offset, layout);
+  }
+  if (has_huge_gaps(tensor)) {
+    const Tensor elements =
+        is_raw(tensor.dtype) ? as_bits(stored_elements(tensor)) : stored_elements(tensor);
+    return fmt::format(
+        "{}.as_strided({}, {}).copy_({}){}",
+        huge_storage(storage_bytes(tensor), elements.dtype, device), layout, tensor.offset,
+        this->tensor(elements, device),
+        is_raw(tensor.dtype) ? fmt::format(".view(torch.{})", name(tensor.dtype)) : "");
   }
   Tensor storage = storage_of(tensor);
   if (!tensor.strides && tensor.offset == 0 &&

@@ -19,6 +19,7 @@ class PythonCalls {
 
  private:
   std::string new_tensor(const Tensor& tensor, const std::string& device) const;
+  std::string huge_storage(std::size_t bytes, DType dtype, const std::string& device) const;
   std::string view(const Tensor& tensor, const Call& call) const;
   std::string value(const Value& value, const Type& type, const Call& call) const;
   /// Where any error counts as a rejection, a function that is missing must fail before the call.

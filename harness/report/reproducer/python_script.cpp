@@ -104,6 +104,10 @@ decompositions = {**tables["pre_autograd"], **tables["post_autograd"]})"},
 
     {"fake_mode", "fake_mode = FakeTensorMode(allow_fallback_kernels=False)"},
 
+    {"reserved(",
+     R"(def reserved(size, dtype):  # costs no memory until it is touched; 0x4000 is MAP_NORESERVE
+    return torch.frombuffer(mmap.mmap(-1, size, mmap.MAP_SHARED | 0x4000), dtype=dtype))"},
+
     {"margins_are_intact(", R"(def margins_are_intact():
     return not any(ctypes.string_at(*margin).strip(bytes([fill])) for margin in margins))"},
 
@@ -126,11 +130,14 @@ never_free = ctypes.cast(libc.getpid, ctypes.c_void_p).value
 alignment, fill, margins = 1, {fill:#x}, []
 
 
-def guarded(size, guard=4 << 20):
+def guarded(size):
     length = (size // mmap.PAGESIZE + 1) * mmap.PAGESIZE
-    pages = libc.mmap(0, length + 2 * guard, 0, mmap.MAP_PRIVATE | mmap.MAP_ANON, -1, 0) + guard
+    guard, filled = length + (4 << 20), min(length, 1 << 20)
+    flags = (mmap.MAP_SHARED if size >> 30 else mmap.MAP_PRIVATE) | mmap.MAP_ANON | 0x4000  # MAP_NORESERVE
+    pages = libc.mmap(0, length + 2 * guard, 0, flags, -1, 0) + guard
     libc.mprotect(address(pages), address(length), mmap.PROT_READ | mmap.PROT_WRITE)
-    ctypes.memset(pages, fill, length)
+    for part in pages, pages + length - filled:
+        ctypes.memset(part, fill, filled)
     start = {start}
     margins.extend([(pages, start - pages), (start + size, pages + length - start - size)])
     return start

@@ -33,6 +33,17 @@ std::optional<std::string> Arguments::missing_feature(const Case& test_case) con
   return missing;
 }
 
+bool has_address_space_for(const Case& test_case) {
+  std::int64_t bytes = 0;
+  for_each_tensor(test_case.args, [&](const Tensor& tensor) {
+    if (has_huge_gaps(tensor)) bytes += storage_bytes(tensor);
+  });
+  if (bytes == 0) return true;
+  std::byte* trial = guarded_memory::reserve(bytes, 1);
+  guarded_memory::release(trial);
+  return trial != nullptr;
+}
+
 adapter::Values Arguments::lay_out(const Case& test_case) {
   values_.clear();
   positions_.clear();
@@ -90,9 +101,12 @@ adapter::Tensor Arguments::tensor(const Tensor& tensor) {
   // An empty torch tensor has a null pointer, and an empty NumPy array a real one.
   if (tensor.alias.empty() && (bytes > 0 || borrowed)) {
     // A slice is aligned only to its element, so an argument can end right at the guard.
-    storage = guarded_memory::allocate(bytes, item_size(tensor.dtype));
+    const bool is_reserved = has_huge_gaps(tensor);
+    storage = (is_reserved ? guarded_memory::reserve : guarded_memory::allocate)(
+        bytes, item_size(tensor.dtype));
     if (storage == nullptr) throw std::bad_alloc();
-    if (tensor.strides || tensor.offset != 0) std::fill_n(storage, bytes, std::byte{0});
+    if (!is_reserved && (tensor.strides || tensor.offset != 0))
+      std::fill_n(storage, bytes, std::byte{0});
     write_to_storage(tensor, storage);
   }
   return {.shape = tensor.shape.data(),

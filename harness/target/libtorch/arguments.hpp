@@ -14,6 +14,9 @@
 
 namespace atenfuzz {
 
+/// Whether its tensors with huge gaps can be reserved, which `ulimit -v` may forbid.
+bool has_address_space_for(const Case& test_case);
+
 /// One object serves call after call, so that a call allocates little.
 class Arguments {
  public:

@@ -145,6 +145,10 @@ class LibTorch final : public Target {
       return {.failure = Failure{.kind = Failure::Kind::Unsupported,
                                  .message = "this release has no " + *missing}};
     }
+    if (!has_address_space_for(test_case)) {
+      return {.failure = Failure{.kind = Failure::Kind::Unsupported,
+                                 .message = "there is no address space for its huge gaps"}};
+    }
     attach();
     const Schema& schema = *test_case.schema;
     guarded_memory::configure(options.guard, options.fill);

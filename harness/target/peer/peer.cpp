@@ -77,6 +77,11 @@ Outcome Peer::run(const Case& test_case, const CallOptions& options) {
     return {.failure = Failure{.kind = Failure::Kind::Unsupported,
                                .message = fmt::format("{} lacks this overload", info_.name)}};
   }
+  // A peer of the user's might fill the gaps.
+  if (!description_.takes_storages && has_huge_gaps(test_case)) {
+    return {.failure = Failure{.kind = Failure::Kind::Unsupported,
+                               .message = "a peer is sent no tensor with huge gaps"}};
+  }
   attach();
   LineStream& stream = connection_->stream;
   Json request = write_request(test_case, options, description_.takes_storages);

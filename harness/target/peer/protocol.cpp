@@ -149,7 +149,10 @@ Json write_request(const Case& test_case, const CallOptions& options, bool with_
   }
   Json storages = Json::array();
   for_each_tensor(sent.args, [&](Tensor& tensor) {
-    if (tensor.alias.empty()) {
+    if (has_huge_gaps(tensor)) {
+      storages.push_back(
+          {{"size", storage_bytes(tensor)}, {"elements", to_hex(stored_elements(tensor).data)}});
+    } else if (tensor.alias.empty()) {
       std::vector<std::byte> storage(storage_bytes(tensor));
       write_to_storage(tensor, storage.data());
       storages.push_back(to_hex(storage));
@@ -170,7 +173,11 @@ Case read_request(const Field& request, const Catalog& catalog) {
   for (const auto& argument : stored.json()["args"].items()) {
     for_each_tensor(*test_case.find(argument.key()), [&](Tensor& tensor) {
       if (!tensor.alias.empty()) return;
-      read_from_storage(tensor, from_hex(storages.item(next++), storage_bytes(tensor)).data());
+      const Field storage = storages.item(next++);
+      if (!has_huge_gaps(tensor))
+        return read_from_storage(tensor, from_hex(storage, storage_bytes(tensor)).data());
+      tensor.data = from_hex(storage["elements"], tensor.data.size());
+      tensor.data = stored_elements(tensor).data;  // which undoes its lazy signs
     });
   }
   settle_shared_storage(test_case);

@@ -158,6 +158,12 @@ def test_only_the_elements_of_a_huge_storage_go_to_the_device_and_back(atenfuzz,
     assert (replay.status, replay.summary["accepted"]) == (CLEAN, 1)
 
 
+def test_offsets_past_32_bits_reach_the_device(atenfuzz, faulty):
+    spread = tensor([2, 2], data=[1, 2, 3, 4], strides=[(1 << 31) + 64, 1])
+    replay = atenfuzz.replay([case(op, self=spread) for op in ("t", "neg")], *faulty)
+    assert (replay.status, replay.summary["compared"]) == (CLEAN, 2)
+
+
 @both_targets
 def test_precision_is_full_and_a_slow_start_is_no_hang(atenfuzz, faulty, target, monkeypatch):
     monkeypatch.setenv("TINY_START_SECONDS", "1")

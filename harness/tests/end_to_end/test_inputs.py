@@ -93,6 +93,10 @@ def elements(count):
 
 
 def storage(size):
+    return dim_of(tensor([2, 2], "bool", strides=[0, size - 1]))
+
+
+def gaps(size):
     return dim_of(tensor([2], "bool", strides=[size - 1]))
 
 
@@ -104,6 +108,7 @@ LIMITS = [
     (dimensions, 64, 1_000_000, "limit of 64"),
     (elements, 1 << 24, 1 << 62, "limit of 2^24"),
     (storage, 1024 * MIB, 1 << 62, "limit of 1024 MiB"),
+    (gaps, 1 << 40, 1 << 62, "limit of 1024 GiB"),
 ]
 
 

@@ -20,6 +20,7 @@ from .tensors import (
     owner_of,
     view_of,
     with_flags,
+    with_huge_gaps,
 )
 
 #: As the `libtorch` target seeds the default generator.
@@ -127,8 +128,10 @@ class Arguments:
         if isinstance(value, dict):
             if "alias" in value:
                 tensor = view_of(self.values[value["alias"]], value)
+            elif isinstance(storage := next(self.storages), str):
+                tensor = owner_of(value, bytes.fromhex(storage), self.device)
             else:
-                tensor = owner_of(value, bytes.fromhex(next(self.storages)), self.device)
+                tensor = with_huge_gaps(value, storage, self.device)
             return with_flags(tensor, value, self.may_require_grad)
         if value is None:
             return None

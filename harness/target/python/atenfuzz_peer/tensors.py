@@ -2,6 +2,9 @@
 
 import ctypes
 import importlib.util
+import itertools
+import mmap
+import operator
 from typing import Any
 
 import torch
@@ -14,6 +17,8 @@ Json = dict[str, Any]
 #: Of each output. An expanded view can have any number of elements in a few bytes.
 MAX_READ_BYTES = 1 << 20
 
+#: Python names it only from 3.13 on.
+MAP_NORESERVE = 0x4000
 CPU = torch.device("cpu")
 DTYPES = {name: it for name, it in vars(torch).items() if isinstance(it, torch.dtype)}
 DTYPE_NAMES = {dtype: str(dtype).removeprefix("torch.") for dtype in DTYPES.values()}
@@ -66,6 +71,30 @@ def owner_of(spec: Json, storage: bytes, device: torch.device) -> torch.Tensor:
             return filled(torch.empty_strided(spec["shape"], spec["strides"], dtype=dtype), storage)
         return filled(torch.empty(spec["shape"], dtype=dtype), storage)
     return view_of(filled(torch.empty(len(storage), dtype=torch.uint8), storage).to(device), spec)
+
+
+def reserved(size: int, device: torch.device) -> torch.Tensor:
+    """Bytes that cost nothing until they are touched. A worker's cap counts no shared mapping."""
+    if device != CPU:
+        return torch.empty(size, dtype=torch.uint8, device=device)
+    try:
+        memory = mmap.mmap(-1, size, flags=mmap.MAP_SHARED | MAP_NORESERVE)
+    except OSError as error:
+        raise Unsupported("there is no address space for its huge gaps") from error
+    return torch.frombuffer(memory, dtype=torch.uint8)
+
+
+def with_huge_gaps(spec: Json, storage: Json, device: torch.device) -> torch.Tensor:
+    """Filled by plain copies of bytes, since a strided copy is among the things under test."""
+    flat = reserved(storage["size"], device)
+    tensor = view_of(flat, spec)
+    elements = bytes.fromhex(storage["elements"])
+    size = tensor.element_size()
+    source = filled(torch.empty(len(elements), dtype=torch.uint8), elements)
+    for number, index in enumerate(itertools.product(*map(range, tensor.shape))):
+        position = tensor.storage_offset() + sum(map(operator.mul, index, tensor.stride()))
+        flat.narrow(0, position * size, size).copy_(source.narrow(0, number * size, size))
+    return tensor
 
 
 def with_flags(tensor: torch.Tensor, spec: Json, may_require_grad: bool) -> torch.Tensor:
