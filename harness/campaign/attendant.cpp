@@ -7,6 +7,7 @@
 #include <bit>
 #include <chrono>
 
+#include "harness/case/storage.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/sandbox/resource_limits.hpp"
 #include "harness/triage/death.hpp"
@@ -162,6 +163,9 @@ Outcome Attendant::run(const Case& test_case, const CallOptions& options, std::s
   if (oracle == kSandbox) in_hand_.size = step_.copy(in_hand_.bytes.data(), in_hand_.bytes.size());
   ++tally_.calls;
   const bool is_on_cpu = options.on_cpu || callee.info().device == "cpu";
+  // A device must allocate huge gaps, and has room for few. Jobs share their working folder.
+  const Descriptor turn =
+      !is_on_cpu && has_huge_gaps(test_case) ? lock_file("./huge-gaps.lock") : Descriptor();
   const auto call = [&](Seconds extra_time) {
     const Worker::Place place = is_on_cpu ? Worker::Place::Cpu : Worker::Place::Device;
     const Worker::Step step(*session_, step_, place, extra_time);

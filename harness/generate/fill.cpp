@@ -165,6 +165,10 @@ Value draw_list(Draft& draft, const Parameter& parameter) {
 
 Value draw_argument(Draft& draft, const Parameter& parameter) {
   const Type& type = parameter.type;
+  // By default a factory would run on the CPU.
+  const std::string& device = draft.workshop.target.device;
+  if (type.kind == Kind::Device && device != "cpu" && draft.first_tensor() == nullptr)
+    return device;
   // A factory has only its dtype to carry the theme's.
   const bool is_needed = type.kind == Kind::DType && draft.first_tensor() == nullptr;
   if (parameter.default_value && !is_needed && draft.dice.one_in(2)) {

@@ -8,50 +8,12 @@
 #include "harness/oracle/latitude.hpp"
 #include "harness/oracle/oracle.hpp"
 #include "harness/oracle/twin.hpp"
+#include "harness/oracle/umpire.hpp"
 
 namespace atenfuzz {
 namespace {
 
 constexpr CallOptions kOnSecond{.on_second = true};
-
-/// What the reference makes of the two outcomes.
-class Umpire {
- public:
-  Umpire(const Trial& trial, const Outcome& second)
-      : own_(judge(trial, trial.outcome())), second_(judge(trial, second)) {}
-
-  bool finds_both_right() const {
-    return own_.compared && second_.compared && own_.faults.empty() && second_.faults.empty();
-  }
-
-  std::string_view wrong_side() const {
-    if (own_.faults.empty()) return second_.faults.empty() ? "unknown" : "against";
-    return second_.faults.empty() ? "target" : "both";
-  }
-
-  /// A value that is wrong on one side, while the other side is right.
-  const Fault* one_sided_value() const {
-    if (!own_.compared || !second_.compared || own_.faults.empty() == second_.faults.empty()) {
-      return nullptr;
-    }
-    const Fault& fault = (own_.faults.empty() ? second_ : own_).faults.front();
-    return fault.symptom == "value" ? &fault : nullptr;
-  }
-
- private:
-  static Verdict judge(const Trial& trial, const Outcome& outcome) {
-    const OracleKind reference{"reference", reference_oracle};
-    Verdict verdict = Examiner(trial.schema(), trial.bench, {&reference, 1})
-                          .examine(trial.test_case, [&](const auto&...) { return outcome; });
-    if (!trial.bench.compares_values()) {
-      std::erase_if(verdict.faults, [](const Fault& fault) { return fault.symptom == "value"; });
-    }
-    return verdict;
-  }
-
-  Verdict own_;
-  Verdict second_;
-};
 
 Case with_values(Case test_case, double integers, double diagonal, double others) {
   for_each_tensor(test_case.args, [&](Tensor& tensor) {

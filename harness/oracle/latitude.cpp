@@ -133,7 +133,16 @@ bool leaves_contents_unspecified(const Schema& schema) {
 std::size_t workspace_outputs(const Schema& schema) {
   if (is_any_of(schema, "embedding_bag _embedding_bag _embedding_bag_forward_only")) return 3;
   if (is_any_of(schema, "_batch_norm_impl_index")) return 4;
-  return is_any_of(schema, "log_sigmoid_forward _ctc_loss mkldnn_rnn_layer") ? 1 : 0;
+  if (is_any_of(schema, "_cudnn_rnn")) return 2;
+  // After its output and its log-sum-exp comes the state of dropout, unwritten if there is none.
+  if (is_any_of(schema, "_scaled_dot_product_*_attention _*_attention_forward")) {
+    return std::max<std::size_t>(schema.returns.size(), 2) - 2;
+  }
+  return is_any_of(schema,
+                   "log_sigmoid_forward _ctc_loss mkldnn_rnn_layer cudnn_batch_norm "
+                   "_batch_norm_with_update _batch_norm_no_update")
+             ? 1
+             : 0;
 }
 
 bool holds_saved_factors(const Schema& schema, std::size_t output) {

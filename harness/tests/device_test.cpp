@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "harness/target/libtorch/device_errors.hpp"
 #include "harness/target/libtorch/failure.hpp"
 #include "harness/tests/fake_target.hpp"
 
@@ -62,6 +63,60 @@ TEST_CASE("device: a difference that rounding the input would explain is no faul
                              },
                              "cuda"};
   CHECK(ill_conditioned.symptoms("device", device_case()) == "quiet");
+}
+
+TEST_CASE("device: a solver may choose its vectors' signs, but not their shape") {
+  const Case svd = make_case("aten::_linalg_svd", {floats({1, 1}, {2})});
+  const Outcome on_cpu = returns(floats({1, 1}, {1}));
+  CHECK(two_devices(returns(floats({1, 1}, {-1})), on_cpu).symptoms("device", svd) == "quiet");
+  CHECK(two_devices(returns(floats({1}, {1})), on_cpu).symptoms("device", svd) == "shape");
+}
+
+TEST_CASE("device: the state of an attention's dropout may be unwritten, but not its output") {
+  const auto symptoms_if_unwritten = [](std::size_t output) {
+    FakeTarget target{[&](const Case&, const CallOptions& options) {
+                        Outcome outcome{.outputs = List(4, floats({}, {1}))};
+                        outcome.outputs[output] =
+                            floats({}, {std::to_integer<int>(options.fill) * 1.0});
+                        return outcome;
+                      },
+                      "cuda"};
+    return target.symptoms("uninit",
+                           make_case("aten::_efficient_attention_forward", {floats({1}, {1})}));
+  };
+  CHECK(symptoms_if_unwritten(2) == "quiet");
+  CHECK(symptoms_if_unwritten(1) == "uninitialised");
+}
+
+TEST_CASE("device: the order of a sum is not taken for unwritten memory") {
+  const auto symptoms = [](const std::string& device, const auto& result) {
+    int call = 0;
+    FakeTarget target{
+        [&](const Case&, const CallOptions& options) {
+          return returns(floats({}, {result(call++, options.fill != CallOptions{}.fill)}));
+        },
+        device};
+    return target.symptoms("uninit", device_case());
+  };
+  const auto last_bit = [](int, bool has_other_fill) { return has_other_fill ? 1.0000002 : 1.0; };
+  CHECK(symptoms("cuda", last_bit) == "quiet");
+  CHECK(symptoms("cpu", last_bit) == "uninitialised");
+  CHECK(symptoms("cuda", [](int call, bool) { return call == 1 ? 2.0 : 1.0; }) == "quiet");
+  CHECK(symptoms("cuda", [](int, bool has_other_fill) { return has_other_fill ? 2.0 : 1.0; }) ==
+        "uninitialised");
+}
+
+TEST_CASE("device: a call that needs a tensor on the CPU is unsupported, and no other is") {
+  const auto kind_of_rejection = [](const std::string& message) {
+    Outcome outcome{.failure = failure_of(message)};
+    excuse_need_of_the_cpu(outcome);
+    return outcome.failure.value().kind;
+  };
+  CHECK(kind_of_rejection("only dense CPU tensors can be pinned") == Failure::Kind::Unsupported);
+  CHECK(kind_of_rejection("Expected a 'cpu' device type for generator") ==
+        Failure::Kind::Unsupported);
+  CHECK(kind_of_rejection("Expected a 'cuda' device type for generator") ==
+        Failure::Kind::Rejection);
 }
 
 TEST_CASE("device: after a device-side assert only the CPU is called, and it decides") {
@@ -125,6 +180,10 @@ TEST_CASE("device: errors are told apart by their first line") {
        "cuBLAS refuses the call"},
       {"CUDA error: device-side assert triggered", Kind::Rejection, true, ""},
       {"CUDA out of memory. Tried to allocate 2.00 MiB", Kind::Unsupported, false, ""},
+      {"cusolver error: CUSOLVER_STATUS_INTERNAL_ERROR, when calling `cusolverDnCreate(handle)`",
+       Kind::Unsupported, false, ""},
+      {"cusolver error: CUSOLVER_STATUS_INTERNAL_ERROR, when calling `cusolverDnSgetrf`",
+       Kind::DeviceError, false, "CUSOLVER_STATUS_INTERNAL_ERROR"},
       {"CUDA error: no CUDA-capable device is detected", Kind::Unsupported, false, ""},
       {"expected a CUDA tensor, but got an invalid argument", Kind::Rejection, false, ""},
       {"misaligned address", Kind::Rejection, false, ""},

@@ -28,7 +28,11 @@ std::vector<Schema> make_schemas() {
   const Parameter alpha = parameter("alpha", "Scalar", std::int64_t{1});
   Parameter out = parameter("out", "Tensor");
   out.keyword_only = out.written = true;
+  Schema attention = overload("aten::_efficient_attention_forward", {self});
+  attention.returns.resize(4, parameter("", "Tensor"));
   return {
+      attention,
+      overload("aten::_linalg_svd", {self}),
       overload("aten::add.Scalar", {self, parameter("other", "Scalar"), alpha}),
       overload("aten::add.Tensor", {self, parameter("other", "Tensor"), alpha}),
       overload("aten::cat",

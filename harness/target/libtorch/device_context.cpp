@@ -46,8 +46,9 @@ DeviceContext::DeviceContext(const adapter::Adapter& adapter, const TargetOption
     const char* error = adapter_.guard_device_memory(cap_);
     parent.send(error != nullptr ? error : "");
   });
-  if (!trier.channel().receive()) return;
-  const std::string why = trier.channel().receive().value_or("the attempt crashed");
+  // If the device did not start, a worker must both start and guard it, or say why not.
+  const std::string why =
+      trier.channel().receive() ? trier.channel().receive().value_or("the attempt crashed") : "";
   guards_memory_ = why.empty();
   if (guards_memory_) return;
   fmt::print(stderr,

@@ -45,6 +45,8 @@ constexpr DeviceWording kDeviceWordings[] = {
     {"ALLOC_FAILED", Failure::Kind::Unsupported},
     {"ALLOCATION_FAILED", Failure::Kind::Unsupported},
     {"when calling `cublasCreate", Failure::Kind::Unsupported},
+    {"when calling `cusolverDnCreate", Failure::Kind::Unsupported},
+    {"when calling `cusparseCreate(", Failure::Kind::Unsupported},
 
     // A call on the CPU reaches the driver too, if it pins memory.
     {"driver version is insufficient", Failure::Kind::Unsupported},
@@ -111,6 +113,16 @@ bool classify_device_error(Failure& failure) {
     return false;
   }
   return true;
+}
+
+void excuse_need_of_the_cpu(Outcome& outcome) {
+  if (outcome.failure && outcome.failure->kind == Failure::Kind::Rejection &&
+      contains_any(lower_case(outcome.failure->message),
+                   {"be on cpu", "and on cpu", "cpu int64 tensor", "expects cpu tensor",
+                    "types in nnpack", "compressed tensor instance need to be on the same",
+                    "cpu tensors can be pinned", "expected a 'cpu' device type for generator"})) {
+    outcome.failure->kind = Failure::Kind::Unsupported;
+  }
 }
 
 bool leaves_device_unusable(std::string_view message) {

@@ -11,6 +11,10 @@ namespace atenfuzz {
 /// Sets the kind and the site of a failure that is the device's. False if it is any other.
 bool classify_device_error(Failure& failure);
 
+/// Every tensor and generator of a case goes to the device, so a call that needs one on the CPU
+/// cannot be made. This turns such a rejection into an unsupported call.
+void excuse_need_of_the_cpu(Outcome& outcome);
+
 /// Whether the device refuses all work after this error.
 bool leaves_device_unusable(std::string_view message);
 

@@ -10,6 +10,7 @@
 #include "harness/target/libtorch/adapter_cache.hpp"
 #include "harness/target/libtorch/arguments.hpp"
 #include "harness/target/libtorch/device_context.hpp"
+#include "harness/target/libtorch/device_errors.hpp"
 #include "harness/target/libtorch/failure.hpp"
 #include "harness/target/libtorch/results.hpp"
 #include "harness/target/libtorch/sanitizer_runtime.hpp"
@@ -28,6 +29,19 @@ void* load_library(const Path& path) {
   return library;
 }
 
+/// PyPI's wheels of CUDA open these by name, from folders that are on no search path. They find
+/// them only because `import torch` has loaded them first.
+void load_runtime_compiler(const Installation& installation) {
+  std::error_code no_such_folder;
+  const Path packages = installation.libraries / "../../nvidia";
+  for (const auto& file : std::filesystem::recursive_directory_iterator(packages, no_such_folder)) {
+    if (matches_any_glob(file.path().filename().string(),
+                         "libnvrtc.so.* libnvrtc-builtins.so.* libnvJitLink.so.*")) {
+      load_library(file);
+    }
+  }
+}
+
 adapter::Adapter load_adapter(const Installation& installation, const TargetOptions& options) {
   const Path path = compiled_adapter(installation);
   for (const char* variable : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
@@ -36,6 +50,7 @@ adapter::Adapter load_adapter(const Installation& installation, const TargetOpti
   // Otherwise each new worker searches the library path for a debugging tool.
   setenv("OMP_TOOL", "disabled", 0);
   if (options.hides_gpus) setenv("CUDA_VISIBLE_DEVICES", "", 1);
+  if (options.device.starts_with("cuda")) load_runtime_compiler(installation);
   auto* open = reinterpret_cast<adapter::Open*>(dlsym(load_library(path), adapter::kOpenSymbol));
   const adapter::Host host{.allocate = [](std::size_t size) -> void* {
                              return guarded_memory::allocate(size, kAlignment);
@@ -110,14 +125,6 @@ TargetInfo describe(const adapter::Adapter& adapter, const DTypeCodes& codes,
   return info;
 }
 
-/// Every tensor of a case goes to the device, so a call that needs one on the CPU cannot be made.
-bool needs_the_cpu(const Failure& failure) {
-  return failure.kind == Failure::Kind::Rejection &&
-         contains_any(lower_case(failure.message),
-                      {"be on cpu", "and on cpu", "cpu int64 tensor", "expects cpu tensor",
-                       "types in nnpack", "compressed tensor instance need to be on the same"});
-}
-
 class LibTorch final : public Target {
  public:
   LibTorch(const Installation& installation, const TargetOptions& options, std::vector<Path> code)
@@ -161,9 +168,7 @@ class LibTorch final : public Target {
     adapter::Result result{};
     if (!adapter_.call(call, result)) return unbuilt(schema, result.error);
     Outcome outcome = read_outcome(result, schema, arguments_.sources(), codes_);
-    if (outcome.failure && info_.device != "cpu" && needs_the_cpu(*outcome.failure)) {
-      outcome.failure->kind = Failure::Kind::Unsupported;
-    }
+    if (info_.device != "cpu") excuse_need_of_the_cpu(outcome);
     if (options.backward && outcome.accepted()) read_backward(result, codes_, outcome);
     const bool has_damaged_device = adapter_.finish();
     if (guarded_memory::take_canary_damage() || has_damaged_device) {

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "harness/sandbox/last_words.hpp"
+#include "harness/target/libtorch/device_errors.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -91,7 +92,9 @@ Outcome Peer::run(const Case& test_case, const CallOptions& options) {
   if (line.starts_with(kDeath)) die_for_another(line);
   const std::string source = fmt::format("the answer of '{}' to a call of {}", info_.name, op);
   const Json reply = parse(line, source);
-  return read_reply(Field(reply, source));
+  Outcome outcome = read_reply(Field(reply, source));
+  if (info_.device != "cpu") excuse_need_of_the_cpu(outcome);
+  return outcome;
 }
 
 }  // namespace atenfuzz

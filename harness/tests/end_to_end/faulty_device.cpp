@@ -170,6 +170,10 @@ TORCH_LIBRARY(faulty, library) {
     library.impl(name, c10::DispatchKey::PrivateUse1, on_device);
     library.impl(name, c10::DispatchKey::CPU, on_cpu);
   };
+  library.def("factory(*, Device? device=None) -> Tensor", [](std::optional<at::Device> device) {
+    TORCH_CHECK(device && !device->is_cpu(), "this would run on the CPU");
+    return at::empty({0}, *device);
+  });
   define("correct", copy);
   define("empty_grid", empty_grid);
   define("late_empty_grid", late_empty_grid);

@@ -130,6 +130,25 @@ def test_the_devices_memory_has_a_cap(atenfuzz, wheel, target):
 
 @pytest.mark.usefixtures("driver_events")
 @pytest.mark.parametrize("target", ["libtorch", "python"])
+def test_the_cap_leaves_out_huge_gaps_for_their_call_alone(atenfuzz, wheel, target):
+    calls = [
+        case("is_signed", self=tensor([2], "uint8", strides=[1 << 31])),
+        case("new_empty", self=tensor([1]), size=[1 << 29]),
+    ]
+    options = ["--target", target, "--device", "cuda", "--oracles", "none", "--jobs", 1]
+    ops = atenfuzz.replay(calls, *options, torch=wheel).summary["ops"]
+    assert (ops["aten::is_signed"]["accepted"], ops["aten::new_empty"]["accepted"]) == (1, 0)
+
+
+@pytest.mark.usefixtures("driver_events")
+def test_the_wheels_runtime_compiler_is_loaded_as_python_loads_it(atenfuzz, wheel, monkeypatch):
+    monkeypatch.setenv("LD_DEBUG", "files")
+    replay = atenfuzz.replay(NEG, "--device", "cuda", "--oracles", "none", torch=wheel)
+    assert "libnvrtc-builtins.so" in replay.stderr
+
+
+@pytest.mark.usefixtures("driver_events")
+@pytest.mark.parametrize("target", ["libtorch", "python"])
 @pytest.mark.parametrize(
     ("error", "symptom", "site"),
     [

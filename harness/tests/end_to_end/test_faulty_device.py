@@ -164,6 +164,11 @@ def test_offsets_past_32_bits_reach_the_device(atenfuzz, faulty):
     assert (replay.status, replay.summary["compared"]) == (CLEAN, 2)
 
 
+def test_a_factory_is_always_given_the_device(atenfuzz, faulty):
+    run = atenfuzz.run("faulty::factory", *faulty, "--cases", 40, "--valid", "--oracles", "none")
+    assert run.summary["accepted"] == run.summary["cases"]
+
+
 @both_targets
 def test_precision_is_full_and_a_slow_start_is_no_hang(atenfuzz, faulty, target, monkeypatch):
     monkeypatch.setenv("TINY_START_SECONDS", "1")

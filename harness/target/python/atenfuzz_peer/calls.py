@@ -158,6 +158,14 @@ class Caller:
         torch.set_warn_always(True)  # so that an outcome does not depend on earlier calls
 
     def answer(self, request: Json) -> Json:
+        if self.accelerator and "on_cpu" not in request:
+            huge = sum(it["size"] for it in request["storages"] if isinstance(it, dict))
+            if huge > 0:
+                with self.accelerator.room_for(huge):
+                    return self.outcome_of(request)
+        return self.outcome_of(request)
+
+    def outcome_of(self, request: Json) -> Json:
         op = request["case"]["op"]
         if op not in self.overloads:
             overload = overload_named(op)

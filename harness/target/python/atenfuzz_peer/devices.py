@@ -94,9 +94,25 @@ class Device:
     def create_context(self) -> None:
         self.byte = torch.empty(1, dtype=torch.uint8, device=self.device)
         self.synchronize()
+        self.limit_memory(self.cap)
+
+    def limit_memory(self, size: int) -> None:
+        assert self.byte is not None
         if self.device.type == "cuda":
             total = torch.cuda.mem_get_info(self.byte.device)[1]
-            torch.cuda.set_per_process_memory_fraction(min(1.0, self.cap / total), self.byte.device)
+            torch.cuda.set_per_process_memory_fraction(min(1.0, size / total), self.byte.device)
+
+    @contextlib.contextmanager
+    def room_for(self, size: int) -> Iterator[None]:
+        """Leaves a storage with huge gaps out of the cap, and gives its memory back afterwards."""
+        self.limit_memory(self.cap + size)
+        try:
+            yield
+        finally:
+            # The call's own error has told of a device that is unusable.
+            with contextlib.suppress(RuntimeError):
+                torch.cuda.empty_cache()
+                self.limit_memory(self.cap)
 
     def synchronize(self) -> None:
         assert self.byte is not None
