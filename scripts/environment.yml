@@ -29,6 +29,7 @@ dependencies:
   - mpfr
   - numpy
   - pytest
+  - pytest-xdist
   - pyyaml
   - mypy
   - ruff
