@@ -197,7 +197,7 @@ class ArgumentReader {
   void reserve(const Field& field, std::int64_t bytes) {
     reservable_ -= bytes;
     if (reservable_ >= 0) return;
-    field.fail(fmt::format("the case's storage, gaps included, is over the limit of {} GiB",
+    field.fail(fmt::format("the case's storage is over the limit of {} GiB, gaps included",
                            kMaxReservedBytes >> 30));
   }
 

@@ -179,6 +179,7 @@ StoredRun replay_groups(std::vector<Group> groups, const ReplayOptions& options)
   if (!whole.path.empty()) folder.emplace(whole.path);
   std::vector<StoredRun> parts;
   for (Group& group : groups) {
+    const bool is_last = &group == &groups.back();
     StoredRun part = replay_group_in_child(std::move(group), options);
     if (!part.summary.is_null()) {
       whole.findings.insert(whole.findings.end(), part.findings.begin(), part.findings.end());
@@ -187,7 +188,7 @@ StoredRun replay_groups(std::vector<Group> groups, const ReplayOptions& options)
     if (parts.empty()) continue;
     MergedRun joint = joint_report(parts);
     whole.summary = std::move(joint.summary);
-    whole.summary["complete"] = &group == &groups.back();
+    whole.summary["complete"] = is_last;
     if (!folder) continue;
     for (const Json& finding : joint.findings) write_finding(whole.path, finding);
     folder->write_summary(whole.summary);

@@ -60,8 +60,9 @@ def test_a_crash_of_the_reference_is_ours(atenfuzz, faulty_reference, command):
 
 
 def test_a_crash_of_the_reference_that_the_call_brought_about_is_not_ours(atenfuzz, planted):
-    replay = atenfuzz.replay(ERFC, *planted)
+    replay = atenfuzz.replay([ERFC, case("neg", self=tensor([1]))], *planted)
     assert replay.status != FAILED
+    assert "untested  aten::erfc" in replay.stdout
     assert [finding["cause"] for finding in replay.findings] == ["erfc: a damaged heap"]
 
 
