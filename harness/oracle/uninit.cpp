@@ -1,6 +1,5 @@
 // The `uninit` oracle: the result does not change with the byte that fresh memory holds.
 #include <algorithm>
-#include <cmath>
 
 #include "harness/case/write_json.hpp"
 #include "harness/oracle/latitude.hpp"
@@ -12,29 +11,25 @@ namespace {
 /// As a float it is a NaN, which even a multiplication by zero does not hide.
 constexpr std::byte kOtherFill{0xff};
 
-/// All NaNs are equal. Only a device has a tolerance, since its sums come in no fixed order.
-bool differ(const Value& a, const Value& b, bool is_on_cpu) {
+/// All NaNs are equal, and there is no tolerance.
+bool differ(const Value& a, const Value& b) {
   const auto* x = a.get_if<Tensor>();
   const auto* y = b.get_if<Tensor>();
   if (a == b || x == nullptr || y == nullptr || x->shape != y->shape || x->dtype != y->dtype) {
     return a != b;
   }
-  const Closeness closeness = is_on_cpu ? Closeness{} : default_closeness(x->dtype);
   for (std::int64_t i = 0; i < x->numel(); ++i) {
-    const double apart = distance(x->dtype, x->at(i), y->at(i));
-    if (apart == 0) continue;
-    if (!std::isfinite(apart) || apart > closeness.around(magnitude(x->dtype, x->at(i))))
-      return true;
+    if (distance(x->dtype, x->at(i), y->at(i)) != 0) return true;
   }
   return false;
 }
 
 /// The first output that differs, workspaces aside.
-std::optional<std::size_t> first_difference(const Trial& trial, const Outcome& a,
+std::optional<std::size_t> first_difference(const Schema& schema, const Outcome& a,
                                             const Outcome& b) {
-  const std::size_t outputs = std::min(a.outputs.size(), b.outputs.size());
-  for (std::size_t i = 0; i + workspace_outputs(trial.schema()) < outputs; ++i) {
-    if (differ(a.outputs[i], b.outputs[i], trial.bench.target.device == "cpu")) return i;
+  for (std::size_t i = 0;
+       i + workspace_outputs(schema) < std::min(a.outputs.size(), b.outputs.size()); ++i) {
+    if (differ(a.outputs[i], b.outputs[i])) return i;
   }
   return std::nullopt;
 }
@@ -43,11 +38,11 @@ std::optional<std::size_t> first_difference(const Trial& trial, const Outcome& a
 bool is_repeatable(Trial& trial, const Outcome& other) {
   const auto repeats = [&](const Outcome& outcome, const CallOptions& options) {
     const Outcome again = trial.run(trial.test_case, options);
-    return again.accepted() && !first_difference(trial, outcome, again);
+    return again.accepted() && !first_difference(trial.schema(), outcome, again);
   };
   if (trial.bench.target.device == "cpu") return repeats(trial.outcome(), {});
-  // A race between a device's threads may have only two results, which would often repeat once.
-  constexpr int kRepeatsOnDevice = 6;
+  // A device sums in no fixed order. With only two possible results, one repeat would often agree.
+  constexpr int kRepeatsOnDevice = 8;
   for (int i = 0; i < kRepeatsOnDevice; ++i) {
     if (!repeats(trial.outcome(), {}) || !repeats(other, {.fill = kOtherFill})) return false;
   }
@@ -60,7 +55,7 @@ void check_fill(Trial& trial) {
   if (first.damage) return trial.skip();
   const Outcome other = trial.run(trial.test_case, {.fill = kOtherFill});
   if (!other.accepted()) return trial.skip();
-  const auto output = first_difference(trial, first, other);
+  const auto output = first_difference(trial.schema(), first, other);
   if (!output) return;
   if (!is_repeatable(trial, other)) return trial.skip();
   if (const auto exemption = why_crash_is_allowed(trial.test_case)) return trial.exempt(*exemption);

@@ -88,21 +88,17 @@ TEST_CASE("device: the state of an attention's dropout may be unwritten, but not
   CHECK(symptoms_if_unwritten(1) == "uninitialised");
 }
 
-TEST_CASE("device: the order of a sum is not taken for unwritten memory") {
-  const auto symptoms = [](const std::string& device, const auto& result) {
+TEST_CASE("device: the order of a sum is not taken for unwritten memory, but a last bit can be") {
+  const auto symptoms = [](const std::function<bool(int, std::byte)>& is_off) {
     int call = 0;
-    FakeTarget target{
-        [&](const Case&, const CallOptions& options) {
-          return returns(floats({}, {result(call++, options.fill != CallOptions{}.fill)}));
-        },
-        device};
+    FakeTarget target{[&](const Case&, const CallOptions& options) {
+                        return returns(floats({}, {is_off(call++, options.fill) ? 1.0000002 : 1}));
+                      },
+                      "cuda"};
     return target.symptoms("uninit", device_case());
   };
-  const auto last_bit = [](int, bool has_other_fill) { return has_other_fill ? 1.0000002 : 1.0; };
-  CHECK(symptoms("cuda", last_bit) == "quiet");
-  CHECK(symptoms("cpu", last_bit) == "uninitialised");
-  CHECK(symptoms("cuda", [](int call, bool) { return call == 1 ? 2.0 : 1.0; }) == "quiet");
-  CHECK(symptoms("cuda", [](int, bool has_other_fill) { return has_other_fill ? 2.0 : 1.0; }) ==
+  CHECK(symptoms([](int call, std::byte) { return call == 1 || call == 3; }) == "quiet");
+  CHECK(symptoms([](int, std::byte fill) { return fill != CallOptions{}.fill; }) ==
         "uninitialised");
 }
 
