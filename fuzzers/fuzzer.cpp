@@ -27,8 +27,8 @@ std::vector<std::string> setting(const char* name, char separator) {
   return items;
 }
 
-TrialOptions options_from_environment() {
-  TrialOptions options{.oracles = setting("ATENFUZZ_ORACLES", ',')};
+TestOptions options_from_environment() {
+  TestOptions options{.oracles = setting("ATENFUZZ_ORACLES", ',')};
   for (const std::string& torch : setting("ATENFUZZ_TORCH", '\0')) options.target.torch = torch;
   for (const std::string& device : setting("ATENFUZZ_DEVICE", '\0')) options.target.device = device;
   for (const std::string& path : setting("ATENFUZZ_LOAD", ':')) {
@@ -52,12 +52,12 @@ std::vector<const Schema*> overloads_of(std::string_view family, const Catalog& 
 int fuzz_family(std::string_view family, int argc, char** argv) {
   try {
     const Setup setup(options_from_environment());
-    Standalone fuzzee(*setup.settings, overloads_of(family, setup.target->catalog()),
+    Standalone target(*setup.settings, overloads_of(family, setup.target->catalog()),
                       block_counters);
     // The user's own flags come later, and so win.
     std::vector<std::string> arguments = {argv[0], "-max_len=65536"};
     arguments.insert(arguments.end(), argv + 1, argv + argc);
-    run_libfuzzer(fuzzee, std::move(arguments));
+    run_libfuzzer(target, std::move(arguments));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "atenfuzz: %s\n", printable(error.what()).c_str());
     return 2;

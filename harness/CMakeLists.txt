@@ -28,8 +28,8 @@ endfunction()
 
 # The program carries the adapter's source, which it compiles for each installation that it meets,
 # the Python of its Python targets, and the parts of its pages. `a/b.css` is named `b_css`.
-set(adapter target/libtorch/adapter)
-file(GLOB_RECURSE carried CONFIGURE_DEPENDS target/*.py *.html *.css *.js)
+set(adapter execute/libtorch/adapter)
+file(GLOB_RECURSE carried CONFIGURE_DEPENDS python/*.py *.html *.css *.js)
 file(GLOB adapter_parts CONFIGURE_DEPENDS ${adapter}_*.hpp)
 list(FILTER adapter_parts EXCLUDE REGEX "adapter_cache.hpp$")
 foreach(file IN LISTS carried adapter_parts ITEMS ${adapter}.hpp ${adapter}.cpp)
@@ -58,7 +58,7 @@ if(ATENFUZZ_FUZZING AND CAPSTONE_INCLUDE_DIR AND CAPSTONE_LIBRARY AND LIBFUZZER_
   list(REMOVE_ITEM sources fuzz/absent.cpp)
 else()
   message(NOTICE "atenfuzz: this build has no libFuzzer or no Capstone, and so no `fuzz`")
-  list(FILTER sources EXCLUDE REGEX "^(coverage|fuzz)/")
+  list(FILTER sources EXCLUDE REGEX "^(execute/coverage|fuzz)/")
   list(APPEND sources fuzz/absent.cpp)
 endif()
 

@@ -4,11 +4,11 @@
 #include <csignal>
 
 #include "harness/campaign/campaign.hpp"
-#include "harness/campaign/lab.hpp"
 #include "harness/case/other_release.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
-#include "harness/sandbox/child.hpp"
+#include "harness/execute/sandbox/child.hpp"
+#include "harness/search/case_runner.hpp"
 #include "harness/triage/finding.hpp"
 #include "harness/triage/severity.hpp"
 
@@ -18,18 +18,18 @@ namespace {
 /// Whether the finding's oracle would have seen its fault in this case, were it there.
 bool is_judged(const Case& test_case, const Field& finding, const Settings& settings) {
   const TemporaryFolder scratch;
-  Lab lab(settings, scratch.path());
-  lab.examine(test_case, finding["oracle"].text());
-  return would_have_shown(lab.tally(), finding["symptom"].text());
+  CaseRunner runner(settings, scratch.path());
+  runner.examine(test_case, finding["oracle"].text());
+  return would_have_shown(runner.tally(), finding["symptom"].text());
 }
 
 /// Gives the `release`, and either a `verdict` with its `note` or what a replay came to.
-Json replay_on_release(const Field& document, const TrialOptions& options) {
+Json replay_on_release(const Field& document, const TestOptions& options) {
   Setup setup(options);
   Settings& settings = *setup.settings;
   settings.time_to_minimize = Seconds(0);
-  const Catalog& catalog = settings.bench.catalog;
-  const Release release = settings.bench.target.release;
+  const Catalog& catalog = settings.context.catalog;
+  const Release release = settings.context.target.release;
   Json row = {{"release", to_string(release)}};
   const auto conclude = [&](const char* verdict, const std::string& note) {
     row.update({{"verdict", verdict}, {"note", note}});
@@ -42,9 +42,9 @@ Json replay_on_release(const Field& document, const TrialOptions& options) {
     return conclude("absent", fmt::format("it lacks {}{}", first_line(op), catalog.suggestion(op)));
   }
   if (!test_case) return conclude("absent", obstacle);
-  const TargetInfo* second = settings.bench.second;
+  const TargetInfo* second = settings.context.second;
   if (document.json().value("wrong", Json()) == "both" && second != nullptr &&
-      label_of(*second) == label_of(settings.bench.target)) {
+      label_of(*second) == label_of(settings.context.target)) {
     return conclude("absent", "both sides were wrong, and here it would be compared with itself");
   }
   const Batch batch{test_case->schema, {{encode(*test_case), "the case"}}};
@@ -62,7 +62,7 @@ Json replay_on_release(const Field& document, const TrialOptions& options) {
 }
 
 /// Two releases cannot share a process.
-Json replay_in_child(const Field& document, const TrialOptions& options) {
+Json replay_in_child(const Field& document, const TestOptions& options) {
   const auto untested = [&](std::string_view why) {
     return Json{{"release", options.target.torch}, {"verdict", "untested"}, {"note", why}};
   };
@@ -130,11 +130,11 @@ void judge_release(Json& row, const Json& subject) {
 }  // namespace
 
 Json bisect(const Json& document, const std::string& source, std::span<const std::string> releases,
-            const TrialOptions& options) {
+            const TestOptions& options) {
   const Field field(document, source);
   std::vector<Json> rows;
   for (const std::string& release : releases) {
-    TrialOptions there = options;
+    TestOptions there = options;
     there.target.torch = release;
     rows.push_back(replay_in_child(field, there));
     if (!parse_release(release)) rows.back()["path"] = release;

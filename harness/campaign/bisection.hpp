@@ -11,6 +11,6 @@ namespace atenfuzz {
 /// `document` is a finding or a case, from `source`, and each of `releases` is as `--torch` takes
 /// it. The result is what `bisect --json` prints. No LibTorch may be loaded in this process.
 Json bisect(const Json& document, const std::string& source, std::span<const std::string> releases,
-            const TrialOptions& options);
+            const TestOptions& options);
 
 }  // namespace atenfuzz

@@ -1,26 +1,26 @@
 #include "harness/campaign/campaign.hpp"
 
-#include "harness/campaign/investigation.hpp"
-#include "harness/campaign/sweeper.hpp"
 #include "harness/case/wire.hpp"
-#include "harness/sandbox/jobs.hpp"
+#include "harness/execute/sandbox/jobs.hpp"
+#include "harness/search/sweep.hpp"
+#include "harness/triage/investigation.hpp"
 
 namespace atenfuzz {
 namespace {
 
 /// Feeds one overload's faults to the investigation, and gives that overload.
-using Task = std::function<const Schema&(std::size_t, Sweeper&, Investigation&)>;
+using Task = std::function<const Schema&(std::size_t, Sweep&, Investigation&)>;
 
 /// Starts over if a worker is killed from outside, so that the result does not depend on that.
-Json run_task(const Settings& settings, const Task& task, std::size_t index, Sweeper& sweeper) {
+Json run_task(const Settings& settings, const Task& task, std::size_t index, Sweep& sweep) {
   constexpr int kMostAttempts = 10;
-  Lab& lab = sweeper.lab();
+  CaseRunner& runner = sweep.runner();
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
-    Investigation investigation(lab, settings);
-    lab.reset();
-    const Schema& schema = task(index, sweeper, investigation);
-    if (lab.is_disturbed()) continue;
-    const Tally tally = lab.tally();  // without the calls that confirm and minimize
+    Investigation investigation(runner, settings);
+    runner.reset();
+    const Schema& schema = task(index, sweep, investigation);
+    if (runner.is_disturbed()) continue;
+    const Tally tally = runner.tally();  // without the calls that confirm and minimize
     return result_of(schema, tally, investigation.conclude());
   }
   throw Error("workers keep being killed from outside; if for want of memory, lower --jobs");
@@ -32,8 +32,8 @@ void run_tasks(const Settings& settings, std::size_t count, const Task& task,
   if (count >= kManyOverloads) settings.target.warm_up();
   const TemporaryFolder scratch;
   const auto make_job = [&]() -> Job {
-    return [&, sweeper = std::make_shared<Sweeper>(settings, scratch.path())](std::size_t index) {
-      return compact(run_task(settings, task, index, *sweeper));
+    return [&, sweep = std::make_shared<Sweep>(settings, scratch.path())](std::size_t index) {
+      return compact(run_task(settings, task, index, *sweep));
     };
   };
   run_jobs(settings.jobs, count, make_job,
@@ -44,9 +44,9 @@ void run_tasks(const Settings& settings, std::size_t count, const Task& task,
 
 void sweep(const Settings& settings, std::span<const Schema* const> overloads,
            const OnOverload& on_overload) {
-  const Task task = [&](std::size_t index, Sweeper& sweeper,
+  const Task task = [&](std::size_t index, Sweep& sweep,
                         Investigation& investigation) -> const Schema& {
-    sweeper.sweep(*overloads[index], [&](Fault fault) { investigation.add(std::move(fault)); });
+    sweep.sweep(*overloads[index], [&](Violation fault) { investigation.add(std::move(fault)); });
     return *overloads[index];
   };
   run_tasks(settings, overloads.size(), task, on_overload);
@@ -54,12 +54,14 @@ void sweep(const Settings& settings, std::span<const Schema* const> overloads,
 
 void replay(const Settings& settings, std::span<const Batch> batches,
             const OnOverload& on_overload) {
-  const Task task = [&](std::size_t index, Sweeper& sweeper,
+  const Task task = [&](std::size_t index, Sweep& sweep,
                         Investigation& investigation) -> const Schema& {
     for (const StoredCase& stored : batches[index].cases) {
       try {
-        const auto add = [&](Fault fault) { investigation.add(std::move(fault), stored.source); };
-        if (!sweeper.lab().replay(decode(stored.bytes, settings.bench.catalog), add)) {
+        const auto add = [&](Violation fault) {
+          investigation.add(std::move(fault), stored.source);
+        };
+        if (!sweep.runner().replay(decode(stored.bytes, settings.context.catalog), add)) {
           throw Error("the call is large, and did not finish in {} s; raise --timeout",
                       settings.limits.timeout.count());
         }

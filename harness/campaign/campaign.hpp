@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/campaign/settings.hpp"
+#include "harness/search/settings.hpp"
 
 namespace atenfuzz {
 

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include <cstdlib>
-#include "harness/sandbox/child.hpp"
-#include "harness/sandbox/resource_limits.hpp"
+#include "harness/execute/sandbox/child.hpp"
+#include "harness/execute/sandbox/resource_limits.hpp"
 #include "harness/support/command.hpp"
 #include "harness/support/processor.hpp"
 
@@ -29,7 +29,7 @@ reference::Backend usable_backend(const std::string& name) {
   return reference::Backend::Cuda;
 }
 
-Limits limits_of(const TrialOptions& options, reference::Backend backend) {
+Limits limits_of(const TestOptions& options, reference::Backend backend) {
   const auto timeout = [&](double usual) {
     return Seconds(options.timeout != 0 ? options.timeout : usual);
   };
@@ -57,7 +57,7 @@ void set_environment(const Environment& environment) {
   }
 }
 
-Json settings_to_record(const TrialOptions& options, const Tolerances& tolerances) {
+Json settings_to_record(const TestOptions& options, const Tolerances& tolerances) {
   return to_json(RecordedSettings{.reference = options.reference,
                                   .strict = options.strict,
                                   .threads = options.target.threads,
@@ -71,7 +71,7 @@ Json settings_to_record(const TrialOptions& options, const Tolerances& tolerance
 
 }  // namespace
 
-Setup::Setup(const TrialOptions& options) {
+Setup::Setup(const TestOptions& options) {
   if (std::isnan(options.timeout)) throw Error("--timeout: expected a number of seconds");
   std::vector<OracleKind> oracles = select_oracles(options.oracles);
   KnownFindings known(options.known);
@@ -113,8 +113,8 @@ Setup::Setup(const TrialOptions& options) {
   }
   settings.emplace(Settings{.target = *target,
                             .second = second.get(),
-                            .bench = {target->catalog(), target->info(), backend, options.strict,
-                                      std::move(tolerances), second ? &second->info() : nullptr},
+                            .context = {target->catalog(), target->info(), backend, options.strict,
+                                        std::move(tolerances), second ? &second->info() : nullptr},
                             .oracles = std::move(oracles),
                             .known = std::move(known),
                             .limits = limits,

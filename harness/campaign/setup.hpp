@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "harness/campaign/settings.hpp"
+#include "harness/search/settings.hpp"
 #include "harness/triage/recorded_settings.hpp"
 
 namespace atenfuzz {
 
 /// How cases are run and judged. A zero stands for the default.
-struct TrialOptions {
+struct TestOptions {
   TargetOptions target;
   SecondOptions against;
   std::string reference = "cpu";
@@ -33,7 +33,7 @@ struct TrialOptions {
 /// The target, loaded, and the settings that refer to it.
 struct Setup {
   /// Reads the options' files first, so that a mistake in one does not wait for a download.
-  explicit Setup(const TrialOptions& options);
+  explicit Setup(const TestOptions& options);
 
   std::unique_ptr<Implementation> second;
   std::unique_ptr<Target> target;

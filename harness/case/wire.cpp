@@ -29,13 +29,13 @@ void transfer(auto& archive, Is<Damage> auto& damage) {
 void transfer(auto& archive, Is<Backward> auto& backward) {
   transfer_each(archive, backward.failure, backward.gradients);
 }
-void transfer(auto& archive, Is<Outcome> auto& outcome) {
+void transfer(auto& archive, Is<Observation> auto& outcome) {
   transfer_each(archive, outcome.failure, outcome.damage, outcome.outputs, outcome.warnings,
                 outcome.function, outcome.backward, outcome.spoils_process);
 }
 
 template <class T>
-concept Compound = Is<T, Failure> || Is<T, Damage> || Is<T, Backward> || Is<T, Outcome>;
+concept Compound = Is<T, Failure> || Is<T, Damage> || Is<T, Backward> || Is<T, Observation>;
 
 void require_sound(bool holds) {
   if (!holds) throw DamagedMessage();
@@ -218,7 +218,7 @@ Case decode(std::string_view bytes, const Catalog& catalog) {
   return test_case;
 }
 
-std::string encode(const Outcome& outcome) {
+std::string encode(const Observation& outcome) {
   std::string bytes;
   Writer writer(bytes);
   writer(outcome);
@@ -226,6 +226,6 @@ std::string encode(const Outcome& outcome) {
   return bytes;
 }
 
-Outcome decode_outcome(std::string_view bytes) { return Reader(bytes).next<Outcome>(); }
+Observation decode_outcome(std::string_view bytes) { return Reader(bytes).next<Observation>(); }
 
 }  // namespace atenfuzz

@@ -6,7 +6,7 @@
 
 #include "harness/case/case.hpp"
 #include "harness/case/catalog.hpp"
-#include "harness/case/outcome.hpp"
+#include "harness/case/observation.hpp"
 #include "harness/support/error.hpp"
 
 namespace atenfuzz {
@@ -27,8 +27,8 @@ std::string encode(const Case& test_case);
 /// Throws `DamagedMessage` unless the bytes are those of a sound case. Any that follow are ignored.
 Case decode(std::string_view bytes, const Catalog& catalog);
 
-std::string encode(const Outcome& outcome);
-Outcome decode_outcome(std::string_view bytes);
+std::string encode(const Observation& outcome);
+Observation decode_outcome(std::string_view bytes);
 
 /// Whether the bytes begin as a case of that overload does.
 bool calls(std::string_view bytes, const Schema& schema);

@@ -104,7 +104,7 @@ Json to_json(const Case& test_case) {
   return {{"op", test_case.schema->op}, {"args", std::move(args)}};
 }
 
-Json to_json(const Outcome& outcome) {
+Json to_json(const Observation& outcome) {
   Json json;
   if (const auto& failure = outcome.failure) {
     json["outcome"] = kFailureKinds.at(static_cast<std::size_t>(failure->kind));

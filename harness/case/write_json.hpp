@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/case/case.hpp"
-#include "harness/case/outcome.hpp"
+#include "harness/case/observation.hpp"
 #include "harness/support/json.hpp"
 
 namespace atenfuzz {
@@ -22,6 +22,6 @@ Json to_json(const Value& value);
 Json to_json(const Case& test_case);
 
 /// Long outputs are cut short: a report needs only the element that is wrong.
-Json to_json(const Outcome& outcome);
+Json to_json(const Observation& outcome);
 
 }  // namespace atenfuzz

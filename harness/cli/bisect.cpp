@@ -23,7 +23,7 @@ Json read_finding_or_case(const BisectOptions& options) {
     case_in(document)["op"].text();
     if (!json.contains("symptom")) return json;
   }
-  return find_finding(options.name, options.trial.out);
+  return find_finding(options.name, options.test.out);
 }
 
 /// `--releases` varies the target, so that must be the side that is wrong.
@@ -33,9 +33,9 @@ void make_wrong_side_the_target(Json& finding, BisectOptions& options) {
   finding["settings"].erase("against_path");
   if (finding["target"].value("libraries", Json()) !=
       finding["against"].value("libraries", Json())) {
-    TrialOptions& trial = options.trial;
-    if (!trial.against.libraries) trial.against.libraries.emplace();
-    std::swap(trial.target.libraries, *trial.against.libraries);
+    TestOptions& test = options.test;
+    if (!test.against.libraries) test.against.libraries.emplace();
+    std::swap(test.target.libraries, *test.against.libraries);
   }
   if (finding["kind"] != "mismatch") finding["oracle"] = kSandbox;
   const std::string symptom = finding["symptom"];
@@ -45,15 +45,15 @@ void make_wrong_side_the_target(Json& finding, BisectOptions& options) {
 
 void print_bisection(const Json& bisection) {
   if (!bisection["title"].is_null()) {
-    fmt::print("{}\n\n", paint(Ink::Bold, inert_value(bisection["title"])));
+    fmt::print("{}\n\n", paint(Colour::Bold, inert_value(bisection["title"])));
   }
   for (const Json& row : bisection["releases"]) {
     const std::string verdict = row["verdict"];
-    const Ink ink = verdict == "bad"                        ? Ink::Red
-                    : is_one_of(verdict, {"good", "fixed"}) ? Ink::Green
-                                                            : Ink::Yellow;
+    const Colour colour = verdict == "bad"                        ? Colour::Red
+                          : is_one_of(verdict, {"good", "fixed"}) ? Colour::Green
+                                                                  : Colour::Yellow;
     fmt::print("  {:<8}  {}  {}{}\n", inert_value(row["release"]),
-               paint(ink, fmt::format("{:<8}", verdict)), inert_value(row["note"]),
+               paint(colour, fmt::format("{:<8}", verdict)), inert_value(row["note"]),
                row.contains("path") ? " (" + inert_value(row["path"]) + ")" : "");
   }
   const Json& oldest = bisection["oldest_bad"];
@@ -75,12 +75,12 @@ void run_bisect(BisectOptions& options) {
   }
   Json document = read_finding_or_case(options);
   make_wrong_side_the_target(document, options);
-  const TrialOptions trial =
-      is_finding(document) ? options.for_finding(Field(document, options.name)) : options.trial;
-  if (contains_any(trial.target.target, {"@"})) {
+  const TestOptions test =
+      is_finding(document) ? options.for_finding(Field(document, options.name)) : options.test;
+  if (contains_any(test.target.target, {"@"})) {
     throw Error("--target: leave out the '@' and what follows, since --releases chooses those");
   }
-  const Json bisection = bisect(document, options.name, options.releases, trial);
+  const Json bisection = bisect(document, options.name, options.releases, test);
   const Json& rows = bisection["releases"];
   const auto has_verdict = [](const char* verdict) {
     return [verdict](const Json& row) { return row["verdict"] == verdict; };

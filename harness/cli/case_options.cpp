@@ -45,10 +45,10 @@ Json CaseOptions::shard() const {
   return json;
 }
 
-void CaseOptions::apply_to(Settings& settings, const TrialOptions& trial) const {
+void CaseOptions::apply_to(Settings& settings, const TestOptions& test) const {
   settings.seed = seed_;
   // LibTorch gives a second thread no work below its grain size of 32,768 elements.
-  const std::int64_t usual = trial.target.threads > 1 ? 100'000 : kUsualMaxElements;
+  const std::int64_t usual = test.target.threads > 1 ? 100'000 : kUsualMaxElements;
   settings.max_elements = max_elements_ != 0 ? max_elements_ : usual;
 }
 

@@ -10,7 +10,7 @@ class CaseOptions {
  public:
   void add_to(CLI::App& command);
 
-  void apply_to(Settings& settings, const TrialOptions& trial) const;
+  void apply_to(Settings& settings, const TestOptions& test) const;
 
   /// The selected overloads that can be tested, of all shards.
   std::vector<const Schema*> selected(const Catalog& catalog) const;

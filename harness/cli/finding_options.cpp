@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "harness/execute/peer/python.hpp"
 #include "harness/report/terminal.hpp"
 #include "harness/support/processor.hpp"
-#include "harness/target/python/python.hpp"
 
 namespace atenfuzz::cli {
 namespace {
@@ -79,7 +79,7 @@ bool is_finding(const Json& document) {
 
 void FindingOptions::add_to(CLI::App& command) {
   command_ = &command;
-  add_trial_options(command, trial);
+  add_test_options(command, test);
   command.footer("A finding is run with its own target and settings, but for those given here.");
 }
 
@@ -100,26 +100,26 @@ void FindingOptions::announce(const Field& finding) {
   if (second_has_own_libraries(finding)) asked_for_.insert("--against-load");
 }
 
-TrialOptions FindingOptions::for_finding(const Field& finding) const {
-  TrialOptions options = trial;
+TestOptions FindingOptions::for_finding(const Field& finding) const {
+  TestOptions options = test;
   take_target(finding, options);
   take_second(finding, options);
   take_settings(finding, options);
   return options;
 }
 
-void FindingOptions::take_target(const Field& finding, TrialOptions& options) const {
+void FindingOptions::take_target(const Field& finding, TestOptions& options) const {
   const Field target = finding["target"];
   if (is_command(target) && !is_given("--target"))
     ask_for(finding, "--target", name_of_side(target));
   if (!is_command(target) && !overrides("--target")) options.target.target = name_of_side(target);
   if (!is_given("--device")) options.target.device = member_or(target, "device", "cpu");
   const std::vector<Path> own =
-      libraries_for(finding, libraries_of_side(target), trial.target.libraries, "--load");
+      libraries_for(finding, libraries_of_side(target), test.target.libraries, "--load");
   if (!overrides("--load")) options.target.libraries = own;
 }
 
-void FindingOptions::take_second(const Field& finding, TrialOptions& options) const {
+void FindingOptions::take_second(const Field& finding, TestOptions& options) const {
   if (!overrides("--against")) options.against.name.clear();
   if (!overrides("--against-load")) options.against.libraries.reset();
   if (!needs_second(finding)) return;
@@ -128,9 +128,8 @@ void FindingOptions::take_second(const Field& finding, TrialOptions& options) co
 
   const std::vector<std::string> libraries = libraries_of_side(second);
   if (second_has_own_libraries(finding)) {
-    const auto own =
-        libraries_for(finding, libraries, trial.against.libraries.value_or(std::vector<Path>()),
-                      "--against-load");
+    const auto own = libraries_for(
+        finding, libraries, test.against.libraries.value_or(std::vector<Path>()), "--against-load");
     if (!overrides("--against-load")) options.against.libraries = own;
   } else if (libraries.empty() && !options.against.libraries &&
              !libraries_of_side(target).empty()) {
@@ -142,7 +141,7 @@ void FindingOptions::take_second(const Field& finding, TrialOptions& options) co
   if (is_command(second) || !path.empty()) {
     if (!is_given("--against"))
       ask_for(finding, "--against", path.empty() ? name : name + '@' + path);
-    options.against.name = trial.against.name;
+    options.against.name = test.against.name;
   }
   if (!options.against.name.empty()) return;
   const std::string& release = second["release"].text();
@@ -159,7 +158,7 @@ void FindingOptions::take_second(const Field& finding, TrialOptions& options) co
   options.against.name = std::move(name);
 }
 
-void FindingOptions::take_settings(const Field& finding, TrialOptions& options) const {
+void FindingOptions::take_settings(const Field& finding, TestOptions& options) const {
   RecordedSettings own = settings_of(finding);
   if (!is_given("--reference")) options.reference = own.reference;
   if (!is_given("--strict")) options.strict = own.strict;
@@ -192,11 +191,11 @@ void FindingOptions::take_settings(const Field& finding, TrialOptions& options) 
 
 void FindingOptions::check_setup(const Field& finding, const Settings& settings) const {
   const Field own = finding["target"];
-  const TargetInfo& target = settings.bench.target;
+  const TargetInfo& target = settings.context.target;
   const std::string release = to_string(target.release);
-  if (settings.bench.second != nullptr && needs_second(finding) &&
+  if (settings.context.second != nullptr && needs_second(finding) &&
       !settings.recorded.contains("against_path") &&
-      is_one_implementation(target, *settings.bench.second) &&
+      is_one_implementation(target, *settings.context.second) &&
       (member_or(finding, "wrong", "") != "target" || own["release"].text() == release)) {
     throw Error(
         "{} was found on {}, and here both sides would be {}, which agrees with itself; give "
@@ -220,7 +219,7 @@ void FindingOptions::check_setup(const Field& finding, const Settings& settings)
 }
 
 void OneFindingOptions::add_to(CLI::App& command, const std::string& description) {
-  trial.out = "reports/latest";
+  test.out = "reports/latest";
   command.add_option("finding", name, description)->type_name("PATH|ID")->required();
   FindingOptions::add_to(command);
   command.get_option("--out")->description("The run in which to look for an id");

@@ -19,7 +19,7 @@ bool is_finding(const Json& document);
 
 class FindingOptions {
  public:
-  TrialOptions trial;  // as the command line gives them
+  TestOptions test;  // as the command line gives them
 
   void add_to(CLI::App& command);
   bool is_given(const std::string& option) const;
@@ -29,7 +29,7 @@ class FindingOptions {
   void announce(const Field& finding);
 
   /// The finding's own options, but for those that the command line names.
-  TrialOptions for_finding(const Field& finding) const;
+  TestOptions for_finding(const Field& finding) const;
 
   /// Says on standard error, once each, how this setup differs from the finding's. Throws if it
   /// would compare an implementation with itself, and so could not show the finding.
@@ -38,9 +38,9 @@ class FindingOptions {
  private:
   /// Whether the command line has the option for a finding that does not ask for it.
   bool overrides(const std::string& option) const;
-  void take_target(const Field& finding, TrialOptions& options) const;
-  void take_second(const Field& finding, TrialOptions& options) const;
-  void take_settings(const Field& finding, TrialOptions& options) const;
+  void take_target(const Field& finding, TestOptions& options) const;
+  void take_second(const Field& finding, TestOptions& options) const;
+  void take_settings(const Field& finding, TestOptions& options) const;
 
   CLI::App* command_ = nullptr;
   std::set<std::string> asked_for_;  // the options that some finding needs repeated

@@ -4,13 +4,13 @@
 #include <cmath>
 
 #include "harness/cli/case_options.hpp"
-#include "harness/cli/recorder.hpp"
+#include "harness/cli/run_writer.hpp"
 
 namespace atenfuzz::cli {
 namespace {
 
 struct FuzzOptions {
-  TrialOptions trial{.out = "reports/latest"};
+  TestOptions test{.out = "reports/latest"};
   CaseOptions cases;
   FuzzPlan plan;
   double seconds = 0;
@@ -36,42 +36,42 @@ void make_corpus_folder(const Path& folder) {
 Status run_fuzz(FuzzOptions options) {
   require_fuzzing();
   if (std::isnan(options.seconds)) throw Error("--time: expected a number of seconds");
-  if (options.trial.out.empty()) throw Error("--out may not be empty");
+  if (options.test.out.empty()) throw Error("--out may not be empty");
   FuzzPlan& plan = options.plan;
-  if (!plan.corpus.empty() && is_within(options.trial.out, plan.corpus)) {
+  if (!plan.corpus.empty() && is_within(options.test.out, plan.corpus)) {
     throw Error("--out: the reports would be inside the corpus {}, and be read as part of it",
                 plan.corpus.string());
   }
-  refuse_to_displace(plan.seeds, options.trial.out);
+  refuse_to_displace(plan.seeds, options.test.out);
   if (!plan.corpus.empty()) {
     make_corpus_folder(plan.corpus);
-    refuse_to_displace({&plan.corpus, 1}, options.trial.out);
+    refuse_to_displace({&plan.corpus, 1}, options.test.out);
   }
   plan.time = Seconds(options.seconds);
   plan.guidance = static_cast<Guidance>(std::ranges::find(kGuidanceNames, options.guidance) -
                                         kGuidanceNames.begin());
 
-  options.trial.mapped_mb += kMappedForFuzzingMb;
-  Setup setup(options.trial);
+  options.test.mapped_mb += kMappedForFuzzingMb;
+  Setup setup(options.test);
   Settings& settings = *setup.settings;
-  options.cases.apply_to(settings, options.trial);
+  options.cases.apply_to(settings, options.test);
   settings.time_to_minimize = Seconds(2);
-  const std::vector<const Schema*> overloads = options.cases.overloads(settings.bench.catalog);
-  Recorder recorder(settings, options.trial.out, overloads.size(),
-                    {{"time", options.seconds},
-                     {"max_elements", settings.max_elements},
-                     {"shard", options.cases.shard()}});
-  options.cases.note_skipped(settings.bench.catalog, recorder.summary());
+  const std::vector<const Schema*> overloads = options.cases.overloads(settings.context.catalog);
+  RunWriter writer(settings, options.test.out, overloads.size(),
+                   {{"time", options.seconds},
+                    {"max_elements", settings.max_elements},
+                    {"shard", options.cases.shard()}});
+  options.cases.note_skipped(settings.context.catalog, writer.summary());
   for (const Schema* schema : overloads)
-    recorder.summary().leave_out(schema->op, "there was no time for it");
-  recorder.record([&](const OnOverload& on_overload) {
+    writer.summary().leave_out(schema->op, "there was no time for it");
+  writer.record([&](const OnOverload& on_overload) {
     fuzz(settings, plan, overloads, on_overload, [&](const Json& members) {
-      recorder.summary().describe(members);
-      recorder.set_stage(describe_progress(members, options.seconds));
+      writer.summary().describe(members);
+      writer.set_stage(describe_progress(members, options.seconds));
     });
-    if (recorder.summary().total("cases") == 0) throw Error("no case was run: raise --time");
+    if (writer.summary().total("cases") == 0) throw Error("no case was run: raise --time");
   });
-  return recorder.conclude();
+  return writer.conclude();
 }
 
 }  // namespace
@@ -97,7 +97,7 @@ void add_fuzz(CLI::App& app, Status& status) {
       ->check(CLI::IsMember(kGuidanceNames))
       ->capture_default_str();
   options->cases.add_to(command);
-  add_trial_options(command, options->trial);
+  add_test_options(command, options->test);
   command.callback([options, &status] { status = run_fuzz(*options); });
 }
 

@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "harness/case/corpus_files.hpp"
-#include "harness/cli/recorder.hpp"
+#include "harness/cli/run_writer.hpp"
 
 namespace atenfuzz::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/cli/finding_options.hpp"
-#include "harness/cli/recorder.hpp"
+#include "harness/cli/run_writer.hpp"
 #include "harness/fuzz/fuzz.hpp"
 #include "harness/triage/stored_finding.hpp"
 
@@ -25,7 +25,7 @@ std::string describe_corpus(const Json& figures) {
 
 void run_reduce(const MinimizeOptions& options) {
   require_fuzzing();
-  const Path& out = options.trial.out;
+  const Path& out = options.test.out;
   std::error_code no_such_folder;
   const bool is_in_place =
       out.empty() || std::filesystem::equivalent(out, options.path, no_such_folder);
@@ -34,9 +34,9 @@ void run_reduce(const MinimizeOptions& options) {
   }
   const Path& folder = is_in_place ? options.path : out;
   make_writable_folder(folder);
-  TrialOptions trial = options.trial;
-  trial.mapped_mb += kMappedForFuzzingMb;
-  const Setup setup(trial);
+  TestOptions test = options.test;
+  test.mapped_mb += kMappedForFuzzingMb;
+  const Setup setup(test);
   const Reduction reduction = reduce_corpus(*setup.settings, options.path, is_in_place);
   if (is_in_place && !reduction.before.contains("blocks")) {
     throw Error(
@@ -80,9 +80,9 @@ void run_minimize(const MinimizeOptions& options) {
   const std::string source = options.path;
   const Field document(json, source);
   if (is_finding(json)) infer_missing_settings(json, options.path);
-  TrialOptions trial = is_finding(json) ? options.for_finding(document) : options.trial;
-  trial.known.clear();  // a known crash would be left as it is
-  const Setup setup(trial);
+  TestOptions test = is_finding(json) ? options.for_finding(document) : options.test;
+  test.known.clear();  // a known crash would be left as it is
+  const Setup setup(test);
   if (is_finding(json)) options.check_setup(document, *setup.settings);
   const Field stored = case_in(document);
   const Catalog& catalog = setup.target->catalog();
@@ -90,11 +90,11 @@ void run_minimize(const MinimizeOptions& options) {
       read_case_on(stored, catalog, setup.target->info().release).test_case;
   if (!test_case) test_case = read_case(stored, catalog);  // which says what does not fit
   const Batch batch{test_case->schema, {{encode(*test_case), source}}};
-  Recorder recorder(*setup.settings, {}, 1);
-  recorder.record(
+  RunWriter writer(*setup.settings, {}, 1);
+  writer.record(
       [&](const OnOverload& on_overload) { replay(*setup.settings, {&batch, 1}, on_overload); });
 
-  std::vector<Json> findings = recorder.summary().findings();
+  std::vector<Json> findings = writer.summary().findings();
   std::erase_if(findings, [](const Json& finding) { return finding["confirmed"] == false; });
   if (findings.empty()) {
     throw Error("{}: the case shows no fault on {}, so there is nothing to keep while it shrinks",
@@ -106,7 +106,7 @@ void run_minimize(const MinimizeOptions& options) {
   const Json& finding = own != findings.end() ? *own : findings.front();
   fmt::print(stderr, "{}\n", printable(finding["title"].get<std::string>()));
   fmt::print("{}", pretty(finding["case"]));
-  if (!trial.out.empty()) add_finding_to(trial.out, finding);
+  if (!test.out.empty()) add_finding_to(test.out, finding);
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ void add_target_options(CLI::App& command, TargetOptions& options) {
       ->allow_extra_args(false);
 }
 
-void add_trial_options(CLI::App& command, TrialOptions& options) {
+void add_test_options(CLI::App& command, TestOptions& options) {
   add_target_options(command, options.target);
   command
       .add_option("--against", options.against.name,

@@ -11,6 +11,6 @@ CLI::Validator whole_number(std::uint64_t lowest, std::uint64_t highest);
 
 void add_target_options(CLI::App& command, TargetOptions& options);
 
-void add_trial_options(CLI::App& command, TrialOptions& options);
+void add_test_options(CLI::App& command, TestOptions& options);
 
 }  // namespace atenfuzz::cli

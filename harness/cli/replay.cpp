@@ -7,10 +7,10 @@
 #include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/cli/finding_options.hpp"
-#include "harness/cli/recorder.hpp"
+#include "harness/cli/run_writer.hpp"
+#include "harness/execute/sandbox/child.hpp"
 #include "harness/report/merge.hpp"
 #include "harness/report/terminal.hpp"
-#include "harness/sandbox/child.hpp"
 
 namespace atenfuzz::cli {
 namespace {
@@ -27,12 +27,12 @@ struct Group {
     std::string source;
   };
 
-  TrialOptions options;
+  TestOptions options;
   std::vector<Document> documents;
 };
 
 /// Of all that a finding can choose.
-std::string group_key(const TrialOptions& options) {
+std::string group_key(const TestOptions& options) {
   return compact({options.target.target, options.target.device, options.target.threads,
                   options.target.libraries, options.against.name,
                   options.against.libraries.has_value(),
@@ -45,18 +45,18 @@ std::string group_key(const TrialOptions& options) {
 /// group comes first.
 std::vector<Group> read_groups(ReplayOptions& options) {
   std::map<std::string, Group> by_key;
-  const auto add = [&](const TrialOptions& own, const std::string& key, Group::Document document) {
+  const auto add = [&](const TestOptions& own, const std::string& key, Group::Document document) {
     Group& group = by_key[key];
     if (group.documents.empty()) group.options = own;
     group.documents.push_back(std::move(document));
   };
-  const std::string usual_key = group_key(options.trial);
+  const std::string usual_key = group_key(options.test);
   std::vector<std::pair<Json, Group::Document>> findings;
   for (const Path& path : options.paths) {
     for (const Path& file : stored_files(path)) {
       for_each_document(file, [&](std::string_view text, const std::string& source) {
         Json json = parse_json(text, source);
-        if (!is_finding(json)) return add(options.trial, usual_key, {std::string(text), source});
+        if (!is_finding(json)) return add(options.test, usual_key, {std::string(text), source});
         const Field finding(json, source);
         if (!options.ops.empty() && !any_glob_names(options.ops, finding["case"]["op"].text()))
           return;
@@ -67,7 +67,7 @@ std::vector<Group> read_groups(ReplayOptions& options) {
     }
   }
   for (auto& [finding, document] : findings) {
-    const TrialOptions own = options.for_finding(Field(finding, document.source));
+    const TestOptions own = options.for_finding(Field(finding, document.source));
     add(own, group_key(own), std::move(document));
   }
 
@@ -90,7 +90,7 @@ std::string hint_for(const std::string& op, const Catalog& catalog) {
 }
 
 LoadedCases load_group(const Group& group, const ReplayOptions& options, const Settings& settings) {
-  const Catalog& catalog = settings.bench.catalog;
+  const Catalog& catalog = settings.context.catalog;
   const std::vector<const Schema*> selected =
       options.ops.empty() ? std::vector<const Schema*>() : catalog.select(options.ops);
   LoadedCases loaded;
@@ -100,7 +100,8 @@ LoadedCases load_group(const Group& group, const ReplayOptions& options, const S
     if (!selected.empty() && std::ranges::count(selected, schema) == 0) return;
     if (is_finding(stored.document()))
       options.check_setup(Field(stored.document(), source), settings);
-    const auto [test_case, obstacle] = read_case_on(stored, catalog, settings.bench.target.release);
+    const auto [test_case, obstacle] =
+        read_case_on(stored, catalog, settings.context.target.release);
     const std::string op = schema != nullptr ? schema->op : inert(first_line(stored["op"].text()));
     if (!test_case) return loaded.lacking[op].push_back(fmt::format("{}: {}", source, obstacle));
     by_op[op].schema = schema;
@@ -113,7 +114,7 @@ LoadedCases load_group(const Group& group, const ReplayOptions& options, const S
 
 /// Gives no summary if `--ops` leaves none of its cases.
 StoredRun replay_group(Group group, const ReplayOptions& options, bool is_alone) {
-  const Path out = is_alone ? options.trial.out : Path();
+  const Path out = is_alone ? options.test.out : Path();
   const Setup setup(group.options);
   const Catalog& catalog = setup.target->catalog();
   const auto [batches, lacking] = load_group(group, options, *setup.settings);
@@ -124,20 +125,20 @@ StoredRun replay_group(Group group, const ReplayOptions& options, bool is_alone)
     throw Error("{}{}", errors.front(), hint_for(op, catalog));
   }
 
-  Recorder recorder(*setup.settings, out, batches.size());
+  RunWriter writer(*setup.settings, out, batches.size());
   for (const auto& [op, errors] : lacking) {
     fmt::print(stderr, "atenfuzz: {}, so {} unsupported by this release{}\n", inert(errors.front()),
                counted(errors.size(), "case") + (errors.size() == 1 ? " is" : " are"),
                hint_for(op, catalog));
-    recorder.summary().add({{"op", op},
-                            {"cases", errors.size()},
-                            {"accepted", 0},
-                            {"compared", 0},
-                            {"unsupported", errors.size()}});
+    writer.summary().add({{"op", op},
+                          {"cases", errors.size()},
+                          {"accepted", 0},
+                          {"compared", 0},
+                          {"unsupported", errors.size()}});
   }
-  recorder.record(
+  writer.record(
       [&](const OnOverload& on_overload) { replay(*setup.settings, batches, on_overload); });
-  return {out, recorder.summary().to_json(true), recorder.summary().findings()};
+  return {out, writer.summary().to_json(true), writer.summary().findings()};
 }
 
 /// LibTorch is loaded once in a process, and reads its settings then.
@@ -174,7 +175,7 @@ MergedRun joint_report(std::span<const StoredRun> parts) {
 /// Writes one report for all. It gives every group's findings, of which the report keeps one for
 /// each id.
 StoredRun replay_groups(std::vector<Group> groups, const ReplayOptions& options) {
-  StoredRun whole{options.trial.out};
+  StoredRun whole{options.test.out};
   std::optional<RunFolder> folder;
   if (!whole.path.empty()) folder.emplace(whole.path);
   std::vector<StoredRun> parts;
@@ -209,7 +210,7 @@ void print_by_source(std::span<const Json> findings) {
 }
 
 Status run_replay(ReplayOptions& options) {
-  const Path& out = options.trial.out;
+  const Path& out = options.test.out;
   refuse_to_displace(options.paths, out);
   std::vector<Group> groups = read_groups(options);
   const StoredRun run = groups.size() == 1 ? replay_group(std::move(groups.front()), options, true)

@@ -32,7 +32,7 @@ void add_report(CLI::App& app, Status& /*status*/) {
     setenv("NO_COLOR", "1", 1);  // it is a document, even on a terminal
     const StoredRun run = read_run(options->run);
     const auto* format = std::ranges::find(kReportFormats, options->format, &ReportFormat::name);
-    fmt::print("{}", format->write(Digest(run)));
+    fmt::print("{}", format->write(RunReport(run)));
   });
 }
 

@@ -2,13 +2,13 @@
 #include <algorithm>
 
 #include "harness/cli/case_options.hpp"
-#include "harness/cli/recorder.hpp"
+#include "harness/cli/run_writer.hpp"
 
 namespace atenfuzz::cli {
 namespace {
 
 struct RunOptions {
-  TrialOptions trial{.out = "reports/latest"};
+  TestOptions test{.out = "reports/latest"};
   CaseOptions generation;
   std::uint64_t cases = 0;
   bool valid_only = false;
@@ -20,24 +20,24 @@ std::uint64_t default_cases(std::size_t overloads) {
 }
 
 Status run_sweep(const RunOptions& options) {
-  if (options.trial.out.empty()) throw Error("--out may not be empty");
-  Setup setup(options.trial);
+  if (options.test.out.empty()) throw Error("--out may not be empty");
+  Setup setup(options.test);
   Settings& settings = *setup.settings;
   const CaseOptions& generation = options.generation;
-  const Catalog& catalog = settings.bench.catalog;
+  const Catalog& catalog = settings.context.catalog;
   const std::vector<const Schema*> overloads = generation.overloads(catalog);
-  generation.apply_to(settings, options.trial);
+  generation.apply_to(settings, options.test);
   settings.cases =
       options.cases != 0 ? options.cases : default_cases(generation.selected(catalog).size());
   settings.valid_only = options.valid_only;
-  Recorder recorder(settings, options.trial.out, overloads.size(),
-                    {{"cases_per_overload", settings.cases},
-                     {"max_elements", settings.max_elements},
-                     {"valid_only", settings.valid_only},
-                     {"shard", generation.shard()}});
-  generation.note_skipped(catalog, recorder.summary());
-  recorder.record([&](const OnOverload& on_overload) { sweep(settings, overloads, on_overload); });
-  return recorder.conclude();
+  RunWriter writer(settings, options.test.out, overloads.size(),
+                   {{"cases_per_overload", settings.cases},
+                    {"max_elements", settings.max_elements},
+                    {"valid_only", settings.valid_only},
+                    {"shard", generation.shard()}});
+  generation.note_skipped(catalog, writer.summary());
+  writer.record([&](const OnOverload& on_overload) { sweep(settings, overloads, on_overload); });
+  return writer.conclude();
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ void add_run(CLI::App& app, Status& status) {
       ->type_name("N")
       ->transform(whole_number(1, std::uint64_t{1} << 40));
   command.add_flag("--valid", options->valid_only, "Make only calls that are meant to be valid");
-  add_trial_options(command, options->trial);
+  add_test_options(command, options->test);
   command.callback([options, &status] { status = run_sweep(*options); });
 }
 

@@ -1,10 +1,10 @@
 // `atenfuzz show`: explains one finding.
-#include "harness/campaign/needs.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/finding_options.hpp"
+#include "harness/execute/libtorch/installation.hpp"
 #include "harness/report/stored_run.hpp"
 #include "harness/report/text.hpp"
-#include "harness/target/libtorch/installation.hpp"
+#include "harness/triage/needs.hpp"
 
 namespace atenfuzz::cli {
 namespace {
@@ -14,7 +14,7 @@ struct ShowOptions : OneFindingOptions {
 };
 
 /// Takes the finding's release if it is at hand, and throws where one would have to be downloaded.
-void choose_releases(const Json& finding, const ShowOptions& given, TrialOptions& options) {
+void choose_releases(const Json& finding, const ShowOptions& given, TestOptions& options) {
   const std::string& against = options.against.name;
   if (const std::size_t at = against.find('@'); at != std::string::npos &&
                                                 !given.is_given("--against") &&
@@ -34,7 +34,7 @@ void choose_releases(const Json& finding, const ShowOptions& given, TrialOptions
 
 std::string describe_needs(const Json& finding, const ShowOptions& given) {
   const Field stored(finding, given.name);
-  TrialOptions options = given.for_finding(stored);
+  TestOptions options = given.for_finding(stored);
   choose_releases(finding, given, options);
   const Setup setup(options);
   given.check_setup(stored, *setup.settings);
@@ -47,7 +47,7 @@ std::string describe_needs(const Json& finding, const ShowOptions& given) {
 
 /// A finding can be read on any machine, so it is shown whatever prevents running it.
 void run_show(const ShowOptions& options) {
-  const Json finding = find_finding(options.name, options.trial.out);
+  const Json finding = find_finding(options.name, options.test.out);
   const auto show_unrun = [&](const Error& why) {
     fmt::print("{}",
                explain_finding(

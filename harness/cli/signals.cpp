@@ -1,5 +1,5 @@
 // Every command answers signals, from the start of the program.
-#include "harness/sandbox/signals.hpp"
+#include "harness/execute/sandbox/signals.hpp"
 
 namespace atenfuzz::cli {
 namespace {

@@ -1,7 +1,7 @@
 // `atenfuzz triage`: lists a run's findings by cause, worst first.
 #include "harness/case/catalog.hpp"
 #include "harness/cli/commands.hpp"
-#include "harness/oracle/fault.hpp"
+#include "harness/oracle/violation.hpp"
 #include "harness/report/overview.hpp"
 #include "harness/report/stored_run.hpp"
 #include "harness/support/command.hpp"

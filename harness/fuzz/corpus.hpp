@@ -8,7 +8,7 @@
 
 #include "harness/case/case.hpp"
 #include "harness/case/catalog.hpp"
-#include "harness/sandbox/shared.hpp"
+#include "harness/execute/sandbox/shared.hpp"
 
 namespace atenfuzz {
 

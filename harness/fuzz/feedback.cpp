@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "harness/generate/composer.hpp"
+#include "harness/generate/call_builder.hpp"
 
 namespace atenfuzz {
 namespace {
 
 /// For a rejection, its message without the numbers. For a result, the kinds of input and output.
-std::uint64_t feature_of(const Case& test_case, const Outcome& outcome) {
+std::uint64_t feature_of(const Case& test_case, const Observation& outcome) {
   std::string words = test_case.schema->op;
   if (outcome.failure) {
     std::ranges::copy_if(first_line(outcome.failure->message), std::back_inserter(words),
@@ -39,7 +39,8 @@ Feedback::Feedback(const Target& target, Guidance wanted) : guidance_(wanted) {
   fmt::print(stderr, "atenfuzz: no block can be counted, so outcomes guide instead\n");
 }
 
-std::span<const std::uint64_t> Feedback::take_news(const Case& test_case, const Outcome& outcome) {
+std::span<const std::uint64_t> Feedback::take_news(const Case& test_case,
+                                                   const Observation& outcome) {
   news_.clear();
   coverage_.take_discoveries(news_);
   if (guidance_ == Guidance::Blocks) return news_;

@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "harness/coverage/coverage.hpp"
+#include "harness/execute/coverage/coverage.hpp"
+#include "harness/execute/target.hpp"
 #include "harness/fuzz/guidance.hpp"
 #include "harness/support/json.hpp"
-#include "harness/target/target.hpp"
 
 namespace atenfuzz {
 
@@ -24,7 +24,7 @@ class Feedback {
 
   /// The features that were new in the calls since this process last asked, which were for this
   /// case. Without guidance there are none.
-  std::span<const std::uint64_t> take_news(const Case& test_case, const Outcome& outcome);
+  std::span<const std::uint64_t> take_news(const Case& test_case, const Observation& outcome);
 
   /// Makes everything new again. No worker may be running.
   void forget();

@@ -6,15 +6,15 @@
 #include "harness/case/corpus_files.hpp"
 #include "harness/case/other_release.hpp"
 #include "harness/case/read_json.hpp"
-#include "harness/fuzz/chronicle.hpp"
-#include "harness/fuzz/scout.hpp"
-#include "harness/sandbox/jobs.hpp"
-#include "harness/sandbox/signals.hpp"
+#include "harness/execute/sandbox/jobs.hpp"
+#include "harness/execute/sandbox/signals.hpp"
+#include "harness/fuzz/job.hpp"
+#include "harness/fuzz/result_collector.hpp"
 
 namespace atenfuzz {
 namespace {
 
-using Clock = Scout::Clock;
+using Clock = FuzzJob::Clock;
 
 /// The jobs report this often.
 constexpr Seconds kRound{0.5};
@@ -33,13 +33,13 @@ std::vector<std::vector<const Schema*>> siblings_in(const Catalog& catalog) {
   return siblings;
 }
 
-void load_cases(const Path& path, const Bench& bench, Corpus& corpus) {
+void load_cases(const Path& path, const OracleContext& context, Corpus& corpus) {
   const Descriptor from_reduction = lock_folder(path, Holder::Reader);
   std::size_t foreign = 0;
   for_each_stored_case(path, [&](const Field& stored, const std::string& source) {
-    if (!fits_release(stored, bench.catalog, bench.target.release)) {
+    if (!fits_release(stored, context.catalog, context.target.release)) {
       ++foreign;
-    } else if (corpus.add(read_case(stored, bench.catalog), true) == nullptr) {
+    } else if (corpus.add(read_case(stored, context.catalog), true) == nullptr) {
       throw Error(
           "{}: the corpus is over the limit of {} cases or {} MiB; reduce it with `minimize`",
           source, Corpus::kMostCases, Corpus::kMostBytes >> 20);
@@ -56,36 +56,36 @@ void require_fuzzing() {}
 
 void fuzz(const Settings& settings, const FuzzPlan& plan, std::span<const Schema* const> overloads,
           const OnOverload& on_overload, const OnProgress& on_progress) {
-  const Catalog& catalog = settings.bench.catalog;
+  const Catalog& catalog = settings.context.catalog;
   Corpus corpus(catalog);
-  if (!plan.corpus.empty()) load_cases(plan.corpus, settings.bench, corpus);
-  for (const Path& seeds : plan.seeds) load_cases(seeds, settings.bench, corpus);
+  if (!plan.corpus.empty()) load_cases(plan.corpus, settings.context, corpus);
+  for (const Path& seeds : plan.seeds) load_cases(seeds, settings.context, corpus);
   settings.target.warm_up();
   Feedback feedback(settings.target, plan.guidance);
-  Commons commons{settings, overloads, siblings_in(catalog), corpus, feedback};
-  Chronicle chronicle(commons, plan, on_overload, on_progress);
+  SharedFuzzState shared{settings, overloads, siblings_in(catalog), corpus, feedback};
+  ResultCollector collector(shared, plan, on_overload, on_progress);
 
   // A task is to work until the end of a round, and each round has one for each job.
   const auto rounds = static_cast<std::size_t>(std::ceil(plan.time / kRound));
   const auto end_of = [&](std::size_t task) {
     const std::size_t round = (task / settings.jobs) + 1;
-    return chronicle.start + std::chrono::duration_cast<Clock::duration>(
+    return collector.start + std::chrono::duration_cast<Clock::duration>(
                                  std::min<Seconds>(plan.time, kRound * round));
   };
   const TemporaryFolder scratch;
   const auto make_job = [&]() -> Job {
-    const auto scout = std::make_shared<Scout>(commons, scratch.path());
-    return [scout, &end_of](std::size_t task) { return compact(scout->work_until(end_of(task))); };
+    const auto job = std::make_shared<FuzzJob>(shared, scratch.path());
+    return [job, &end_of](std::size_t task) { return compact(job->work_until(end_of(task))); };
   };
   const OrderlyStop until_saved;
   try {
     run_jobs(settings.jobs, rounds * settings.jobs, make_job,
-             [&](std::size_t, std::string_view turns) { chronicle.add_round(Json::parse(turns)); });
+             [&](std::size_t, std::string_view turns) { collector.add_round(Json::parse(turns)); });
   } catch (const std::exception&) {
-    chronicle.close();
+    collector.close();
     throw;
   }
-  chronicle.close();
+  collector.close();
 }
 
 }  // namespace atenfuzz

@@ -11,7 +11,7 @@ extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, st
 namespace atenfuzz {
 namespace {
 
-Fuzzee* fuzzee_in_use = nullptr;
+FuzzTarget* target_in_use = nullptr;
 
 /// libFuzzer clears and scans these on every run, so there are few.
 [[gnu::used, gnu::section("__libfuzzer_extra_counters")]] alignas(
@@ -21,34 +21,34 @@ std::string_view as_text(const std::uint8_t* data, std::size_t size) {
   return {reinterpret_cast<const char*>(data), size};
 }
 
-std::size_t breed_into(std::uint8_t* out, std::string_view kept, std::string_view other,
-                       std::size_t most, unsigned seed) {
-  const std::string_view child = fuzzee_in_use->breed(kept, other, most, seed);
+std::size_t mutate_into(std::uint8_t* out, std::string_view kept, std::string_view other,
+                        std::size_t most, unsigned seed) {
+  const std::string_view child = target_in_use->mutate(kept, other, most, seed);
   return child.size() > most ? 0 : child.copy(reinterpret_cast<char*>(out), most);
 }
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  fuzzee_in_use->test(as_text(data, size));
+  target_in_use->test(as_text(data, size));
   return 0;
 }
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
                                                std::size_t most, unsigned seed) {
-  return breed_into(data, as_text(data, size), {}, most, seed);
+  return mutate_into(data, as_text(data, size), {}, most, seed);
 }
 
 extern "C" std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t first_size,
                                                  const std::uint8_t* second,
                                                  std::size_t second_size, std::uint8_t* out,
                                                  std::size_t most, unsigned seed) {
-  return breed_into(out, as_text(first, first_size), as_text(second, second_size), most, seed);
+  return mutate_into(out, as_text(first, first_size), as_text(second, second_size), most, seed);
 }
 // NOLINTEND(readability-identifier-naming)
 
-void run_libfuzzer(Fuzzee& fuzzee, std::vector<std::string> arguments) {
-  fuzzee_in_use = &fuzzee;
+void run_libfuzzer(FuzzTarget& target, std::vector<std::string> arguments) {
+  target_in_use = &target;
   std::vector<char*> pointers;
   pointers.reserve(arguments.size() + 1);
   for (std::string& argument : arguments) pointers.push_back(argument.data());

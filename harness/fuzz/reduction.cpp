@@ -8,8 +8,8 @@
 #include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/case/write_json.hpp"
+#include "harness/fuzz/fault_counts.hpp"
 #include "harness/fuzz/fuzz.hpp"
-#include "harness/fuzz/sightings.hpp"
 #include "harness/fuzz/tracer.hpp"
 
 namespace atenfuzz {
@@ -48,7 +48,7 @@ struct StoredCorpus {
 };
 
 /// The lines that are to be written again as they are go to `reduction`.
-StoredCorpus read_corpus(const Path& path, const Bench& bench, bool is_in_place,
+StoredCorpus read_corpus(const Path& path, const OracleContext& context, bool is_in_place,
                          Reduction& reduction) {
   const Descriptor from_reduction = lock_folder(path, Holder::Reader);
   StoredCorpus corpus;
@@ -59,12 +59,12 @@ StoredCorpus read_corpus(const Path& path, const Bench& bench, bool is_in_place,
     const auto add = [&](const Field& stored, const std::string&) {
       ++corpus.cases;
       corpus.in_kept_files += stays ? 1 : 0;
-      const bool fits = fits_release(stored, bench.catalog, bench.target.release);
+      const bool fits = fits_release(stored, context.catalog, context.target.release);
       const bool is_fixed = stays || !fits || (is_in_place && holds_more_than_case(stored));
       if (is_fixed && !stays) reduction.lines.push_back(compact(stored.document()));
       if (fits)
         (is_fixed ? corpus.fixed : corpus.candidates)
-            .emplace_back(read_case(stored, bench.catalog));
+            .emplace_back(read_case(stored, context.catalog));
     };
     for_each_document(file, [&](std::string_view text, const std::string& source) {
       visit_case_in(text, source, add);
@@ -73,9 +73,9 @@ StoredCorpus read_corpus(const Path& path, const Bench& bench, bool is_in_place,
   return corpus;
 }
 
-class Sieve {
+class CorpusFilter {
  public:
-  Sieve(const Settings& settings, std::vector<Candidate> fixed)
+  CorpusFilter(const Settings& settings, std::vector<Candidate> fixed)
       : fixed_(std::move(fixed)),
         feedback_(settings.target, Guidance::Blocks),
         tracer_(settings, feedback_, scratch_.path()) {}
@@ -93,8 +93,8 @@ class Sieve {
       const Tracer::Trace trace = tracer_.run(*candidate.schema, candidate.bytes);
       if (!trace.is_whole) throw Error("a killed worker took blocks along, so nothing is written");
       auto wanted = std::ranges::count_if(trace.news, is_wanted);
-      for (const Fault& fault : trace.faults) {
-        wanted += is_wanted(Sightings::key_of(fault)) ? 1 : 0;
+      for (const Violation& fault : trace.faults) {
+        wanted += is_wanted(FaultCounts::key_of(fault)) ? 1 : 0;
       }
       return wanted == 0;
     };
@@ -119,9 +119,9 @@ class Sieve {
 }  // namespace
 
 Reduction reduce_corpus(const Settings& settings, const Path& path, bool is_in_place) {
-  const Catalog& catalog = settings.bench.catalog;
+  const Catalog& catalog = settings.context.catalog;
   Reduction reduction;
-  StoredCorpus corpus = read_corpus(path, settings.bench, is_in_place, reduction);
+  StoredCorpus corpus = read_corpus(path, settings.context, is_in_place, reduction);
   std::vector<Candidate>& candidates = corpus.candidates;
   if (candidates.empty() && corpus.fixed.empty()) {
     throw Error("no case was run: {} holds none that this release supports", path.string());
@@ -135,10 +135,10 @@ Reduction reduce_corpus(const Settings& settings, const Path& path, bool is_in_p
   };
 
   settings.target.warm_up();
-  Sieve sieve(settings, std::move(corpus.fixed));
+  CorpusFilter filter(settings, std::move(corpus.fixed));
   shortest_first();
-  const std::set<std::uint64_t> features = sieve.pass(candidates, nullptr);
-  reduction.before = sieve.figures(corpus.cases);
+  const std::set<std::uint64_t> features = filter.pass(candidates, nullptr);
+  reduction.before = filter.figures(corpus.cases);
 
   for (std::size_t i = 0, count = candidates.size(); i < count; ++i) {
     Candidate plainer(without_values(decode(candidates[i].bytes, catalog)));
@@ -146,15 +146,15 @@ Reduction reduce_corpus(const Settings& settings, const Path& path, bool is_in_p
   }
   if (!candidates.empty()) {
     shortest_first();
-    sieve.pass(candidates, &features);
+    filter.pass(candidates, &features);
     // The long cases that had to stay make many a short one needless.
     std::ranges::reverse(candidates);
-    sieve.pass(candidates, &features);
+    filter.pass(candidates, &features);
   }
 
   for (Candidate& candidate : candidates) reduction.lines.push_back(std::move(candidate.line));
   std::ranges::sort(reduction.lines);
-  reduction.after = sieve.figures(reduction.lines.size() + corpus.in_kept_files);
+  reduction.after = filter.figures(reduction.lines.size() + corpus.in_kept_files);
   return reduction;
 }
 

@@ -13,14 +13,14 @@ double Schedule::Account::promise() const {
   return (recent_yield + kHope) / (recent_seconds + kLeastSeconds);
 }
 
-std::size_t Schedule::next(Dice& dice) {
+std::size_t Schedule::next(Rng& rng) {
   const std::span<Account> accounts = accounts_.items();
   if (const std::size_t turn = (*turns_)++; turn < accounts.size()) return turn;
   // The best of a sample, which keeps the jobs apart and lets no lucky overload take all the time.
   const std::int64_t sample = std::clamp<std::int64_t>(std::ssize(accounts) / 2, 2, 48);
-  std::size_t best = dice.below(std::ssize(accounts));
+  std::size_t best = rng.below(std::ssize(accounts));
   for (std::int64_t i = 1; i < sample; ++i) {
-    const std::size_t other = dice.below(std::ssize(accounts));
+    const std::size_t other = rng.below(std::ssize(accounts));
     if (accounts[other].promise() > accounts[best].promise()) best = other;
   }
   return best;

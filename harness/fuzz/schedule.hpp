@@ -4,8 +4,8 @@
 #include <atomic>
 #include <cstddef>
 
-#include "harness/generate/dice.hpp"
-#include "harness/sandbox/shared.hpp"
+#include "harness/execute/sandbox/shared.hpp"
+#include "harness/generate/rng.hpp"
 
 namespace atenfuzz {
 
@@ -15,7 +15,7 @@ class Schedule {
   explicit Schedule(std::size_t overloads) : accounts_(overloads) {}
 
   /// Every overload has a turn before any has two.
-  std::size_t next(Dice& dice);
+  std::size_t next(Rng& rng);
   void record(std::size_t overload, double yield, double seconds);
 
  private:

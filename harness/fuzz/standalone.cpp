@@ -4,9 +4,9 @@
 
 #include <cstdlib>
 
-#include "harness/campaign/investigation.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/report/text.hpp"
+#include "harness/triage/investigation.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -47,12 +47,12 @@ Standalone::Standalone(const Settings& settings, std::vector<const Schema*> over
       counters_(counters),
       feedback_(settings.target, Guidance::Blocks),
       tracer_(settings, feedback_, nowhere()),
-      breeder_(settings, std::move(overloads), nowhere()),
-      court_(settings, nowhere()) {}
+      mutator_(settings, std::move(overloads), nowhere()),
+      confirming_(settings, nowhere()) {}
 
-std::string_view Standalone::breed(std::string_view kept, std::string_view other, std::size_t most,
-                                   std::uint64_t seed) {
-  return or_exit([&] { return breeder_.breed(kept, other, most, seed); });
+std::string_view Standalone::mutate(std::string_view kept, std::string_view other, std::size_t most,
+                                    std::uint64_t seed) {
+  return or_exit([&] { return mutator_.mutate(kept, other, most, seed); });
 }
 
 void Standalone::test(std::string_view input) {
@@ -60,7 +60,7 @@ void Standalone::test(std::string_view input) {
   if (is_blank(input)) return show_feature(counters_.data(), 0);
   Case test_case;
   try {
-    test_case = case_in_text(input, settings_.bench.catalog);
+    test_case = case_in_text(input, settings_.context.catalog);
   } catch (const Error& error) {
     constexpr int kMostComplaints = 5;
     if (++ignored_ <= kMostComplaints) fmt::print(stderr, "atenfuzz: ignoring {}\n", error.what());
@@ -72,12 +72,12 @@ void Standalone::test(std::string_view input) {
 void Standalone::examine(const Case& test_case) {
   Tracer::Trace trace = tracer_.run(*test_case.schema, encode(test_case));
   for (const std::uint64_t feature : trace.news) {
-    show_feature(counters_.data(), Dice(feature).bits() % (counters_.size() * 8));
+    show_feature(counters_.data(), Rng(feature).bits() % (counters_.size() * 8));
   }
-  for (Fault& fault : trace.faults) {
+  for (Violation& fault : trace.faults) {
     const std::string id = id_of(fault);
     if (known_.contains(id)) continue;
-    const Json finding = investigate_alone(std::move(fault), court_, settings_);
+    const Json finding = investigate_alone(std::move(fault), confirming_, settings_);
     if (is_new(finding)) announce(finding);
     if (finding["known"] == true) known_.insert(id);
   }

@@ -4,7 +4,7 @@
 #include <set>
 #include <span>
 
-#include "harness/fuzz/breeder.hpp"
+#include "harness/fuzz/input_mutator.hpp"
 #include "harness/fuzz/libfuzzer.hpp"
 #include "harness/fuzz/tracer.hpp"
 
@@ -13,14 +13,14 @@ namespace atenfuzz {
 /// Calls are made in a sandbox here too. So a known crash does not stop the program, a large
 /// argument that runs out of time or memory is excused, and whatever does stop it has been
 /// confirmed alone.
-class Standalone final : public Fuzzee {
+class Standalone final : public FuzzTarget {
  public:
   /// `counters` are libFuzzer's extra ones, in which new blocks are shown.
   Standalone(const Settings& settings, std::vector<const Schema*> overloads,
              std::span<std::uint8_t> counters);
 
-  std::string_view breed(std::string_view kept, std::string_view other, std::size_t most,
-                         std::uint64_t seed) override;
+  std::string_view mutate(std::string_view kept, std::string_view other, std::size_t most,
+                          std::uint64_t seed) override;
   /// Aborts at a new finding, after printing its signature.
   void test(std::string_view input) override;
 
@@ -31,8 +31,8 @@ class Standalone final : public Fuzzee {
   std::span<std::uint8_t> counters_;
   Feedback feedback_;
   Tracer tracer_;
-  Breeder breeder_;
-  Lab court_;
+  InputMutator mutator_;
+  CaseRunner confirming_;
   std::set<std::string> known_;  // ids, before minimizing
   std::uint64_t ignored_ = 0;
 };

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "harness/campaign/lab.hpp"
 #include "harness/fuzz/feedback.hpp"
+#include "harness/search/case_runner.hpp"
 
 namespace atenfuzz {
 
@@ -12,7 +12,7 @@ class Tracer {
  public:
   struct Trace {
     std::span<const std::uint64_t> news;  // until the next case. A fatal one has none
-    std::vector<Fault> faults;
+    std::vector<Violation> faults;
     bool is_whole = true;  // or else a worker was killed from outside, and some news is lost
   };
 
@@ -25,13 +25,13 @@ class Tracer {
   void forget();
 
  private:
-  void run_in_worker(std::string_view bytes, Attendant& attendant);
+  void run_in_worker(std::string_view bytes, WorkerSession& session);
 
   const Settings& settings_;
   Feedback& feedback_;
   Shared<std::uint64_t> news_{std::size_t{1} << 20};
   Shared<std::size_t> news_count_;
-  Lab lab_;
+  CaseRunner runner_;
 };
 
 }  // namespace atenfuzz

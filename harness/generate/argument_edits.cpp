@@ -25,10 +25,10 @@ void replace(const Parameter& parameter, Value& value, const Value& number, Draf
     value = number;
   } else if (auto* list = value.get_if<List>(); list == nullptr || list->empty()) {
     value = List(std::max(parameter.type.length, 1), number);
-  } else if (draft.dice.one_in(2)) {
+  } else if (draft.rng.one_in(2)) {
     std::ranges::fill(*list, number);
   } else {
-    (*list)[draft.dice.below(std::ssize(*list))] = number;
+    (*list)[draft.rng.below(std::ssize(*list))] = number;
   }
 }
 
@@ -37,7 +37,7 @@ bool is_dim(const Parameter& parameter, const Value& /*value*/) { return names_d
 void move_dim_to_an_end(const Parameter& parameter, Value& value, Draft& draft) {
   const Tensor* first = draft.first_tensor();
   const std::int64_t rank = first != nullptr ? std::max<std::int64_t>(first->rank(), 1) : 1;
-  replace(parameter, value, draft.dice.pick_in_turn({rank, -rank - 1, rank - 1, -rank, rank + 4}),
+  replace(parameter, value, draft.rng.pick_in_turn({rank, -rank - 1, rank - 1, -rank, rank + 4}),
           draft);
 }
 
@@ -46,7 +46,7 @@ bool is_count(const Parameter& parameter, const Value& /*value*/) {
 }
 
 void make_small(const Parameter& parameter, Value& value, Draft& draft) {
-  replace(parameter, value, draft.dice.pick_in_turn<std::int64_t>({0, -1, 1, 7, 2, -3}), draft);
+  replace(parameter, value, draft.rng.pick_in_turn<std::int64_t>({0, -1, 1, 7, 2, -3}), draft);
 }
 
 bool is_integer(const Parameter& parameter, const Value& /*value*/) {
@@ -54,17 +54,17 @@ bool is_integer(const Parameter& parameter, const Value& /*value*/) {
 }
 
 void make_huge(const Parameter& parameter, Value& value, Draft& draft) {
-  replace(parameter, value, draft.dice.pick_in_turn(kHuge), draft);
+  replace(parameter, value, draft.rng.pick_in_turn(kHuge), draft);
 }
 
 /// One huge size is often checked against another, as a kernel's is against the padding.
 bool make_several_huge(Case& test_case, Draft& draft) {
   // The first passes the most checks: its sums fit, though its products wrap to zero.
-  const Value huge = draft.dice.one_in(2) ? kHuge[0] : draft.dice.pick_in_turn(kHuge);
+  const Value huge = draft.rng.one_in(2) ? kHuge[0] : draft.rng.pick_in_turn(kHuge);
   int changed = 0;
   for (std::size_t i = 0; i < test_case.args.size(); ++i) {
     Value& value = test_case.args[i];
-    if (!is_count(test_case.schema->parameters[i], value) || draft.dice.one_in(3)) continue;
+    if (!is_count(test_case.schema->parameters[i], value) || draft.rng.one_in(3)) continue;
     value = value.is<List>()   ? Value(List(value.as<List>().size(), huge))
             : value.is<None>() ? value
                                : huge;
@@ -79,11 +79,10 @@ bool is_number(const Parameter& parameter, const Value& /*value*/) {
 
 void make_special(const Parameter& parameter, Value& value, Draft& draft) {
   Value number =
-      draft.dice.pick_in_turn<double>({0, -1, NAN, INFINITY, -INFINITY, 1e300, 1e-300, -0.0, 1.5});
-  if (parameter.type.kind == Kind::Scalar && draft.dice.one_in(2)) {
-    const DType kind =
-        draft.dice.pick({DType::Int64, DType::Int64, DType::Bool, DType::Complex128});
-    number = draw_number(kind, Elements::Special, draft.dice);
+      draft.rng.pick_in_turn<double>({0, -1, NAN, INFINITY, -INFINITY, 1e300, 1e-300, -0.0, 1.5});
+  if (parameter.type.kind == Kind::Scalar && draft.rng.one_in(2)) {
+    const DType kind = draft.rng.pick({DType::Int64, DType::Int64, DType::Bool, DType::Complex128});
+    number = draw_number(kind, Elements::Special, draft.rng);
   }
   replace(parameter, value, number, draft);
 }
@@ -96,7 +95,7 @@ bool is_list(const Parameter& parameter, const Value& value) {
 void change_length(const Parameter& /*parameter*/, Value& value, Draft& draft) {
   List& list = value.as<List>();
   const Value last = list.back();
-  list.resize(draft.dice.pick_in_turn<std::size_t>({0, list.size() - 1, list.size() + 1}), last);
+  list.resize(draft.rng.pick_in_turn<std::size_t>({0, list.size() - 1, list.size() + 1}), last);
 }
 
 bool is_option(const Parameter& parameter, const Value& /*value*/) {
@@ -106,15 +105,15 @@ bool is_option(const Parameter& parameter, const Value& /*value*/) {
 void redraw(const Parameter& parameter, Value& value, Draft& draft) {
   if (value.is<bool>() && parameter.type.kind == Kind::Bool) {
     value = !value.as<bool>();
-  } else if (parameter.type.kind == Kind::DType && draft.dice.one_in(2)) {
-    const TargetInfo& target = draft.workshop.target;
-    const bool is_quantized = !target.quantized_dtypes.empty() && draft.dice.one_in(4);
-    value = draft.dice.pick(is_quantized ? target.quantized_dtypes : target.dtypes);
+  } else if (parameter.type.kind == Kind::DType && draft.rng.one_in(2)) {
+    const TargetInfo& target = draft.context.target;
+    const bool is_quantized = !target.quantized_dtypes.empty() && draft.rng.one_in(4);
+    value = draft.rng.pick(is_quantized ? target.quantized_dtypes : target.dtypes);
   } else if (parameter.type.kind == Kind::MemoryFormat) {
-    value = std::string(draft.dice.pick_in_turn(kMemoryFormats));
+    value = std::string(draft.rng.pick_in_turn(kMemoryFormats));
   } else if (parameter.type.kind == Kind::Layout) {
-    value = std::string(kLayouts.at(draft.dice.in_turn(3)));  // later ones are not in every release
-  } else if (parameter.type.optional && !value.is<None>() && draft.dice.one_in(2)) {
+    value = std::string(kLayouts.at(draft.rng.in_turn(3)));  // later ones are not in every release
+  } else if (parameter.type.optional && !value.is<None>() && draft.rng.one_in(2)) {
     value = None{};
   } else {
     value = draw_argument(draft, parameter);
@@ -128,8 +127,8 @@ bool pass_a_number_for_a_tensor(Case& test_case, Draft& draft) {
   const auto position = pick_argument(test_case, draft, is_operand);
   if (!position || !takes_numbers_as_tensors(*test_case.schema)) return false;
   const DType kind =
-      draft.dice.pick_in_turn({DType::Float64, DType::Int64, DType::Bool, DType::Complex128});
-  test_case.args[*position] = draw_number(kind, Elements::Fractions, draft.dice);
+      draft.rng.pick_in_turn({DType::Float64, DType::Int64, DType::Bool, DType::Complex128});
+  test_case.args[*position] = draw_number(kind, Elements::Fractions, draft.rng);
   return true;
 }
 

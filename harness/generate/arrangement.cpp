@@ -32,10 +32,10 @@ void set_dense_strides(Tensor& tensor, const Order& order) {
   set_strides(tensor, order, [](std::size_t) { return 1; });
 }
 
-void permute(Tensor& tensor, Dice& dice) {
+void permute(Tensor& tensor, Rng& rng) {
   Order order = row_major(tensor);
   if (order.size() >= 2) std::swap(order[0], order[1]);
-  if (order.size() > 2 && dice.one_in(2)) dice.shuffle(order);
+  if (order.size() > 2 && rng.one_in(2)) rng.shuffle(order);
   set_dense_strides(tensor, order);
 }
 
@@ -45,26 +45,26 @@ void put_channels_last(Tensor& tensor) {
   set_dense_strides(tensor, order);
 }
 
-void slice(Tensor& tensor, Dice& dice) {
-  const std::size_t gap = dice.below(tensor.rank() + 1);
+void slice(Tensor& tensor, Rng& rng) {
+  const std::size_t gap = rng.below(tensor.rank() + 1);
   set_strides(tensor, row_major(tensor), [&](std::size_t dim) { return dim == gap ? 2 : 1; });
   // NumPy passes a slice's own address, so its offset is always zero.
-  if (tensor.origin == Origin::Torch) tensor.offset = dice.between(tensor.strides ? 0 : 1, 3);
+  if (tensor.origin == Origin::Torch) tensor.offset = rng.between(tensor.strides ? 0 : 1, 3);
 }
 
-void expand(Tensor& tensor, Dice& dice) {
-  const std::size_t chosen = dice.below(tensor.rank());
+void expand(Tensor& tensor, Rng& rng) {
+  const std::size_t chosen = rng.below(tensor.rank());
   set_strides(tensor, row_major(tensor),
-              [&](std::size_t dim) { return dim == chosen || dice.one_in(3) ? 0 : 1; });
+              [&](std::size_t dim) { return dim == chosen || rng.one_in(3) ? 0 : 1; });
   settle_overlap(tensor);
 }
 
-void view_from_numpy(Tensor& tensor, Dice& dice) {
+void view_from_numpy(Tensor& tensor, Rng& rng) {
   Order fortran = row_major(tensor);
   std::ranges::reverse(fortran);
-  switch (dice.below(4)) {
-    case 0: return slice(tensor, dice);
-    case 1: return expand(tensor, dice);
+  switch (rng.below(4)) {
+    case 0: return slice(tensor, rng);
+    case 1: return expand(tensor, rng);
     case 2: return set_dense_strides(tensor, fortran);
     default:
       return set_strides(tensor, row_major(tensor),
@@ -74,7 +74,7 @@ void view_from_numpy(Tensor& tensor, Dice& dice) {
 
 }  // namespace
 
-void arrange(Tensor& tensor, Arrangement arrangement, Dice& dice) {
+void arrange(Tensor& tensor, Arrangement arrangement, Rng& rng) {
   const bool from_numpy =
       arrangement == Arrangement::NumPy || arrangement == Arrangement::NumPyView;
   tensor.origin = from_numpy && numpy_has(tensor.dtype) ? Origin::NumPy : Origin::Torch;
@@ -89,11 +89,11 @@ void arrange(Tensor& tensor, Arrangement arrangement, Dice& dice) {
         tensor.strides.emplace(tensor.rank(), 0);
       }
       return;
-    case Arrangement::NumPyView: return view_from_numpy(tensor, dice);
-    case Arrangement::Permuted: return permute(tensor, dice);
+    case Arrangement::NumPyView: return view_from_numpy(tensor, rng);
+    case Arrangement::Permuted: return permute(tensor, rng);
     case Arrangement::ChannelsLast: return put_channels_last(tensor);
-    case Arrangement::Sliced: return slice(tensor, dice);
-    case Arrangement::Expanded: return expand(tensor, dice);
+    case Arrangement::Sliced: return slice(tensor, rng);
+    case Arrangement::Expanded: return expand(tensor, rng);
     case Arrangement::Lazy:
       tensor.conj = is_complex(tensor.dtype);
       tensor.neg = tensor.dtype == DType::Float32 || tensor.dtype == DType::Float64;

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "harness/case/tensor.hpp"
-#include "harness/generate/dice.hpp"
+#include "harness/generate/rng.hpp"
 
 namespace atenfuzz {
 
@@ -26,6 +26,6 @@ inline constexpr std::array kUnusualArrangements = {
 
 /// Lays the tensor out anew, as far as its dtype and rank allow. Its values stay, except that
 /// elements which now share storage become equal.
-void arrange(Tensor& tensor, Arrangement arrangement, Dice& dice);
+void arrange(Tensor& tensor, Arrangement arrangement, Rng& rng);
 
 }  // namespace atenfuzz

@@ -10,7 +10,7 @@ namespace {
 
 /// What the call returns, without the arguments that it writes.
 List returned_by(const Case& call, const Draft& draft) {
-  List outputs = draft.workshop.probe(call).outputs;
+  List outputs = draft.context.probe(call).outputs;
   std::size_t written = 0;
   for (std::size_t i = 0; i < call.args.size(); ++i) {
     if (call.schema->parameters[i].written) written += tensors_in(call.args[i]).size();
@@ -37,7 +37,7 @@ void set_destinations(Case& test_case, const Schema* functional, Draft& draft) {
   }
   const List returned =
       functional != nullptr ? returned_by(as_functional(test_case, *functional), draft) : List{};
-  const bool to_be_resized = draft.dice.one_in(3);
+  const bool to_be_resized = draft.rng.one_in(3);
 
   std::size_t next = 0;
   const auto destination = [&](const Parameter& parameter) {
@@ -46,7 +46,7 @@ void set_destinations(Case& test_case, const Schema* functional, Draft& draft) {
       return Tensor::zeros(contains_any(parameter.name, {"ind"}) ? DType::Int64 : draft.theme.dtype,
                            {0});
     }
-    const bool is_empty = to_be_resized || like->numel() > draft.workshop.max_elements;
+    const bool is_empty = to_be_resized || like->numel() > draft.context.max_elements;
     return draft.tensor(is_empty ? Shape{0} : like->shape, like->dtype, Elements::Unit);
   };
   for (std::size_t i = 0; i < schema.parameters.size(); ++i) {

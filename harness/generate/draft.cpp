@@ -34,36 +34,36 @@ Shape offsets_of(Sizes lengths) {
   return offsets;
 }
 
-Draft::Draft(const Schema& schema, const Theme& theme, const Workshop& workshop, Dice& dice,
+Draft::Draft(const Schema& schema, const Theme& theme, const GeneratorContext& context, Rng& rng,
              std::int64_t largest)
     : schema(schema),
       theme(theme),
-      workshop(workshop),
-      dice(dice),
+      context(context),
+      rng(rng),
       largest_(largest),
       args_(schema.parameters.size()) {}
 
 std::int64_t Draft::size() {
-  if (theme.extent == Extent::Single && !dice.one_in(4)) return 1;
-  return std::min(largest_, dice.pick<std::int64_t>({1, 2, 2, 2, 3, 3, 4, 5}));
+  if (theme.extent == Extent::Single && !rng.one_in(4)) return 1;
+  return std::min(largest_, rng.pick<std::int64_t>({1, 2, 2, 2, 3, 3, 4, 5}));
 }
 
 Shape Draft::numbers(std::int64_t count, std::int64_t low, std::int64_t high) {
   Shape drawn(count);
-  for (std::int64_t& number : drawn) number = dice.between(low, high);
+  for (std::int64_t& number : drawn) number = rng.between(low, high);
   return drawn;
 }
 
 Shape Draft::permutation(std::int64_t count) {
   Shape order(count);
   std::iota(order.begin(), order.end(), 0);
-  dice.shuffle(order);
+  rng.shuffle(order);
   return order;
 }
 
 Shape Draft::partition(std::int64_t total, std::int64_t count) {
   Shape lengths(count);
-  for (std::int64_t i = 0; i < total && count > 0; ++i) ++lengths[dice.below(count)];
+  for (std::int64_t i = 0; i < total && count > 0; ++i) ++lengths[rng.below(count)];
   return lengths;
 }
 
@@ -79,7 +79,7 @@ Shape Draft::empty_shape(std::int64_t lowest_rank, std::int64_t highest_rank) {
   Shape shape(rank);
   for (std::int64_t dim = 0; dim < rank; ++dim) {
     shape[dim] =
-        dim == turn || (turn == rank && (theme.turn < kFirstTurns || !dice.one_in(3))) ? 0 : size();
+        dim == turn || (turn == rank && (theme.turn < kFirstTurns || !rng.one_in(3))) ? 0 : size();
   }
   return shape;
 }
@@ -91,8 +91,8 @@ void Draft::widen(Shape& shape) {
   for (const std::int64_t dim : order) {
     const std::int64_t room = volume / (reference::numel(shape) / shape[dim]);
     if (room <= shape[dim]) continue;
-    shape[dim] = dim == order.back() ? room - dice.below(std::min<std::int64_t>(room / 2, 4))
-                                     : vector_size(room, dice);
+    shape[dim] = dim == order.back() ? room - rng.below(std::min<std::int64_t>(room / 2, 4))
+                                     : vector_size(room, rng);
   }
 }
 
@@ -101,30 +101,30 @@ Shape Draft::shape(std::int64_t lowest_rank, std::int64_t highest_rank) {
   const std::int64_t above_zero = std::max<std::int64_t>(lowest_rank, 1);
   if (theme.extent == Extent::Empty) return empty_shape(above_zero, highest_rank);
   // The kernels for channels-last tensors are not reached with fewer than four dims.
-  const bool is_image = theme.arrangement == Arrangement::ChannelsLast && dice.one_in(2);
+  const bool is_image = theme.arrangement == Arrangement::ChannelsLast && rng.one_in(2);
   Shape shape(theme.extent == Extent::ZeroDim
                   ? lowest_rank
-                  : dice.between(is_image ? highest_rank : above_zero, highest_rank));
+                  : rng.between(is_image ? highest_rank : above_zero, highest_rank));
   const bool is_long = theme.extent == Extent::Long || theme.extent == Extent::Wide;
   for (std::int64_t& length : shape) {
-    length = is_long ? dice.between(1, std::min<std::int64_t>(2, largest_)) : size();
+    length = is_long ? rng.between(1, std::min<std::int64_t>(2, largest_)) : size();
   }
   if (theme.extent == Extent::Wide) {
     widen(shape);
   } else if (is_long && largest_ > 2)
-    shape[dim(std::ssize(shape))] = dice.pick({8, 9, 16, 17, 33, 67});
+    shape[dim(std::ssize(shape))] = rng.pick({8, 9, 16, 17, 33, 67});
   return shape;
 }
 
 Shape Draft::broadcastable(Sizes shape) {
-  if (dice.one_in(2)) return {shape.begin(), shape.end()};
-  Shape smaller(shape.begin() + dice.below(std::ssize(shape) + 1), shape.end());
-  for (std::int64_t& length : smaller) length = dice.one_in(3) ? 1 : length;
+  if (rng.one_in(2)) return {shape.begin(), shape.end()};
+  Shape smaller(shape.begin() + rng.below(std::ssize(shape) + 1), shape.end());
+  for (std::int64_t& length : smaller) length = rng.one_in(3) ? 1 : length;
   return smaller;
 }
 
 std::int64_t Draft::either_end(std::int64_t dim, std::int64_t rank) {
-  return dice.one_in(2) ? dim : dim - std::max<std::int64_t>(rank, 1);
+  return rng.one_in(2) ? dim : dim - std::max<std::int64_t>(rank, 1);
 }
 
 Shape Draft::dims(std::int64_t rank, std::int64_t count) {
@@ -138,20 +138,20 @@ Tensor Draft::blank(Shape shape, DType dtype) const {
   // A recipe may use one wide size for two dimensions, and the square of that may not fit in
   // memory.
   const bool is_wide = theme.extent == Extent::Wide && largest_ > 1;
-  if (is_wide && reference::numel(shape) > workshop.max_elements) throw TooLarge();
+  if (is_wide && reference::numel(shape) > context.max_elements) throw TooLarge();
   return Tensor::zeros(dtype, std::move(shape));
 }
 
 Tensor Draft::tensor(Shape shape, DType dtype, Elements elements) {
   Tensor made = blank(std::move(shape), dtype);
-  fill_elements(made, elements, dice);
+  fill_elements(made, elements, rng);
   return made;
 }
 
 Tensor Draft::integers(Shape shape, std::int64_t low, std::int64_t high, DType dtype) {
   Tensor made = blank(std::move(shape), dtype);
   for (std::int64_t i = 0, count = made.numel(); i < count; ++i) {
-    made.set(i, number_of(dtype, static_cast<double>(dice.between(low, high))));
+    made.set(i, number_of(dtype, static_cast<double>(rng.between(low, high))));
   }
   return made;
 }
@@ -223,7 +223,7 @@ void Draft::set_integers(std::string_view names, const Shape& values, DType dtyp
 }
 
 bool Draft::flag(std::string_view names) {
-  const bool value = has(names) && dice.one_in(2);
+  const bool value = has(names) && rng.one_in(2);
   set(names, value);
   return value;
 }
@@ -239,14 +239,14 @@ const Tensor* Draft::first_tensor() const {
 }
 
 List Draft::call(std::string_view op, List args) const {
-  const Schema* other = workshop.catalog.find(op);
+  const Schema* other = context.catalog.find(op);
   if (other == nullptr || args.size() > other->parameters.size()) return {};
   for (std::size_t i = 0; i < other->parameters.size(); ++i) {
     const Parameter& parameter = other->parameters[i];
     if (i == args.size()) args.push_back(parameter.default_value.value_or(None{}));
     if (!parameter.type.holds(args[i])) return {};
   }
-  return workshop.probe({other, std::move(args)}).outputs;
+  return context.probe({other, std::move(args)}).outputs;
 }
 
 Case Draft::finish() {

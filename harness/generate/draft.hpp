@@ -11,19 +11,19 @@
 #include <vector>
 
 #include "harness/case/catalog.hpp"
-#include "harness/case/outcome.hpp"
+#include "harness/case/observation.hpp"
+#include "harness/execute/target.hpp"
 #include "harness/generate/theme.hpp"
-#include "harness/target/target.hpp"
 
 namespace atenfuzz {
 
 /// What generation needs of its surroundings.
-struct Workshop {
+struct GeneratorContext {
   const Catalog& catalog;
   const TargetInfo& target;
   std::int64_t max_elements;
   /// Runs another operator, whose outputs are wanted as arguments.
-  std::function<Outcome(const Case&)> probe;
+  std::function<Observation(const Case&)> probe;
   /// Changes an integer as libFuzzer would, which knows the constants that instrumented code has
   /// compared others with.
   std::int64_t (*mutate_integer)(std::int64_t) = nullptr;
@@ -53,16 +53,16 @@ class Draft {
   struct TooLarge : std::exception {};
 
   /// No ordinary size is above `largest`.
-  Draft(const Schema& schema, const Theme& theme, const Workshop& workshop, Dice& dice,
+  Draft(const Schema& schema, const Theme& theme, const GeneratorContext& context, Rng& rng,
         std::int64_t largest);
   /// For another overload, on the same theme.
   Draft(const Schema& schema, const Draft& other)
-      : Draft(schema, other.theme, other.workshop, other.dice, other.largest_) {}
+      : Draft(schema, other.theme, other.context, other.rng, other.largest_) {}
 
   const Schema& schema;
   const Theme& theme;
-  const Workshop& workshop;
-  Dice& dice;
+  const GeneratorContext& context;
+  Rng& rng;
 
   // ---- Sizes. Only `shape` and `sizes` carry the theme's edge, so a recipe should take every free
   // size from one call of either.
@@ -94,7 +94,7 @@ class Draft {
   /// A shape that broadcasts to `shape`.
   Shape broadcastable(Sizes shape);
   /// A valid dim for that rank, counted from the front.
-  std::int64_t dim(std::int64_t rank) { return dice.below(rank); }
+  std::int64_t dim(std::int64_t rank) { return rng.below(rank); }
   /// The same dim, counted from either end.
   std::int64_t either_end(std::int64_t dim, std::int64_t rank);
   /// Different valid dims, counted from either end. There are fewer if the rank is too low.
@@ -110,7 +110,7 @@ class Draft {
   /// Whole numbers from `low` to `high`, or `low` if there are none.
   Tensor integers(Shape shape, std::int64_t low, std::int64_t high, DType dtype = DType::Int64);
   /// For the operators that take int32 indices as well as int64 ones.
-  DType index_dtype() { return dice.one_in(4) ? DType::Int32 : DType::Int64; }
+  DType index_dtype() { return rng.one_in(4) ? DType::Int32 : DType::Int64; }
   /// A 1-D tensor of these values.
   static Tensor vector(Sizes values, DType dtype = DType::Int64);
   /// `values` are row-major, one for each element.
@@ -139,7 +139,7 @@ class Draft {
   template <class T>
   void offer(std::string_view names, T&& value) {
     set(names, std::forward<T>(value));
-    if (dice.one_in(3)) set(names, Value(None{}));
+    if (rng.one_in(3)) set(names, Value(None{}));
   }
   /// Sets a tensor of the theme's dtype, and returns its shape.
   Shape set_tensor(std::string_view names, Shape shape);

@@ -21,7 +21,7 @@ template <class Predicate>
 Tensor* pick_tensor(Case& test_case, Draft& draft, Predicate suits) {
   std::vector<Tensor*> tensors = tensors_in(test_case.args);
   std::erase_if(tensors, [&](const Tensor* tensor) { return !suits(*tensor); });
-  return tensors.empty() ? nullptr : draft.dice.pick_in_turn(tensors);
+  return tensors.empty() ? nullptr : draft.rng.pick_in_turn(tensors);
 }
 
 inline bool any(const Tensor& /*tensor*/) { return true; }
@@ -43,7 +43,7 @@ std::optional<std::size_t> pick_argument(const Case& test_case, Draft& draft, Pr
   for (std::size_t i = 0; i < test_case.args.size(); ++i) {
     if (suits(test_case.schema->parameters[i], test_case.args[i])) positions.push_back(i);
   }
-  return positions.empty() ? std::nullopt : std::optional(draft.dice.pick_in_turn(positions));
+  return positions.empty() ? std::nullopt : std::optional(draft.rng.pick_in_turn(positions));
 }
 
 /// An edit of one argument, among those that suit it.

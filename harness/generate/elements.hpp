@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "harness/case/tensor.hpp"
-#include "harness/generate/dice.hpp"
+#include "harness/generate/rng.hpp"
 
 namespace atenfuzz {
 
@@ -16,12 +16,12 @@ enum class Elements : std::uint8_t {
   NonFinite,  // fractions among NaNs, infinities and zeros. Integers are special.
 };
 
-void fill_elements(Tensor& tensor, Elements elements, Dice& dice);
+void fill_elements(Tensor& tensor, Elements elements, Rng& rng);
 
 /// The dtype of that kind with the most bits. A zero-dim operand of it must not widen a result.
 DType widest_like(DType dtype);
 
 /// A Python number of the kind that goes with `dtype`.
-Value draw_number(DType dtype, Elements elements, Dice& dice);
+Value draw_number(DType dtype, Elements elements, Rng& rng);
 
 }  // namespace atenfuzz

@@ -71,10 +71,10 @@ void convert(List& values, DType from, DType to) {
 /// What the call returned, without the arguments that it wrote. A backward operator may take a
 /// dtype that its forward one lacks, so float32 stands in for such a one.
 List results_of(Case forward, const Draft& backward) {
-  Outcome outcome = backward.workshop.probe(forward);
+  Observation outcome = backward.context.probe(forward);
   if (!outcome.accepted() && backward.theme.dtype != DType::Float32) {
     convert(forward.args, backward.theme.dtype, DType::Float32);
-    outcome = backward.workshop.probe(forward);
+    outcome = backward.context.probe(forward);
     convert(outcome.outputs, DType::Float32, backward.theme.dtype);
   }
   List outputs = std::move(outcome.outputs);

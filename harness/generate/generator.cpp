@@ -5,48 +5,46 @@
 
 namespace atenfuzz {
 
-Generator::Generator(const Schema& schema, const Workshop& workshop, std::uint64_t seed,
-                     Experience& experience)
-    : composer_(schema, workshop),
-      seed_(Dice(seed).bits() ^ stable_hash(schema.op)),
-      experience_(experience) {}
+Generator::Generator(const Schema& schema, const GeneratorContext& context, std::uint64_t seed,
+                     OverloadStats& stats)
+    : builder_(schema, context), seed_(Rng(seed).bits() ^ stable_hash(schema.op)), stats_(stats) {}
 
 Case Generator::make(std::uint64_t index) {
   const std::uint64_t earlier = huge_cases_among(index);
   if (huge_cases_among(index + 1) == earlier) return make_usual(index - earlier);
   constexpr int kAttempts = 8;
-  Dice dice(Dice(~seed_ + earlier).bits());
+  Rng rng(Rng(~seed_ + earlier).bits());
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    std::optional<Case> made = experience_.accepted.pick(dice, composer_.workshop.catalog);
-    if (made && give_huge_offsets(*made, earlier, dice)) return std::move(*made);
+    std::optional<Case> made = stats_.accepted.pick(rng, builder_.context.catalog);
+    if (made && give_huge_offsets(*made, earlier, rng)) return std::move(*made);
   }
   // With no tensor to spread, it takes a usual case that would have come much later.
-  return make_usual(dice.below(1 << 20));
+  return make_usual(rng.below(1 << 20));
 }
 
 Case Generator::make_usual(std::uint64_t index) {
   constexpr std::uint64_t kOpening = 12;  // fresh cases alone, to have something to edit
-  Dice dice(Dice(seed_ + index).bits());
+  Rng rng(Rng(seed_ + index).bits());
   bool is_first = true;
-  return experience_.hazards.draw(dice, [&] {
+  return stats_.backoff.draw(rng, [&] {
     // A later attempt looks somewhere else altogether.
-    const std::uint64_t slot = std::exchange(is_first, false) ? index : dice.below(1 << 20);
+    const std::uint64_t slot = std::exchange(is_first, false) ? index : rng.below(1 << 20);
     const std::uint64_t pair = slot < kOpening ? slot : (slot + kOpening) / 2;
-    return slot < kOpening || slot % 2 == 0 ? fresh(pair, dice) : edited(pair - kOpening, dice);
+    return slot < kOpening || slot % 2 == 0 ? fresh(pair, rng) : edited(pair - kOpening, rng);
   });
 }
 
 Case Generator::make_valid(std::uint64_t index,
                            const std::function<Validity(const Case&)>& validity_of) {
   constexpr int kAttempts = 32;
-  Dice dice(Dice(seed_ + index).bits());
+  Rng rng(Rng(seed_ + index).bits());
   Case second_best;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    Case made = fresh(attempt == 0 ? index : dice.below(1 << 20), dice);
-    if (dice.real(0, 1) >= experience_.hazards.allowance(made)) continue;
+    Case made = fresh(attempt == 0 ? index : rng.below(1 << 20), rng);
+    if (rng.real(0, 1) >= stats_.backoff.allowance(made)) continue;
     const std::uint64_t earlier = huge_cases_among(index);
     if (attempt == 0 && huge_cases_among(index + 1) > earlier)
-      give_huge_offsets(made, earlier, dice);
+      give_huge_offsets(made, earlier, rng);
     const Validity validity = validity_of(made);
     if (validity == Validity::Valid) return made;
     // The reference cannot see a lazy conjugate, which is the likeliest reason for a rejection.
@@ -57,39 +55,39 @@ Case Generator::make_valid(std::uint64_t index,
   return second_best;
 }
 
-void Generator::learn(const Case& test_case, const Outcome& outcome) {
+void Generator::learn(const Case& test_case, const Observation& outcome) {
   const bool is_wanted = is_parent_wanted_ && is_good_parent(test_case, outcome);
-  const bool is_news = dtype_on_trial_ && !experience_.dtypes.is_taken(*dtype_on_trial_);
+  const bool is_news = dtype_on_trial_ && !stats_.dtypes.is_taken(*dtype_on_trial_);
   // What becomes of a large call depends on the machine, and the cases that follow must not.
-  if ((!is_wanted && !is_news && !experience_.hazards.any()) || has_large_argument(test_case)) {
+  if ((!is_wanted && !is_news && !stats_.backoff.any()) || has_large_argument(test_case)) {
     return;
   }
-  experience_.hazards.add(test_case, false);
-  if (is_news) experience_.dtypes.add(*dtype_on_trial_, outcome);
-  if (is_wanted) experience_.accepted.add(test_case);
+  stats_.backoff.add(test_case, false);
+  if (is_news) stats_.dtypes.add(*dtype_on_trial_, outcome);
+  if (is_wanted) stats_.accepted.add(test_case);
 }
 
-Case Generator::fresh(std::uint64_t number, Dice& dice) {
+Case Generator::fresh(std::uint64_t number, Rng& rng) {
   Theme theme =
-      theme_at(number, composer_.workshop.target.dtypes, composer_.workshop.max_elements, dice);
-  dtype_on_trial_ = experience_.dtypes.put_on_trial(theme, dice);
+      theme_at(number, builder_.context.target.dtypes, builder_.context.max_elements, rng);
+  dtype_on_trial_ = stats_.dtypes.put_on_trial(theme, rng);
   // The edges are found as well from a small parent, and sooner. Later on, few new ones are needed.
   constexpr std::uint64_t kEarly = 256;
-  is_parent_wanted_ = number < kEarly ? theme.extent != Extent::Wide
-                                      : theme.extent < Extent::Long && dice.one_in(3);
-  return composer_.compose(theme, dice);
+  is_parent_wanted_ =
+      number < kEarly ? theme.extent != Extent::Wide : theme.extent < Extent::Long && rng.one_in(3);
+  return builder_.build(theme, rng);
 }
 
-Case Generator::edited(std::uint64_t number, Dice& dice) {
-  std::optional<Case> base = experience_.accepted.pick(dice, composer_.workshop.catalog);
+Case Generator::edited(std::uint64_t number, Rng& rng) {
+  std::optional<Case> base = stats_.accepted.pick(rng, builder_.context.catalog);
   // An edit of a refused call may find the way in, or a fault that comes before the refusal.
-  Case made = base && !dice.one_in(8) ? std::move(*base) : fresh(number, dice);
+  Case made = base && !rng.one_in(8) ? std::move(*base) : fresh(number, rng);
   dtype_on_trial_.reset();
-  is_parent_wanted_ = number < Composer::round_length() || dice.one_in(8);
-  composer_.edit(made, number, dice);
+  is_parent_wanted_ = number < CallBuilder::round_length() || rng.one_in(8);
+  builder_.edit(made, number, rng);
   // Some faults need two things wrong, the second of which hides the first from a check.
-  while (number >= Composer::round_length() && dice.one_in(3)) {
-    composer_.edit(made, dice.below(1 << 20), dice);
+  while (number >= CallBuilder::round_length() && rng.one_in(3)) {
+    builder_.edit(made, rng.below(1 << 20), rng);
   }
   return made;
 }

@@ -30,7 +30,7 @@ void spread_dim(Tensor& tensor, std::int64_t dim, std::int64_t reach) {
 
 }  // namespace
 
-bool give_huge_offsets(Case& test_case, std::uint64_t turn, Dice& dice) {
+bool give_huge_offsets(Case& test_case, std::uint64_t turn, Rng& rng) {
   std::vector<Tensor*> tensors = tensors_in(test_case.args);
   std::erase_if(tensors, [](const Tensor* tensor) { return !suits_huge_offsets(*tensor); });
   if (tensors.empty() || has_alias(test_case) || has_large_argument(test_case)) return false;
@@ -43,11 +43,11 @@ bool give_huge_offsets(Case& test_case, std::uint64_t turn, Dice& dice) {
   }
   // An unsigned index overflows only at 2^32.
   const std::int64_t reach =
-      item_size(tensor.dtype) <= 4 && dice.one_in(2) ? 2 * kPastInt32 : kPastInt32;
-  if (long_dims.empty() || dice.one_in(8)) {
+      item_size(tensor.dtype) <= 4 && rng.one_in(2) ? 2 * kPastInt32 : kPastInt32;
+  if (long_dims.empty() || rng.one_in(8)) {
     tensor.offset = reach;
   } else {
-    spread_dim(tensor, dice.one_in(2) ? long_dims.front() : dice.pick(long_dims), reach);
+    spread_dim(tensor, rng.one_in(2) ? long_dims.front() : rng.pick(long_dims), reach);
   }
   return true;
 }

@@ -4,13 +4,13 @@
 #include <cstdint>
 
 #include "harness/case/case.hpp"
-#include "harness/generate/dice.hpp"
+#include "harness/generate/rng.hpp"
 
 namespace atenfuzz {
 
 /// Gives one tensor a huge stride or offset. Successive turns take each tensor. False if the
 /// case has none that suits.
-bool give_huge_offsets(Case& test_case, std::uint64_t turn, Dice& dice);
+bool give_huge_offsets(Case& test_case, std::uint64_t turn, Rng& rng);
 
 /// How many of an overload's first `cases` have them. Each costs about as much as thirty others.
 std::uint64_t huge_cases_among(std::uint64_t cases);

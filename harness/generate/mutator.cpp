@@ -5,13 +5,13 @@
 namespace atenfuzz {
 namespace {
 
-Edit any_variation(Dice& dice) {
+Edit any_variation(Rng& rng) {
   static const std::vector<Edit> weighted = [] {
     std::vector<Edit> edits;
     for (const EditRow& row : variations()) edits.insert(edits.end(), row.weight, row.edit);
     return edits;
   }();
-  return dice.pick(weighted);
+  return rng.pick(weighted);
 }
 
 /// The donor's argument for a parameter, by name. The first goes to the first whatever it is
@@ -39,35 +39,35 @@ std::optional<Value> donated(const Case& donor, const Schema& schema, std::size_
 
 }  // namespace
 
-Theme Mutator::any_theme(Dice& dice) const {
-  const Workshop& workshop = composer_.workshop;
-  Theme theme = theme_at(dice.below(1 << 16), workshop.target.dtypes, workshop.max_elements, dice);
-  if (dice.one_in(3)) {
+Theme Mutator::any_theme(Rng& rng) const {
+  const GeneratorContext& context = builder_.context;
+  Theme theme = theme_at(rng.below(1 << 16), context.target.dtypes, context.max_elements, rng);
+  if (rng.one_in(3)) {
     theme.extent = Extent::Wide;
-    theme.volume = std::min(workshop.max_elements, std::int64_t{32} << dice.below(6));
+    theme.volume = std::min(context.max_elements, std::int64_t{32} << rng.below(6));
   }
   return theme;
 }
 
-Case Mutator::vary(Case parent, Dice& dice) const {
+Case Mutator::vary(Case parent, Rng& rng) const {
   constexpr int kMostTries = 12;
-  int wanted = dice.pick({1, 1, 1, 2, 2, 3});
+  int wanted = rng.pick({1, 1, 1, 2, 2, 3});
   for (int tries = 0; wanted > 0 && tries < kMostTries; ++tries) {
-    Dice choices(dice.bits(), dice.bits());
-    if (composer_.apply(any_variation(dice), parent, choices)) --wanted;
+    Rng choices(rng.bits(), rng.bits());
+    if (builder_.apply(any_variation(rng), parent, choices)) --wanted;
   }
-  if (dice.one_in(2)) composer_.fit_destinations(parent, dice);
+  if (rng.one_in(2)) builder_.fit_destinations(parent, rng);
   return parent;
 }
 
-Case Mutator::provoke(Case parent, Dice& dice) const {
-  for (int edits = dice.pick({1, 1, 1, 2, 2, 3}); edits > 0; --edits) {
-    composer_.edit(parent, dice.below(1 << 20), dice);
+Case Mutator::push_to_edge(Case parent, Rng& rng) const {
+  for (int edits = rng.pick({1, 1, 1, 2, 2, 3}); edits > 0; --edits) {
+    builder_.edit(parent, rng.below(1 << 20), rng);
   }
   return parent;
 }
 
-std::optional<Case> Mutator::retype(Case parent, DType dtype, Dice& dice) const {
+std::optional<Case> Mutator::retype(Case parent, DType dtype, Rng& rng) const {
   std::optional<DType> own;
   for (const Value& argument : parent.args) {
     for_each_tensor(argument, [&](const Tensor& tensor) {
@@ -78,30 +78,30 @@ std::optional<Case> Mutator::retype(Case parent, DType dtype, Dice& dice) const 
   }
   if (!own || *own == dtype) return std::nullopt;
   replace_dtype(parent, *own, dtype);
-  if (is_complex(*own) != is_complex(dtype)) composer_.fit_destinations(parent, dice);
-  return composer_.settle(parent) ? std::optional(std::move(parent)) : std::nullopt;
+  if (is_complex(*own) != is_complex(dtype)) builder_.fit_destinations(parent, rng);
+  return builder_.settle(parent) ? std::optional(std::move(parent)) : std::nullopt;
 }
 
-std::optional<Case> Mutator::splice(Case parent, const Case& donor, Dice& dice) const {
+std::optional<Case> Mutator::splice(Case parent, const Case& donor, Rng& rng) const {
   bool has_changed = false;
   for (std::size_t i = 0; i < parent.args.size(); ++i) {
-    auto value = dice.one_in(2) ? donated(donor, composer_.schema, i) : std::nullopt;
+    auto value = rng.one_in(2) ? donated(donor, builder_.schema, i) : std::nullopt;
     if (!value || *value == parent.args[i]) continue;
     parent.args[i] = std::move(*value);
     has_changed = true;
   }
-  return has_changed && composer_.settle(parent) ? std::optional(std::move(parent)) : std::nullopt;
+  return has_changed && builder_.settle(parent) ? std::optional(std::move(parent)) : std::nullopt;
 }
 
-std::optional<Case> Mutator::carry_over(const Case& donor, Dice& dice) const {
-  const Schema& schema = composer_.schema;
+std::optional<Case> Mutator::carry_over(const Case& donor, Rng& rng) const {
+  const Schema& schema = builder_.schema;
   const Theme theme = theme_of(donor);
-  Draft draft = composer_.draft_on(theme, dice);
+  Draft draft = builder_.draft_on(theme, rng);
   for (std::size_t i = 0; i < schema.parameters.size(); ++i) draft[i] = donated(donor, schema, i);
   if (schema.parameters.empty() || !draft[0]) return std::nullopt;
   Case made = draft.finish();
-  if (!composer_.settle(made)) return std::nullopt;
-  composer_.fit_destinations(made, dice);
+  if (!builder_.settle(made)) return std::nullopt;
+  builder_.fit_destinations(made, rng);
   return made;
 }
 

@@ -10,50 +10,50 @@ namespace {
 void reshape(Tensor& tensor, Shape shape, Draft& draft) {
   const bool had_elements = has_elements(tensor);
   tensor = with_shape(tensor, std::move(shape));
-  if (had_elements && !has_elements(tensor) && draft.dice.one_in(3)) {
-    arrange(tensor, Arrangement::NumPy, draft.dice);
+  if (had_elements && !has_elements(tensor) && draft.rng.one_in(3)) {
+    arrange(tensor, Arrangement::NumPy, draft.rng);
   }
 }
 
 void empty_one_dim(Tensor& tensor, Draft& draft) {
   Shape shape = tensor.shape;
-  shape[draft.dice.in_turn(tensor.rank())] = 0;
+  shape[draft.rng.in_turn(tensor.rank())] = 0;
   reshape(tensor, std::move(shape), draft);
 }
 
 void make_smallest(Tensor& tensor, Draft& draft) {
-  reshape(tensor, draft.dice.pick_in_turn({Shape{0}, Shape{}, Shape{1}}), draft);
+  reshape(tensor, draft.rng.pick_in_turn({Shape{0}, Shape{}, Shape{1}}), draft);
 }
 
 void resize_one_dim(Tensor& tensor, Draft& draft) {
   Shape shape = tensor.shape;
-  std::int64_t& size = shape[draft.dice.in_turn(tensor.rank())];
-  size = size <= 1 ? size + 1 : draft.dice.pick_in_turn<std::int64_t>({size - 1, size + 1, 1});
+  std::int64_t& size = shape[draft.rng.in_turn(tensor.rank())];
+  size = size <= 1 ? size + 1 : draft.rng.pick_in_turn<std::int64_t>({size - 1, size + 1, 1});
   reshape(tensor, std::move(shape), draft);
 }
 
 void add_dim(Tensor& tensor, Draft& draft) {
   Shape shape = tensor.shape;
-  const auto size = draft.dice.pick_in_turn<std::int64_t>({0, 1, 2});
-  shape.insert(draft.dice.in_turn(2) == 0 ? shape.end() : shape.begin(), size);
+  const auto size = draft.rng.pick_in_turn<std::int64_t>({0, 1, 2});
+  shape.insert(draft.rng.in_turn(2) == 0 ? shape.end() : shape.begin(), size);
   reshape(tensor, std::move(shape), draft);
 }
 
 void drop_dim(Tensor& tensor, Draft& draft) {
   Shape shape = tensor.shape;
-  shape.erase(shape.begin() + draft.dice.in_turn(tensor.rank()));
+  shape.erase(shape.begin() + draft.rng.in_turn(tensor.rank()));
   reshape(tensor, std::move(shape), draft);
 }
 
 DType other_dtype(DType dtype, Draft& draft) {
-  const auto& dtypes = draft.workshop.target.dtypes;
+  const auto& dtypes = draft.context.target.dtypes;
   // Mostly a common one, and seldom one whose bits mean nothing to most operators.
-  const std::int64_t count = draft.dice.one_in(8) ? std::ssize(dtypes)
-                             : draft.dice.one_in(3)
+  const std::int64_t count = draft.rng.one_in(8) ? std::ssize(dtypes)
+                             : draft.rng.one_in(3)
                                  ? std::ranges::count(dtypes, false, reference::is_raw)
                                  : reference::kComputedDTypeCount;
-  const DType other = dtypes[draft.dice.in_turn(count)];
-  return other != dtype ? other : dtypes[draft.dice.below(count)];
+  const DType other = dtypes[draft.rng.in_turn(count)];
+  return other != dtype ? other : dtypes[draft.rng.below(count)];
 }
 
 void change_dtype(Tensor& tensor, Draft& draft) {
@@ -61,20 +61,20 @@ void change_dtype(Tensor& tensor, Draft& draft) {
 }
 
 void rearrange(Tensor& tensor, Draft& draft) {
-  arrange(tensor, draft.dice.pick_in_turn(kUnusualArrangements), draft.dice);
+  arrange(tensor, draft.rng.pick_in_turn(kUnusualArrangements), draft.rng);
 }
 
 void redraw_elements(Tensor& tensor, Draft& draft) {
   const Elements elements =
-      draft.dice.pick_in_turn({Elements::Special, Elements::Whole, Elements::Fractions});
-  fill_elements(tensor, elements, draft.dice);
+      draft.rng.pick_in_turn({Elements::Special, Elements::Whole, Elements::Fractions});
+  fill_elements(tensor, elements, draft.rng);
   settle_overlap(tensor);
 }
 
 /// An index or a length just outside its range, or far outside.
 void set_one_element(Tensor& tensor, Draft& draft) {
-  const double value = draft.dice.pick_in_turn({-1.0, 6.0, 0.0, 120.0, -120.0, 1e9});
-  tensor.set(draft.dice.one_in(2) ? tensor.numel() - 1 : draft.dice.below(tensor.numel()),
+  const double value = draft.rng.pick_in_turn({-1.0, 6.0, 0.0, 120.0, -120.0, 1e9});
+  tensor.set(draft.rng.one_in(2) ? tensor.numel() - 1 : draft.rng.below(tensor.numel()),
              number_of(tensor.dtype, value));
   settle_overlap(tensor);
 }
@@ -86,7 +86,7 @@ bool holds_integers(const Tensor& tensor) {
 bool empty_shared_dim(Case& test_case, Draft& draft) {
   return resize_shared_dim(
       test_case, draft, [](const Tensor& tensor, std::int64_t dim, Draft& tools) {
-        return std::int64_t{tensor.shape[dim] == 0 || tools.dice.one_in(6) ? 1 : 0};
+        return std::int64_t{tensor.shape[dim] == 0 || tools.rng.one_in(6) ? 1 : 0};
       });
 }
 
@@ -95,7 +95,7 @@ bool change_shared_rank(Case& test_case, Draft& draft) {
   const Tensor* chosen = pick_tensor(test_case, draft, has_dims);
   if (chosen == nullptr) return false;
   const std::int64_t rank = chosen->rank();
-  const std::int64_t way = draft.dice.in_turn(4);
+  const std::int64_t way = draft.rng.in_turn(4);
   for_each_tensor(test_case.args, [&](Tensor& tensor) {
     if (tensor.rank() != rank) return;
     const Shape shapes[] = {joined(Shape{0}, tensor.shape),
@@ -111,12 +111,12 @@ bool change_shared_rank(Case& test_case, Draft& draft) {
 /// checks only some sizes, or only one rank, lets such a call through.
 bool scramble_shapes(Case& test_case, Draft& draft) {
   const Tensor* chosen = pick_tensor(test_case, draft, any);
-  Dice& dice = draft.dice;
+  Rng& rng = draft.rng;
   for_each_tensor(test_case.args, [&](Tensor& tensor) {
-    if (&tensor != chosen && dice.one_in(2)) return;
+    if (&tensor != chosen && rng.one_in(2)) return;
     Shape shape = tensor.shape;
-    shape.resize(std::max<std::int64_t>(0, tensor.rank() + dice.pick({-1, 0, 0, 1, 1, 2})), 2);
-    for (std::int64_t& size : shape) size = dice.pick<std::int64_t>({0, 1, size, size});
+    shape.resize(std::max<std::int64_t>(0, tensor.rank() + rng.pick({-1, 0, 0, 1, 1, 2})), 2);
+    for (std::int64_t& size : shape) size = rng.pick<std::int64_t>({0, 1, size, size});
     reshape(tensor, std::move(shape), draft);
   });
   return chosen != nullptr;
@@ -134,7 +134,7 @@ bool widen_to_zero_dim(Case& test_case, Draft& draft) {
   if (tensors_in(test_case.args).size() < 2) return false;
   Tensor& chosen = *pick_tensor(test_case, draft, any);
   const DType wider =
-      draft.dice.one_in(4) ? other_dtype(chosen.dtype, draft) : widest_like(chosen.dtype);
+      draft.rng.one_in(4) ? other_dtype(chosen.dtype, draft) : widest_like(chosen.dtype);
   chosen = draft.tensor({}, wider);
   return true;
 }
@@ -146,7 +146,7 @@ bool share_storage(Case& test_case, Draft& draft) {
     if (test_case.args[i].is<Tensor>()) positions.push_back(i);
   }
   if (positions.size() < 2) return false;
-  draft.dice.shuffle(positions);
+  draft.rng.shuffle(positions);
   Tensor view = test_case.args[positions[0]].as<Tensor>();
   view.alias = test_case.schema->parameters[positions[0]].name;
   test_case.args[positions[1]] = std::move(view);
@@ -177,12 +177,12 @@ bool resize_shared_dim(Case& test_case, Draft& draft,
                        std::int64_t (*new_size)(const Tensor&, std::int64_t, Draft&)) {
   const Tensor* chosen = pick_tensor(test_case, draft, has_dims);
   if (chosen == nullptr) return false;
-  const std::int64_t dim = draft.dice.in_turn(chosen->rank());
+  const std::int64_t dim = draft.rng.in_turn(chosen->rank());
   const std::int64_t from_end = chosen->rank() - dim;
   const std::int64_t old_size = chosen->shape[dim];
   const std::int64_t size = new_size(*chosen, dim, draft);
   // Two dimensions may have one size by chance, so it is sometimes changed at one position only.
-  const std::int64_t reach = draft.dice.below(4);
+  const std::int64_t reach = draft.rng.below(4);
   bool fits = true;
   for_each_tensor(test_case.args, [&](Tensor& tensor) {
     Shape shape = tensor.shape;
@@ -190,7 +190,7 @@ bool resize_shared_dim(Case& test_case, Draft& draft,
       const bool is_meant = reach == 0 ? i == dim : reach > 1 || tensor.rank() - i == from_end;
       if (is_meant && shape[i] == old_size) shape[i] = size;
     }
-    fits = fits && (size == 0 || volume_of(shape) <= draft.workshop.max_elements);
+    fits = fits && (size == 0 || volume_of(shape) <= draft.context.max_elements);
     if (fits && shape != tensor.shape) reshape(tensor, std::move(shape), draft);
   });
   for (std::size_t i = 0; i < test_case.args.size() && reach == 3; ++i) {

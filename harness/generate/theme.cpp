@@ -43,7 +43,7 @@ constexpr Round kRounds[] = {
 }  // namespace
 
 Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, std::int64_t max_elements,
-               Dice& dice) {
+               Rng& rng) {
   const std::uint64_t position = number % kCommonDTypes.size();
   const std::uint64_t lap = number / kCommonDTypes.size() / std::size(kRounds);
   const Round* round = &kRounds[number / kCommonDTypes.size() % std::size(kRounds)];
@@ -53,7 +53,7 @@ Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, std::int64_t
   const std::uint64_t earlier = (lap * rounds_before(std::end(kRounds))) + rounds_before(round);
 
   Theme theme{.extent = round->extent,
-              .arrangement = round->arrangement.value_or(dice.pick(kUnusualArrangements)),
+              .arrangement = round->arrangement.value_or(rng.pick(kUnusualArrangements)),
               // Rotating the dtypes pairs each with every turn in the end.
               .dtype = kCommonDTypes.at((position + earlier) % kCommonDTypes.size()),
               .turn = (earlier * kCommonDTypes.size()) + position};
@@ -62,8 +62,8 @@ Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, std::int64_t
     theme.dtype = rare[(position + (lap * kCommonDTypes.size())) % rare.size()];
   }
   if (number >= kCommonDTypes.size()) {
-    theme.elements = dice.pick({Elements::Fractions, Elements::Fractions, Elements::Whole,
-                                Elements::Unit, Elements::Special, Elements::NonFinite});
+    theme.elements = rng.pick({Elements::Fractions, Elements::Fractions, Elements::Whole,
+                               Elements::Unit, Elements::Special, Elements::NonFinite});
   }
   // Under a low limit a wide shape could only repeat the long ones.
   constexpr std::int64_t kLeastForWide = 256;
@@ -71,16 +71,16 @@ Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, std::int64_t
   if (theme.extent == Extent::Wide) {
     // The largest cross LibTorch's grain size, if the limit lets them. They are slow, and so rare.
     theme.volume =
-        dice.one_in(12) ? max_elements : std::min(max_elements, std::int64_t{64} << dice.below(4));
+        rng.one_in(12) ? max_elements : std::min(max_elements, std::int64_t{64} << rng.below(4));
   }
   return theme;
 }
 
-std::int64_t vector_size(std::int64_t most, Dice& dice) {
+std::int64_t vector_size(std::int64_t most, Rng& rng) {
   const int widest = std::bit_width(static_cast<std::uint64_t>(most)) - 1;
-  const std::int64_t width = std::int64_t{1} << dice.between(std::min(2, widest), widest);
-  return std::clamp<std::int64_t>(
-      width + dice.pick<std::int64_t>({0, 0, 1, -1, 3, (width / 2) + 1}), 1, most);
+  const std::int64_t width = std::int64_t{1} << rng.between(std::min(2, widest), widest);
+  return std::clamp<std::int64_t>(width + rng.pick<std::int64_t>({0, 0, 1, -1, 3, (width / 2) + 1}),
+                                  1, most);
 }
 
 }  // namespace atenfuzz

@@ -31,9 +31,9 @@ struct Theme {
 /// The theme of an overload's `number`th fresh case. Each edge is tried with every common dtype,
 /// the most telling edges first. `dtypes` are the target's.
 Theme theme_at(std::uint64_t number, std::span<const DType> dtypes, std::int64_t max_elements,
-               Dice& dice);
+               Rng& rng);
 
 /// A size at or beside a multiple of some vector's width, and at most `most`.
-std::int64_t vector_size(std::int64_t most, Dice& dice);
+std::int64_t vector_size(std::int64_t most, Rng& rng);
 
 }  // namespace atenfuzz

@@ -15,10 +15,10 @@ bool stretch_shared_dim(Case& test_case, Draft& draft) {
       test_case, draft, [](const Tensor& tensor, std::int64_t dim, Draft& tools) {
         const std::int64_t others = volume_of(with_size(tensor.shape, dim, 1));
         const std::int64_t volume = std::min<std::int64_t>(
-            tools.workshop.max_elements, tools.dice.pick({96, 96, 320, 320, 320, 1200}));
+            tools.context.max_elements, tools.rng.pick({96, 96, 320, 320, 320, 1200}));
         const std::int64_t room = volume / others;
-        return room < 8 || tools.dice.one_in(3) ? tools.dice.between(1, 8)
-                                                : vector_size(room, tools.dice);
+        return room < 8 || tools.rng.one_in(3) ? tools.rng.between(1, 8)
+                                               : vector_size(room, tools.rng);
       });
 }
 
@@ -26,7 +26,7 @@ bool add_shared_batch(Case& test_case, Draft& draft) {
   const Tensor* chosen = pick_tensor(test_case, draft, any);
   if (chosen == nullptr) return false;
   const Shape old_shape = chosen->shape;
-  const Shape shape = joined({draft.dice.between(1, 3)}, old_shape);
+  const Shape shape = joined({draft.rng.between(1, 3)}, old_shape);
   for_each_tensor(test_case.args, [&](Tensor& tensor) {
     if (tensor.shape == old_shape) tensor = with_shape(tensor, shape);
   });
@@ -36,10 +36,10 @@ bool add_shared_batch(Case& test_case, Draft& draft) {
 /// A loop has a path for each operand that stays the same.
 void broadcast(Tensor& tensor, Draft& draft) {
   Shape shape = tensor.shape;
-  if (draft.dice.one_in(2)) {
+  if (draft.rng.one_in(2)) {
     shape.clear();
   } else {
-    shape[draft.dice.below(tensor.rank())] = 1;
+    shape[draft.rng.below(tensor.rank())] = 1;
   }
   tensor = with_shape(tensor, std::move(shape));
 }
@@ -53,27 +53,26 @@ bool match_shapes(Case& test_case, Draft& draft) {
   return other != nullptr;
 }
 
-Arrangement any_arrangement(Dice& dice) {
-  return dice.pick({Arrangement::Plain, Arrangement::Permuted, Arrangement::ChannelsLast,
-                    Arrangement::Sliced, Arrangement::Expanded, dice.pick(kUnusualArrangements)});
+Arrangement any_arrangement(Rng& rng) {
+  return rng.pick({Arrangement::Plain, Arrangement::Permuted, Arrangement::ChannelsLast,
+                   Arrangement::Sliced, Arrangement::Expanded, rng.pick(kUnusualArrangements)});
 }
 
 void arrange_one(Tensor& tensor, Draft& draft) {
-  arrange(tensor, any_arrangement(draft.dice), draft.dice);
+  arrange(tensor, any_arrangement(draft.rng), draft.rng);
 }
 
 bool arrange_all(Case& test_case, Draft& draft) {
-  const Arrangement arrangement = any_arrangement(draft.dice);
-  for_each_tensor(test_case.args,
-                  [&](Tensor& tensor) { arrange(tensor, arrangement, draft.dice); });
+  const Arrangement arrangement = any_arrangement(draft.rng);
+  for_each_tensor(test_case.args, [&](Tensor& tensor) { arrange(tensor, arrangement, draft.rng); });
   return arrangement != Arrangement::Expanded;
 }
 
 void refill(Tensor& tensor, Draft& draft) {
   fill_elements(
       tensor,
-      draft.dice.pick({Elements::Special, Elements::Whole, Elements::Fractions, Elements::Unit}),
-      draft.dice);
+      draft.rng.pick({Elements::Special, Elements::Whole, Elements::Fractions, Elements::Unit}),
+      draft.rng);
   settle_overlap(tensor);
 }
 
@@ -90,32 +89,32 @@ void change_elements(Tensor& tensor, const Change& change) {
 
 /// Special functions have a formula for each range of their argument.
 void scale_elements(Tensor& tensor, Draft& draft) {
-  const double factor = draft.dice.pick({-1.0, 0.5, 0.01, 1e-5, 2.0, 4.0, 10.0, 100.0});
+  const double factor = draft.rng.pick({-1.0, 0.5, 0.01, 1e-5, 2.0, 4.0, 10.0, 100.0});
   change_elements(tensor, [&](double value, std::int64_t) { return value * factor; });
 }
 
 void make_constant(Tensor& tensor, Draft& draft) {
   const Tensor one =
-      draft.tensor({}, tensor.dtype, draft.dice.pick({Elements::Whole, Elements::Special}));
+      draft.tensor({}, tensor.dtype, draft.rng.pick({Elements::Whole, Elements::Special}));
   for (std::int64_t i = 0, count = tensor.numel(); i < count; ++i) tensor.set(i, one.at(0));
 }
 
 void make_ramp(Tensor& tensor, Draft& draft) {
-  const double step = draft.dice.pick({1.0, -1.0, 0.25});
+  const double step = draft.rng.pick({1.0, -1.0, 0.25});
   change_elements(tensor,
                   [&](double, std::int64_t i) { return step * static_cast<double>(i % 100); });
 }
 
 void plant_element(Tensor& tensor, Draft& draft) {
   const Tensor one = draft.tensor({}, tensor.dtype, Elements::Special);
-  tensor.set(draft.dice.below(tensor.numel()), one.at(0));
+  tensor.set(draft.rng.below(tensor.numel()), one.at(0));
   settle_overlap(tensor);
 }
 
 /// The argument itself, or one item of a list.
-Value& one_item(Value& value, Dice& dice) {
+Value& one_item(Value& value, Rng& rng) {
   auto* list = value.get_if<List>();
-  return list != nullptr && !list->empty() ? (*list)[dice.below(std::ssize(*list))] : value;
+  return list != nullptr && !list->empty() ? (*list)[rng.below(std::ssize(*list))] : value;
 }
 
 bool takes_integers(const Parameter& parameter, const Value& value) {
@@ -123,11 +122,11 @@ bool takes_integers(const Parameter& parameter, const Value& value) {
 }
 
 void step_integer(const Parameter& /*parameter*/, Value& value, Draft& draft) {
-  auto* integer = one_item(value, draft.dice).get_if<std::int64_t>();
+  auto* integer = one_item(value, draft.rng).get_if<std::int64_t>();
   if (integer == nullptr) return;
   const std::int64_t old = std::clamp<std::int64_t>(*integer, -256, 256);
-  *integer = draft.dice.pick({old + 1, old + 1, old - 1, old - 1, old * 2, draft.dice.between(0, 9),
-                              vector_size(64, draft.dice)});
+  *integer = draft.rng.pick({old + 1, old + 1, old - 1, old - 1, old * 2, draft.rng.between(0, 9),
+                             vector_size(64, draft.rng)});
 }
 
 bool takes_any_integer(const Parameter& parameter, const Value& value) {
@@ -136,9 +135,9 @@ bool takes_any_integer(const Parameter& parameter, const Value& value) {
 }
 
 void mutate_integer(const Parameter& /*parameter*/, Value& value, Draft& draft) {
-  auto* integer = one_item(value, draft.dice).get_if<std::int64_t>();
-  if (integer != nullptr && draft.workshop.mutate_integer != nullptr) {
-    *integer = draft.workshop.mutate_integer(*integer);
+  auto* integer = one_item(value, draft.rng).get_if<std::int64_t>();
+  if (integer != nullptr && draft.context.mutate_integer != nullptr) {
+    *integer = draft.context.mutate_integer(*integer);
   }
 }
 
@@ -150,18 +149,18 @@ bool takes_reals(const Parameter& parameter, const Value& value) {
 /// Exponents, orders of norms and factors have a path for each usual value.
 void use_round_number(const Parameter& parameter, Value& value, Draft& draft) {
   if (parameter.type.list && !value.is<List>()) return;
-  const auto number = draft.dice.pick<double>(
+  const auto number = draft.rng.pick<double>(
       {0, 1, 2, 3, -1, -2, 0.5, -0.5, 0.25, 1.5, 4, 7, 30, INFINITY, -INFINITY});
   const bool as_integer = parameter.type.kind == Type::Kind::Scalar && std::isfinite(number) &&
-                          number == std::trunc(number) && draft.dice.one_in(2);
-  one_item(value, draft.dice) = as_integer ? Value(static_cast<std::int64_t>(number)) : number;
+                          number == std::trunc(number) && draft.rng.one_in(2);
+  one_item(value, draft.rng) = as_integer ? Value(static_cast<std::int64_t>(number)) : number;
 }
 
 bool change_usual_dtype(Case& test_case, Draft& draft) {
   Tensor* chosen = pick_tensor(test_case, draft, any);
   if (chosen == nullptr) return false;
-  const DType dtype = reference::kAllDTypes.at(draft.dice.below(reference::kComputedDTypeCount));
-  if (draft.dice.one_in(2)) {
+  const DType dtype = reference::kAllDTypes.at(draft.rng.below(reference::kComputedDTypeCount));
+  if (draft.rng.one_in(2)) {
     *chosen = with_dtype(*chosen, dtype);
   } else {
     replace_dtype(test_case, chosen->dtype, dtype);

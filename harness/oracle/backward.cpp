@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "harness/case/write_json.hpp"
+#include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/finite_differences.hpp"
-#include "harness/oracle/latitude.hpp"
 #include "harness/oracle/oracle.hpp"
 
 namespace atenfuzz {
@@ -50,7 +50,7 @@ bool is_documented_gap(const Failure& failure) {
 }
 
 /// An operator with no autograd kernel gets a stand-in, which warns and passes no gradient back.
-bool lacks_derivative(const Outcome& outcome) {
+bool lacks_derivative(const Observation& outcome) {
   return std::ranges::any_of(outcome.warnings,
                              [](const std::string& warning) {
                                return contains_any(warning,
@@ -69,7 +69,7 @@ Case requiring_gradients(Case test_case, std::size_t count) {
 }
 
 /// `.sum().backward()` fails on a result that is cut off from the graph.
-void check_connected(Trial& trial, const Case& test_case, const Outcome& outcome) {
+void check_connected(Trial& trial, const Case& test_case, const Observation& outcome) {
   trial.skip(Skipped::Values);
   if (edge_class(test_case) != EdgeClass::Empty) return;
   Case filled = test_case;
@@ -78,7 +78,7 @@ void check_connected(Trial& trial, const Case& test_case, const Outcome& outcome
     std::ranges::replace(shape, 0, 2);
     tensor = with_shape(with_plain_layout(tensor), std::move(shape));
   });
-  const Outcome other = trial.run(filled, {.backward = true});
+  const Observation other = trial.run(filled, {.backward = true});
   if (!other.backward || other.backward->gradients.empty() ||
       other.outputs.size() != outcome.outputs.size()) {
     return;
@@ -93,7 +93,7 @@ void check_connected(Trial& trial, const Case& test_case, const Outcome& outcome
        .test_case = test_case});
 }
 
-void check_gradient(Trial& trial, const Case& test_case, const Outcome& outcome) {
+void check_gradient(Trial& trial, const Case& test_case, const Observation& outcome) {
   if (test_case.schema->is_random) return trial.skip(Skipped::Values);
   const auto wrong = find_wrong_gradient(trial, test_case, outcome);
   if (!wrong) return;
@@ -127,7 +127,7 @@ void check_backward(Trial& trial) {
   const bool is_chosen = std::ranges::any_of(inputs, &Tensor::requires_grad);
   Case test_case =
       is_chosen ? trial.test_case : requiring_gradients(trial.test_case, inputs.size());
-  Outcome outcome = trial.run(test_case, {.backward = true});
+  Observation outcome = trial.run(test_case, {.backward = true});
   // Some arguments, such as running statistics, may not require a gradient.
   if (!is_chosen && (!outcome.backward || outcome.backward->failure) &&
       std::ranges::count_if(inputs, is_float) > 1) {
@@ -150,13 +150,13 @@ void check_backward(Trial& trial) {
        .site = failure->site,
        .detail = "the call returns, but its backward fails: " + first_line(failure->message),
        .expected = {{"outcome", "gradients of the inputs' shapes"}},
-       .actual = to_json(Outcome{.failure = failure}),
+       .actual = to_json(Observation{.failure = failure}),
        .test_case = test_case});
 }
 
 }  // namespace
 
-Oracle backward_oracle(const Schema& schema, const Bench& /*bench*/) {
+Oracle backward_oracle(const Schema& schema, const OracleContext& /*context*/) {
   // Autograd refuses `out=`, and a write to a leaf.
   return schema.writes() ? Oracle() : check_backward;
 }

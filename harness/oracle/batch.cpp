@@ -48,7 +48,7 @@ void check_dim(Trial& trial, const Tensor& first) {
       tensor = with_shape(with_plain_layout(tensor), std::move(shape));
     });
   }
-  const Outcome outcome = trial.run(filled);
+  const Observation outcome = trial.run(filled);
   if (!outcome.failure || !contains_any(outcome.failure->message, {"Dimension out of range"})) {
     return;
   }
@@ -77,7 +77,7 @@ Case with_batch(Case test_case, std::int64_t size) {
   return test_case;
 }
 
-const Shape* first_shape(const Outcome& outcome) {
+const Shape* first_shape(const Observation& outcome) {
   const Tensor* output =
       outcome.outputs.empty() ? nullptr : outcome.outputs.front().get_if<Tensor>();
   return output != nullptr ? &output->shape : nullptr;
@@ -89,18 +89,18 @@ Shape with_leading(Shape shape, std::int64_t size) {
 }
 
 /// Whether the first output's leading size follows the input's, and nothing else does.
-bool is_batched(Trial& trial, const Case& empty, const Outcome& of_one) {
+bool is_batched(Trial& trial, const Case& empty, const Observation& of_one) {
   return std::ranges::all_of(Shape{2, 3, 7}, [&](std::int64_t size) {
-    const Outcome outcome = trial.run(with_batch(empty, size));
+    const Observation outcome = trial.run(with_batch(empty, size));
     return outcome.outputs.size() == of_one.outputs.size() && first_shape(outcome) != nullptr &&
            *first_shape(outcome) == with_leading(*first_shape(of_one), size);
   });
 }
 
-void check_empty_batch(Trial& trial, const Case& empty, const Outcome& outcome) {
+void check_empty_batch(Trial& trial, const Case& empty, const Observation& outcome) {
   if (outcome.failure && (!outcome.failure->is_accident() || has_large_argument(empty))) return;
   const Case single = with_batch(empty, 1);
-  const Outcome of_one = trial.run(single);
+  const Observation of_one = trial.run(single);
   const Shape* shape = first_shape(of_one);
   if (shape == nullptr || shape->empty() || shape->front() != 1) return;
   const Shape fitting = with_leading(*shape, 0);
@@ -158,7 +158,7 @@ void check_batch(Trial& trial, std::int64_t lowest_rank) {
 
 }  // namespace
 
-Oracle batch_oracle(const Schema& schema, const Bench& /*bench*/) {
+Oracle batch_oracle(const Schema& schema, const OracleContext& /*context*/) {
   return [rank = lowest_batched_rank(schema)](Trial& trial) { check_batch(trial, rank); };
 }
 

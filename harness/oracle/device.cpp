@@ -1,8 +1,8 @@
 // The `device` oracle: another device agrees with the CPU.
-#include "harness/oracle/latitude.hpp"
+#include "harness/oracle/equivalent.hpp"
+#include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/oracle.hpp"
-#include "harness/oracle/twin.hpp"
-#include "harness/oracle/umpire.hpp"
+#include "harness/oracle/reference_opinion.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -18,24 +18,26 @@ constexpr std::string_view kChooseABasis =
 
 void check_device(Trial& trial) {
   if (has_overlapping_write(trial.test_case)) return trial.exempt(Exemption::OverlappingWrite);
-  const Twin twin{.rule = "the device agrees with the CPU",
-                  .description = "on the CPU",
-                  .calls = {trial.test_case},
-                  .outcome = trial.run(trial.test_case, {.on_cpu = true})};
-  std::optional<Fault> fault = difference_from_twin(trial, twin);
+  const Equivalent equivalent{.rule = "the device agrees with the CPU",
+                              .description = "on the CPU",
+                              .calls = {trial.test_case},
+                              .outcome = trial.run(trial.test_case, {.on_cpu = true})};
+  std::optional<Violation> fault = difference_from_equivalent(trial, equivalent);
   if (!fault) return;
   if (fault->symptom == "value" && matches_any_glob(trial.schema().name, kChooseABasis)) {
     return trial.skip(Skipped::Values);
   }
   // The reference knows what the documentation leaves open, such as the shape of an unused output.
-  if (!Umpire(trial, twin.outcome).finds_both_right()) trial.report(std::move(*fault));
+  if (!ReferenceOpinion(trial, equivalent.outcome).finds_both_right())
+    trial.report(std::move(*fault));
 }
 
 }  // namespace
 
-Oracle device_oracle(const Schema& schema, const Bench& bench) {
-  return bench.target.device == "cpu" || matches_any_glob(schema.name, kReadDevice) ? Oracle()
-                                                                                    : check_device;
+Oracle device_oracle(const Schema& schema, const OracleContext& context) {
+  return context.target.device == "cpu" || matches_any_glob(schema.name, kReadDevice)
+             ? Oracle()
+             : check_device;
 }
 
 }  // namespace atenfuzz

@@ -37,10 +37,10 @@ bool is_close(double a, double b, double tolerance) {
 }
 
 /// The function that was differentiated, around one case.
-class Surface {
+class Objective {
  public:
-  Surface(Trial& trial, Case test_case, const Outcome& outcome)
-      : trial_(trial), case_(std::move(test_case)), outcome_(outcome), height_(height_of(outcome)) {
+  Objective(Trial& trial, Case test_case, const Observation& outcome)
+      : trial_(trial), case_(std::move(test_case)), outcome_(outcome), value_(value_of(outcome)) {
     for_each_tensor(case_.args, [](Tensor& tensor) { tensor.conj = tensor.neg = false; });
   }
 
@@ -54,23 +54,23 @@ class Surface {
   }
 
   double central_slope(std::span<const Move> moves, double step) const {
-    const double above = height_at(moves, step);
-    return (above - height_at(moves, -step)) / (2 * step);
+    const double above = value_at(moves, step);
+    return (above - value_at(moves, -step)) / (2 * step);
   }
 
   /// The slope, if it is the same on both sides and at two scales.
   std::optional<double> smooth_slope(std::span<const Move> moves) const {
     constexpr double kTolerance = 1e-3;
-    const double right = (height_at(moves, kStep) - height_) / kStep;
-    const double left = (height_ - height_at(moves, -kStep)) / kStep;
+    const double right = (value_at(moves, kStep) - value_) / kStep;
+    const double left = (value_ - value_at(moves, -kStep)) / kStep;
     const bool is_smooth = is_close(left, right, kTolerance) &&
                            is_close(right, central_slope(moves, 100 * kStep), kTolerance);
     // A step is lost in the rounding of a great height.
-    return is_smooth && std::fabs(height_) < 1e5 ? std::optional((left + right) / 2) : std::nullopt;
+    return is_smooth && std::fabs(value_) < 1e5 ? std::optional((left + right) / 2) : std::nullopt;
   }
 
  private:
-  double height_of(const Outcome& outcome) const {
+  double value_of(const Observation& outcome) const {
     if (outcome.outputs.size() != outcome_.outputs.size()) return NAN;
     double sum = 0;
     for (std::size_t i = 0; i < outcome.outputs.size(); ++i) {
@@ -85,14 +85,14 @@ class Surface {
     return sum;
   }
 
-  double height_at(std::span<const Move> moves, double steps) const {
-    return height_of(trial_.run(moved(case_, moves, steps)));
+  double value_at(std::span<const Move> moves, double steps) const {
+    return value_of(trial_.run(moved(case_, moves, steps)));
   }
 
   Trial& trial_;
   Case case_;
-  const Outcome& outcome_;
-  double height_;
+  const Observation& outcome_;
+  double value_;
 };
 
 /// Every element, each by its own amount, so that no two errors cancel and no ties remain.
@@ -109,7 +109,7 @@ std::vector<Move> every_element(Case test_case) {
   return moves;
 }
 
-bool can_be_measured(const Case& test_case, const Outcome& outcome) {
+bool can_be_measured(const Case& test_case, const Observation& outcome) {
   if (!outcome.backward || outcome.backward->gradients.empty()) return false;
   const auto is_unreadable = [](const Value& value) { return value.is<std::string>(); };
   if (std::ranges::any_of(outcome.outputs, is_unreadable) ||
@@ -127,7 +127,8 @@ bool can_be_measured(const Case& test_case, const Outcome& outcome) {
           (std::ranges::all_of(inputs, is_precise) && std::ranges::all_of(outputs, is_precise)));
 }
 
-std::optional<WrongGradient> search(Trial& trial, const Case& test_case, const Outcome& outcome) {
+std::optional<WrongGradient> search(Trial& trial, const Case& test_case,
+                                    const Observation& outcome) {
   constexpr double kTolerance = 2e-2;
   constexpr std::size_t kMostElements = 128;
   const auto cannot_tell = [&] {
@@ -135,20 +136,20 @@ std::optional<WrongGradient> search(Trial& trial, const Case& test_case, const O
     return std::nullopt;
   };
   if (!can_be_measured(test_case, outcome)) return cannot_tell();
-  const Surface surface(trial, test_case, outcome);
+  const Objective objective(trial, test_case, outcome);
   const std::vector<Move> all = every_element(test_case);
   // Two calls clear nearly every case.
-  const double overall = surface.central_slope(all, kStep);
+  const double overall = objective.central_slope(all, kStep);
   if (!std::isfinite(overall)) return cannot_tell();
-  if (is_close(surface.computed_slope(all), overall, kTolerance / 100)) return std::nullopt;
+  if (is_close(objective.computed_slope(all), overall, kTolerance / 100)) return std::nullopt;
   for (const Move& move : std::span(all).first(std::min(all.size(), kMostElements))) {
     const std::array alone = {Move{move.input, move.element, 1}};
-    const double computed = surface.computed_slope(alone);
-    if (is_close(computed, surface.central_slope(alone, kStep), kTolerance) &&
+    const double computed = objective.computed_slope(alone);
+    if (is_close(computed, objective.central_slope(alone, kStep), kTolerance) &&
         std::isfinite(computed)) {
       continue;
     }
-    if (const auto measured = surface.smooth_slope(alone)) {
+    if (const auto measured = objective.smooth_slope(alone)) {
       return WrongGradient{move.input, move.element, computed, *measured};
     }
   }
@@ -158,7 +159,7 @@ std::optional<WrongGradient> search(Trial& trial, const Case& test_case, const O
 }  // namespace
 
 std::optional<WrongGradient> find_wrong_gradient(Trial& trial, const Case& test_case,
-                                                 const Outcome& outcome) {
+                                                 const Observation& outcome) {
   const auto wrong = search(trial, test_case, outcome);
   if (!wrong) return std::nullopt;
   // At a tie a function may look smooth along each axis and not be. Then the fault is gone nearby.

@@ -17,6 +17,6 @@ struct WrongGradient {
 /// `outcome` is that of the case with its backward. Only real parts are varied. Nothing is found
 /// unless the call is in double precision, or has no output elements and so a gradient of zero.
 std::optional<WrongGradient> find_wrong_gradient(Trial& trial, const Case& test_case,
-                                                 const Outcome& outcome);
+                                                 const Observation& outcome);
 
 }  // namespace atenfuzz

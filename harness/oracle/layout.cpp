@@ -2,15 +2,15 @@
 #include <algorithm>
 
 #include "harness/case/write_json.hpp"
-#include "harness/oracle/latitude.hpp"
+#include "harness/oracle/equivalent.hpp"
+#include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/oracle.hpp"
-#include "harness/oracle/twin.hpp"
 
 namespace atenfuzz {
 namespace {
 
 /// An operator may ask for a layout, and say so.
-bool asks_for_a_layout(const Outcome& outcome) {
+bool asks_for_a_layout(const Observation& outcome) {
   return outcome.failure && !outcome.failure->is_accident() &&
          contains_any(lower_case(outcome.failure->message),
                       {"contig", "single memory location", "stride", "resizable", "memory format",
@@ -28,10 +28,10 @@ bool differs_clearly(const Tensor& before, const Tensor& after) {
 }
 
 /// Running statistics are no outputs, so an update that goes to a copy of them shows nowhere else.
-void check_updates(Trial& trial, const Twin& twin) {
-  const Outcome& own = trial.outcome();
-  if (!own.accepted() || !twin.outcome.accepted() || twin.outcome.damage) return;
-  for (const auto& [name, updated] : twin.outcome.rewritten) {
+void check_updates(Trial& trial, const Equivalent& equivalent) {
+  const Observation& own = trial.outcome();
+  if (!own.accepted() || !equivalent.outcome.accepted() || equivalent.outcome.damage) return;
+  for (const auto& [name, updated] : equivalent.outcome.rewritten) {
     const Value* given = trial.test_case.find(name);
     if (given == nullptr || !given->is<Tensor>() || own.rewritten.contains(name) ||
         given->as<Tensor>().may_share_storage() || !differs_clearly(given->as<Tensor>(), updated) ||
@@ -39,15 +39,15 @@ void check_updates(Trial& trial, const Twin& twin) {
       continue;
     }
     const bool is_lazy = given->as<Tensor>().neg;
-    trial.report(
-        {.symptom = "lost-update",
-         .site = is_lazy ? "running statistics are updated through a lazy negation"
-                         : "running statistics are updated whatever their strides",
-         .detail = fmt::format("{} is left as it was, but is updated {}", name, twin.description),
-         .expected = {{"outcome", "an update"},
-                      {"updated", name},
-                      {"calls", Json::array({to_json(twin.calls.front())})}},
-         .actual = to_json(own)});
+    trial.report({.symptom = "lost-update",
+                  .site = is_lazy ? "running statistics are updated through a lazy negation"
+                                  : "running statistics are updated whatever their strides",
+                  .detail = fmt::format("{} is left as it was, but is updated {}", name,
+                                        equivalent.description),
+                  .expected = {{"outcome", "an update"},
+                               {"updated", name},
+                               {"calls", Json::array({to_json(equivalent.calls.front())})}},
+                  .actual = to_json(own)});
   }
 }
 
@@ -58,19 +58,19 @@ void check_layout(Trial& trial) {
   }
   if (has_overlapping_write(trial.test_case)) return trial.exempt(Exemption::OverlappingWrite);
 
-  Twin twin{.rule = "the result does not depend on the layout",
-            .description = "with new, contiguous tensors"};
-  Case& plain = twin.calls.emplace_back(trial.test_case);
+  Equivalent equivalent{.rule = "the result does not depend on the layout",
+                        .description = "with new, contiguous tensors"};
+  Case& plain = equivalent.calls.emplace_back(trial.test_case);
   for_each_tensor(plain.args, [](Tensor& tensor) { tensor = with_plain_layout(tensor); });
-  twin.outcome = trial.run(plain);
-  if (asks_for_a_layout(twin.outcome)) return trial.skip();
-  compare_with_twin(trial, twin);
-  check_updates(trial, twin);
+  equivalent.outcome = trial.run(plain);
+  if (asks_for_a_layout(equivalent.outcome)) return trial.skip();
+  compare_with_equivalent(trial, equivalent);
+  check_updates(trial, equivalent);
 }
 
 }  // namespace
 
-Oracle layout_oracle(const Schema& schema, const Bench& /*bench*/) {
+Oracle layout_oracle(const Schema& schema, const OracleContext& /*context*/) {
   return reads_strides(schema) ? Oracle() : check_layout;
 }
 

@@ -4,13 +4,13 @@
 // This repeats it with the guard at their front, and reports the damage that does not kill.
 // A device's blocks have a canary on each side and no guard, so there one call shows all.
 #include "harness/case/write_json.hpp"
-#include "harness/oracle/latitude.hpp"
+#include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/oracle.hpp"
 
 namespace atenfuzz {
 namespace {
 
-Fault fault_of(const Damage& damage, const Outcome& outcome) {
+Violation fault_of(const Damage& damage, const Observation& outcome) {
   switch (damage.symptom) {
     case Damage::Symptom::WritesReadOnly:
       return {.symptom = "writes-read-only",
@@ -29,17 +29,17 @@ Fault fault_of(const Damage& damage, const Outcome& outcome) {
 }
 
 void check_memory(Trial& trial) {
-  const Outcome& outcome = trial.outcome();
+  const Observation& outcome = trial.outcome();
   std::optional<Damage> damage = outcome.damage;
-  if (!damage && outcome.accepted() && trial.bench.target.device == "cpu") {
+  if (!damage && outcome.accepted() && trial.context.target.device == "cpu") {
     damage = trial.run(trial.test_case, {.guard = guarded_memory::Side::Front}).damage;
   }
   if (!damage) return;
   // Whether a huge allocation fails depends on the memory cap, which is ours.
   if (outcome.failure && outcome.failure->kind == Failure::Kind::OutOfMemory) return trial.skip();
   if (const auto exemption = why_crash_is_allowed(trial.test_case)) return trial.exempt(*exemption);
-  Fault fault = fault_of(*damage, outcome);
-  fault.kind = Fault::Kind::Memory;
+  Violation fault = fault_of(*damage, outcome);
+  fault.kind = Violation::Kind::Memory;
   fault.expected = result_or_rejection();
   fault.actual = to_json(outcome);
   fault.actual["damaged"] = damage->place;
@@ -48,6 +48,8 @@ void check_memory(Trial& trial) {
 
 }  // namespace
 
-Oracle memory_oracle(const Schema& /*schema*/, const Bench& /*bench*/) { return check_memory; }
+Oracle memory_oracle(const Schema& /*schema*/, const OracleContext& /*context*/) {
+  return check_memory;
+}
 
 }  // namespace atenfuzz

@@ -56,20 +56,21 @@ void fit_oracles(std::vector<OracleKind>& oracles, bool were_named, const Target
   });
 }
 
-Examiner::Examiner(const Schema& schema, const Bench& bench, std::span<const OracleKind> kinds)
-    : bench_(bench),
-      reference_(find_reference(schema, bench.backend)),
+OracleSet::OracleSet(const Schema& schema, const OracleContext& context,
+                     std::span<const OracleKind> kinds)
+    : context_(context),
+      reference_(find_reference(schema, context.backend)),
       is_sandbox_alone_(kinds.empty()) {
   for (const OracleKind& kind : kinds) {
-    if (Oracle oracle = kind.bind(schema, bench)) {
+    if (Oracle oracle = kind.bind(schema, context)) {
       oracles_.emplace_back(kind.name, std::move(oracle));
     }
   }
 }
 
-Verdict Examiner::examine(const Case& test_case, const Caller& caller,
-                          std::string_view only) const {
-  Trial trial(test_case, bench_, caller, reference_);
+Verdict OracleSet::examine(const Case& test_case, const Caller& caller,
+                           std::string_view only) const {
+  Trial trial(test_case, context_, caller, reference_);
   trial.verdict.judged = is_sandbox_alone_;
   if (!only.empty() && only != kSandbox && std::ranges::count(oracles_, only, &Bound::first) == 0) {
     trial.skip();

@@ -14,7 +14,7 @@ namespace atenfuzz {
 using Oracle = std::function<void(Trial&)>;
 
 /// Gives the oracle for one overload, or an empty function if it does not apply there.
-using BindOracle = Oracle(const Schema&, const Bench&);
+using BindOracle = Oracle(const Schema&, const OracleContext&);
 
 BindOracle reference_oracle, memory_oracle, uninit_oracle, variant_oracle, layout_oracle,
     batch_oracle, backward_oracle, device_oracle, against_oracle;
@@ -35,9 +35,9 @@ std::vector<OracleKind> select_oracles(std::span<const std::string> names);
 void fit_oracles(std::vector<OracleKind>& oracles, bool were_named, const TargetInfo& target);
 
 /// Runs the cases of one overload past the oracles.
-class Examiner {
+class OracleSet {
  public:
-  Examiner(const Schema& schema, const Bench& bench, std::span<const OracleKind> kinds);
+  OracleSet(const Schema& schema, const OracleContext& context, std::span<const OracleKind> kinds);
 
   /// With `only`, no other oracle is asked.
   Verdict examine(const Case& test_case, const Caller& caller, std::string_view only = {}) const;
@@ -45,7 +45,7 @@ class Examiner {
  private:
   using Bound = std::pair<std::string_view, Oracle>;
 
-  const Bench& bench_;
+  const OracleContext& context_;
   reference::Overload reference_;
   bool is_sandbox_alone_;
   std::vector<Bound> oracles_;

@@ -85,11 +85,11 @@ class Comparison {
 
   bool values_match(std::size_t index, const Tensor& actual) {
     const DType dtype = actual.dtype;
-    const Bench& bench = trial_.bench;
-    const Closeness given = bench.tolerances.widen({}, trial_.schema(), dtype);
+    const OracleContext& context = trial_.context;
+    const Closeness given = context.tolerances.widen({}, trial_.schema(), dtype);
     const Closeness usual =
-        bench.strict ? given
-                     : bench.tolerances.widen(default_closeness(dtype), trial_.schema(), dtype);
+        context.strict ? given
+                       : context.tolerances.widen(default_closeness(dtype), trial_.schema(), dtype);
     std::int64_t position = -1;
     for (const Expectation& element : expected_.tensors[index].elements) {
       const Number value = actual.at(++position);
@@ -169,8 +169,8 @@ void check_against_reference(Trial& trial) {
 
 }  // namespace
 
-Oracle reference_oracle(const Schema& schema, const Bench& bench) {
-  return find_reference(schema, bench.backend) ? check_against_reference : Oracle();
+Oracle reference_oracle(const Schema& schema, const OracleContext& context) {
+  return find_reference(schema, context.backend) ? check_against_reference : Oracle();
 }
 
 }  // namespace atenfuzz

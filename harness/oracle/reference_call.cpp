@@ -3,7 +3,7 @@
 #include <map>
 
 #include "harness/case/storage.hpp"
-#include "harness/oracle/latitude.hpp"
+#include "harness/oracle/exemptions.hpp"
 
 namespace atenfuzz {
 namespace {

@@ -1,8 +1,8 @@
 #include "harness/oracle/trial.hpp"
 
 #include "harness/case/write_json.hpp"
-#include "harness/oracle/latitude.hpp"
-#include "harness/target/libtorch/device_errors.hpp"
+#include "harness/execute/libtorch/device_errors.hpp"
+#include "harness/oracle/exemptions.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -10,14 +10,14 @@ namespace {
 /// A process has one context on a GPU, which the reference shares with LibTorch.
 bool is_context_lost = false;
 
-Fault fault_of_device_error(const Case& called, const Failure& failure) {
+Violation fault_of_device_error(const Case& called, const Failure& failure) {
   const std::string site = site_of_device_error(failure, *called.schema);
-  return {.kind = Fault::Kind::Assert,
+  return {.kind = Violation::Kind::Assert,
           .symptom = "device-error",
           .site = site,
           .detail = site,
           .expected = result_or_rejection(),
-          .actual = to_json(Outcome{.failure = failure}),
+          .actual = to_json(Observation{.failure = failure}),
           .test_case = called};
 }
 
@@ -25,7 +25,7 @@ Fault fault_of_device_error(const Case& called, const Failure& failure) {
 
 Json result_or_rejection() { return {{"outcome", "a result or a clean rejection"}}; }
 
-Fault blamed_on_second(Fault fault, const TargetInfo& second) {
+Violation blamed_on_second(Violation fault, const TargetInfo& second) {
   fault.oracle = "against";
   fault.wrong = "against";
   fault.site = fmt::format("{}: {}", kind_of(second), fault.site);
@@ -33,16 +33,16 @@ Fault blamed_on_second(Fault fault, const TargetInfo& second) {
   return fault;
 }
 
-Trial::Trial(const Case& test_case, const Bench& bench, const Caller& caller,
+Trial::Trial(const Case& test_case, const OracleContext& context, const Caller& caller,
              const reference::Overload& reference)
-    : test_case(test_case), bench(bench), caller_(caller), reference_(reference) {
+    : test_case(test_case), context(context), caller_(caller), reference_(reference) {
   verdict.outcome = run(test_case);
 }
 
-Outcome Trial::run(const Case& other, const CallOptions& options) {
+Observation Trial::run(const Case& other, const CallOptions& options) {
   bool& is_lost = options.on_second ? is_seconds_device_lost_ : is_targets_device_lost_;
   if (is_lost && !options.on_cpu) return {.failure = Failure{.kind = Failure::Kind::Unsupported}};
-  Outcome outcome = caller_(other, options, oracle_);
+  Observation outcome = caller_(other, options, oracle_);
   if (outcome.spoils_process) is_lost = is_context_lost = verdict.outcome.spoils_process = true;
   if (outcome.damage && updates_running_statistics(*outcome.damage)) {
     exempt(Exemption::RunningStatistics);
@@ -51,8 +51,8 @@ Outcome Trial::run(const Case& other, const CallOptions& options) {
   if (other.schema != test_case.schema) return outcome;
   if (options.on_second) {
     if (outcome.failure && outcome.failure->kind == Failure::Kind::DeviceError &&
-        !bench.target.mirrors_eager && !why_crash_is_allowed(other)) {
-      report(blamed_on_second(fault_of_device_error(other, *outcome.failure), *bench.second));
+        !context.target.mirrors_eager && !why_crash_is_allowed(other)) {
+      report(blamed_on_second(fault_of_device_error(other, *outcome.failure), *context.second));
     }
     return outcome;
   }
@@ -70,13 +70,13 @@ void Trial::report_failure(const Case& called, const Failure& failure) {
   if (!is_assert && !is_runaway && !is_device_error) return;
   if (const auto exemption = why_crash_is_allowed(called)) return exempt(*exemption);
   if (is_device_error) return report(fault_of_device_error(called, failure));
-  report({.kind = is_assert ? Fault::Kind::Assert : Fault::Kind::Memory,
+  report({.kind = is_assert ? Violation::Kind::Assert : Violation::Kind::Memory,
           .symptom = is_assert ? "internal-assert" : "runaway-allocation",
           .site = is_assert ? failure.site : "memory cap",
           .detail = is_assert ? "internal assert in " + failure.site
                               : "a call with small arguments reaches the memory cap",
           .expected = result_or_rejection(),
-          .actual = to_json(Outcome{.failure = failure}),
+          .actual = to_json(Observation{.failure = failure}),
           .test_case = called});
 }
 
@@ -93,10 +93,10 @@ const reference::Answer* Trial::answer() {
 }
 
 void Trial::ask_reference() {
-  const bool is_on_gpu = bench.backend != reference::Backend::Cpu;
+  const bool is_on_gpu = context.backend != reference::Backend::Cpu;
   if (!is_on_gpu || !is_context_lost) {
     try {
-      reference_call_.emplace(reference_, test_case, bench.target.release);
+      reference_call_.emplace(reference_, test_case, context.target.release);
       return;
     } catch (const std::bad_alloc&) {
       if (!is_on_gpu) throw;
@@ -104,12 +104,12 @@ void Trial::ask_reference() {
   }
   // The GPU is full or unusable, and the CPU gives the same answer.
   cpu_reference_ = find_reference(schema(), reference::Backend::Cpu);
-  reference_call_.emplace(cpu_reference_, test_case, bench.target.release);
+  reference_call_.emplace(cpu_reference_, test_case, context.target.release);
 }
 
-void Trial::report(Fault fault) {
+void Trial::report(Violation fault) {
   // An oracle's calls often repeat a fault of the first.
-  for (const Fault& earlier : verdict.faults) {
+  for (const Violation& earlier : verdict.faults) {
     if (earlier.is_same_as(fault)) return;
   }
   fault.oracle = oracle_;

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "harness/case/write_json.hpp"
-#include "harness/oracle/latitude.hpp"
+#include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/oracle.hpp"
 
 namespace atenfuzz {
@@ -25,8 +25,8 @@ bool differ(const Value& a, const Value& b) {
 }
 
 /// The first output that differs, workspaces aside.
-std::optional<std::size_t> first_difference(const Schema& schema, const Outcome& a,
-                                            const Outcome& b) {
+std::optional<std::size_t> first_difference(const Schema& schema, const Observation& a,
+                                            const Observation& b) {
   for (std::size_t i = 0;
        i + workspace_outputs(schema) < std::min(a.outputs.size(), b.outputs.size()); ++i) {
     if (differ(a.outputs[i], b.outputs[i])) return i;
@@ -35,12 +35,12 @@ std::optional<std::size_t> first_difference(const Schema& schema, const Outcome&
 }
 
 /// What differs between two equal calls, such as an address, says nothing about the fill.
-bool is_repeatable(Trial& trial, const Outcome& other) {
-  const auto repeats = [&](const Outcome& outcome, const CallOptions& options) {
-    const Outcome again = trial.run(trial.test_case, options);
+bool is_repeatable(Trial& trial, const Observation& other) {
+  const auto repeats = [&](const Observation& outcome, const CallOptions& options) {
+    const Observation again = trial.run(trial.test_case, options);
     return again.accepted() && !first_difference(trial.schema(), outcome, again);
   };
-  if (trial.bench.target.device == "cpu") return repeats(trial.outcome(), {});
+  if (trial.context.target.device == "cpu") return repeats(trial.outcome(), {});
   // A device sums in no fixed order. With only two possible results, one repeat would often agree.
   constexpr int kRepeatsOnDevice = 8;
   for (int i = 0; i < kRepeatsOnDevice; ++i) {
@@ -50,10 +50,10 @@ bool is_repeatable(Trial& trial, const Outcome& other) {
 }
 
 void check_fill(Trial& trial) {
-  const Outcome& first = trial.outcome();
+  const Observation& first = trial.outcome();
   if (!first.accepted()) return;
   if (first.damage) return trial.skip();
-  const Outcome other = trial.run(trial.test_case, {.fill = kOtherFill});
+  const Observation other = trial.run(trial.test_case, {.fill = kOtherFill});
   if (!other.accepted()) return trial.skip();
   const auto output = first_difference(trial.schema(), first, other);
   if (!output) return;
@@ -74,7 +74,7 @@ void check_fill(Trial& trial) {
 
 }  // namespace
 
-Oracle uninit_oracle(const Schema& schema, const Bench& /*bench*/) {
+Oracle uninit_oracle(const Schema& schema, const OracleContext& /*context*/) {
   return leaves_contents_unspecified(schema) ? Oracle() : check_fill;
 }
 

@@ -3,9 +3,9 @@
 
 #include "harness/case/forms.hpp"
 #include "harness/case/write_json.hpp"
-#include "harness/oracle/latitude.hpp"
+#include "harness/oracle/equivalent.hpp"
+#include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/oracle.hpp"
-#include "harness/oracle/twin.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -46,7 +46,7 @@ bool has_one_dtype(const Case& test_case) {
                              [&](const Tensor* t) { return t->dtype == tensors.front()->dtype; });
 }
 
-void check_resize_warning(Trial& trial, const Outcome& functional) {
+void check_resize_warning(Trial& trial, const Observation& functional) {
   const auto is_about_resizing = [](const std::string& warning) {
     return contains_any(warning, {"was resized"});
   };
@@ -67,18 +67,19 @@ void check_written_form(Trial& trial, const Schema& functional) {
   if (has_overlapping_write(trial.test_case)) return trial.exempt(Exemption::OverlappingWrite);
   if (writes_under_autograd(trial.test_case)) return trial.skip();
   const bool is_out = trial.schema().has_out();
-  Twin twin{.rule = is_out ? "the out= form agrees with the functional one"
-                           : "the in-place form agrees with the functional one",
-            .description = "in the functional form"};
-  twin.outcome = trial.run(twin.calls.emplace_back(as_functional(trial.test_case, functional)));
-  if (twin.outcome.accepted()) {
-    const Fit fit = fit_of(trial.test_case, twin.outcome.outputs);
+  Equivalent equivalent{.rule = is_out ? "the out= form agrees with the functional one"
+                                       : "the in-place form agrees with the functional one",
+                        .description = "in the functional form"};
+  equivalent.outcome =
+      trial.run(equivalent.calls.emplace_back(as_functional(trial.test_case, functional)));
+  if (equivalent.outcome.accepted()) {
+    const Fit fit = fit_of(trial.test_case, equivalent.outcome.outputs);
     if (fit == Fit::Badly) return trial.skip();
-    if (fit == Fit::Exactly && is_out) check_resize_warning(trial, twin.outcome);
+    if (fit == Fit::Exactly && is_out) check_resize_warning(trial, equivalent.outcome);
   } else if (!has_one_dtype(trial.test_case)) {
     return trial.skip();
   }
-  compare_with_twin(trial, twin);
+  compare_with_equivalent(trial, equivalent);
 }
 
 /// The arguments of the single-tensor operator at one position, unless the lists differ in length.
@@ -97,27 +98,27 @@ std::optional<List> arguments_at(const Case& test_case, std::size_t position) {
 void check_foreach(Trial& trial, std::span<const Schema* const> singles) {
   // `_foreach_` operators may ask more of their operands, so only what they return is compared.
   if (!trial.outcome().accepted()) return;
-  Twin twin{.rule = "the _foreach_ form agrees with one call for each tensor",
-            .description = "one tensor at a time"};
+  Equivalent equivalent{.rule = "the _foreach_ form agrees with one call for each tensor",
+                        .description = "one tensor at a time"};
   for (std::size_t i = 0;
-       i < trial.test_case.args.front().as<List>().size() && twin.outcome.accepted(); ++i) {
+       i < trial.test_case.args.front().as<List>().size() && equivalent.outcome.accepted(); ++i) {
     const auto args = arguments_at(trial.test_case, i);
     auto call = args ? call_of_any(singles, *args) : std::nullopt;
     if (!call) return trial.skip();
-    Outcome single = trial.run(twin.calls.emplace_back(std::move(*call)));
+    Observation single = trial.run(equivalent.calls.emplace_back(std::move(*call)));
     // The two forms need not take the same dtypes.
     if (single.failure && contains_any(single.failure->message, {"type"})) return trial.skip();
-    twin.outcome.failure = std::move(single.failure);
-    std::ranges::move(single.outputs, std::back_inserter(twin.outcome.outputs));
+    equivalent.outcome.failure = std::move(single.failure);
+    std::ranges::move(single.outputs, std::back_inserter(equivalent.outcome.outputs));
   }
-  compare_with_twin(trial, twin);
+  compare_with_equivalent(trial, equivalent);
 }
 
 }  // namespace
 
-Oracle variant_oracle(const Schema& schema, const Bench& bench) {
+Oracle variant_oracle(const Schema& schema, const OracleContext& context) {
   if (leaves_contents_unspecified(schema)) return {};
-  if (const Schema* functional = functional_form(schema, bench.catalog)) {
+  if (const Schema* functional = functional_form(schema, context.catalog)) {
     // Outputs correspond only if the two forms write the same inputs besides their destinations.
     for (std::size_t i = 1; i < schema.parameters.size(); ++i) {
       const Parameter& parameter = schema.parameters[i];
@@ -129,7 +130,7 @@ Oracle variant_oracle(const Schema& schema, const Bench& bench) {
       !schema.parameters.front().type.list) {
     return {};
   }
-  auto singles = bench.catalog.overloads(schema, schema.name.substr(kForeach.size()));
+  auto singles = context.catalog.overloads(schema, schema.name.substr(kForeach.size()));
   std::erase_if(singles, [](const Schema* single) {
     return single->writes() || !single->has_kernel || single->returns.size() != 1;
   });

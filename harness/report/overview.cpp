@@ -23,7 +23,7 @@ std::string describe_new_causes(const Json& causes, std::size_t fresh) {
   for (std::size_t i = 0; i < std::min(fresh, kMostInSummary); ++i) {
     const Json& cause = causes[i];
     text += fmt::format("{}  {}\n          {}{}: {}\n",
-                        paint(Ink::Red, fmt::format("{:<8}", inert_value(cause["kind"]))),
+                        paint(Colour::Red, fmt::format("{:<8}", inert_value(cause["kind"]))),
                         inert_value(cause["cause"]), inert_value(cause["ops"][0]),
                         and_more(cause["ops"].size(), 1), inert_value(cause["ids"][0]));
   }
@@ -37,7 +37,7 @@ std::string describe_stale_entries(const Json& stale) {
   std::string text;
   for (std::size_t i = 0; i < std::min(stale.size(), kMostInSummary); ++i) {
     text +=
-        fmt::format("{}  {}\n          is known in {}, but {}\n", paint(Ink::Yellow, "stale   "),
+        fmt::format("{}  {}\n          is known in {}, but {}\n", paint(Colour::Yellow, "stale   "),
                     describe_entry(stale[i].at("entry")), inert_value(stale[i].at("file")),
                     stale[i].at("retried") == true ? "no longer fails" : "did not show");
   }
@@ -51,7 +51,7 @@ std::string describe_stale_entries(const Json& stale) {
 std::string describe_untested(const Untested& untested) {
   std::string text;
   for (const auto& [op, why] : untested | std::views::take(kMostInSummary)) {
-    text += fmt::format("{}  {}\n          {}\n", paint(Ink::Yellow, "untested"), inert(op),
+    text += fmt::format("{}  {}\n          {}\n", paint(Colour::Yellow, "untested"), inert(op),
                         inert(why));
   }
   if (untested.size() > kMostInSummary) {
@@ -74,13 +74,13 @@ std::string describe_ranked_cause(const Cause& cause) {
   constexpr std::size_t kMostOps = 4;
   const Json& first = *cause.findings.front();
   const std::size_t count = cause.findings.size();
-  const std::string state = cause.fresh == 0 ? paint(Ink::Faint, "known")
+  const std::string state = cause.fresh == 0 ? paint(Colour::Faint, "known")
                             : cause.fresh == count
-                                ? paint(Ink::Red, "new")
-                                : paint(Ink::Red, fmt::format("{} new", cause.fresh));
+                                ? paint(Colour::Red, "new")
+                                : paint(Colour::Red, fmt::format("{} new", cause.fresh));
   std::string text =
       fmt::format("  {}  ({}, {}, {})\n    {}  {}\n", inert(cause.name), inert(cause.kind),
-                  counted(count, "finding"), state, paint(Ink::Yellow, inert_value(first["id"])),
+                  counted(count, "finding"), state, paint(Colour::Yellow, inert_value(first["id"])),
                   inert(first_line(describe_call(first["case"]))));
   text += describe_wrong_side(first);
   std::vector<std::string> others;
@@ -100,7 +100,7 @@ std::string describe_causes(std::span<const Cause> causes) {
     const Severity severity = causes[i].severity;
     if (i == 0 || severity != causes[i - 1].severity) {
       text += fmt::format("{}{} ({})\n", i == 0 ? "" : "\n",
-                          paint(Ink::Bold, info(severity).description),
+                          paint(Colour::Bold, info(severity).description),
                           counted(std::ranges::count(causes, severity, &Cause::severity), "cause"));
     }
     text += describe_ranked_cause(causes[i]);

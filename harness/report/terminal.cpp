@@ -14,9 +14,9 @@ bool wants_colour() {
 
 }  // namespace
 
-std::string paint(Ink ink, std::string_view text) {
+std::string paint(Colour colour, std::string_view text) {
   static const bool is_wanted = wants_colour();
-  return is_wanted ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(ink), text)
+  return is_wanted ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), text)
                    : std::string(text);
 }
 

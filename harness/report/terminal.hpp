@@ -10,10 +10,10 @@
 namespace atenfuzz {
 
 /// The values are ANSI's.
-enum class Ink : std::uint8_t { Bold = 1, Faint = 2, Red = 31, Green = 32, Yellow = 33 };
+enum class Colour : std::uint8_t { Bold = 1, Faint = 2, Red = 31, Green = 32, Yellow = 33 };
 
 /// The text alone, unless standard output is a terminal and `NO_COLOR` is not set.
-std::string paint(Ink ink, std::string_view text);
+std::string paint(Colour colour, std::string_view text);
 
 /// As `printable`, and valid UTF-8 too.
 std::string inert(std::string_view text);

@@ -157,21 +157,21 @@ std::string describe_call(const Json& stored_case) {
 }
 
 std::string explain_finding(const Json& finding, std::string_view needs) {
-  std::string text = paint(Ink::Bold, inert_value(finding["title"])) + "\n\n";
+  std::string text = paint(Colour::Bold, inert_value(finding["title"])) + "\n\n";
   const auto line = [&](std::string_view label, std::string_view content) {
-    text += fmt::format("  {}  {}\n", paint(Ink::Faint, fmt::format("{:<8}", label)), content);
+    text += fmt::format("  {}  {}\n", paint(Colour::Faint, fmt::format("{:<8}", label)), content);
   };
   // A finding has the second implementation's outcome as `expected`, even where that is wrong.
   const bool is_reversed = is_disagreement(finding) && blames_second(finding);
   const Json& expected = finding[is_reversed ? "actual" : "expected"];
   const Json& actual = finding[is_reversed ? "expected" : "actual"];
   line("call", describe_call(finding["case"]));
-  line("expected", paint(Ink::Green, describe_outcome(expected)));
+  line("expected", paint(Colour::Green, describe_outcome(expected)));
   line("because", ground_of_expectation(finding));
   for (const Json& call : expected.value("calls", Json::array())) {
     if (call.is_object() && call.contains("args")) line("as in", describe_call(call));
   }
-  line("actual", paint(Ink::Red, describe_outcome(actual)));
+  line("actual", paint(Colour::Red, describe_outcome(actual)));
   if (!actual.value("stack", Json()).empty()) line("stack", describe_stack(actual["stack"]));
   line("wrong", describe_blame(finding));
   if (!needs.empty()) line("needs", inert(needs));

@@ -25,10 +25,10 @@ const Target& release_under_test() {
 }
 
 /// What a correct target would do. The real one is never called, since it may crash.
-Outcome outcome_of(const reference::Answer& answer) {
+Observation outcome_of(const reference::Answer& answer) {
   const auto* expected = std::get_if<reference::Outputs>(&answer);
   if (expected == nullptr) return fails(Failure::Kind::Rejection);
-  Outcome outcome;
+  Observation outcome;
   for (const reference::ExpectedTensor& each : expected->tensors) {
     Tensor output = Tensor::zeros(each.dtype, each.shape);
     for (std::int64_t i = 0; i < output.numel(); ++i) output.set(i, each.elements[i].value);
@@ -45,7 +45,7 @@ void compare_with_cpu(Backend backend) {
     return overload ? outcome_of(ReferenceCall(overload, call, release).answer())
                     : fails(Failure::Kind::Unsupported);
   };
-  const Workshop workshop{target.catalog(), target.info(), 512, probe};
+  const GeneratorContext context{target.catalog(), target.info(), 512, probe};
 
   std::uint64_t cases = 0;
   std::uint64_t computed = 0;
@@ -53,8 +53,8 @@ void compare_with_cpu(Backend backend) {
     const auto on_cpu = find_reference(*schema, Backend::Cpu);
     if (!on_cpu || why_skipped(*schema, target.catalog())) continue;
     const auto on_other = find_reference(*schema, backend);
-    const auto experience = std::make_unique<Experience>();
-    Generator generator(*schema, workshop, 0, *experience);
+    const auto stats = std::make_unique<OverloadStats>();
+    Generator generator(*schema, context, 0, *stats);
     for (std::uint64_t index = 0; index < kCasesPerOverload; ++index, ++cases) {
       const Case made = generator.make(index);
       const ReferenceCall first(on_cpu, made, release);
@@ -63,7 +63,7 @@ void compare_with_cpu(Backend backend) {
         FAIL_CHECK("the answers differ in " << *what << ": " << text_of(made));
         break;
       }
-      const Outcome outcome = outcome_of(first.answer());
+      const Observation outcome = outcome_of(first.answer());
       computed += outcome.accepted() ? 1 : 0;
       generator.learn(made, outcome);
     }

@@ -1,9 +1,9 @@
 // Naming the place of a crash.
-#include "harness/triage/crash_site.hpp"
+#include "harness/search/crash_site.hpp"
 
 #include <algorithm>
 
-#include "harness/sandbox/last_words.hpp"
+#include "harness/execute/sandbox/crash_record.hpp"
 #include "harness/tests/support.hpp"
 
 namespace atenfuzz::testing {

@@ -3,21 +3,21 @@
 
 #include <cmath>
 
-#include "harness/target/libtorch/device_errors.hpp"
-#include "harness/target/libtorch/failure.hpp"
+#include "harness/execute/libtorch/device_errors.hpp"
+#include "harness/execute/libtorch/failure.hpp"
 #include "harness/tests/fake_target.hpp"
 
 namespace atenfuzz::testing {
 namespace {
 
-FakeTarget two_devices(const Outcome& on_gpu, const Outcome& on_cpu) {
+FakeTarget two_devices(const Observation& on_gpu, const Observation& on_cpu) {
   return {[=](const Case&, const CallOptions& options) { return options.on_cpu ? on_cpu : on_gpu; },
           "cuda"};
 }
 
 Case device_case() { return make_case("custom::unary", {floats({2}, {1, 2})}); }
 
-std::string compare_devices(const Outcome& on_gpu, const Outcome& on_cpu) {
+std::string compare_devices(const Observation& on_gpu, const Observation& on_cpu) {
   return two_devices(on_gpu, on_cpu).symptoms("device", device_case());
 }
 
@@ -26,8 +26,8 @@ Failure failure_of(const std::string& message) { return classify_failure("Runtim
 }  // namespace
 
 TEST_CASE("device: each sort of disagreement with the CPU is a mismatch") {
-  const Outcome right = returns(floats({2}, {1, 2}));
-  const Outcome rejected = fails(Failure::Kind::Rejection);
+  const Observation right = returns(floats({2}, {1, 2}));
+  const Observation rejected = fails(Failure::Kind::Rejection);
   CHECK(compare_devices(returns(floats({2}, {1, 3})), right) == "value");
   CHECK(compare_devices(returns(floats({2}, {1, NAN})), right) == "value");
   CHECK(compare_devices(returns(floats({1, 2}, {1, 2})), right) == "shape");
@@ -39,15 +39,15 @@ TEST_CASE("device: each sort of disagreement with the CPU is a mismatch") {
 TEST_CASE("device: a finding expects what the CPU gave") {
   const Verdict verdict = two_devices(returns(floats({}, {1})), returns(floats({}, {2})))
                               .examine("device", device_case());
-  const Fault& fault = verdict.faults.at(0);
+  const Violation& fault = verdict.faults.at(0);
   CHECK(fault.oracle == "device");
   CHECK(fault.actual["outputs"][0]["data"][0] == 1);
   CHECK(fault.expected["outputs"][0]["data"][0] == 2);
 }
 
 TEST_CASE("device: agreement, rounding and an unsupported dtype are no fault") {
-  const Outcome right = returns(floats({2}, {1, NAN}));
-  const Outcome rejected = fails(Failure::Kind::Rejection);
+  const Observation right = returns(floats({2}, {1, NAN}));
+  const Observation rejected = fails(Failure::Kind::Rejection);
   CHECK(compare_devices(right, right) == "quiet");
   CHECK(compare_devices(returns(floats({2}, {1.000001, -NAN})), right) == "quiet");
   CHECK(compare_devices(rejected, rejected) == "quiet");
@@ -67,7 +67,7 @@ TEST_CASE("device: a difference that rounding the input would explain is no faul
 
 TEST_CASE("device: a solver may choose its vectors' signs, but not their shape") {
   const Case svd = make_case("aten::_linalg_svd", {floats({1, 1}, {2})});
-  const Outcome on_cpu = returns(floats({1, 1}, {1}));
+  const Observation on_cpu = returns(floats({1, 1}, {1}));
   CHECK(two_devices(returns(floats({1, 1}, {-1})), on_cpu).symptoms("device", svd) == "quiet");
   CHECK(two_devices(returns(floats({1}, {1})), on_cpu).symptoms("device", svd) == "shape");
 }
@@ -75,7 +75,7 @@ TEST_CASE("device: a solver may choose its vectors' signs, but not their shape")
 TEST_CASE("device: the state of an attention's dropout may be unwritten, but not its output") {
   const auto symptoms_if_unwritten = [](std::size_t output) {
     FakeTarget target{[&](const Case&, const CallOptions& options) {
-                        Outcome outcome{.outputs = List(4, floats({}, {1}))};
+                        Observation outcome{.outputs = List(4, floats({}, {1}))};
                         outcome.outputs[output] =
                             floats({}, {std::to_integer<int>(options.fill) * 1.0});
                         return outcome;
@@ -104,7 +104,7 @@ TEST_CASE("device: the order of a sum is not taken for unwritten memory, but a l
 
 TEST_CASE("device: a call that needs a tensor on the CPU is unsupported, and no other is") {
   const auto kind_of_rejection = [](const std::string& message) {
-    Outcome outcome{.failure = failure_of(message)};
+    Observation outcome{.failure = failure_of(message)};
     excuse_need_of_the_cpu(outcome);
     return outcome.failure.value().kind;
   };
@@ -116,10 +116,10 @@ TEST_CASE("device: a call that needs a tensor on the CPU is unsupported, and no 
 }
 
 TEST_CASE("device: after a device-side assert only the CPU is called, and it decides") {
-  Outcome spoilt = fails(Failure::Kind::Rejection);
+  Observation spoilt = fails(Failure::Kind::Rejection);
   spoilt.spoils_process = true;
   int calls_on_gpu = 0;
-  Outcome on_cpu = fails(Failure::Kind::Rejection);
+  Observation on_cpu = fails(Failure::Kind::Rejection);
   FakeTarget target{[&](const Case&, const CallOptions& options) {
                       calls_on_gpu += options.on_cpu ? 0 : 1;
                       return options.on_cpu ? on_cpu : spoilt;
@@ -136,11 +136,11 @@ TEST_CASE("device: after a device-side assert only the CPU is called, and it dec
 
 TEST_CASE("device: an error of the second implementation's device is a finding against it") {
   const TargetInfo info = target_on("cuda");
-  const Bench bench{.catalog = catalog(), .target = info, .second = &info};
+  const OracleContext context{.catalog = catalog(), .target = info, .second = &info};
   const std::string oracle = "against";
   const Case test_case = device_case();
   const Verdict verdict =
-      Examiner(*test_case.schema, bench, select_oracles({&oracle, 1}))
+      OracleSet(*test_case.schema, context, select_oracles({&oracle, 1}))
           .examine(test_case, [](const Case&, const CallOptions& options, std::string_view) {
             return options.on_second ? fails(Failure::Kind::DeviceError) : returns(floats({}, {1}));
           });

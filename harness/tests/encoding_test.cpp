@@ -43,12 +43,12 @@ TEST_CASE("every generated case survives JSON and the wire") {
 }
 
 TEST_CASE("an outcome survives the wire, and one that is cut short is an error") {
-  Outcome outcome = fails(Failure::Kind::Assert, "a site");
+  Observation outcome = fails(Failure::Kind::Assert, "a site");
   outcome.outputs = {floats({2}, {1, 2}), floats({3}, {0, 0, 0}), 2.5};
   outcome.warnings = {"a warning"};
   outcome.backward = Backward{.gradients = {None{}}};
   const std::string bytes = encode(outcome);
-  const Outcome again = decode_outcome(bytes);
+  const Observation again = decode_outcome(bytes);
   CHECK(again.failure->site == "a site");
   CHECK(again.outputs == outcome.outputs);
   CHECK(again.warnings == outcome.warnings);

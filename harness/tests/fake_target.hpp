@@ -9,14 +9,14 @@
 namespace atenfuzz::testing {
 
 struct FakeTarget {
-  std::function<Outcome(const Case&, const CallOptions&)> run;
+  std::function<Observation(const Case&, const CallOptions&)> run;
   std::string device = "cpu";
   int calls = 0;
 
   Verdict examine(const std::string& oracle, const Case& test_case) {
     const TargetInfo info = target_on(device);
-    const Bench bench{.catalog = catalog(), .target = info};
-    const Examiner examiner(*test_case.schema, bench, select_oracles({&oracle, 1}));
+    const OracleContext context{.catalog = catalog(), .target = info};
+    const OracleSet examiner(*test_case.schema, context, select_oracles({&oracle, 1}));
     return examiner.examine(test_case,
                             [&](const Case& called, const CallOptions& options, std::string_view) {
                               ++calls;
@@ -27,14 +27,14 @@ struct FakeTarget {
   /// The symptoms of the faults, or "quiet".
   std::string symptoms(const std::string& oracle, const Case& test_case) {
     std::string found;
-    for (const Fault& fault : examine(oracle, test_case).faults) {
+    for (const Violation& fault : examine(oracle, test_case).faults) {
       found += (found.empty() ? "" : " ") + fault.symptom;
     }
     return found.empty() ? "quiet" : found;
   }
 };
 
-inline FakeTarget always(const Outcome& outcome) {
+inline FakeTarget always(const Observation& outcome) {
   return {[outcome](const Case&, const CallOptions&) { return outcome; }};
 }
 

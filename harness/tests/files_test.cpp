@@ -3,7 +3,7 @@
 #include <set>
 #include <thread>
 
-#include "harness/sandbox/child.hpp"
+#include "harness/execute/sandbox/child.hpp"
 #include "harness/tests/support.hpp"
 
 namespace atenfuzz::testing {

@@ -3,8 +3,8 @@
 
 #include <csignal>
 
+#include "harness/search/death.hpp"
 #include "harness/tests/support.hpp"
-#include "harness/triage/death.hpp"
 
 namespace atenfuzz::testing {
 namespace {
@@ -14,13 +14,13 @@ Case zeros_case(std::string_view op, Shape shape, DType dtype = DType::Float32) 
   return make_case(op, List(op.ends_with(".out") ? 2 : 1, tensor));
 }
 
-Fault wrong_value(Case test_case) {
+Violation wrong_value(Case test_case) {
   return {.symptom = "value", .site = "the result's values", .test_case = std::move(test_case)};
 }
 
-Fault crash_in(std::string function, Case test_case, int signal = SIGSEGV) {
+Violation crash_in(std::string function, Case test_case, int signal = SIGSEGV) {
   const std::vector<Frame> stack = {{std::move(function), "libtorch_cpu.so"}};
-  Fault fault = fault_of({.kind = Death::Kind::Signal, .code = signal, .in_step = true}, stack);
+  Violation fault = fault_of({.kind = Death::Kind::Signal, .code = signal, .in_step = true}, stack);
   fault.test_case = std::move(test_case);
   return fault;
 }

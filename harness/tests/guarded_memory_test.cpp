@@ -1,5 +1,5 @@
 // Blocks against guard pages, and their canaries.
-#include "harness/sandbox/guarded_memory.hpp"
+#include "harness/execute/sandbox/guarded_memory.hpp"
 
 #include <algorithm>
 #include <span>

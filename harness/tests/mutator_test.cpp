@@ -12,15 +12,15 @@ namespace atenfuzz::testing {
 namespace {
 
 struct Mutating {
-  explicit Mutating(std::string_view op) : mutator(*catalog().find(op), workshop) {}
+  explicit Mutating(std::string_view op) : mutator(*catalog().find(op), context) {}
 
   TargetInfo target = target_on("cpu");
-  Workshop workshop{
+  GeneratorContext context{
       .catalog = catalog(), .target = target, .max_elements = 200, .probe = [](const Case& probe) {
         return returns(first_tensor(probe));
       }};
   Mutator mutator;
-  Dice dice{1};
+  Rng rng{1};
 };
 
 Case sum_of_matrices() {
@@ -30,10 +30,10 @@ Case sum_of_matrices() {
 
 /// The shapes that both operands have together, among many children.
 template <class Breed>
-std::set<Shape> shared_shapes(const Breed& breed) {
+std::set<Shape> shared_shapes(const Breed& mutate) {
   std::set<Shape> shapes;
   for (int i = 0; i < 1500; ++i) {
-    const Case child = breed();
+    const Case child = mutate();
     const auto tensors = tensors_in(child.args);
     if (tensors.size() == 2 && tensors[0]->shape == tensors[1]->shape) {
       shapes.insert(tensors[0]->shape);
@@ -47,7 +47,7 @@ std::set<Shape> shared_shapes(const Breed& breed) {
 TEST_CASE("a provocation empties a dimension in every tensor that shares it, or drops them all") {
   Mutating with("add.Tensor");
   const auto shapes =
-      shared_shapes([&] { return with.mutator.provoke(sum_of_matrices(), with.dice); });
+      shared_shapes([&] { return with.mutator.push_to_edge(sum_of_matrices(), with.rng); });
   CHECK(shapes.contains({0, 3}));
   CHECK(shapes.contains({2, 0}));
   CHECK(shapes.contains({}));
@@ -55,8 +55,7 @@ TEST_CASE("a provocation empties a dimension in every tensor that shares it, or 
 
 TEST_CASE("a variation stretches a shared dimension to either side of a vector's width") {
   Mutating with("add.Tensor");
-  const auto shapes =
-      shared_shapes([&] { return with.mutator.vary(sum_of_matrices(), with.dice); });
+  const auto shapes = shared_shapes([&] { return with.mutator.vary(sum_of_matrices(), with.rng); });
   for (const std::int64_t size : {15, 16, 17}) {
     CHECK((shapes.contains({2, size}) || shapes.contains({size, 3})));
   }
@@ -64,18 +63,17 @@ TEST_CASE("a variation stretches a shared dimension to either side of a vector's
 
 TEST_CASE("retyping changes every tensor of the leading dtype, and keeps the values") {
   Mutating with("add.Tensor");
-  const Case child =
-      with.mutator.retype(sum_of_matrices(), DType::Int8, with.dice).value_or(Case{});
+  const Case child = with.mutator.retype(sum_of_matrices(), DType::Int8, with.rng).value_or(Case{});
   REQUIRE(tensors_in(child.args).size() == 2);
   for (const Tensor* tensor : tensors_in(child.args)) CHECK(tensor->dtype == DType::Int8);
   CHECK(first_tensor(child).at(5).integer == 6);
-  CHECK_FALSE(with.mutator.retype(sum_of_matrices(), DType::Float32, with.dice));
+  CHECK_FALSE(with.mutator.retype(sum_of_matrices(), DType::Float32, with.rng));
 }
 
 TEST_CASE("arguments are carried over to a sibling, which gets the destination that it needs") {
   Mutating with("neg.out");
   const Case donor = sum_of_matrices();
-  const Case child = with.mutator.carry_over(donor, with.dice).value_or(donor);
+  const Case child = with.mutator.carry_over(donor, with.rng).value_or(donor);
   REQUIRE(child.schema->op == "aten::neg.out");
   CHECK(*child.find("self") == *donor.find("self"));
 
@@ -88,7 +86,7 @@ TEST_CASE("a crossover takes some arguments from each parent") {
   const Case parent = sum_of_matrices();
   bool has_mixed = false;
   for (int i = 0; i < 20; ++i) {
-    const Case child = with.mutator.splice(parent, donor, with.dice).value_or(parent);
+    const Case child = with.mutator.splice(parent, donor, with.rng).value_or(parent);
     has_mixed = has_mixed || (child.args[0] == parent.args[0] && child.args[1] == donor.args[1]);
   }
   CHECK(has_mixed);
@@ -100,10 +98,9 @@ TEST_CASE("every descendant stays within the limit, and survives being stored") 
     const Mutator& mutator = with.mutator;
     Case line;
     for (int generation = 0; generation < 300; ++generation) {
-      line = generation % 10 == 0
-                 ? mutator.composer().compose(mutator.any_theme(with.dice), with.dice)
-             : generation % 3 == 0 ? mutator.provoke(line, with.dice)
-                                   : mutator.vary(line, with.dice);
+      line = generation % 10 == 0  ? mutator.builder().build(mutator.any_theme(with.rng), with.rng)
+             : generation % 3 == 0 ? mutator.push_to_edge(line, with.rng)
+                                   : mutator.vary(line, with.rng);
       const Json stored = to_json(line);
       INFO(compact(stored));
       for (const Tensor* tensor : tensors_in(line.args)) REQUIRE(tensor->numel() <= 200);

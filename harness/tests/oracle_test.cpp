@@ -19,7 +19,7 @@ FakeTarget square_with_slope(double factor) {
     const double x = first_tensor(called).at(0).real;
     tensor.set(0, {.real = x * x});
     tensor.requires_grad = options.backward;
-    Outcome outcome = returns(tensor);
+    Observation outcome = returns(tensor);
     tensor.set(0, {.real = factor * x * output_weight(0)});
     if (options.backward) outcome.backward = Backward{.gradients = {tensor}};
     return outcome;
@@ -45,7 +45,7 @@ TEST_CASE("reaching the memory cap is a fault unless an argument asks for that m
 }
 
 TEST_CASE("reference: the outcome is compared first, then dtype and shape, then values") {
-  const auto judge = [](const Outcome& outcome) {
+  const auto judge = [](const Observation& outcome) {
     return always(outcome).symptoms("reference", make_case("neg", {floats({2}, {1, 2})}));
   };
   CHECK(judge(returns(floats({2}, {-1, -2}))) == "quiet");
@@ -70,12 +70,12 @@ TEST_CASE("reference: an unsupported dtype is neither compared nor a fault") {
 
 TEST_CASE("memory: damage that shows only with the guard in front is found") {
   FakeTarget target{[](const Case&, const CallOptions& options) {
-    Outcome outcome = returns(floats({}, {1}));
+    Observation outcome = returns(floats({}, {1}));
     if (options.guard == guarded_memory::Side::Front) outcome.damage = Damage{};
     return outcome;
   }};
   const Case any = unary_of(floats({1}, {1}));
-  CHECK(target.examine("memory", any).faults.at(0).kind == Fault::Kind::Memory);
+  CHECK(target.examine("memory", any).faults.at(0).kind == Violation::Kind::Memory);
   CHECK(identity().symptoms("memory", any) == "quiet");
 }
 
@@ -105,7 +105,7 @@ TEST_CASE("variant: out= must agree with the functional form, if the result fits
 TEST_CASE("layout: an operator may ask for a layout, but not silently depend on one") {
   Tensor strided = floats({2}, {1, 2});
   strided.strides = Strides{2};
-  const auto judge = [&](const Outcome& if_strided) {
+  const auto judge = [&](const Observation& if_strided) {
     FakeTarget target{[&](const Case& called, const CallOptions&) {
       return first_tensor(called).strides ? if_strided : returns(first_tensor(called));
     }};
@@ -132,7 +132,7 @@ TEST_CASE("layout: a long sum may drift with its order, by no more than its leng
 }
 
 TEST_CASE("batch: an empty batch gives the matching shape, or a deliberate rejection") {
-  const auto judge = [](const Outcome& if_empty) {
+  const auto judge = [](const Observation& if_empty) {
     FakeTarget target{[&](const Case& called, const CallOptions&) {
       return first_tensor(called).numel() == 0 ? if_empty : returns(first_tensor(called));
     }};

@@ -91,24 +91,25 @@ Tensor floats(Shape shape, const std::vector<double>& values) {
   return tensor;
 }
 
-Outcome returns(Tensor output) { return {.outputs = {std::move(output)}}; }
+Observation returns(Tensor output) { return {.outputs = {std::move(output)}}; }
 
-Outcome fails(Failure::Kind kind, std::string site) {
+Observation fails(Failure::Kind kind, std::string site) {
   return {.failure = Failure{.kind = kind, .message = "no", .site = std::move(site)}};
 }
 
 std::vector<Case> generate(std::string_view op, std::uint64_t count, std::uint64_t seed,
                            std::int64_t max_elements) {
   const TargetInfo target = target_on("cpu");
-  const Workshop workshop{.catalog = catalog(),
-                          .target = target,
-                          .max_elements = max_elements,
-                          .probe = [](const Case& probe) { return returns(first_tensor(probe)); }};
-  const auto experience = std::make_unique<Experience>();
-  Generator generator(*catalog().find(op), workshop, seed, *experience);
+  const GeneratorContext context{
+      .catalog = catalog(),
+      .target = target,
+      .max_elements = max_elements,
+      .probe = [](const Case& probe) { return returns(first_tensor(probe)); }};
+  const auto stats = std::make_unique<OverloadStats>();
+  Generator generator(*catalog().find(op), context, seed, *stats);
   std::vector<Case> cases;
   for (std::uint64_t index = 0; index < count; ++index) {
-    generator.learn(cases.emplace_back(generator.make(index)), Outcome{});
+    generator.learn(cases.emplace_back(generator.make(index)), Observation{});
   }
   return cases;
 }

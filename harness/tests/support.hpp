@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "harness/case/catalog.hpp"
-#include "harness/case/outcome.hpp"
+#include "harness/case/observation.hpp"
+#include "harness/execute/target.hpp"
 #include "harness/support/json.hpp"
-#include "harness/target/target.hpp"
 
 namespace atenfuzz::testing {
 
@@ -36,8 +36,8 @@ std::string text_of(const Case& test_case);
 const Tensor& first_tensor(const Case& test_case);
 
 Tensor floats(Shape shape, const std::vector<double>& values);
-Outcome returns(Tensor output);
-Outcome fails(Failure::Kind kind, std::string site = "");
+Observation returns(Tensor output);
+Observation fails(Failure::Kind kind, std::string site = "");
 
 /// The generator's first cases of an overload, with every one taken as accepted.
 std::vector<Case> generate(std::string_view op, std::uint64_t count, std::uint64_t seed = 0,

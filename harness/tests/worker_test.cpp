@@ -1,12 +1,12 @@
 // Workers that die, hang and run out of memory, and jobs that share tasks.
-#include "harness/sandbox/worker.hpp"
+#include "harness/execute/sandbox/worker.hpp"
 
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
 
-#include "harness/sandbox/jobs.hpp"
+#include "harness/execute/sandbox/jobs.hpp"
 #include "harness/tests/support.hpp"
 
 namespace atenfuzz::testing {

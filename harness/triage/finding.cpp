@@ -1,39 +1,39 @@
 #include "harness/triage/finding.hpp"
 
 #include "harness/case/write_json.hpp"
-#include "harness/triage/crash_site.hpp"
-#include "harness/triage/death.hpp"
+#include "harness/search/crash_site.hpp"
+#include "harness/search/death.hpp"
 #include "reference_impl/reference.hpp"
 
 namespace atenfuzz {
 namespace {
 
 /// Whether the site is a place in the code, which says more of the root than the operator does.
-bool site_is_a_place(const Fault& fault) {
-  return fault.kind == Fault::Kind::Assert || fault.site == kFailedResize ||
-         (is_fatal(fault) && fault.kind != Fault::Kind::Hang && fault.symptom != "exit" &&
+bool site_is_a_place(const Violation& fault) {
+  return fault.kind == Violation::Kind::Assert || fault.site == kFailedResize ||
+         (is_fatal(fault) && fault.kind != Violation::Kind::Hang && fault.symptom != "exit" &&
           fault.site != kNoSite && fault.site != kDamagedHeap);
 }
 
 }  // namespace
 
-std::string site_of(const Fault& fault) {
-  if (fault.kind != Fault::Kind::Mismatch) return fault.site;
+std::string site_of(const Violation& fault) {
+  if (fault.kind != Violation::Kind::Mismatch) return fault.site;
   return fmt::format("{} [{}]", fault.site, name(edge_class(fault.test_case)));
 }
 
-std::string id_of(const Fault& fault) {
+std::string id_of(const Violation& fault) {
   const std::string identity = fmt::format("{}\n{}\n{}\n{}", fault.test_case.schema->op,
                                            name(fault.kind), fault.symptom, site_of(fault));
   return fmt::format("{:016x}", stable_hash(identity));
 }
 
-std::string cause_of(const Fault& fault) {
+std::string cause_of(const Violation& fault) {
   if (site_is_a_place(fault)) return fault.site;
   const Schema& schema = *fault.test_case.schema;
   const std::string base = schema.is_aten() ? reference::base_operator(schema.name)
                                             : schema.op.substr(0, schema.op.find('.'));
-  if (fault.kind != Fault::Kind::Mismatch) return fmt::format("{}: {}", base, fault.site);
+  if (fault.kind != Violation::Kind::Mismatch) return fmt::format("{}: {}", base, fault.site);
   return fmt::format("{}: {}: {}", base, fault.symptom, site_of(fault));
 }
 
@@ -48,7 +48,7 @@ Json to_json(const TargetInfo& target) {
 }
 
 Json to_json(const Finding& finding, const TargetInfo& target) {
-  const Fault& fault = finding.fault;
+  const Violation& fault = finding.fault;
   const std::string& op = fault.test_case.schema->op;
   Json json = {
       {"format", kFormat},

@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <string>
 
-#include "harness/oracle/fault.hpp"
-#include "harness/target/target.hpp"
+#include "harness/execute/target.hpp"
+#include "harness/oracle/violation.hpp"
 
 namespace atenfuzz {
 
 struct Finding {
-  Fault fault;
+  Violation fault;
   bool confirmed = false;
   bool minimized = false;
   std::uint64_t hits = 1;
@@ -18,13 +18,13 @@ struct Finding {
 };
 
 /// The fault's site, with the edge class of its case if it is a mismatch.
-std::string site_of(const Fault& fault);
+std::string site_of(const Violation& fault);
 
 /// Hashes the overload, the kind, the symptom and the site.
-std::string id_of(const Fault& fault);
+std::string id_of(const Violation& fault);
 
 /// Shared by the findings that have one root.
-std::string cause_of(const Fault& fault);
+std::string cause_of(const Violation& fault);
 
 Json to_json(const TargetInfo& target);
 

@@ -7,7 +7,7 @@
 #include <set>
 #include "harness/case/catalog.hpp"
 #include "harness/case/read_json.hpp"
-#include "harness/oracle/fault.hpp"
+#include "harness/oracle/violation.hpp"
 
 namespace atenfuzz {
 namespace {

@@ -8,8 +8,8 @@ void dot_product_attention(Draft& draft) {
   const auto [samples, heads, queries, keys, features] = draft.sizes<5>();
   const bool is_fused = draft.is("*flash*");
   const std::int64_t sharing = draft.flag("enable_gqa") ? 2 : 1;
-  const Shape batch = !is_fused && draft.dice.one_in(4) ? Shape{} : Shape{samples};
-  const std::int64_t values = !is_fused && draft.dice.one_in(4) ? draft.size() : features;
+  const Shape batch = !is_fused && draft.rng.one_in(4) ? Shape{} : Shape{samples};
+  const std::int64_t values = !is_fused && draft.rng.one_in(4) ? draft.size() : features;
   draft.set_tensor("query", joined(batch, {heads * sharing, queries, features}));
   draft.set_tensor("key", joined(batch, {heads, keys, features}));
   draft.set_tensor("value", joined(batch, {heads, keys, values}));
@@ -17,15 +17,15 @@ void dot_product_attention(Draft& draft) {
   draft.set("dropout_mask", None{});
   if (is_fused) draft.set("dropout_p", 0.0);
   if (!draft.flag("is_causal")) {
-    const Shape each_head = draft.dice.one_in(2) ? joined(batch, {heads * sharing}) : Shape{};
-    const DType dtype = !is_fused && draft.dice.one_in(2) ? DType::Bool : draft.theme.dtype;
+    const Shape each_head = draft.rng.one_in(2) ? joined(batch, {heads * sharing}) : Shape{};
+    const DType dtype = !is_fused && draft.rng.one_in(2) ? DType::Bool : draft.theme.dtype;
     draft.offer("attn_mask", draft.tensor(joined(each_head, {queries, keys}), dtype));
   }
 }
 
 void multi_head_layer(Draft& draft) {
   const auto [batch, length, head_features, hidden] = draft.sizes<4>();
-  const std::int64_t heads = draft.dice.between(1, 2);
+  const std::int64_t heads = draft.rng.between(1, 2);
   const std::int64_t features = heads * head_features;
   for (const char* name : {"query src", "key", "value"}) {
     draft.set_tensor(name, {batch, length, features});
@@ -45,7 +45,7 @@ void multi_head_layer(Draft& draft) {
   }
   const std::array<Shape, 3> masks{
       {{length, length}, {batch, length}, {batch, heads, length, length}}};
-  const std::int64_t mask_type = draft.dice.below(std::ssize(masks));
+  const std::int64_t mask_type = draft.rng.below(std::ssize(masks));
   draft.offer("mask", draft.tensor(masks.at(mask_type), DType::Bool));
   draft.set("mask_type", mask_type);
 }

@@ -6,9 +6,9 @@ namespace {
 
 /// A gradient may be sparse or scaled by frequency, but not both.
 void set_gradient_options(Draft& draft, bool allowed) {
-  const bool is_sparse = draft.is("*sparse*") || (allowed && draft.dice.one_in(3));
+  const bool is_sparse = draft.is("*sparse*") || (allowed && draft.rng.one_in(3));
   draft.set("sparse", is_sparse);
-  draft.set("scale_grad_by_freq", allowed && !is_sparse && draft.dice.one_in(2));
+  draft.set("scale_grad_by_freq", allowed && !is_sparse && draft.rng.one_in(2));
 }
 
 void embedding(Draft& draft) {
@@ -16,7 +16,7 @@ void embedding(Draft& draft) {
   const DType dtype = draft.index_dtype();
   draft.set_tensor("weight self", {rows, features});
   draft.set("indices", draft.integers(rows > 0 ? batch : Shape{0}, 0, rows - 1, dtype));
-  draft.set("padding_idx", draft.dice.between(-1, rows - 1));
+  draft.set("padding_idx", draft.rng.between(-1, rows - 1));
   set_gradient_options(draft, true);
 }
 
@@ -32,14 +32,14 @@ void embedding_bag(Draft& draft) {
   Shape offsets = offsets_of(lengths);
   if (!draft.flag("include_last_offset")) offsets.pop_back();
   const std::int64_t mode =
-      draft.is("*per_sample*") ? kSum : draft.dice.below(draft.is("*sparse*") ? 2 : 3);
+      draft.is("*per_sample*") ? kSum : draft.rng.below(draft.is("*sparse*") ? 2 : 3);
   draft.set_tensor("weight", {rows, features});
   draft.set("indices", draft.integers({count}, 0, rows - 1, dtype));
   draft.set("offsets", Draft::vector(offsets, dtype));
   draft.set("mode", mode);
   draft.offer("per_sample_weights", mode == kSum ? Value(draft.tensor({count})) : None{});
   draft.set("padding_idx", -1);
-  if (draft.dice.one_in(2)) draft.offer("padding_idx", draft.dice.below(rows));
+  if (draft.rng.one_in(2)) draft.offer("padding_idx", draft.rng.below(rows));
   set_gradient_options(draft, mode != kMax);
 
   Shape bag_of_each;

@@ -7,12 +7,12 @@ namespace {
 void range(Draft& draft) {
   const auto [count] = draft.sizes<1>();
   const bool has_start = draft.has("start");
-  const double start = has_start ? draft.dice.pick({0.0, 0.0, 1.0, -2.0}) : 0;
-  const bool is_whole = is_integral(draft.theme.dtype) || draft.dice.one_in(2);
+  const double start = has_start ? draft.rng.pick({0.0, 0.0, 1.0, -2.0}) : 0;
+  const bool is_whole = is_integral(draft.theme.dtype) || draft.rng.one_in(2);
   const double uneven = is_whole ? 3 : 0.3;
-  const double step = draft.has("step") ? draft.dice.pick({1.0, -1.0, uneven, -uneven}) : 1;
+  const double step = draft.has("step") ? draft.rng.pick({1.0, -1.0, uneven, -uneven}) : 1;
   // The end need not be a whole number of steps away.
-  const double steps = static_cast<double>(count) - (count > 0 && draft.dice.one_in(2) ? 0.5 : 0);
+  const double steps = static_cast<double>(count) - (count > 0 && draft.rng.one_in(2) ? 0.5 : 0);
   for (const auto& [name, value] :
        {std::pair("start", start), {"end", start + (step * steps)}, {"step", step}}) {
     draft.set(name, is_whole ? Value(static_cast<std::int64_t>(value)) : value);
@@ -39,9 +39,9 @@ void permuted(Draft& draft) {
 }
 
 void random_integers(Draft& draft) {
-  const std::int64_t high = draft.theme.dtype == DType::Bool ? 2 : draft.dice.pick({1, 2, 10, 100});
+  const std::int64_t high = draft.theme.dtype == DType::Bool ? 2 : draft.rng.pick({1, 2, 10, 100});
   draft.set_tensor("self", draft.shape());
-  draft.set("low from", draft.dice.below(high));
+  draft.set("low from", draft.rng.below(high));
   draft.set("high", Draft::shaped({}, Shape{high}));
   draft.offer("high to", high);
 }
@@ -53,7 +53,7 @@ void distribution(Draft& draft) {
     draft.set(name, draft.tensor(shape, draft.theme.dtype, Elements::Unit));
   }
   draft.set("count", draft.integers(shape, 0, 20, draft.theme.dtype));
-  draft.set("num_samples", draft.dice.between(1, shape.empty() ? 1 : shape.back()));
+  draft.set("num_samples", draft.rng.between(1, shape.empty() ? 1 : shape.back()));
 }
 
 void sobol(Draft& draft) {

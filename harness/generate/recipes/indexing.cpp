@@ -20,7 +20,7 @@ Shape positions(Draft& draft, std::int64_t size, std::int64_t count, bool distin
 std::pair<Shape, std::int64_t> set_indexed(Draft& draft) {
   Shape shape = draft.shape();
   std::int64_t count = draft.size();
-  if (const auto zero = std::ranges::find(shape, 0); zero != shape.end() && draft.dice.one_in(3)) {
+  if (const auto zero = std::ranges::find(shape, 0); zero != shape.end() && draft.rng.one_in(3)) {
     std::swap(*zero, count);
   }
   return {draft.set_tensor("self", shape), count};
@@ -35,7 +35,7 @@ void slices_by_index(Draft& draft) {
     for (std::int64_t& position : index) position = draft.either_end(position, size);
   }
   const DType dtype = draft.is("*index_copy index_fill") ? DType::Int64 : draft.index_dtype();
-  const bool is_zero_dim = index.size() == 1 && draft.dice.one_in(2);
+  const bool is_zero_dim = index.size() == 1 && draft.rng.one_in(2);
   draft.set("index", is_zero_dim ? Draft::shaped({}, index, dtype) : Draft::vector(index, dtype));
   draft.set_tensor("source", with_size(shape, dim, std::ssize(index)));
   draft.set_tensor("value", {});
@@ -48,7 +48,7 @@ void elements_along_dim(Draft& draft) {
   const bool overwrites = draft.is("scatter") && !draft.has("reduce");
   Shape outer = shape;
   for (std::int64_t& length : outer) {
-    if (length > 1 && !draft.is("take_along_dim") && draft.dice.one_in(4)) --length;
+    if (length > 1 && !draft.is("take_along_dim") && draft.rng.one_in(4)) --length;
   }
   if (size == 0 || overwrites) count = std::min(count, size);
   Tensor index = draft.integers(with_size(outer, dim, count), 0, size - 1);
@@ -59,9 +59,9 @@ void elements_along_dim(Draft& draft) {
       if (i / step % count > 0) index.set(i, {.integer = (index.at(i - step).integer + 1) % size});
     }
   }
-  draft.set_tensor("src", with_size(index.shape, dim, count + draft.dice.below(2)));
+  draft.set_tensor("src", with_size(index.shape, dim, count + draft.rng.below(2)));
   draft.set("index indices", index);
-  if (draft.dice.one_in(4)) draft.set("dim", None{});
+  if (draft.rng.one_in(4)) draft.set("dim", None{});
 }
 
 void flat_elements(Draft& draft) {
@@ -69,7 +69,7 @@ void flat_elements(Draft& draft) {
   const std::int64_t size = reference::numel(self);
   Shape index = positions(draft, size, count, draft.is("put") && !draft.flag("accumulate"));
   for (std::int64_t& position : index) position = draft.either_end(position, size);
-  const Shape shape = draft.dice.one_in(3) ? Shape{1, std::ssize(index)} : Shape{std::ssize(index)};
+  const Shape shape = draft.rng.one_in(3) ? Shape{1, std::ssize(index)} : Shape{std::ssize(index)};
   draft.set("index", Draft::shaped(draft.set_tensor("source", shape), index));
 }
 
@@ -77,12 +77,12 @@ void flat_elements(Draft& draft) {
 void advanced_index(Draft& draft) {
   auto [shape, count] = set_indexed(draft);
   const std::int64_t rank = std::ssize(shape);
-  const std::int64_t first = draft.dice.one_in(2) ? 0 : draft.dim(rank);
-  const std::int64_t last = draft.dice.between(std::min(first + 1, rank), rank);
+  const std::int64_t first = draft.rng.one_in(2) ? 0 : draft.dim(rank);
+  const std::int64_t last = draft.rng.between(std::min(first + 1, rank), rank);
   const Shape run(shape.begin() + first, shape.begin() + last);
   const bool distinct = draft.has("accumulate") && !draft.flag("accumulate");
   List indices(first);
-  if (run.empty() || (!draft.is("_unsafe*") && draft.dice.one_in(4))) {
+  if (run.empty() || (!draft.is("_unsafe*") && draft.rng.one_in(4))) {
     const Tensor mask = draft.tensor(run, DType::Bool);
     count = std::ranges::count(mask.data, std::byte{1});
     indices.emplace_back(mask);
@@ -105,7 +105,7 @@ void advanced_index(Draft& draft) {
 void fill(Draft& draft) {
   const Shape shape = draft.set_tensor("self", draft.shape());
   draft.set_tensor("value", {});
-  draft.set_tensor("source", draft.dice.one_in(2) ? shape : Shape{reference::numel(shape) + 1});
+  draft.set_tensor("source", draft.rng.one_in(2) ? shape : Shape{reference::numel(shape) + 1});
 }
 
 void search_sorted(Draft& draft) {
@@ -116,7 +116,7 @@ void search_sorted(Draft& draft) {
   const Shape shape = joined(is_batched ? batch : Shape{}, {length});
   const Tensor unsorted = draft.tensor(shape);
   const List sorted = draft.call("aten::sort", {unsorted});
-  const bool has_sorter = draft.has("sorter") && draft.dice.one_in(3);
+  const bool has_sorter = draft.has("sorter") && draft.rng.one_in(3);
   draft.set("sorted_sequence boundaries", unsorted);
   draft.set("sorter", None{});
   if (sorted.size() == 2) {
@@ -130,14 +130,14 @@ void membership(Draft& draft) {
   const Shape shape = draft.shape();
   draft.set_tensor("elements", shape);
   draft.set_tensor("test_elements",
-                   draft.dice.one_in(2) ? shape : Shape{draft.dice.pick({0, 3, 40})});
+                   draft.rng.one_in(2) ? shape : Shape{draft.rng.pick({0, 3, 40})});
   draft.set("assume_unique", false);
 }
 
 void one_hot(Draft& draft) {
   const std::int64_t classes = draft.size();
   draft.set("self", draft.integers(draft.shape(0, 3), 0, classes - 1));
-  draft.set("num_classes", draft.dice.one_in(3) ? -1 : classes);
+  draft.set("num_classes", draft.rng.one_in(3) ? -1 : classes);
 }
 
 constexpr RecipeRow kIndexingRecipes[] = {

@@ -37,7 +37,7 @@ bool wants_hermitian(Draft& draft) {
 Tensor square_matrices(Draft& draft, const Shape& batch, std::int64_t size) {
   const bool hermitian = wants_hermitian(draft);
   // Arbitrary values reach the pivoting and the singular cases.
-  if (!hermitian && draft.dice.one_in(3)) return draft.tensor(joined(batch, {size, size}));
+  if (!hermitian && draft.rng.one_in(3)) return draft.tensor(joined(batch, {size, size}));
   return dominant(draft, batch, size, hermitian);
 }
 
@@ -67,7 +67,7 @@ void set_lu_factors(Draft& draft, const Tensor& matrix) {
 void square(Draft& draft) {
   const auto [batch, size] = draft.batched<1>(draft.is("eig") ? 0 : 2);
   draft.set(kMatrix, square_matrices(draft, batch, cube_side(draft, size, 2, batch)));
-  draft.set("n", draft.dice.between(-2, 5));
+  draft.set("n", draft.rng.between(-2, 5));
 }
 
 void rectangular(Draft& draft) {
@@ -78,7 +78,7 @@ void rectangular(Draft& draft) {
   if (wants_hermitian(draft)) {
     draft.set(kMatrix, dominant(draft, batch, cube_side(draft, columns, 2, batch), true));
   }
-  if (draft.workshop.target.device == "cpu") {
+  if (draft.context.target.device == "cpu") {
     draft.set("driver", None{});
     draft.set("pivot", true);
   }
@@ -96,7 +96,7 @@ void solve(Draft& draft) {
   Shape sides =
       joined(draft.broadcastable(batch), from_right ? Shape{count, size} : Shape{size, count});
   if (draft.is("_*_helper")) sides = joined(batch, {size, count});
-  if (draft.is("*linalg_solve *linalg_solve_ex") && !from_right && draft.dice.one_in(4)) {
+  if (draft.is("*linalg_solve *linalg_solve_ex") && !from_right && draft.rng.one_in(4)) {
     sides = {size};
   }
   draft.set_tensor("B other self", sides);
@@ -111,7 +111,7 @@ void solve(Draft& draft) {
 
 void least_squares(Draft& draft) {
   const auto [batch, rows, columns, count] = draft.batched<3>(draft.is("lstsq") ? 0 : 1);
-  const bool is_vector = draft.dice.one_in(4);
+  const bool is_vector = draft.rng.one_in(4);
   draft.set_tensor(kMatrix, joined(batch, {rows, columns}));
   draft.set_tensor("b self", joined(batch, is_vector ? Shape{rows} : Shape{rows, count}));
 }
@@ -150,7 +150,7 @@ void vector_or_matrix_norm(Draft& draft) {
   const Parameter* order = draft.parameter("ord");
   if (order != nullptr && order->type.kind == Type::Kind::String) return matrix_norm(draft);
   const std::int64_t rank = std::ssize(draft.set_tensor("self", draft.shape()));
-  draft.offer("dim", draft.dims(rank, draft.dice.between(1, 2)));
+  draft.offer("dim", draft.dims(rank, draft.rng.between(1, 2)));
 }
 
 void error_codes(Draft& draft) {

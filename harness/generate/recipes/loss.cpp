@@ -9,7 +9,7 @@ namespace {
 /// Labels of 1 and -1.
 Tensor signs(Draft& draft, const Shape& shape) {
   Shape labels(reference::numel(shape));
-  for (std::int64_t& label : labels) label = draft.dice.pick({-1, 1});
+  for (std::int64_t& label : labels) label = draft.rng.pick({-1, 1});
   return Draft::shaped(shape, labels, draft.theme.dtype);
 }
 
@@ -21,8 +21,8 @@ void elementwise(Draft& draft) {
     draft.set(name, draft.tensor(shape, draft.theme.dtype, elements));
   }
   if (draft.is("hinge_embedding_loss")) draft.set("target", signs(draft, shape));
-  if (draft.has("anchor") && !draft.dice.one_in(4)) {
-    draft.set("p", draft.dice.pick({1.0, 2.0, 3.0}));
+  if (draft.has("anchor") && !draft.rng.one_in(4)) {
+    draft.set("p", draft.rng.pick({1.0, 2.0, 3.0}));
   }
   if (draft.is("kl_div") && !draft.flag("log_target")) {
     draft.set("target", draft.tensor(shape, draft.theme.dtype, Elements::Unit));
@@ -49,8 +49,8 @@ void classification(Draft& draft) {
   draft.set_tensor("self", shape);
   draft.set("target", draft.integers(without_dim(shape, class_dim), 0, classes - 1));
   draft.offer("weight", draft.tensor({classes}));
-  draft.set("ignore_index", draft.dice.one_in(3) ? draft.dice.below(classes) : -100);
-  if (draft.has("label_smoothing") && draft.dice.one_in(3)) {
+  draft.set("ignore_index", draft.rng.one_in(3) ? draft.rng.below(classes) : -100);
+  if (draft.has("label_smoothing") && draft.rng.one_in(3)) {
     draft.set("target", draft.tensor(shape, draft.theme.dtype, Elements::Unit));
     draft.set("ignore_index", -100);
   }
@@ -65,11 +65,11 @@ void multilabel(Draft& draft) {
 void connectionist_temporal(Draft& draft) {
   const auto [time, batch, labels, longest] = draft.sizes<4>();
   const std::int64_t classes = labels > 0 ? labels + 1 : 0;
-  const bool blank_is_last = draft.dice.one_in(3);
+  const bool blank_is_last = draft.rng.one_in(3);
   const Shape input_lengths = draft.numbers(batch, std::min<std::int64_t>(time, 1), time);
   const Shape target_lengths = draft.numbers(batch, 0, longest);
-  const bool is_unbatched = batch == 1 && draft.is("ctc_loss") && draft.dice.one_in(2);
-  const bool is_concatenated = is_unbatched || draft.dice.one_in(2);
+  const bool is_unbatched = batch == 1 && draft.is("ctc_loss") && draft.rng.one_in(2);
+  const bool is_concatenated = is_unbatched || draft.rng.one_in(2);
   const Shape targets =
       is_concatenated ? Shape{offsets_of(target_lengths).back()} : Shape{batch, longest};
   const std::int64_t first_label = blank_is_last ? 0 : 1;

@@ -7,8 +7,8 @@ namespace {
 /// A half-precision input may have float32 parameters.
 DType parameter_dtype(Draft& draft) {
   const DType dtype = draft.theme.dtype;
-  return is_floating(dtype) && item_size(dtype) == 2 && draft.dice.one_in(3) ? DType::Float32
-                                                                             : dtype;
+  return is_floating(dtype) && item_size(dtype) == 2 && draft.rng.one_in(3) ? DType::Float32
+                                                                            : dtype;
 }
 
 void offer_affine(Draft& draft, const Shape& shape, DType dtype) {
@@ -24,7 +24,7 @@ void set_saved(Draft& draft, const Shape& input, const Shape& statistics, const 
   draft.set_tensor("grad_out", input);
   draft.set("mean", draft.tensor(statistics, dtype));
   draft.set("rstd", draft.tensor(statistics, dtype, Elements::Unit));
-  if (draft.dice.one_in(4)) return;
+  if (draft.rng.one_in(4)) return;
   for (const char* name : {"weight", "bias"}) draft.set(name, draft.tensor(parameters, dtype));
   draft.set("output_mask", List(3, true));
 }
@@ -38,7 +38,7 @@ void batch_norm(Draft& draft) {
   draft.set("running_var", draft.tensor(channels, dtype, Elements::Unit));
   const bool trains =
       draft.flag("training use_input_stats update") || draft.is("batch_norm_update_stats");
-  if (trains && draft.dice.one_in(2)) {
+  if (trains && draft.rng.one_in(2)) {
     draft.set("running_mean", None{});
     draft.set("running_var", None{});
   }
@@ -64,7 +64,7 @@ void layer_norm(Draft& draft) {
 
 void group_norm(Draft& draft) {
   Shape shape = draft.shape(2);
-  const std::int64_t groups = draft.dice.between(1, 3);
+  const std::int64_t groups = draft.rng.between(1, 3);
   shape[1] *= groups;
   draft.set_tensor("input", shape);
   const DType dtype = parameter_dtype(draft);
@@ -81,15 +81,15 @@ void weight_norm(Draft& draft) {
   const std::int64_t rank = std::ssize(shape);
   // The fused kernels keep only the first dim or the last.
   const std::int64_t dim =
-      draft.is("*interface") ? draft.dice.pick<std::int64_t>({0, rank - 1}) : draft.dim(rank);
+      draft.is("*interface") ? draft.rng.pick<std::int64_t>({0, rank - 1}) : draft.dim(rank);
   draft.set_tensor("g", with_size(Shape(rank, 1), dim, shape[dim]));
   draft.set("dim", dim);
 }
 
 void prelu(Draft& draft) {
   const Shape shape = draft.set_tensor("self", draft.shape());
-  const bool per_channel = shape.size() > 1 && !draft.dice.one_in(3);
-  draft.set_tensor("weight", per_channel ? Shape{shape[1]} : Shape(draft.dice.below(2), 1));
+  const bool per_channel = shape.size() > 1 && !draft.rng.one_in(3);
+  draft.set_tensor("weight", per_channel ? Shape{shape[1]} : Shape(draft.rng.below(2), 1));
 }
 
 /// Also its forward-mode derivatives, whose arguments have the shape of the input or of its half.
@@ -105,9 +105,9 @@ void gated_linear_unit(Draft& draft) {
 /// At least one limit must be given.
 void clamp(Draft& draft) {
   const Shape shape = draft.set_tensor("self", draft.shape());
-  const char* limit = draft.dice.pick({"min", "max"});
+  const char* limit = draft.rng.pick({"min", "max"});
   draft.set_tensor(limit, draft.broadcastable(shape));
-  draft.set(limit, draw_number(draft.theme.dtype, draft.theme.elements, draft.dice));
+  draft.set(limit, draw_number(draft.theme.dtype, draft.theme.elements, draft.rng));
 }
 
 void noisy_relu(Draft& draft) {
@@ -119,8 +119,8 @@ void masked_softmax(Draft& draft) {
   const Shape shape = draft.set_tensor("self", draft.shape());
   draft.set("mask", draft.tensor(shape, DType::Bool));
   draft.set("mask_type", kSameShape);
-  if (shape.size() == 4 && draft.dice.one_in(2)) {
-    const bool masks_keys = draft.dice.one_in(2);
+  if (shape.size() == 4 && draft.rng.one_in(2)) {
+    const bool masks_keys = draft.rng.one_in(2);
     draft.set("mask", draft.tensor({shape[masks_keys ? 0 : 2], shape[3]}, DType::Bool));
     draft.set("mask_type", masks_keys ? 1 : 0);
   }

@@ -9,7 +9,7 @@ Tensor single(double value) { return Draft::filled({}, value, DType::Float32); }
 
 void fused_step(Draft& draft) {
   const std::vector<Shape> shapes{draft.shape(), {draft.size()}};
-  const std::int64_t count = draft.dice.between(1, 2);
+  const std::int64_t count = draft.rng.between(1, 2);
   const auto set_list = [&](const char* name, Elements elements) {
     List tensors;
     for (std::int64_t i = 0; i < count; ++i) {
@@ -24,25 +24,25 @@ void fused_step(Draft& draft) {
     set_list(name, Elements::Unit);
   }
   if (!draft.flag("amsgrad")) draft.set("max_exp_avg_sqs", List{});
-  const double momentum = draft.dice.pick({0.0, 0.9});
+  const double momentum = draft.rng.pick({0.0, 0.9});
   draft.set("momentum", momentum);
   if (momentum == 0) draft.set("momentum_buffer_list", List{});
-  draft.set("state_steps", List(count, single(draft.dice.pick({1.0, 2.0, 10.0}))));
+  draft.set("state_steps", List(count, single(draft.rng.pick({1.0, 2.0, 10.0}))));
   draft.set("lr", single(0.1));
   draft.offer("grad_scale", single(2));
-  draft.offer("found_inf", single(draft.dice.pick({0.0, 0.0, 1.0})));
+  draft.offer("found_inf", single(draft.rng.pick({0.0, 0.0, 1.0})));
 }
 
 void unscale(Draft& draft) {
   draft.set("self", List{draft.tensor(draft.shape()), draft.tensor({draft.size()})});
   draft.set("found_inf", single(0));
-  draft.set("inv_scale", single(draft.dice.pick({1.0, 0.5})));
+  draft.set("inv_scale", single(draft.rng.pick({1.0, 0.5})));
 }
 
 void update_scale(Draft& draft) {
   draft.set_tensor("self", {});
   draft.set("growth_tracker", draft.integers({}, 0, 2, DType::Int32));
-  draft.set("found_inf", single(draft.dice.pick({0.0, 1.0})));
+  draft.set("found_inf", single(draft.rng.pick({0.0, 1.0})));
 }
 
 /// Where `other` is one tensor it is zero-dim; where `scalars` is, it has an element for each item.

@@ -10,7 +10,7 @@ namespace {
 Shape amounts(Draft& draft, const Shape& shape, std::int64_t count, bool stays_within) {
   Shape pairs;
   for (auto size = shape.rbegin(); size != shape.rbegin() + count; ++size) {
-    const std::int64_t least = *size > 2 && draft.dice.one_in(4) ? -1 : 0;
+    const std::int64_t least = *size > 2 && draft.rng.one_in(4) ? -1 : 0;
     const std::int64_t most = stays_within ? std::min<std::int64_t>(*size - 1, 2) : 2;
     pairs = joined(pairs, draft.numbers(2, least, most));
   }
@@ -20,13 +20,13 @@ Shape amounts(Draft& draft, const Shape& shape, std::int64_t count, bool stays_w
 void pad(Draft& draft) {
   // In the order of `_pad_enum`'s numbers for them.
   constexpr std::array kModes = {"reflect", "replicate", "circular", "constant"};
-  const std::int64_t mode = draft.dice.below(std::ssize(kModes));
+  const std::int64_t mode = draft.rng.below(std::ssize(kModes));
   const bool is_constant = draft.has("mode") ? mode == 3 : draft.is("constant_pad_nd");
   const std::int64_t named = draft.spatial_rank();
-  const std::int64_t spatial = named > 0 ? named : draft.dice.between(1, 3);
+  const std::int64_t spatial = named > 0 ? named : draft.rng.between(1, 3);
   const Shape shape =
       draft.set_tensor("self", is_constant ? draft.shape() : draft.shape(spatial + 1, spatial + 2));
-  const std::int64_t count = is_constant ? draft.dice.between(0, std::ssize(shape)) : spatial;
+  const std::int64_t count = is_constant ? draft.rng.between(0, std::ssize(shape)) : spatial;
   draft.set("pad padding", amounts(draft, shape, count, !is_constant && !draft.is("replication*")));
   draft.set("mode", mode);
   draft.set("mode", kModes.at(mode));
@@ -41,14 +41,14 @@ void upsample(Draft& draft) {
   // A scale only refines the ratio of the sizes: rounded down, it must give the same output.
   constexpr std::array kScales = {"scales_d", "scales_h", "scales_w scales"};
   for (std::int64_t i = 0; i < spatial; ++i) {
-    const double size = static_cast<double>(output[i]) + draft.dice.pick({0.0, 0.5});
+    const double size = static_cast<double>(output[i]) + draft.rng.pick({0.0, 0.5});
     draft.offer(kScales.at(3 - spatial + i),
                 size / std::max(static_cast<double>(input[2 + i]), 1.0));
   }
   draft.set("scale_factors", None{});
-  if (draft.has("scale_factors") && draft.dice.one_in(2)) {
+  if (draft.has("scale_factors") && draft.rng.one_in(2)) {
     List factors(spatial);
-    for (Value& factor : factors) factor = draft.dice.pick({0.5, 1.0, 1.5, 2.0, 2.0});
+    for (Value& factor : factors) factor = draft.rng.pick({0.5, 1.0, 1.5, 2.0, 2.0});
     draft.set("scale_factors", factors);
     draft.set("output_size", None{});
   }
@@ -56,7 +56,7 @@ void upsample(Draft& draft) {
 
 void grid_sample(Draft& draft) {
   const std::int64_t named = draft.spatial_rank();
-  const std::int64_t spatial = named > 0 ? named : draft.dice.between(2, 3);
+  const std::int64_t spatial = named > 0 ? named : draft.rng.between(2, 3);
   // The last size is the grid's width.
   Shape shape = draft.shape(spatial + 3, spatial + 3);
   const Shape points = joined(draft.numbers(spatial - 1, 1, 2), {shape.back(), spatial});
@@ -64,7 +64,7 @@ void grid_sample(Draft& draft) {
   draft.set_tensor("input", shape);
   draft.set_tensor("grid", joined({shape[0]}, points));
   // Only images have the bicubic mode.
-  draft.set("interpolation_mode", draft.dice.below(spatial == 2 ? 3 : 2));
+  draft.set("interpolation_mode", draft.rng.below(spatial == 2 ? 3 : 2));
 }
 
 void affine_grid(Draft& draft) {

@@ -21,14 +21,14 @@ void sliding(Draft& draft) {
   Shape padding;
   Shape dilation;
   for (const std::int64_t size : image_of(draft, input)) {
-    kernel.push_back(draft.dice.between(1, std::min<std::int64_t>(size, 3)));
-    padding.push_back(draft.dice.between(0, kernel.back() / 2));
+    kernel.push_back(draft.rng.between(1, std::min<std::int64_t>(size, 3)));
+    padding.push_back(draft.rng.between(0, kernel.back() / 2));
     const bool has_room = (2 * kernel.back()) - 1 <= size + (2 * padding.back());
-    dilation.push_back(has_room && draft.dice.one_in(3) ? 2 : 1);
+    dilation.push_back(has_room && draft.rng.one_in(3) ? 2 : 1);
   }
   draft.set("kernel_size", kernel);
   // With no stride, the windows lie side by side.
-  draft.set("stride", draft.dice.one_in(4) ? Shape{} : draft.numbers(std::ssize(kernel), 1, 3));
+  draft.set("stride", draft.rng.one_in(4) ? Shape{} : draft.numbers(std::ssize(kernel), 1, 3));
   draft.set("padding", padding);
   draft.set("dilation", dilation);
 }
@@ -36,7 +36,7 @@ void sliding(Draft& draft) {
 void adaptive(Draft& draft) {
   set_input(draft);
   const std::int64_t least = draft.theme.extent == Extent::Empty ? 0 : 1;
-  draft.set("output_size", draft.numbers(draft.spatial_rank(), least, draft.dice.pick({1, 4, 4})));
+  draft.set("output_size", draft.numbers(draft.spatial_rank(), least, draft.rng.pick({1, 4, 4})));
 }
 
 void fractional(Draft& draft) {
@@ -45,8 +45,8 @@ void fractional(Draft& draft) {
   Shape kernel;
   Shape output;
   for (std::int64_t& size : std::span(input).last(spatial)) {
-    kernel.push_back(draft.dice.between(1, std::min<std::int64_t>(size, 2)));
-    output.push_back(draft.dice.between(1, size - kernel.back() + 1));
+    kernel.push_back(draft.rng.between(1, std::min<std::int64_t>(size, 2)));
+    output.push_back(draft.rng.between(1, size - kernel.back() + 1));
     if (spatial == 3 && size > 0) ++size;  // the 3-D form wants room to spare
   }
   const std::int64_t batch = std::ssize(input) == spatial + 2 ? input[0] : 1;
@@ -62,7 +62,7 @@ void unpool(Draft& draft) {
   const Shape input = set_input(draft);
   const Sizes image = image_of(draft, input);
   Shape output(image.begin(), image.end());
-  for (std::int64_t& size : output) size += draft.dice.below(2);
+  for (std::int64_t& size : output) size += draft.rng.below(2);
   // Two elements of one plane must not land on each other.
   Shape indices;
   while (std::ssize(indices) < reference::numel(input)) {

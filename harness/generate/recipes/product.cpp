@@ -37,7 +37,7 @@ void batched_product(Draft& draft) {
 void grouped_product(Draft& draft) {
   constexpr std::int64_t kAlignment = 8;  // rows must be multiples of 16 bytes
   const auto [groups, m, k, n] = draft.sizes<4>();
-  const bool is_ragged = draft.dice.one_in(2);
+  const bool is_ragged = draft.rng.one_in(2);
   const Shape ends = without_dim(offsets_of(draft.partition(m, groups)), 0);
   draft.set_tensor("self", joined(is_ragged ? Shape{} : Shape{groups}, {m, k * kAlignment}));
   draft.set_tensor("mat2", {groups, k * kAlignment, n * kAlignment});
@@ -67,8 +67,8 @@ void dot_product(Draft& draft) {
 void matmul(Draft& draft) {
   const auto [batch, m, k, n] = draft.batched<3>();
   for (const auto& [name, matrix] : {std::pair("self", Shape{m, k}), {"other", {k, n}}}) {
-    const Shape shape = draft.dice.one_in(4) ? matrix : joined(draft.broadcastable(batch), matrix);
-    draft.set_tensor(name, draft.dice.one_in(5) ? Shape{k} : shape);
+    const Shape shape = draft.rng.one_in(4) ? matrix : joined(draft.broadcastable(batch), matrix);
+    draft.set_tensor(name, draft.rng.one_in(5) ? Shape{k} : shape);
   }
 }
 
@@ -77,7 +77,7 @@ void chain(Draft& draft) {
   List matrices;
   for (std::size_t i = 1; i < sizes.size(); ++i) {
     const bool is_end = i == 1 || i + 1 == sizes.size();
-    const bool is_vector = is_end && draft.is("linalg_multi_dot") && draft.dice.one_in(4);
+    const bool is_vector = is_end && draft.is("linalg_multi_dot") && draft.rng.one_in(4);
     const Shape matrix{sizes[i - 1], sizes[i]};
     matrices.emplace_back(draft.tensor(is_vector ? without_dim(matrix, i == 1 ? 0 : 1) : matrix));
   }
@@ -90,15 +90,15 @@ void contraction(Draft& draft) {
   const std::int64_t rank = std::ssize(sizes);
   const std::int64_t shared = draft.is("inner")  ? std::min<std::int64_t>(rank, 1)
                               : draft.is("kron") ? 0
-                                                 : draft.dice.between(0, rank);
-  const auto middle = sizes.begin() + draft.dice.between(0, rank - shared);
+                                                 : draft.rng.between(0, rank);
+  const auto middle = sizes.begin() + draft.rng.between(0, rank - shared);
   Shape left = joined(Shape(sizes.begin(), middle), Sizes(sizes).last(shared));
   const Shape right(middle, sizes.end());
   Shape left_dims = draft.permutation(shared);
   Shape right_dims = left_dims;
   for (std::int64_t& dim : left_dims) dim += middle - sizes.begin();
   for (std::int64_t& dim : right_dims) dim -= shared;
-  if (draft.is("inner") && draft.dice.one_in(5)) left.clear();
+  if (draft.is("inner") && draft.rng.one_in(5)) left.clear();
   draft.set_tensor("self", left);
   draft.set_tensor("other", right);
   draft.set("dims_self", left_dims);
@@ -108,8 +108,8 @@ void contraction(Draft& draft) {
 void einsum(Draft& draft) {
   auto sizes = draft.sizes<4>();  // of i, j, k and the ellipsis
   const std::string equation =
-      draft.dice.pick({"ij,jk->ik", "ij,jk", "ii->i", "ii", "ij->ji", "ijk->", "i,j->ij", "i,i",
-                       ",ij", ".ij,.jk->.ik", "ij,ij->j", "ij,jk,k->i", ".i->.", "iij,k->kj"});
+      draft.rng.pick({"ij,jk->ik", "ij,jk", "ii->i", "ii", "ij->ji", "ijk->", "i,j->ij", "i,i",
+                      ",ij", ".ij,.jk->.ik", "ij,ij->j", "ij,jk,k->i", ".i->.", "iij,k->kj"});
   if (equation.starts_with("ii")) sizes[0] = cube_side(draft, sizes[0], 2, Shape{sizes[1]});
   List tensors;
   Shape shape;
@@ -129,7 +129,7 @@ void einsum(Draft& draft) {
 
 void linear(Draft& draft) {
   const auto [batch, in, out] = draft.batched<2>();
-  const Shape result = draft.dice.one_in(6) ? Shape{} : Shape{out};
+  const Shape result = draft.rng.one_in(6) ? Shape{} : Shape{out};
   draft.set_tensor("input", joined(batch, {in}));
   draft.set_tensor("weight", joined(result, {in}));
   draft.offer("bias", draft.tensor(result));

@@ -13,7 +13,7 @@ Tensor scales(Draft& draft, const Shape& shape) {
 DType zero_point_dtype(const Draft& draft) {
   if (draft.is("*learnable*")) return DType::Float32;
   const bool is_narrow =
-      draft.is("*fake_q* *_fq_*") && draft.workshop.target.release >= Release{1, 10, 0};
+      draft.is("*fake_q* *_fq_*") && draft.context.target.release >= Release{1, 10, 0};
   return is_narrow ? DType::Int32 : DType::Int64;
 }
 
@@ -86,7 +86,7 @@ void dynamic_int4_product(Draft& draft) {
 
 void float8_product(Draft& draft) {
   const auto [m, k, n] = draft.sizes<3>();
-  const DType dtype = draft.dice.pick({DType::Float8E4M3FN, DType::Float8E5M2});
+  const DType dtype = draft.rng.pick({DType::Float8E4M3FN, DType::Float8E5M2});
   draft.set("self", draft.tensor({m, k}, dtype));
   draft.set("mat2", draft.tensor({k, n}, dtype));
   for (const char* name : {"scale_a", "scale_b"}) {

@@ -49,10 +49,10 @@ void cell_backward(Draft& draft) {
 void layers(Draft& draft) {
   const auto [time, batch, features, hidden] = draft.sizes<4>();
   const std::int64_t gates = gate_count(draft) * hidden;
-  const std::int64_t count = draft.dice.between(1, 2);
+  const std::int64_t count = draft.rng.between(1, 2);
   const std::int64_t directions = draft.flag("bidirectional") ? 2 : 1;
   const bool has_biases = draft.flag("has_biases");
-  const bool projects = draft.is("lstm") && hidden > 1 && draft.dice.one_in(4);
+  const bool projects = draft.is("lstm") && hidden > 1 && draft.rng.one_in(4);
   const std::int64_t output = projects ? hidden - 1 : hidden;
   List parameters;
   for (std::int64_t i = 0; i < count * directions; ++i) {
@@ -121,7 +121,7 @@ void unpack(Draft& draft) {
   const Shape batch_sizes = descending(draft, time, batch);
   draft.set_tensor("data", joined({offsets_of(batch_sizes).back()}, features));
   draft.set("batch_sizes", Draft::vector(batch_sizes));
-  draft.set("total_length", draft.dice.pick<std::int64_t>({-1, time, time + 1}));
+  draft.set("total_length", draft.rng.pick<std::int64_t>({-1, time, time + 1}));
 }
 
 constexpr RecipeRow kRecurrentRecipes[] = {

@@ -9,7 +9,7 @@ namespace {
 void top_elements(Draft& draft) {
   const Shape shape = draft.set_tensor("self", draft.shape());
   const std::int64_t size = size_at(shape, draft.set_dim("dim", std::ssize(shape)));
-  draft.set("k", draft.dice.between(draft.is("topk") ? 0 : 1, size));
+  draft.set("k", draft.rng.between(draft.is("topk") ? 0 : 1, size));
 }
 
 void running_extremes(Draft& draft) {
@@ -20,16 +20,16 @@ void running_extremes(Draft& draft) {
 
 void quantile(Draft& draft) {
   draft.set_tensor("self", draft.shape());
-  const Shape shape = draft.dice.one_in(2) ? Shape{} : Shape{draft.size()};
+  const Shape shape = draft.rng.one_in(2) ? Shape{} : Shape{draft.size()};
   draft.set("q", draft.tensor(shape, draft.theme.dtype, Elements::Unit));
 }
 
 void segments(Draft& draft) {
   const Shape shape = draft.set_tensor("data", draft.shape(1, 3));
-  const std::int64_t axis = draft.dice.one_in(3) ? draft.dim(std::ssize(shape)) : 0;
+  const std::int64_t axis = draft.rng.one_in(3) ? draft.dim(std::ssize(shape)) : 0;
   const Shape outer(shape.begin(), shape.begin() + axis);
   const std::int64_t count = draft.size();
-  const bool by_offsets = draft.has("offsets") && draft.dice.one_in(2);
+  const bool by_offsets = draft.has("offsets") && draft.rng.one_in(2);
   Shape values;
   for (std::int64_t i = reference::numel(outer); i > 0; --i) {
     const Shape lengths = draft.partition(shape[axis], count);
@@ -43,7 +43,7 @@ void segments(Draft& draft) {
 
 void covariance(Draft& draft) {
   const Shape observations{size_at(draft.shape(1, 1), 0)};
-  const Shape shape = draft.dice.one_in(4) ? observations : joined({draft.size()}, observations);
+  const Shape shape = draft.rng.one_in(4) ? observations : joined({draft.size()}, observations);
   draft.set_tensor("self", shape);
   draft.offer("fweights", draft.integers(observations, 1, 3));
   const DType real =
@@ -59,12 +59,12 @@ Tensor edges(Draft& draft, std::int64_t count) {
 void histogram(Draft& draft) {
   const bool is_joint = draft.is("*histogramdd*");
   const Shape samples = draft.shape(is_joint ? 1 : 0, 3);
-  const Shape bins = draft.numbers(is_joint ? draft.dice.between(1, 3) : 1, 1, 4);
+  const Shape bins = draft.numbers(is_joint ? draft.rng.between(1, 3) : 1, 1, 4);
   List all_edges;
   List range;
   for (const std::int64_t count : bins) {
     all_edges.emplace_back(edges(draft, count));
-    range.insert(range.end(), {-1.0, draft.dice.pick({-1.0, 0.5, 2.0})});
+    range.insert(range.end(), {-1.0, draft.rng.pick({-1.0, 0.5, 2.0})});
   }
   draft.set_tensor("self", is_joint ? joined(samples, {std::ssize(bins)}) : samples);
   for (const Value& form : List{bins[0], list_of(bins), all_edges[0], all_edges}) {
@@ -72,7 +72,7 @@ void histogram(Draft& draft) {
   }
   draft.offer("range", range);
   draft.offer("weight", draft.tensor(samples));
-  const bool has_limits = draft.dice.one_in(2);
+  const bool has_limits = draft.rng.one_in(2);
   draft.set("min", has_limits ? range[0] : 0.0);
   draft.set("max", has_limits ? range[1] : 0.0);
 }
@@ -88,7 +88,7 @@ void difference(Draft& draft) {
   const Shape shape = draft.set_tensor("self", draft.shape(1));
   const std::int64_t dim = draft.set_dim("dim", std::ssize(shape));
   for (const char* name : {"prepend", "append"}) {
-    draft.offer(name, draft.tensor(with_size(shape, dim, draft.dice.between(0, 2))));
+    draft.offer(name, draft.tensor(with_size(shape, dim, draft.rng.between(0, 2))));
   }
 }
 
@@ -99,11 +99,11 @@ void gradient(Draft& draft) {
   const std::int64_t rank = std::ssize(draft.set_tensor("self", shape));
   const Parameter* dim = draft.parameter("dim");
   const bool takes_list = dim != nullptr && dim->type.list;
-  const Shape dims = draft.dims(rank, takes_list ? draft.dice.between(1, rank) : 1);
+  const Shape dims = draft.dims(rank, takes_list ? draft.rng.between(1, rank) : 1);
   List steps;
   List coordinates;
   for (const std::int64_t each : dims) {
-    steps.emplace_back(draft.dice.pick({0.5, 1.0, 2.0}));
+    steps.emplace_back(draft.rng.pick({0.5, 1.0, 2.0}));
     coordinates.emplace_back(
         edges(draft, std::max<std::int64_t>(shape[(each + rank) % rank] - 1, 0)));
   }
@@ -114,7 +114,7 @@ void gradient(Draft& draft) {
 void trapezoid(Draft& draft) {
   const Shape shape = draft.set_tensor("y", draft.shape(1));
   const std::int64_t dim = draft.set_dim("dim", std::ssize(shape));
-  draft.set_tensor("x", draft.dice.one_in(2) ? shape : Shape{shape[dim]});
+  draft.set_tensor("x", draft.rng.one_in(2) ? shape : Shape{shape[dim]});
 }
 
 /// For operators that read a tensor as one number. The empty themes stay empty.

@@ -15,9 +15,9 @@ void set_options(Draft& draft, const std::string& layout) {
 
 void coordinates(Draft& draft) {
   const Shape shape = draft.shape(0, 3);
-  const std::int64_t sparse_rank = draft.dice.between(shape.empty() ? 0 : 1, std::ssize(shape));
+  const std::int64_t sparse_rank = draft.rng.between(shape.empty() ? 0 : 1, std::ssize(shape));
   const Sizes sparse = Sizes(shape).first(sparse_rank);
-  const std::int64_t count = reference::numel(sparse) > 0 ? draft.dice.between(0, 4) : 0;
+  const std::int64_t count = reference::numel(sparse) > 0 ? draft.rng.between(0, 4) : 0;
   Shape indices;
   for (const std::int64_t size : sparse) {
     indices = joined(indices, draft.numbers(count, 0, size - 1));
@@ -36,7 +36,7 @@ std::string compressed_format(Draft& draft) {
   const std::array<std::string, 4> formats{"csr", "csc", "bsr", "bsc"};
   const auto named = std::ranges::find_if(
       formats, [&](const std::string& format) { return draft.is("*_" + format + '*'); });
-  return named != formats.end() ? *named : draft.dice.pick(formats);
+  return named != formats.end() ? *named : draft.rng.pick(formats);
 }
 
 void compressed(Draft& draft) {
@@ -79,7 +79,7 @@ void compress_indices(Draft& draft) {
 }
 
 void from_strided(Draft& draft) {
-  const bool is_coo = draft.has("sparse_dim") || (draft.has("layout") && draft.dice.one_in(3));
+  const bool is_coo = draft.has("sparse_dim") || (draft.has("layout") && draft.rng.one_in(3));
   const std::string format = is_coo ? "coo" : compressed_format(draft);
   Shape shape = draft.shape(is_coo ? 0 : 2, 3);
   const Shape block = format.front() == 'b' ? draft.numbers(2, 1, 2) : Shape{};
@@ -87,7 +87,7 @@ void from_strided(Draft& draft) {
   draft.set_tensor("self", shape);
   draft.set("layout", "sparse_" + format);
   draft.set("blocksize", block.empty() ? Value(None{}) : list_of(block));
-  draft.set("sparse_dim", draft.dice.between(shape.empty() ? 0 : 1, std::ssize(shape)));
+  draft.set("sparse_dim", draft.rng.between(shape.empty() ? 0 : 1, std::ssize(shape)));
   draft.set("dense_dim", is_coo ? Value(None{}) : std::ssize(shape) - 2);
 }
 
@@ -98,7 +98,7 @@ void diagonals(Draft& draft) {
   draft.set_tensor("diagonals", {count, columns});
   draft.set("offsets", Draft::vector(offsets));
   draft.set("shape", Shape{rows, columns});
-  draft.offer("layout", draft.dice.pick({"sparse_coo", "sparse_csr", "sparse_csc"}));
+  draft.offer("layout", draft.rng.pick({"sparse_coo", "sparse_csr", "sparse_csc"}));
 }
 
 /// Sequences of different lengths: padded, or end to end with the numbers that tell them apart.

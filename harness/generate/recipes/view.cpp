@@ -9,19 +9,19 @@ namespace {
 
 /// Another shape with as many elements.
 Shape regrouped(Draft& draft, Shape shape) {
-  if (draft.dice.one_in(3)) draft.dice.shuffle(shape);
+  if (draft.rng.one_in(3)) draft.rng.shuffle(shape);
   Shape result;
   for (const std::int64_t size : shape) {
-    if (result.empty() || draft.dice.one_in(2)) result.push_back(1);
+    if (result.empty() || draft.rng.one_in(2)) result.push_back(1);
     result.back() *= size;
   }
-  if (draft.dice.one_in(3)) result.insert(result.begin() + draft.dim(std::ssize(result) + 1), 1);
+  if (draft.rng.one_in(3)) result.insert(result.begin() + draft.dim(std::ssize(result) + 1), 1);
   return result;
 }
 
 /// Sometimes leaves one size for the operator to infer.
 Shape with_inferred_size(Draft& draft, const Shape& shape) {
-  return draft.dice.one_in(3) ? with_size(shape, draft.dim(std::ssize(shape)), -1) : shape;
+  return draft.rng.one_in(3) ? with_size(shape, draft.dim(std::ssize(shape)), -1) : shape;
 }
 
 void reshape(Draft& draft) {
@@ -49,7 +49,7 @@ void expand(Draft& draft) {
   const Shape small = draft.broadcastable(large);
   const bool shrinks = draft.is("sum_to_size");
   draft.set_tensor("self", shrinks ? large : small);
-  const bool keeps_last = !small.empty() && draft.dice.one_in(4);
+  const bool keeps_last = !small.empty() && draft.rng.one_in(4);
   draft.set("size", shrinks      ? small
                     : keeps_last ? with_size(large, std::ssize(large) - 1, -1)
                                  : large);
@@ -57,7 +57,7 @@ void expand(Draft& draft) {
 
 void squeeze(Draft& draft) {
   Shape shape = draft.shape();
-  for (std::int64_t& size : shape) size = size != 0 && draft.dice.one_in(2) ? 1 : size;
+  for (std::int64_t& size : shape) size = size != 0 && draft.rng.one_in(2) ? 1 : size;
   draft.set_tensor("self", shape);
 }
 
@@ -67,7 +67,7 @@ void unsqueeze(Draft& draft) {
 
 void permute(Draft& draft) {
   const std::int64_t rank = std::ssize(draft.set_tensor("self", draft.shape()));
-  const std::int64_t count = draft.has("dims") ? rank : draft.dice.between(0, rank);
+  const std::int64_t count = draft.has("dims") ? rank : draft.rng.between(0, rank);
   for (const char* name : {"dims", "source", "destination"}) {
     draft.set(name, draft.dims(rank, count));
     draft.set_dim(name, rank);
@@ -84,23 +84,23 @@ void select(Draft& draft) {
 void narrow(Draft& draft) {
   const Shape shape = draft.set_tensor("self", draft.shape(1));
   const std::int64_t size = shape[draft.set_dim("dim", std::ssize(shape))];
-  const std::int64_t start = draft.dice.between(0, size);
+  const std::int64_t start = draft.rng.between(0, size);
   draft.set("start", start < size ? draft.either_end(start, size) : start);
   draft.set("start", Draft::shaped({}, Shape{start}));
-  draft.set("length", draft.dice.between(0, size - start));
+  draft.set("length", draft.rng.between(0, size - start));
 }
 
 void slice(Draft& draft) {
   const Shape shape = draft.shape(1);
   const std::int64_t dim = draft.set_dim("dim", std::ssize(shape));
   const std::int64_t size = shape[dim];
-  const std::int64_t start = draft.dice.below(size);
-  const std::int64_t end = draft.dice.between(start, size);
-  const std::int64_t step = draft.dice.pick({1, 1, 2, 3});
+  const std::int64_t start = draft.rng.below(size);
+  const std::int64_t end = draft.rng.between(start, size);
+  const std::int64_t step = draft.rng.pick({1, 1, 2, 3});
   draft.set("start", draft.either_end(start, size));
-  draft.set("end", end < size ? draft.either_end(end, size) : end + draft.dice.pick({0, 0, 100}));
+  draft.set("end", end < size ? draft.either_end(end, size) : end + draft.rng.pick({0, 0, 100}));
   if (start == 0) draft.offer("start", 0);
-  if (end == size && draft.dice.one_in(3)) draft.set("end", None{});
+  if (end == size && draft.rng.one_in(3)) draft.set("end", None{});
   draft.set("step", step);
   draft.set_tensor("self", shape);
   // `slice_inverse` goes back from the part to the whole, which must fit in the part's storage.
@@ -111,13 +111,13 @@ void slice(Draft& draft) {
 void unfold(Draft& draft) {
   const Shape shape = draft.set_tensor("self", draft.shape());
   const std::int64_t size = size_at(shape, draft.set_dim("dimension", std::ssize(shape)));
-  draft.set("size", draft.dice.one_in(8) ? 0 : draft.dice.between(size > 0 ? 1 : 0, size));
+  draft.set("size", draft.rng.one_in(8) ? 0 : draft.rng.between(size > 0 ? 1 : 0, size));
 }
 
 void diagonal(Draft& draft) {
   const Shape shape = draft.set_tensor("self A", draft.shape(2));
   const Shape order = draft.permutation(std::ssize(shape));
-  const std::int64_t offset = draft.dice.between(-2, 2);
+  const std::int64_t offset = draft.rng.between(-2, 2);
   draft.set("dim1", draft.either_end(order[0], std::ssize(shape)));
   draft.set("dim2", draft.either_end(order[1], std::ssize(shape)));
   draft.set("offset", offset);
@@ -137,17 +137,17 @@ void embed_diagonal(Draft& draft) {
 void fill_diagonal(Draft& draft) {
   const auto [rows, columns] = draft.sizes<2>();
   draft.set_tensor(
-      "self", draft.dice.one_in(4) ? Shape(3, cube_side(draft, columns, 3)) : Shape{rows, columns});
+      "self", draft.rng.one_in(4) ? Shape(3, cube_side(draft, columns, 3)) : Shape{rows, columns});
 }
 
 /// Sizes, strides and an offset, and a tensor that is large enough for them.
 void strided(Draft& draft) {
   const Shape shape = draft.shape(0, 3);
   // What is written through a view must not overlap itself.
-  const bool is_dense = draft.has("src") || draft.dice.one_in(2);
+  const bool is_dense = draft.has("src") || draft.rng.one_in(2);
   const Strides strides =
       is_dense ? reference::contiguous_strides(shape) : draft.numbers(std::ssize(shape), 0, 4);
-  const std::int64_t offset = draft.dice.pick({0, 0, 1, 2});
+  const std::int64_t offset = draft.rng.pick({0, 0, 1, 2});
   draft.set_tensor("self", shape);
   draft.set_tensor("source self", {offset + reference::extent(shape, strides)});
   draft.set_tensor("src", shape);

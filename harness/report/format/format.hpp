@@ -5,12 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "harness/report/format/digest.hpp"
+#include "harness/report/format/run_report.hpp"
 
 namespace atenfuzz {
 
 /// Gives the whole document. Text from the run goes through markup.hpp.
-using WriteReport = std::string(const Digest& digest);
+using WriteReport = std::string(const RunReport& run);
 
 WriteReport html_report, markdown_report, junit_report, summary_report;
 

@@ -50,28 +50,28 @@ Json finding_on_page(const Json& finding) {
           {"reproducer", reproducer_if_any(finding).value_or("")}};
 }
 
-Json causes_on_page(const Digest& digest) {
+Json causes_on_page(const RunReport& run) {
   Json causes = Json::array();
   const auto add = [&](const Json& name, std::string_view harm, std::span<const Json* const> all) {
     Json findings = Json::array();
     for (const Json* finding : all) findings.push_back(finding_on_page(*finding));
     causes.push_back({{"name", name}, {"harm", harm}, {"findings", std::move(findings)}});
   };
-  for (const Cause& cause : digest.causes) {
+  for (const Cause& cause : run.causes) {
     add(cause.name, info(cause.severity).description, cause.findings);
   }
-  for (const Json* const& finding : digest.unconfirmed) {
+  for (const Json* const& finding : run.unconfirmed) {
     add(finding->at("cause"), "It did not repeat alone", {&finding, 1});
   }
   return causes;
 }
 
 /// A run that was killed has findings of overloads that its summary has not counted.
-Json overloads_on_page(const Digest& digest) {
+Json overloads_on_page(const RunReport& run) {
   std::set<std::string> uncounted;
-  for (const Cause& cause : digest.causes) uncounted.insert(cause.ops.begin(), cause.ops.end());
+  for (const Cause& cause : run.causes) uncounted.insert(cause.ops.begin(), cause.ops.end());
   Json overloads = Json::array();
-  for (const auto& [op, counts] : digest.summary["ops"].items()) {
+  for (const auto& [op, counts] : run.summary["ops"].items()) {
     overloads.emplace_back(counts)["op"] = op;
     uncounted.erase(op);
   }
@@ -121,21 +121,21 @@ Json settings_on_page(const Json& summary) {
 
 }  // namespace
 
-std::string html_report(const Digest& digest) {
+std::string html_report(const RunReport& run) {
   Json edges = Json::array();
   for (const EdgeClass edge : kEdgeClasses) edges.insert(edges.begin(), Json(name(edge)));
   const Json report = {
-      {"subject", digest.subject},
-      {"verdict", digest.verdict()},
-      {"trouble", digest.trouble.value_or("")},
-      {"passes", digest.fresh == 0 && !digest.trouble},
-      {"totals", digest.totals},
-      {"causes", causes_on_page(digest)},
+      {"subject", run.subject},
+      {"verdict", run.verdict()},
+      {"trouble", run.trouble.value_or("")},
+      {"passes", run.fresh == 0 && !run.trouble},
+      {"totals", run.totals},
+      {"causes", causes_on_page(run)},
       {"edges", std::move(edges)},
-      {"overloads", overloads_on_page(digest)},
-      {"growth", growth_on_page(Field(digest.summary, digest.summary_file))},
-      {"settings", settings_on_page(digest.summary)},
-      {"stale", digest.stale},
+      {"overloads", overloads_on_page(run)},
+      {"growth", growth_on_page(Field(run.summary, run.summary_file))},
+      {"settings", settings_on_page(run.summary)},
+      {"stale", run.stale},
   };
   const std::array scripts = {embedded::elements_js, embedded::causes_js, embedded::matrix_js,
                               embedded::growth_js, embedded::page_js};

@@ -23,11 +23,11 @@ std::string note_on_the_rest(std::size_t count, std::string_view where) {
   return count > kMostRows ? fmt::format("\nAnd {} more, {}.\n", count - kMostRows, where) : "";
 }
 
-std::string table_of_totals(const Digest& digest) {
+std::string table_of_totals(const RunReport& run) {
   std::string names = "|";
   std::string rule = "|";
   std::string counts = "|";
-  for (const auto& [name, count] : digest.totals) {
+  for (const auto& [name, count] : run.totals) {
     names += fmt::format(" {} |", name);
     rule += "--:|";
     counts += fmt::format(" {} |", count);
@@ -80,24 +80,23 @@ std::string list_of_untested(const Untested& untested) {
 
 }  // namespace
 
-std::string summary_report(const Digest& digest) {
-  std::string text =
-      fmt::format("## atenfuzz: {}\n\n{}\n", digest.verdict(), code_span(digest.subject));
-  if (digest.trouble) {
+std::string summary_report(const RunReport& run) {
+  std::string text = fmt::format("## atenfuzz: {}\n\n{}\n", run.verdict(), code_span(run.subject));
+  if (run.trouble) {
     text += fmt::format("\n> [!CAUTION]\n> This run does not pass: {}\n",
-                        code_span(first_line(*digest.trouble)));
+                        code_span(first_line(*run.trouble)));
   }
-  text += table_of_totals(digest);
-  const std::span<const Cause> fresh(digest.causes.begin(),
-                                     std::ranges::find(digest.causes, 0U, &Cause::fresh));
+  text += table_of_totals(run);
+  const std::span<const Cause> fresh(run.causes.begin(),
+                                     std::ranges::find(run.causes, 0U, &Cause::fresh));
   if (!fresh.empty()) text += table_of_causes(fresh);
   for (const Cause& cause : fresh.first(std::min(fresh.size(), kMostExplained))) {
     text += folded_explanation(*cause.findings.front());
   }
-  if (const Untested untested = untested_by_name(digest.summary); !untested.empty()) {
+  if (const Untested untested = untested_by_name(run.summary); !untested.empty()) {
     text += list_of_untested(untested);
   }
-  return digest.stale.empty() ? text : text + list_of_stale_entries(digest.stale);
+  return run.stale.empty() ? text : text + list_of_stale_entries(run.stale);
 }
 
 }  // namespace atenfuzz

@@ -36,23 +36,23 @@ JunitTest test_of_finding(const Json& finding) {
   return test;
 }
 
-std::vector<JunitTest> tests_of_run(const Digest& digest) {
+std::vector<JunitTest> tests_of_run(const RunReport& run) {
   std::vector<JunitTest> tests;
-  if (digest.trouble) tests.push_back({"atenfuzz", "the run", "error", "run", *digest.trouble});
+  if (run.trouble) tests.push_back({"atenfuzz", "the run", "error", "run", *run.trouble});
   std::set<std::string> failing;
-  for (const Cause& cause : digest.causes) {
+  for (const Cause& cause : run.causes) {
     for (const Json* finding : cause.findings) tests.push_back(test_of_finding(*finding));
     failing.insert(cause.ops.begin(), cause.ops.end());
   }
-  for (const Json* finding : digest.unconfirmed) tests.push_back(test_of_finding(*finding));
-  for (const std::string& entry : digest.stale) {
+  for (const Json* finding : run.unconfirmed) tests.push_back(test_of_finding(*finding));
+  for (const std::string& entry : run.stale) {
     tests.push_back({"atenfuzz", entry, "skipped", "stale", "a known entry has stopped failing"});
   }
-  const Untested untested = untested_overloads(digest.summary);
+  const Untested untested = untested_overloads(run.summary);
   for (const auto& [op, why] : untested) {
     if (!failing.contains(op)) tests.push_back({op, "no finding", "skipped", "untested", why});
   }
-  for (const auto& op : digest.summary["ops"].items()) {
+  for (const auto& op : run.summary["ops"].items()) {
     if (!failing.contains(op.key()) && !untested.contains(op.key()))
       tests.push_back({op.key(), "no finding"});
   }
@@ -70,8 +70,8 @@ std::string testcase_element(const JunitTest& test) {
 
 }  // namespace
 
-std::string junit_report(const Digest& digest) {
-  const std::vector<JunitTest> tests = tests_of_run(digest);
+std::string junit_report(const RunReport& run) {
+  const std::vector<JunitTest> tests = tests_of_run(run);
   const auto count = [&](std::string_view result) {
     return std::ranges::count(tests, result, &JunitTest::result);
   };
@@ -85,8 +85,8 @@ std::string junit_report(const Digest& digest) {
 </testsuites>
 )",
       fmt::format(R"(tests="{}" failures="{}" errors="{}" time="{:.3f}")", tests.size(),
-                  count("failure"), count("error"), digest.summary.value("cpu_seconds", 0.0)),
-      xml_attribute(digest.subject), count("skipped"), testcases);
+                  count("failure"), count("error"), run.summary.value("cpu_seconds", 0.0)),
+      xml_attribute(run.subject), count("skipped"), testcases);
 }
 
 }  // namespace atenfuzz

@@ -50,13 +50,13 @@ std::string draft_of(const Cause& cause) {
 
 }  // namespace
 
-std::string markdown_report(const Digest& digest) {
+std::string markdown_report(const RunReport& run) {
   std::string text = fmt::format(
       "# Drafts of bug reports\n\n{} of {}, new ones first and then the worst. Nothing has been "
       "sent: run each reproducer, and search the tracker, before filing its draft.\n",
-      counted(digest.causes.size(), "cause"), code_span(digest.subject));
-  if (digest.trouble) text += fmt::format("\nThere may be more: {}\n", code_span(*digest.trouble));
-  for (const Cause& cause : digest.causes) text += "\n---\n\n" + draft_of(cause);
+      counted(run.causes.size(), "cause"), code_span(run.subject));
+  if (run.trouble) text += fmt::format("\nThere may be more: {}\n", code_span(*run.trouble));
+  for (const Cause& cause : run.causes) text += "\n---\n\n" + draft_of(cause);
   return text;
 }
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "harness/case/write_json.hpp"
+#include "harness/execute/peer/python.hpp"
+#include "harness/execute/target.hpp"
 #include "harness/report/reproducer/check.hpp"
 #include "harness/report/reproducer/source_text.hpp"
-#include "harness/target/python/python.hpp"
-#include "harness/target/target.hpp"
-#include "harness/triage/death.hpp"
+#include "harness/search/death.hpp"
 
 namespace atenfuzz::reproducer {
 namespace {

@@ -1,12 +1,12 @@
 // A Python reproducer: its imports and helpers, and what goes around its check.
 #include <algorithm>
 
+#include "harness/execute/peer/python.hpp"
+#include "harness/execute/target.hpp"
 #include "harness/report/reproducer/python_calls.hpp"
 #include "harness/report/reproducer/python_checks.hpp"
 #include "harness/report/reproducer/reproducer.hpp"
 #include "harness/report/reproducer/source_text.hpp"
-#include "harness/target/python/python.hpp"
-#include "harness/target/target.hpp"
 
 namespace atenfuzz::reproducer {
 namespace {

@@ -1,8 +1,8 @@
 // What a campaign's processes share: the corpus, the schedule and the sightings.
+#include "harness/execute/sandbox/child.hpp"
 #include "harness/fuzz/corpus.hpp"
+#include "harness/fuzz/fault_counts.hpp"
 #include "harness/fuzz/schedule.hpp"
-#include "harness/fuzz/sightings.hpp"
-#include "harness/sandbox/child.hpp"
 #include "harness/tests/support.hpp"
 
 namespace atenfuzz::testing {
@@ -26,11 +26,11 @@ TEST_CASE("cases that workers add at once all outlive them") {
 TEST_CASE("time goes to the overload that yields, leaves it when it dries up, and starves none") {
   constexpr std::size_t kOverloads = 20;
   Schedule schedule(kOverloads);
-  Dice dice(1);
+  Rng rng(1);
   const auto turns_if_rich = [&](std::size_t rich) {
     std::array<int, kOverloads> turns{};
     for (int turn = 0; turn < 4000; ++turn) {
-      const std::size_t overload = schedule.next(dice);
+      const std::size_t overload = schedule.next(rng);
       schedule.record(overload, overload == rich ? 5 : 0, 0.01);
       ++turns.at(overload);
     }
@@ -45,18 +45,18 @@ TEST_CASE("time goes to the overload that yields, leaves it when it dries up, an
 }
 
 TEST_CASE("a fault is investigated once, or a few times if it does not repeat") {
-  Sightings sightings;
-  CHECK(sightings.add(1));
-  CHECK_FALSE(sightings.add(1));
+  FaultCounts fault_counts;
+  CHECK(fault_counts.add(1));
+  CHECK_FALSE(fault_counts.add(1));
   int investigations = 0;
   for (int i = 0; i < 10; ++i) {
-    if (!sightings.add(3)) continue;
+    if (!fault_counts.add(3)) continue;
     ++investigations;
-    sightings.doubt(3);
+    fault_counts.retry(3);
   }
   CHECK(investigations == 3);
-  CHECK(sightings.count(1) == 2);
-  CHECK(sightings.count(3) == 10);
+  CHECK(fault_counts.count(1) == 2);
+  CHECK(fault_counts.count(3) == 10);
 }
 
 }  // namespace atenfuzz::testing

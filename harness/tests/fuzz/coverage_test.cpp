@@ -1,11 +1,11 @@
 // Blocks are found as they are defined, and breakpoints count each once without changing results.
-#include "harness/coverage/coverage.hpp"
+#include "harness/execute/coverage/coverage.hpp"
 
 #include <dlfcn.h>
 
 #include <set>
 
-#include "harness/sandbox/child.hpp"
+#include "harness/execute/sandbox/child.hpp"
 #include "harness/tests/support.hpp"
 
 namespace atenfuzz::testing {

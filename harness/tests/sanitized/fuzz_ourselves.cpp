@@ -9,11 +9,11 @@
 #include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/case/write_json.hpp"
+#include "harness/execute/peer/protocol.hpp"
 #include "harness/generate/mutator.hpp"
 #include "harness/generate/skipped.hpp"
 #include "harness/oracle/reference_call.hpp"
 #include "harness/oracle/tolerance.hpp"
-#include "harness/target/peer/protocol.hpp"
 #include "harness/triage/known.hpp"
 
 namespace atenfuzz {
@@ -29,20 +29,20 @@ const Target& target() {
 
 const Catalog& catalog() { return target().catalog(); }
 
-const Schema& any_overload(Dice& dice) {
+const Schema& any_overload(Rng& rng) {
   static const auto overloads = testable(catalog().select({}), catalog());
-  return *dice.pick(overloads);
+  return *rng.pick(overloads);
 }
 
 Mutator mutator_of(const Schema& schema) {
-  static const Workshop workshop{catalog(), target().info(), kMostElements,
-                                 [](const Case&) { return Outcome{}; }};
-  return Mutator(schema, workshop);
+  static const GeneratorContext context{catalog(), target().info(), kMostElements,
+                                        [](const Case&) { return Observation{}; }};
+  return Mutator(schema, context);
 }
 
-Case any_case(Dice& dice) {
-  const Mutator mutator = mutator_of(any_overload(dice));
-  return mutator.composer().compose(mutator.any_theme(dice), dice);
+Case any_case(Rng& rng) {
+  const Mutator mutator = mutator_of(any_overload(rng));
+  return mutator.builder().build(mutator.any_theme(rng), rng);
 }
 
 template <class Decode>
@@ -88,10 +88,10 @@ void fuzz_case(std::string_view text) {
 
 /// The input as it is, and as a series of changes to the bytes of a real case.
 void fuzz_wire(std::string_view input) {
-  Dice dice(stable_hash(input.substr(0, 2)));
-  const Case real = any_case(dice);
+  Rng rng(stable_hash(input.substr(0, 2)));
+  const Case real = any_case(rng);
   for (std::string bytes :
-       {std::string(input), encode(real), encode(Outcome{.outputs = real.args})}) {
+       {std::string(input), encode(real), encode(Observation{.outputs = real.args})}) {
     for (std::size_t i = 2; i + 1 < input.size() && bytes != input; i += 2) {
       bytes[static_cast<unsigned char>(input[i]) % bytes.size()] = input[i + 1];
     }
@@ -150,29 +150,29 @@ void fuzz_names(std::string_view text) {
   if (catalog().find(text) == nullptr) catalog().suggestion(text);
 }
 
-std::optional<Case> child_of(const Case& parent, Dice& dice) {
+std::optional<Case> child_of(const Case& parent, Rng& rng) {
   const Mutator mutator = mutator_of(*parent.schema);
-  switch (dice.below(7)) {
-    case 0: return mutator.splice(parent, any_case(dice), dice);
-    case 1: return mutator_of(any_overload(dice)).carry_over(parent, dice);
+  switch (rng.below(7)) {
+    case 0: return mutator.splice(parent, any_case(rng), rng);
+    case 1: return mutator_of(any_overload(rng)).carry_over(parent, rng);
     case 2:
       return mutator.retype(
-          parent, reference::kAllDTypes.at(dice.below(reference::kComputedDTypeCount)), dice);
+          parent, reference::kAllDTypes.at(rng.below(reference::kComputedDTypeCount)), rng);
     case 3:
-    case 4: return mutator.vary(parent, dice);
-    default: return mutator.provoke(parent, dice);
+    case 4: return mutator.vary(parent, rng);
+    default: return mutator.push_to_edge(parent, rng);
   }
 }
 
 /// Breeds from the input, as `fuzz` does from a user's corpus, or else from a generated case.
 void fuzz_mutator(std::string_view text) {
   constexpr int kGenerations = 8;
-  Dice dice(stable_hash(text));
+  Rng rng(stable_hash(text));
   auto given = unless_refused([&] { return parse_case(text); });
   const bool is_usable = given && is_quick(*given) && !why_skipped(*given->schema, catalog());
-  Case line = is_usable ? std::move(*given) : any_case(dice);
+  Case line = is_usable ? std::move(*given) : any_case(rng);
   for (int generation = 0; generation < kGenerations; ++generation) {
-    line = child_of(line, dice).value_or(line);
+    line = child_of(line, rng).value_or(line);
     check_round_trips(line);
     const auto overload = find_reference(*line.schema, reference::Backend::Cpu);
     if (overload && !has_large_argument(line))

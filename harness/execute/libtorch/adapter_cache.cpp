@@ -1,0 +1,91 @@
+#include "harness/execute/libtorch/adapter_cache.hpp"
+
+#include <cstdlib>
+
+#include "embedded/adapter_cpp.hpp"
+#include "embedded/adapter_device_memory_hpp.hpp"
+#include "embedded/adapter_hpp.hpp"
+#include "embedded/adapter_storage_hpp.hpp"
+#include "embedded/adapter_transfer_hpp.hpp"
+#include "embedded/adapter_values_hpp.hpp"
+#include "embedded/build_compiler.hpp"
+#include "harness/support/command.hpp"
+#include "harness/support/error.hpp"
+#include "harness/support/text.hpp"
+
+namespace atenfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::pair<const char*, std::string_view> kAdapterFiles[] = {
+    {"adapter.cpp", embedded::adapter_cpp},
+    {"adapter.hpp", embedded::adapter_hpp},
+    {"adapter_device_memory.hpp", embedded::adapter_device_memory_hpp},
+    {"adapter_storage.hpp", embedded::adapter_storage_hpp},
+    {"adapter_transfer.hpp", embedded::adapter_transfer_hpp},
+    {"adapter_values.hpp", embedded::adapter_values_hpp},
+};
+
+/// A function that takes a `std::string` has the C++11 ABI's namespace in its symbol. The namespace
+/// alone tells nothing: a library of the old ABI has it too, in code from the standard library.
+bool uses_cxx11_abi(const Installation& installation) {
+  return contains_any(read_file(installation.libraries / "libc10.so"),
+                      {"14SourceLocationENSt7__cxx11"});
+}
+
+/// Changes when the adapter's source, the installation or the compiler does: a compiler may link
+/// the adapter to a standard library of its own.
+std::string cache_key(const Installation& installation) {
+  const Path library = installation.libraries / "libtorch_cpu.so";
+  std::string source;
+  for (const auto& [file, text] : kAdapterFiles) source += text;
+  return fmt::format(
+      "{:016x}", stable_hash(fmt::format("{}{} {} {} {}", source, compiler(), library.string(),
+                                         fs::file_size(library),
+                                         fs::last_write_time(library).time_since_epoch().count())));
+}
+
+void compile(const Installation& installation, const Path& output) {
+  const TemporaryFolder sources;
+  for (const auto& [file, text] : kAdapterFiles) write_atomically(sources.path() / file, text);
+  const std::string libraries = installation.libraries;
+  // clang-format off
+  const CommandResult result = run_command({
+      compiler(), "-std=c++20", "-O1", "-w", "-shared", "-fPIC", "-fvisibility=hidden",
+      fmt::format("-D_GLIBCXX_USE_CXX11_ABI={:d}", uses_cxx11_abi(installation)),
+      "-I", installation.headers, sources.path() / "adapter.cpp", "-o", output,
+      "-L", libraries, "-Xlinker", "-rpath", "-Xlinker", libraries,
+      "-Wl,--no-as-needed,--allow-shlib-undefined", "-ltorch", "-ltorch_cpu", "-lc10"});
+  // clang-format on
+  if (!result.found) {
+    throw Error("cannot run the C++ compiler '{}': {}; install one, or set CXX", compiler(),
+                result.output);
+  }
+  if (!result.succeeded) {
+    throw Error("cannot compile the adapter for the LibTorch in {}:\n{}", libraries, result.tail());
+  }
+}
+
+}  // namespace
+
+std::string compiler() {
+  return environment_variable(
+      "CXX", fs::exists(embedded::build_compiler) ? embedded::build_compiler : "c++");
+}
+
+Path compiled_adapter(const Installation& installation) {
+  const Path folder = cache_folder() / "adapters" / cache_key(installation);
+  Path adapter = folder / "libatenfuzz_adapter.so";
+  if (fs::exists(adapter)) return adapter;
+  const Descriptor lock = lock_file(folder / "lock");
+  if (fs::exists(adapter)) return adapter;
+
+  fmt::print(stderr, "atenfuzz: compiling the adapter for {}\n", installation.libraries.string());
+  const Path partial = folder / "partial";
+  compile(installation, partial);
+  fs::rename(partial, adapter);
+  return adapter;
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,223 @@
+#include "harness/execute/libtorch/libtorch.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <set>
+
+#include "harness/execute/libtorch/adapter_cache.hpp"
+#include "harness/execute/libtorch/arguments.hpp"
+#include "harness/execute/libtorch/device_context.hpp"
+#include "harness/execute/libtorch/device_errors.hpp"
+#include "harness/execute/libtorch/failure.hpp"
+#include "harness/execute/libtorch/results.hpp"
+#include "harness/execute/libtorch/sanitizer_runtime.hpp"
+#include "harness/execute/libtorch/warm_up.hpp"
+#include "harness/support/error.hpp"
+#include "harness/support/text.hpp"
+
+namespace atenfuzz {
+namespace {
+
+/// LibTorch's kernels rely on this much for what it allocates itself.
+constexpr std::size_t kAlignment = 64;
+
+void* load_library(const Path& path) {
+  // MKL loads its kernels later, and finds its own symbols only if they are global.
+  void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_GLOBAL);
+  if (library == nullptr) throw Error("cannot load {}: {}", path.string(), dlerror());
+  return library;
+}
+
+/// PyPI's wheels of CUDA open these by name, from folders that are on no search path. They find
+/// them only because `import torch` has loaded them first.
+void load_runtime_compiler(const Installation& installation) {
+  std::error_code no_such_folder;
+  const Path packages = installation.libraries / "../../nvidia";
+  for (const auto& file : std::filesystem::recursive_directory_iterator(packages, no_such_folder)) {
+    if (matches_any_glob(file.path().filename().string(),
+                         "libnvrtc.so.* libnvrtc-builtins.so.* libnvJitLink.so.*")) {
+      load_library(file);
+    }
+  }
+}
+
+adapter::Adapter load_adapter(const Installation& installation, const TargetOptions& options) {
+  const Path path = compiled_adapter(installation);
+  for (const char* variable : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
+    setenv(variable, std::to_string(options.threads).c_str(), 1);
+  }
+  // Otherwise each new worker searches the library path for a debugging tool.
+  setenv("OMP_TOOL", "disabled", 0);
+  if (options.hides_gpus) setenv("CUDA_VISIBLE_DEVICES", "", 1);
+  if (options.device.starts_with("cuda")) load_runtime_compiler(installation);
+  auto* open = reinterpret_cast<adapter::Open*>(dlsym(load_library(path), adapter::kOpenSymbol));
+  const adapter::Host host{.allocate = [](std::size_t size) -> void* {
+                             return guarded_memory::allocate(size, kAlignment);
+                           },
+                           .release = guarded_memory::release};
+  adapter::Adapter adapter{};
+  if (const char* error = open(host, adapter)) throw Error("cannot open LibTorch: {}", error);
+  return adapter;
+}
+
+std::vector<Schema> list_schemas(const adapter::Adapter& adapter, const DTypeCodes& codes) {
+  struct Listing {
+    const DTypeCodes& codes;
+    std::vector<Schema> schemas;
+  } listing{codes};
+  adapter.for_each_schema(
+      [](const adapter::Schema& described, void* context) {
+        auto& [codes, schemas] = *static_cast<Listing*>(context);
+        Schema& schema = schemas.emplace_back(read_schema(described, codes));
+        schema.is_default = schema.is_aten();
+      },
+      &listing);
+  return std::move(listing.schemas);
+}
+
+/// Loads the user's libraries, whose operators join the default ones.
+Catalog load_catalog(const adapter::Adapter& adapter, const DTypeCodes& codes,
+                     const TargetOptions& options) {
+  std::set<std::string> built_in;
+  if (!options.libraries.empty()) {
+    for (const Schema& schema : list_schemas(adapter, codes)) built_in.insert(schema.op);
+  }
+  for (const Path& library : options.libraries) load_library(library);
+  // Only now, since a backend names its device as it is loaded.
+  if (const char* error = adapter.use_device(options.device.c_str())) {
+    throw Error("cannot open LibTorch on the device '{}': {}{}", options.device, error,
+                options.libraries.empty() ? "\nAn out-of-tree backend needs --load." : "");
+  }
+  std::vector<Schema> schemas = list_schemas(adapter, codes);
+  if (built_in.empty()) return Catalog(std::move(schemas));
+  for (Schema& schema : schemas) schema.is_default |= !built_in.contains(schema.op);
+  return Catalog(std::move(schemas));
+}
+
+/// The text after `label` in LibTorch's account of its build, up to one of `ends`.
+std::string setting(std::string_view configuration, std::string_view label, const char* ends) {
+  const std::size_t found = configuration.find(label);
+  if (found == std::string_view::npos) return "unknown";
+  const std::string_view rest = configuration.substr(found + label.size());
+  return std::string(rest.substr(0, rest.find_first_of(ends)));
+}
+
+TargetInfo describe(const adapter::Adapter& adapter, const DTypeCodes& codes,
+                    const Installation& installation, const TargetOptions& options) {
+  const std::string configuration = configuration_of(adapter, installation);
+  TargetInfo info{
+      .name = "libtorch",
+      .release = {adapter.release[0], adapter.release[1], adapter.release[2]},
+      .device = options.device,
+      .cpu_capability = setting(configuration, "CPU capability usage: ", "\n"),
+      .build = fmt::format("{}, {}, BLAS {}", setting(configuration, "BUILD_TYPE=", ","),
+                           setting(configuration, "  - ", "\n"),
+                           setting(configuration, "BLAS_INFO=", ","))};
+  for (const Path& library : options.libraries) {
+    info.libraries.push_back(std::filesystem::absolute(library));
+  }
+  info.has_lazy_views = info.release >= Release{1, 10, 0};
+  for (const DType dtype : reference::kAllDTypes) {
+    if (codes.code(dtype) < 0) continue;
+    (is_quantized(dtype) ? info.quantized_dtypes : info.dtypes).push_back(dtype);
+  }
+  return info;
+}
+
+class LibTorch final : public Target {
+ public:
+  LibTorch(const Installation& installation, const TargetOptions& options, std::vector<Path> code)
+      : libraries_(std::move(code)),
+        adapter_(load_adapter(installation, options)),
+        codes_(adapter_),
+        info_(describe(adapter_, codes_, installation, options)),
+        catalog_(load_catalog(adapter_, codes_, options)),
+        arguments_(codes_, info_.release),
+        context_(adapter_, options),
+        // A loaded library may have replaced any kernel with one that crashes.
+        can_warm_up_(options.device == "cpu" && options.threads == 1 && options.libraries.empty()) {
+    info_.guards_memory = context_.guards_memory();
+  }
+
+  const TargetInfo& info() const override { return info_; }
+  const Catalog& catalog() const override { return catalog_; }
+
+  std::vector<Path> libraries() const override { return libraries_; }
+
+  void attach() override { context_.start(); }
+
+  Observation run(const Case& test_case, const CallOptions& options) override {
+    if (const auto missing = arguments_.missing_feature(test_case)) {
+      return {.failure = Failure{.kind = Failure::Kind::Unsupported,
+                                 .message = "this release has no " + *missing}};
+    }
+    if (!has_address_space_for(test_case)) {
+      return {.failure = Failure{.kind = Failure::Kind::Unsupported,
+                                 .message = "there is no address space for its huge gaps"}};
+    }
+    attach();
+    const Schema& schema = *test_case.schema;
+    guarded_memory::configure(options.guard, options.fill);
+    const adapter::Call call{.overload = schema.index,
+                             .arguments = arguments_.lay_out(test_case),
+                             .reseed = schema.is_random,
+                             .on_cpu = options.on_cpu,
+                             .fill = std::to_integer<std::uint8_t>(options.fill),
+                             .output_weight = options.backward ? output_weight : nullptr};
+    adapter::Result result{};
+    if (!adapter_.call(call, result)) return unbuilt(schema, result.error);
+    Observation outcome = read_outcome(result, schema, arguments_.sources(), codes_);
+    if (info_.device != "cpu") excuse_need_of_the_cpu(outcome);
+    if (options.backward && outcome.accepted()) read_backward(result, codes_, outcome);
+    const bool has_damaged_device = adapter_.finish();
+    if (guarded_memory::take_canary_damage() || has_damaged_device) {
+      outcome.damage = {Damage::Symptom::OutOfBoundsWrite};
+    }
+    return outcome;
+  }
+
+  void warm_up() override {
+    if (can_warm_up_) warm_up_libraries(*this);
+  }
+
+ private:
+  /// A case whose tensors the device has no room for is unsupported. Anything else is an error.
+  Observation unbuilt(const Schema& schema, const adapter::Thrown& error) const {
+    const Failure failure = classify_failure(error.type, error.message);
+    adapter_.finish();
+    const bool has_no_room =
+        failure.kind == Failure::Kind::OutOfMemory ||
+        contains_any(failure.message, {adapter::kDeviceIsFull, "out of memory"});
+    if (info_.device == "cpu" || !has_no_room) {
+      throw Error("cannot build the arguments of {} on the device '{}': {}", schema.op,
+                  info_.device, first_line(failure.message));
+    }
+    return {.failure = Failure{.kind = Failure::Kind::Unsupported,
+                               .message = "the device has no room for the arguments"}};
+  }
+
+  std::vector<Path> libraries_;
+  adapter::Adapter adapter_;
+  DTypeCodes codes_;
+  TargetInfo info_;
+  Catalog catalog_;
+  Arguments arguments_;
+  DeviceContext context_;
+  bool can_warm_up_;
+};
+
+}  // namespace
+
+std::unique_ptr<Target> open_libtorch(const TargetOptions& options) {
+  const Installation installation = find_installation(options.torch);
+  std::vector<Path> code = {std::filesystem::canonical(installation.libraries / "libtorch_cpu.so")};
+  for (const Path& library : options.libraries) {
+    const Path file = std::filesystem::weakly_canonical(std::filesystem::absolute(library));
+    if (std::ranges::count(code, file) == 0) code.push_back(file);
+  }
+  provide_sanitizer_runtime(code);
+  return std::make_unique<LibTorch>(installation, options, std::move(code));
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,43 @@
+// Gives each worker a process of its own to talk to, from one that was slow to start.
+//
+// A worker sends the nursery three descriptors: a socket, a lifeline and its working folder. The
+// nursery forks a process that converses on the socket, and is killed when the lifeline closes, as
+// it does when the worker dies. Python has its own nursery, which does the same.
+#pragma once
+
+#include <functional>
+
+#include "harness/execute/peer/line_stream.hpp"
+#include "harness/execute/sandbox/child.hpp"
+
+namespace atenfuzz {
+
+class ForkServer {
+ public:
+  struct Connection {
+    LineStream stream;
+    Descriptor lifeline;
+  };
+  /// Runs in the nursery's process, until `control` is closed.
+  using Serve = std::function<void(int control)>;
+
+  explicit ForkServer(const Serve& serve);
+
+  /// Any process that was forked after the nursery was made may call it.
+  Connection connect() const;
+
+  /// Waits for the nursery to end, so that the time of its processes counts as ours.
+  void close();
+
+ private:
+  Descriptor control_;
+  std::optional<Child> child_;
+};
+
+/// Runs in a process of its own, with the connection's socket and the worker's folder.
+using ServeConnection = std::function<void(Descriptor socket, const Path& folder)>;
+
+/// The body of a nursery. If a process ends by itself, the worker is told how, as a `crash`.
+void serve_connections(int control, const ServeConnection& serve);
+
+}  // namespace atenfuzz

@@ -1,0 +1,66 @@
+// LibTorch as a peer.
+#include "harness/case/read_json.hpp"
+#include "harness/execute/libtorch/installation.hpp"
+#include "harness/execute/libtorch/libtorch.hpp"
+#include "harness/execute/peer/peer.hpp"
+#include "harness/execute/sandbox/confine.hpp"
+
+namespace atenfuzz {
+namespace {
+
+std::string description_of(const Target& target) {
+  Json ops = Json::array();
+  for (const Schema& schema : target.catalog().schemas()) ops.push_back(schema.op);
+  return compact({{"release", to_string(target.info().release)},
+                  {"build", target.info().build},
+                  {"ops", std::move(ops)},
+                  {"storages", true}});
+}
+
+Observation outcome_of(const Field& request, Target& target) {
+  try {
+    return target.run(read_request(request, target.catalog()), {});
+  } catch (const Error& error) {
+    // The case was made for another release, whose schema or devices may differ.
+    return {.failure = Failure{.kind = Failure::Kind::Unsupported, .message = error.what()}};
+  } catch (const std::bad_alloc&) {
+    return {.failure = Failure{.kind = Failure::Kind::OutOfMemory}};
+  }
+}
+
+void host(const TargetOptions& options, int control) {
+  std::unique_ptr<Target> target;
+  std::string description;
+  try {
+    target = open_libtorch(options);
+    target->warm_up();
+    description = description_of(*target);
+  } catch (const std::exception& error) {
+    description = compact({{"error", error.what()}});
+  }
+  serve_connections(control, [&](Descriptor socket, const Path& folder) {
+    confine(folder, options.memory_mb);
+    try {
+      if (target) target->attach();
+    } catch (const Error& error) {
+      description = compact({{"error", error.what()}});
+    }
+    LineStream stream(std::move(socket));
+    while (const auto line = stream.receive()) {
+      const Json request = Json::parse(*line);
+      stream.send(request.contains("case")
+                      ? compact(write_reply(outcome_of({request, "the case"}, *target)))
+                      : description);
+    }
+  });
+}
+
+}  // namespace
+
+std::unique_ptr<Peer> start_libtorch(const TargetOptions& options) {
+  find_installation(options.torch);  // a download is this process's to wait for, and to interrupt
+  return std::make_unique<Peer>(options.target, options,
+                                [&](int control) { host(options, control); });
+}
+
+}  // namespace atenfuzz

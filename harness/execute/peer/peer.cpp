@@ -1,0 +1,100 @@
+#include "harness/execute/peer/peer.hpp"
+
+#include <poll.h>
+
+#include "harness/execute/libtorch/device_errors.hpp"
+#include "harness/execute/sandbox/crash_record.hpp"
+
+namespace atenfuzz {
+namespace {
+
+constexpr const char* kGreeting = R"({"describe": true, "format": 1})";
+
+/// How a nursery's word of a death begins. It stands for one that came to nothing, too.
+constexpr std::string_view kDeath = R"({"outcome":"crash")";
+
+std::string receive(LineStream& stream) {
+  return stream.receive().value_or(fmt::format("{}}}", kDeath));
+}
+
+}  // namespace
+
+Peer::Peer(std::string name, const TargetOptions& options, const ForkServer::Serve& serve)
+    : info_{.name = std::move(name), .device = options.device, .cpu_capability = "unknown"},
+      time_to_start_(options.time_to_start),
+      fork_server_(serve) {
+  ForkServer::Connection connection = fork_server_.connect();
+  const std::string source = fmt::format("the description that '{}' gave", info_.name);
+  const Json reply = parse(greet(connection), source);
+  description_ = read_description(Field(reply, source));
+  info_.release = description_.release.value_or(Release{});
+  info_.build = description_.build;
+  info_.has_values = description_.has_values;
+  info_.has_gradients = description_.has_gradients;
+  info_.guards_memory = false;
+  if (description_.follows && options.threads == 1) pin_.emplace();
+  for (const Path& library : options.libraries) {
+    info_.libraries.push_back(std::filesystem::absolute(library));
+  }
+}
+
+std::string Peer::greet(ForkServer::Connection& connection) const {
+  connection.stream.send(kGreeting);
+  pollfd reply{.fd = connection.stream.descriptor(), .events = POLLIN};
+  if (time_to_start_ && poll(&reply, 1, static_cast<int>(time_to_start_->count() * 1000)) == 0) {
+    throw Error("'{}' did not describe itself within {} s; does it flush its output?", info_.name,
+                time_to_start_->count());
+  }
+  const std::string line = receive(connection.stream);
+  if (!line.starts_with(kDeath)) return line;
+  const std::string errors = parse(line, info_.name).value("message", "");
+  throw Error("'{}' ended before it had described itself{}{}", info_.name,
+              errors.empty() ? "" : ":\n", errors);
+}
+
+Json Peer::parse(const std::string& line, const std::string& source) const {
+  Json reply;
+  try {
+    reply = parse_json(line, source);
+  } catch (const Error& error) {
+    throw Error("{}; it printed: {}", error.what(), printable(first_line(line)));
+  }
+  if (reply.is_object() && reply.contains("error") && !reply.contains("outcome")) {
+    throw Error("{}: {}", info_.name, Field(reply, source)["error"].text());
+  }
+  return reply;
+}
+
+void Peer::attach() {
+  if (connection_) return;
+  const std::string line = greet(connection_.emplace(fork_server_.connect()));
+  // A description is too long to parse for every worker, but a device may have failed to start.
+  if (line.starts_with(R"({"error")")) parse(line, info_.name);
+}
+
+Observation Peer::run(const Case& test_case, const CallOptions& options) {
+  const std::string& op = test_case.schema->op;
+  if (!description_.ops.contains(op)) {
+    return {.failure = Failure{.kind = Failure::Kind::Unsupported,
+                               .message = fmt::format("{} lacks this overload", info_.name)}};
+  }
+  // A peer of the user's might fill the gaps.
+  if (!description_.takes_storages && has_huge_gaps(test_case)) {
+    return {.failure = Failure{.kind = Failure::Kind::Unsupported,
+                               .message = "a peer is sent no tensor with huge gaps"}};
+  }
+  attach();
+  LineStream& stream = connection_->stream;
+  Json request = write_request(test_case, options, description_.takes_storages);
+  if (const auto moved = pin_ ? pin_->next_turn() : std::nullopt) request["processor"] = *moved;
+  stream.send(compact(request));
+  const std::string line = receive(stream);
+  if (line.starts_with(kDeath)) die_with_peer(line);
+  const std::string source = fmt::format("the answer of '{}' to a call of {}", info_.name, op);
+  const Json reply = parse(line, source);
+  Observation outcome = read_reply(Field(reply, source));
+  if (info_.device != "cpu") excuse_need_of_the_cpu(outcome);
+  return outcome;
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,116 @@
+// An implementation of operators that can be put to the test.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/case/case.hpp"
+#include "harness/case/catalog.hpp"
+#include "harness/case/observation.hpp"
+#include "harness/case/release.hpp"
+#include "harness/execute/sandbox/guarded_memory.hpp"
+#include "harness/execute/sandbox/worker.hpp"
+#include "harness/support/files.hpp"
+
+namespace atenfuzz {
+
+struct TargetInfo {
+  std::string name;
+  Release release;
+  std::string device;
+  std::string cpu_capability;
+  std::string build;
+  std::vector<std::string> libraries;   // the user's, as absolute paths
+  std::vector<DType> dtypes;            // those that it has and a case can hold
+  std::vector<DType> quantized_dtypes;  // which only a dtype argument can name
+  bool has_lazy_views = true;           // `conj` and `neg`
+  bool has_values = true;               // or else its outputs are only dtypes and shapes
+  bool has_gradients = true;
+  bool guards_memory = true;   // it heeds a call's `guard` and `fill`
+  bool mirrors_eager = false;  // its one duty is to do as its installation's operators do
+};
+
+/// `libtorch`, `refs` or `exec`: what is the same on every machine.
+std::string kind_of(const TargetInfo& target);
+/// `libtorch 2.1.0`, or `exec:python peer.py`.
+std::string label_of(const TargetInfo& target);
+
+struct CallOptions {
+  guarded_memory::Side guard = guarded_memory::Side::Back;
+  std::byte fill{0x4b};    // what fresh memory holds; as a float it is large, but finite
+  bool backward = false;   // also differentiates, with respect to the tensors that require it
+  bool on_cpu = false;     // whatever the target's device
+  bool on_second = false;  // the call is for the implementation that the target is held against
+};
+
+/// Whatever answers cases: a target, or what one is held against.
+class Implementation {
+ public:
+  virtual ~Implementation() = default;
+
+  virtual const TargetInfo& info() const = 0;
+
+  /// Makes one call, which may crash or hang: only a worker calls this. The same case and options
+  /// give the same outcome, random operators included. It throws if the call cannot be set up.
+  virtual Observation run(const Case& test_case, const CallOptions& options) = 0;
+
+  /// Does whatever a worker must before its first call, which should not count as the call's time.
+  virtual void attach() {}
+
+  /// Ends its processes, if it has any, after the last worker's.
+  virtual void close() {}
+};
+
+/// An implementation that also lists its schemas, so that cases can be made for it.
+class Target : public Implementation {
+ public:
+  virtual const Catalog& catalog() const = 0;
+
+  /// A call that the generator makes for its outputs, and that is not judged.
+  virtual Observation probe(const Case& call) { return run(call, {}); }
+
+  /// The shared libraries of this process that hold the operators' code.
+  virtual std::vector<Path> libraries() const { return {}; }
+
+  /// Makes later workers quicker to start. It pays only where many will be forked.
+  virtual void warm_up() {}
+};
+
+struct TargetOptions {
+  std::string target = "libtorch";  // with `@VERSION` or `@PATH`, which overrides `torch`
+  std::string torch;                // a release or a path; if empty, the active Python's
+  std::string device = "cpu";
+  int threads = 1;
+  std::vector<Path> libraries;
+  std::int64_t memory_mb = Limits().memory_mb;  // for a call in another process
+  std::int64_t device_memory_mb = 1024;         // for the tensors of each worker
+  bool hides_gpus = false;                      // from PyTorch, in a run that needs none
+  std::optional<Seconds> time_to_start{20};     // of another process
+};
+
+/// What a target is held against.
+struct SecondOptions {
+  std::string name;  // written as a target is; if empty, the target's own default, or nothing
+  std::optional<std::vector<Path>> libraries;  // by default, those of the target that suit it
+};
+
+/// Whether the target of this name is held against its own installation's eager by default.
+bool mirrors_eager(std::string_view name);
+
+/// The path that follows the `@` of a target's name, if one does.
+std::string installation_path_in(const std::string& name);
+
+/// What `--target` takes, for a message.
+std::string list_targets();
+
+/// Loads a target and runs nothing, so that workers can be forked afterwards.
+std::unique_ptr<Target> open_target(TargetOptions options);
+
+/// Starts what the target is held against, if anything. Call it before the target is loaded.
+std::unique_ptr<Implementation> open_second(TargetOptions options, const SecondOptions& second);
+
+}  // namespace atenfuzz

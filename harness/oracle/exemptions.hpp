@@ -1,0 +1,35 @@
+// Where PyTorch's documentation leaves an operator free, for the operators that have no reference
+// to say so. The exemptions themselves are in reference_impl/core/exemption.cpp.
+#pragma once
+
+#include <optional>
+
+#include "harness/case/observation.hpp"
+#include "reference_impl/core/exemption.hpp"
+
+namespace atenfuzz {
+
+std::optional<reference::Exemption> why_crash_is_allowed(const Case& test_case);
+
+bool updates_running_statistics(const Damage& damage);
+
+/// Whether the operator is about a tensor's storage, and not just its values.
+bool reads_strides(const Schema& schema);
+
+/// Whether the operator is defined to return memory that it has not written.
+bool leaves_contents_unspecified(const Schema& schema);
+
+/// How many of the last outputs are scratch space that only the backward operator reads.
+std::size_t workspace_outputs(const Schema& schema);
+
+/// Whether an output is part of the LU factors that a solver saves for its backward. They are
+/// those of the matrix or of its transpose, whichever needs no copy.
+bool holds_saved_factors(const Schema& schema, std::size_t output);
+
+/// Why two right implementations may give an output of this dtype different values.
+std::optional<reference::Exemption> why_values_may_differ(const Case& test_case, DType output);
+
+/// Whether a written tensor shares storage, within itself or with another argument.
+bool has_overlapping_write(const Case& test_case);
+
+}  // namespace atenfuzz

@@ -1,0 +1,105 @@
+"""Forks a process for each connection, as harness/execute/peer/fork_server.hpp describes."""
+
+import contextlib
+import ctypes
+import fcntl
+import json
+import os
+import resource
+import signal
+import socket
+from collections.abc import Callable
+from typing import NoReturn
+
+FATAL_SIGNALS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGABRT)
+STACK_DEPTH = 96
+
+libc = ctypes.CDLL(None)
+Handler = ctypes.CFUNCTYPE(None, ctypes.c_int)
+
+
+class Place(ctypes.Structure):
+    """`Dl_info`."""
+
+    _fields_ = (("file", ctypes.c_char_p), ("base", ctypes.c_size_t), ("symbol", ctypes.c_long * 2))
+
+
+def native_stack() -> list[tuple[str, int]]:
+    """In a signal handler, the file and offset of each frame from the faulting one outwards."""
+    addresses = (ctypes.c_size_t * STACK_DEPTH)()
+    frames: list[tuple[str, int]] = []
+    is_below_handler = False
+    for address in addresses[: libc.backtrace(addresses, STACK_DEPTH)]:
+        place = Place()
+        if not libc.dladdr(ctypes.c_size_t(address), ctypes.byref(place)):
+            continue
+        if is_below_handler:
+            # A return address is just past its call.
+            frames.append((os.fsdecode(place.file), address - place.base - bool(frames)))
+        is_below_handler |= b"/libc." in place.file  # the kernel's trampoline
+    return frames
+
+
+def confine(scratch: int, lifeline: int, memory_mb: int) -> None:
+    # The kernel kills this process when the other end closes, whatever it is stuck in.
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
+    with contextlib.suppress(BlockingIOError):
+        os.read(lifeline, 1)
+        os._exit(0)  # it was closed already
+    os.fchdir(scratch)
+    null = os.open(os.devnull, os.O_RDWR)
+    for stream in range(3):
+        os.dup2(null, stream)
+    with open("/proc/self/statm") as statm:
+        cap = int(statm.read().split()[5]) * resource.getpagesize() + (memory_mb << 20)
+    for limit, wanted in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_DATA, cap)):
+        soft, hard = resource.getrlimit(limit)
+        if soft == resource.RLIM_INFINITY or wanted < soft:
+            resource.setrlimit(limit, (wanted, hard))
+
+
+def serve_connection(connection: socket.socket, answer: Callable[[bytes], str]) -> None:
+    def die(**report: object) -> NoReturn:
+        words = {"outcome": "crash", **report}
+        connection.sendall(json.dumps(words, separators=(",", ":")).encode() + b"\n")
+        os._exit(1)
+
+    # Python's own handlers would run only once the faulting code had returned.
+    handler = Handler(lambda number: die(signal=number, stack=native_stack()))
+    for number in FATAL_SIGNALS:
+        libc.signal(number, handler)
+    try:
+        for line in connection.makefile("rb"):
+            connection.sendall(f"{answer(line)}\n".encode())
+    except RuntimeError as error:
+        # LibTorch fails at a plain step, such as giving a tensor's layout, after a stray write.
+        die(signal=signal.SIGABRT, between_calls=True, message=str(error))
+    except Exception as error:
+        connection.sendall(json.dumps({"error": f"atenfuzz failed: {error!r}"}).encode() + b"\n")
+
+
+def reap(options: int) -> None:
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, options)[0] != 0:
+            pass
+
+
+def serve(control: int, memory_mb: int, answer: Callable[[bytes], str]) -> NoReturn:
+    native_stack()  # loads the unwinder, which a handler cannot safely do
+    requests = socket.socket(fileno=control)
+    while descriptors := socket.recv_fds(requests, 1, 3)[1]:
+        connection, lifeline, scratch = descriptors
+        if os.fork() == 0:
+            try:
+                requests.close()
+                confine(scratch, lifeline, memory_mb)
+                serve_connection(socket.socket(fileno=connection), answer)
+            finally:
+                os._exit(0)
+        for descriptor in descriptors:
+            os.close(descriptor)
+        reap(os.WNOHANG)
+    reap(0)
+    os._exit(0)

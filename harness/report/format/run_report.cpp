@@ -1,0 +1,93 @@
+#include "harness/report/format/run_report.hpp"
+
+#include <algorithm>
+
+#include "harness/report/reproducer/reproducer.hpp"
+#include "harness/report/terminal.hpp"
+#include "harness/report/text.hpp"
+#include "harness/triage/finding.hpp"
+
+namespace atenfuzz {
+namespace {
+
+Json summary_or_stand_in(const StoredRun& run) {
+  if (!run.summary.is_null()) return run.summary;
+  const Json& first = run.findings.front();
+  Json summary = {{"target", first["target"]}, {"ops", Json::object()}};
+  if (first.contains("against")) summary["against"] = first["against"];
+  return summary;
+}
+
+std::optional<std::string> trouble_with(const Field& summary, std::size_t findings) {
+  if (const auto complete = summary.find("complete"); complete && !complete->boolean()) {
+    return "the run is incomplete: it failed, was interrupted, lacks a shard or is still going";
+  }
+  if (const auto written = summary.find("findings"); written && written->json() > findings) {
+    return fmt::format("the run is incomplete: its folder holds {} of its {}", findings,
+                       counted(written->integer(), "finding"));
+  }
+  if (const auto why = summary.find("inconclusive")) return why->text();
+  return std::nullopt;
+}
+
+std::vector<std::string> stale_lines(const Field& summary) {
+  const auto stale = summary.find("stale");
+  std::vector<std::string> lines(stale ? stale->length() : 0);
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const Field item = stale->item(i);
+    lines[i] = fmt::format("{}: {} ({})", first_line(inert(item["file"].text())),
+                           describe_entry(item["entry"].json()),
+                           item["retried"].boolean() ? "no longer fails" : "did not show");
+  }
+  return lines;
+}
+
+}  // namespace
+
+RunReport::RunReport(const StoredRun& run)
+    : summary_file(run.path / "summary.json"),
+      summary(summary_or_stand_in(run)),
+      causes(rank_new_causes_first(run.findings)),
+      fresh(std::ranges::count_if(run.findings, is_new)),
+      subject(describe_subject(summary)) {
+  const Field stored(summary, summary_file);
+  trouble = trouble_with(stored, run.findings.size());
+  stale = stale_lines(stored);
+  for (const Json& finding : run.findings) {
+    if (finding["confirmed"] == false) unconfirmed.push_back(&finding);
+  }
+  totals = {{"Causes", causes.size()},
+            {"New findings", fresh},
+            {"Known", run.findings.size() - fresh - unconfirmed.size()},
+            {"Unconfirmed", unconfirmed.size()}};
+  if (run.summary.is_null()) return;
+  totals.insert(totals.end(), {{"Overloads", summary["ops"].size()},
+                               {"Cases", stored["cases"].integer()},
+                               {"Accepted", stored["accepted"].integer()},
+                               {"Compared", stored["compared"].integer()}});
+  if (const auto paired = stored.find("paired")) totals.emplace_back("On both", paired->integer());
+}
+
+std::string RunReport::verdict() const {
+  if (fresh == 0) return trouble ? "No verdict" : "No new finding";
+  const auto is_fresh = [](const Cause& cause) { return cause.fresh > 0; };
+  return fmt::format("{} in {}", counted(fresh, "new finding"),
+                     counted(std::ranges::count_if(causes, is_fresh), "cause"));
+}
+
+std::string_view status_of_finding(const Json& finding) {
+  if (finding["confirmed"] == false) return "unconfirmed";
+  return is_new(finding) ? "new" : "known";
+}
+
+std::optional<std::string> reproducer_if_any(const Json& finding) {
+  try {
+    return python_reproducer(finding);
+  } catch (const Error& error) {
+    fmt::print(stderr, "atenfuzz: finding {} has no reproducer: {}\n", inert_value(finding["id"]),
+               inert(error.what()));
+    return std::nullopt;
+  }
+}
+
+}  // namespace atenfuzz

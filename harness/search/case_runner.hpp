@@ -1,0 +1,69 @@
+// Runs cases in a sandboxed worker, and gives back their faults, fatal ones included.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "harness/search/worker_session.hpp"
+
+namespace atenfuzz {
+
+class CaseRunner {
+ public:
+  using OnFault = std::function<void(Violation)>;
+  enum class Wait : std::uint8_t {
+    Fully,        // for the timeout
+    UnlessLarge,  // as `Briefly` if the case has a large argument
+    Briefly,      // any slow call counts as a hang
+  };
+  struct LastStep : RunRequest {
+    bool timed_out;
+  };
+
+  CaseRunner(const Settings& settings, const Path& scratch, WorkerSession::Routine routine = {});
+
+  /// Has the worker run the routine, on cases of one overload. Gives the step that it died in, if
+  /// it died.
+  std::optional<LastStep> perform(std::string_view request, const Schema& schema, Wait wait,
+                                  const OnFault& on_fault) {
+    return ask(routine_request(request), schema, wait, on_fault);
+  }
+
+  /// Begins a new tally. After many, it takes a new worker too, since LibTorch's caches grow.
+  void reset();
+  const Tally& tally() const { return *tally_; }
+  /// Whether a worker was killed from outside since then. Its case was run again, but the tally and
+  /// what a routine keeps in shared memory may have been left half done.
+  bool is_disturbed() const { return is_disturbed_; }
+
+  /// Examines a stored case. False if it was given up at the timeout, which its size excuses.
+  bool replay(const Case& test_case, const OnFault& on_fault);
+
+  /// The faults that one oracle finds in a case, or that its calls die of.
+  std::vector<Violation> examine(const Case& test_case, std::string_view oracle,
+                                 Wait wait = Wait::Fully);
+
+  /// Makes the next case run in a process that has run nothing.
+  void refresh() { worker_.retire(); }
+
+ private:
+  std::optional<LastStep> ask(std::string_view request, const Schema& schema, Wait wait,
+                              const OnFault& on_fault);
+  /// Asks once.
+  std::optional<Death> attempt(std::string_view request, Wait wait, const OnFault& on_fault);
+  /// Asks again for what a killed worker had in hand, until it is clear whether the call kills it.
+  std::optional<Death> outlast_kills(std::string_view request, Wait wait, const OnFault& on_fault);
+  /// What runs the last request's case again, or nothing if the worker was between cases.
+  std::string request_in_progress(std::string_view request) const;
+  /// Throws if the errand kills a worker even when no call can have harmed that.
+  void refuse_fault_of_our_own(std::string_view step);
+
+  const Settings& settings_;
+  Shared<Tally> tally_;
+  Shared<CaseInProgress> in_progress_;
+  Worker worker_;
+  int resets_ = 0;  // since the worker was new
+  bool is_disturbed_ = false;
+};
+
+}  // namespace atenfuzz

@@ -1,0 +1,33 @@
+// Generates and examines a fixed number of one overload's cases, through any deaths of its worker.
+#pragma once
+
+#include "harness/generate/overload_stats.hpp"
+#include "harness/search/case_runner.hpp"
+
+namespace atenfuzz {
+
+class Sweep {
+ public:
+  Sweep(const Settings& settings, const Path& scratch);
+
+  CaseRunner& runner() { return runner_; }
+
+  void sweep(const Schema& schema, const CaseRunner::OnFault& on_fault);
+
+ private:
+  /// What a worker leaves for the next. Zeroed, it is ready for an overload.
+  struct Progress {
+    std::uint64_t next_index;
+    bool is_unmade;  // a probe for the next case ended a worker, so it must be made without any
+    OverloadStats stats;
+  };
+
+  /// The hot loop, in the worker.
+  void go_on(const Schema& schema, WorkerSession& session) const;
+
+  const Settings& settings_;
+  Shared<Progress> progress_;
+  CaseRunner runner_;
+};
+
+}  // namespace atenfuzz

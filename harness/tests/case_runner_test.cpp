@@ -1,0 +1,39 @@
+// What a job makes of a worker whose memory the target has overwritten.
+#include "harness/search/case_runner.hpp"
+
+#include "harness/tests/support.hpp"
+
+namespace atenfuzz::testing {
+namespace {
+
+/// Every call asserts. One on a single element also changes the worker's copy of its shape.
+class Scribbler final : public Target {
+ public:
+  const TargetInfo& info() const override { return info_; }
+  const Catalog& catalog() const override { return testing::catalog(); }
+
+  Observation run(const Case& test_case, const CallOptions& /*options*/) override {
+    const Tensor& self = first_tensor(test_case);
+    if (self.numel() == 1) const_cast<Tensor&>(self).shape[0] = 1000;
+    return fails(Failure::Kind::Assert, "here");
+  }
+
+ private:
+  TargetInfo info_ = target_on("cpu");
+};
+
+}  // namespace
+
+TEST_CASE("a case that the call has overwritten is dropped, and the next is still judged") {
+  Scribbler target;
+  const Settings settings{.target = target,
+                          .context = {.catalog = target.catalog(), .target = target.info()},
+                          .known = KnownFindings()};
+  const TemporaryFolder scratch;
+  CaseRunner runner(settings, scratch.path());
+  CHECK(runner.examine(make_case("custom::unary", {floats({1}, {1})}), "").empty());
+  CHECK(runner.tally().deaths == 1);
+  CHECK(runner.examine(make_case("custom::unary", {floats({2}, {1, 2})}), "").size() == 1);
+}
+
+}  // namespace atenfuzz::testing

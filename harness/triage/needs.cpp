@@ -1,0 +1,139 @@
+#include "harness/triage/needs.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/case/other_release.hpp"
+#include "harness/case/write_json.hpp"
+#include "harness/generate/skipped.hpp"
+#include "harness/triage/finding.hpp"
+#include "harness/triage/tensor_needs.hpp"
+
+namespace atenfuzz {
+namespace {
+
+void count_up(Tensor& tensor) {
+  for (std::int64_t i = 0; i < tensor.numel(); ++i) {
+    tensor.set(i, number_of(tensor.dtype, 1.25 + static_cast<double>(i % 5)));
+  }
+}
+
+void set_to_zero(Tensor& tensor) { std::ranges::fill(tensor.data, std::byte{}); }
+
+bool has_non_finite(const Tensor* tensor) {
+  for (std::int64_t i = 0; i < tensor->numel(); ++i) {
+    if (!std::isfinite(real_part(tensor->dtype, tensor->at(i)))) return true;
+  }
+  return false;
+}
+
+Phrases value_needs(Experiment& experiment) {
+  const Case& test_case = experiment.test_case();
+  Phrases needs;
+  bool is_indifferent = true;
+  bool is_varied = false;
+  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+    const auto effect_of = [&](void (*fill)(Tensor&)) {
+      return experiment.effect_of([&](Case& c) { for_each_tensor(c.args[i], fill); });
+    };
+    const Effect counting = effect_of(count_up);
+    const Effect zeros = effect_of(set_to_zero);
+    const auto is_lost = [](Effect e) { return e != Effect::Shows && e != Effect::Nothing; };
+    is_varied = is_varied || counting == Effect::Shows;
+    is_indifferent = is_indifferent && !is_lost(counting) && !is_lost(zeros);
+    // Zeros with which other values are only rejected are indices.
+    const bool is_cured = counting == Effect::Cures || zeros == Effect::Cures;
+    if (counting == Effect::Shows || zeros == Effect::Shows || !is_cured) continue;
+    const auto tensors = tensors_in(test_case.args[i]);
+    needs.push_back(fmt::format("only with {} in {}",
+                                std::ranges::any_of(tensors, has_non_finite) ? "NaN or infinity"
+                                : std::ranges::all_of(tensors, &Tensor::is_zeros) ? "zeros"
+                                                                                  : "some values",
+                                test_case.schema->parameters[i].name));
+  }
+  return is_indifferent && is_varied ? Phrases{"any values"} : needs;
+}
+
+List other_values(const Value& value, const Parameter& parameter) {
+  if (value.is<bool>()) return {!value.as<bool>()};
+  if (parameter.default_value == value || value.is<None>()) return {};
+  List others;
+  if (parameter.default_value || parameter.type.optional) {
+    others.push_back(parameter.default_value.value_or(None{}));
+  }
+  for (const std::int64_t number : {1, 2, 0, -1}) {
+    if (value.is<std::int64_t>()) others.emplace_back(number);
+    if (value.is<double>()) others.emplace_back(static_cast<double>(number));
+    if (value.is<List>() && parameter.type.kind == Type::Kind::Int) {
+      others.emplace_back(List(std::max<std::size_t>(value.as<List>().size(), 1), number));
+    }
+  }
+  return others;
+}
+
+/// The arguments of which no other value shows the fault, and one cures it.
+Phrases argument_needs(Experiment& experiment) {
+  const Case& test_case = experiment.test_case();
+  Phrases needs;
+  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+    const Parameter& parameter = test_case.schema->parameters[i];
+    const Value& own = test_case.args[i];
+    std::optional<Value> cure;
+    const auto shows = [&](const Value& other) {
+      const Effect effect = experiment.effect_of([&](Case& c) { c.args[i] = other; });
+      if (effect == Effect::Cures && !cure) cure = other;
+      return effect == Effect::Shows;
+    };
+    if (std::ranges::any_of(other_values(own, parameter), shows) || !cure) continue;
+    const auto written = [&](const Value& value) {
+      const Json json = to_json(value);
+      return json.is_null() ? "None" : json.is_string() ? json.get<std::string>() : compact(json);
+    };
+    if (!tensors_in(own).empty()) {
+      needs.push_back("only with " + parameter.name);
+    } else if (own.is<bool>()) {
+      needs.push_back(fmt::format("only with {}={}", parameter.name, written(own)));
+    } else {
+      needs.push_back(
+          fmt::format("with {}={} but not {}", parameter.name, written(own), written(*cure)));
+    }
+  }
+  return needs;
+}
+
+std::optional<Violation> reproduce_finding(const Json& finding, const OracleContext& context,
+                                           CaseRunner& runner) {
+  const Field document(finding, "the finding");
+  const Field stored = document["case"];
+  const auto [found, obstacle] = read_case_on(stored, context.catalog, context.target.release);
+  if (!found) throw Error("{}", obstacle);
+  const Case& test_case = *found;
+  testable({test_case.schema}, context.catalog);  // some of the others write files
+  std::vector<Violation> faults = runner.examine(test_case, finding["oracle"].get<std::string>());
+  runner.refresh();
+  auto own = std::ranges::find(faults, finding["id"].get<std::string>(), id_of);
+  if (own == faults.end()) {
+    own = std::ranges::find(faults, finding["symptom"].get<std::string>(), &Violation::symptom);
+  }
+  return own != faults.end() ? std::optional(std::move(*own)) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> find_needs(const Json& finding, const Settings& settings) {
+  const TemporaryFolder scratch;
+  CaseRunner runner(settings, scratch.path());
+  std::optional<Violation> fault = reproduce_finding(finding, settings.context, runner);
+  if (!fault) return std::nullopt;
+  Experiment experiment(runner, std::move(*fault));
+  Phrases needs = tensor_needs(experiment, settings.context.target);
+  for (const Phrases& more : {value_needs(experiment), argument_needs(experiment)}) {
+    needs.insert(needs.end(), more.begin(), more.end());
+  }
+  return needs.empty() ? "nothing that varying the case could tell"
+                       : fmt::to_string(fmt::join(needs, "; "));
+}
+
+}  // namespace atenfuzz

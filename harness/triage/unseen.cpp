@@ -1,0 +1,122 @@
+#include "harness/triage/unseen.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "harness/case/other_release.hpp"
+#include "harness/case/read_json.hpp"
+#include "harness/generate/skipped.hpp"
+#include "harness/search/case_runner.hpp"
+#include "harness/triage/finding.hpp"
+
+namespace atenfuzz {
+namespace {
+
+class UnseenSearch {
+ public:
+  using Entry = KnownFindings::Entry;
+
+  UnseenSearch(const Settings& settings, const Json& summary)
+      : settings_(settings), summary_(summary), catalog_(settings.context.catalog) {
+    for (const auto& [op, counts] : summary["ops"].items()) {
+      if (counts["cases"] > counts["unsupported"]) tested_.insert(catalog_.find(op));
+    }
+    tested_.erase(nullptr);
+  }
+
+  std::optional<Json> judge(const Entry& entry) {
+    if (!entry.is_in_scope(summary_["target"]) || !asks_the_right_oracles(entry)) return {};
+    const auto is_named = [&](const Schema* schema) { return names(entry, *schema); };
+    const auto here = std::ranges::count_if(tested_, is_named);
+    if (here == 0) return {};
+    const auto everywhere = std::ranges::count_if(
+        catalog_.schemas(), [&](const Schema& schema) { return is_named(&schema); });
+
+    bool is_retried = false;
+    if (!entry.example.is_null()) {
+      const std::string source = entry.file;
+      const Field stored(entry.example["case"], source);
+      if (!fits_release(stored, catalog_, settings_.context.target.release)) return {};
+      is_retried = tested_.contains(schema_of(stored, catalog_));
+      if (is_retried && !passes(entry, stored)) return {};
+    }
+    return Json{{"entry", entry.text},
+                {"file", entry.file.string()},
+                {"retried", is_retried},
+                {"share", static_cast<double>(here) / static_cast<double>(everywhere)}};
+  }
+
+ private:
+  /// An entry with no example may be of any oracle, and only a sweep searches for it in earnest.
+  bool asks_the_right_oracles(const Entry& entry) const {
+    if (entry.example.is_null()) {
+      return summary_.contains("cases_per_overload") && !settings_.valid_only &&
+             settings_.oracles.size() == select_oracles({}).size();
+    }
+    const Json own = example_settings(settings_.recorded, summary_["target"]);
+    const Json needed = entry.example.value("settings", Json::object());
+    for (const auto& [name, value] : needed.items()) {
+      if (own.value(name, Json()) != value) return false;
+    }
+    const std::string oracle = entry.example["oracle"];
+    const Json second = summary_.value("against", Json::object()).value("name", Json());
+    return entry.example["target"] == summary_["target"]["name"] &&
+           (!entry.example.contains("against") || entry.example["against"] == second) &&
+           (oracle == kSandbox ||
+            std::ranges::count(settings_.oracles, oracle, &OracleKind::name) > 0);
+  }
+
+  /// Whether a finding that the entry covers could be of this overload.
+  bool names(const Entry& entry, const Schema& schema) const {
+    if (!entry.op_of_id.empty()) return schema.op == entry.op_of_id;
+    const auto selects = [&](const std::string& glob) {
+      return (schema.is_default || contains_any(glob, {"::"})) && glob_names(glob, schema.op);
+    };
+    return (entry.ops.empty() ? schema.is_default : std::ranges::any_of(entry.ops, selects)) &&
+           !why_skipped(schema, catalog_);
+  }
+
+  /// Another seed or fewer cases may miss a fault that is still there, which the example tells.
+  bool passes(const Entry& entry, const Field& stored) {
+    if (!runner_) runner_.emplace(settings_, scratch_.emplace().path());
+    runner_->refresh();
+    runner_->reset();
+    const std::vector<Violation> faults =
+        runner_->examine(read_case(stored, catalog_), entry.example["oracle"].get<std::string>());
+    return runner_->tally().unsupported == 0 &&
+           std::ranges::none_of(faults, [&](const Violation& fault) {
+             const Finding finding{.fault = fault, .confirmed = true, .minimized = true};
+             return entry.covers(to_json(finding, settings_.context.target));
+           });
+  }
+
+  const Settings& settings_;
+  const Json& summary_;
+  const Catalog& catalog_;
+  std::set<const Schema*> tested_;
+  std::optional<TemporaryFolder> scratch_;
+  std::optional<CaseRunner> runner_;
+};
+
+}  // namespace
+
+std::vector<Json> unseen_entries(const Settings& settings, const Json& summary,
+                                 std::span<const Json> findings) {
+  UnseenSearch search(settings, summary);
+  std::set<std::string> judged;  // two files may hold the same entry
+  std::vector<Json> unseen;
+  std::set<const KnownFindings::Entry*> seen;
+  for (const Json& finding : findings) {
+    for (const std::size_t position : settings.known.entries_covering(finding)) {
+      seen.insert(&settings.known.entries()[position]);
+    }
+  }
+  for (const KnownFindings::Entry& entry : settings.known.entries()) {
+    if (seen.contains(&entry)) continue;
+    std::optional<Json> verdict = search.judge(entry);
+    if (verdict && judged.insert(compact(entry.text)).second) unseen.push_back(std::move(*verdict));
+  }
+  return unseen;
+}
+
+}  // namespace atenfuzz
