@@ -21,28 +21,27 @@ if(DW_LIBRARY MATCHES "\\.a$")
     $<$<BOOL:${ZSTD_LIBRARY}>:${ZSTD_LIBRARY}>)
 endif()
 
-# Makes `text` the constant `atenfuzz::embedded::NAME`, in the header `embedded/NAME.hpp`.
-function(embed name text)
+# Makes the files below `folder` that match the patterns the list `atenfuzz::embedded::NAME`, in the
+# header `embedded/NAME.hpp`.
+function(embed name folder)
+  list(TRANSFORM ARGN PREPEND ${folder}/)
+  file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${ARGN})
+  list(FILTER paths EXCLUDE REGEX "adapter_cache")
+  foreach(path IN LISTS paths)
+    file(READ ${folder}/${path} text)
+    string(APPEND files "{\"${path}\", R\"embedded(${text})embedded\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${path})
+  endforeach()
   configure_file(embedded.hpp.in embedded/${name}.hpp @ONLY)
 endfunction()
 
-# The program carries the adapter's source, which it compiles for each installation that it meets,
-# the Python of its Python targets, and the parts of its pages. `a/b.css` is named `b_css`.
-set(adapter execute/libtorch/adapter)
-file(GLOB_RECURSE carried CONFIGURE_DEPENDS python/*.py *.html *.css *.js)
-file(GLOB adapter_parts CONFIGURE_DEPENDS ${adapter}_*.hpp)
-list(FILTER adapter_parts EXCLUDE REGEX "adapter_cache.hpp$")
-foreach(file IN LISTS carried adapter_parts ITEMS ${adapter}.hpp ${adapter}.cpp)
-  cmake_path(GET file FILENAME name)
-  string(MAKE_C_IDENTIFIER ${name} name)
-  file(READ ${file} text)
-  embed(${name} "${text}")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-endforeach()
-embed(build_compiler "${CMAKE_CXX_COMPILER}")
+# The adapter is compiled for each installation that the program meets.
+embed(kAdapter execute/libtorch adapter*)
+embed(kPython python *.py)
+embed(kPage report/format/page *.html *.css *.js)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
-list(FILTER sources EXCLUDE REGEX "^(cli|tests)/|^${adapter}.cpp$")
+list(FILTER sources EXCLUDE REGEX "^(cli|tests)/|/adapter.cpp$")
 # Without either of these, only fuzzing is lost.
 find_path(CAPSTONE_INCLUDE_DIR capstone/capstone.h)
 find_library(CAPSTONE_LIBRARY capstone)
@@ -64,6 +63,7 @@ endif()
 
 add_library(atenfuzz_harness STATIC ${sources})
 target_include_directories(atenfuzz_harness PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(atenfuzz_harness PRIVATE ATENFUZZ_COMPILER="${CMAKE_CXX_COMPILER}")
 target_include_directories(atenfuzz_harness SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${DW_INCLUDE_DIR})
 # A program for the tests' emulated GPU has a reference of its own.
 set(reference "$<$<NOT:$<BOOL:$<TARGET_PROPERTY:EMULATED>>>:atenfuzz_reference>")

@@ -8,11 +8,12 @@
 namespace atenfuzz {
 namespace {
 
-/// Feeds one overload's faults to the investigation, and gives that overload.
+/// Feeds one overload's hits to the investigation, and gives that overload.
 using Task = std::function<const Schema&(std::size_t, Sweep&, Investigation&)>;
 
 /// Starts over if a worker is killed from outside, so that the result does not depend on that.
-Json run_task(const Settings& settings, const Task& task, std::size_t index, Sweep& sweep) {
+OverloadResult run_task(const Settings& settings, const Task& task, std::size_t index,
+                        Sweep& sweep) {
   constexpr int kMostAttempts = 10;
   CaseRunner& runner = sweep.runner();
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
@@ -20,8 +21,8 @@ Json run_task(const Settings& settings, const Task& task, std::size_t index, Swe
     runner.reset();
     const Schema& schema = task(index, sweep, investigation);
     if (runner.is_disturbed()) continue;
-    const Tally tally = runner.tally();  // without the calls that confirm and minimize
-    return result_of(schema, tally, investigation.conclude());
+    const Tally tally = runner.tally();
+    return {schema.op, tally, investigation.conclude()};
   }
   throw Error("workers keep being killed from outside; if for want of memory, lower --jobs");
 }
@@ -33,11 +34,12 @@ void run_tasks(const Settings& settings, std::size_t count, const Task& task,
   const TemporaryFolder scratch;
   const auto make_job = [&]() -> Job {
     return [&, sweep = std::make_shared<Sweep>(settings, scratch.path())](std::size_t index) {
-      return compact(run_task(settings, task, index, *sweep));
+      return encode(run_task(settings, task, index, *sweep));
     };
   };
-  run_jobs(settings.jobs, count, make_job,
-           [&](std::size_t, std::string_view result) { on_overload(Json::parse(result)); });
+  run_jobs(settings.jobs, count, make_job, [&](std::size_t, std::string_view result) {
+    on_overload(decode<OverloadResult>(result));
+  });
 }
 
 }  // namespace
@@ -46,7 +48,7 @@ void sweep(const Settings& settings, std::span<const Schema* const> overloads,
            const OnOverload& on_overload) {
   const Task task = [&](std::size_t index, Sweep& sweep,
                         Investigation& investigation) -> const Schema& {
-    sweep.sweep(*overloads[index], [&](Violation fault) { investigation.add(std::move(fault)); });
+    sweep.run(*overloads[index], [&](Hit hit) { investigation.add(std::move(hit)); });
     return *overloads[index];
   };
   run_tasks(settings, overloads.size(), task, on_overload);
@@ -56,12 +58,10 @@ void replay(const Settings& settings, std::span<const Batch> batches,
             const OnOverload& on_overload) {
   const Task task = [&](std::size_t index, Sweep& sweep,
                         Investigation& investigation) -> const Schema& {
-    for (const StoredCase& stored : batches[index].cases) {
+    for (const EncodedCase& stored : batches[index].cases) {
       try {
-        const auto add = [&](Violation fault) {
-          investigation.add(std::move(fault), stored.source);
-        };
-        if (!sweep.runner().replay(decode(stored.bytes, settings.context.catalog), add)) {
+        const auto add = [&](Hit hit) { investigation.add(std::move(hit), stored.source); };
+        if (!sweep.runner().replay(decode<Case>(stored.bytes, &settings.context.catalog), add)) {
           throw Error("the call is large, and did not finish in {} s; raise --timeout",
                       settings.limits.timeout.count());
         }
@@ -72,6 +72,14 @@ void replay(const Settings& settings, std::span<const Batch> batches,
     return *batches[index].schema;
   };
   run_tasks(settings, batches.size(), task, on_overload);
+}
+
+OverloadResult replay_one(const Settings& settings, const Case& test_case,
+                          const std::string& source) {
+  const Batch batch{test_case.schema, {{encode(test_case), source}}};
+  OverloadResult result;
+  replay(settings, {&batch, 1}, [&](OverloadResult only) { result = std::move(only); });
+  return result;
 }
 
 }  // namespace atenfuzz

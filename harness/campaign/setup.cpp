@@ -3,8 +3,8 @@
 #include <sched.h>
 
 #include <cmath>
-
 #include <cstdlib>
+
 #include "harness/execute/sandbox/child.hpp"
 #include "harness/execute/sandbox/resource_limits.hpp"
 #include "harness/support/command.hpp"
@@ -21,10 +21,8 @@ std::size_t usable_cores() {
 reference::Backend usable_backend(const std::string& name) {
   if (name == "cpu") return reference::Backend::Cpu;
   // Asking initialises CUDA, which a process that forks workers must not do.
-  const Child asker([](const Channel& parent) {
-    parent.send(why_unavailable(reference::Backend::Cuda).value_or(""));
-  });
-  const std::string why = asker.channel().receive().value_or("the CUDA driver crashed");
+  const auto ask = [] { return why_unavailable(reference::Backend::Cuda).value_or(""); };
+  const std::string why = ask_child(ask).value_or("the CUDA driver crashed");
   if (!why.empty()) throw Error("--reference cuda: {}", why);
   return reference::Backend::Cuda;
 }
@@ -57,29 +55,29 @@ void set_environment(const Environment& environment) {
   }
 }
 
-Json settings_to_record(const TestOptions& options, const Tolerances& tolerances) {
-  return to_json(RecordedSettings{.reference = options.reference,
-                                  .strict = options.strict,
-                                  .threads = options.target.threads,
-                                  .oracles = options.oracles,
-                                  .tolerances = tolerances.to_json(),
-                                  .timeout = options.timeout,
-                                  .memory_mb = options.memory_mb,
-                                  .against_path = installation_path_in(options.against.name),
-                                  .environment = environment_to_record()});
+RecordedSettings settings_to_record(const TestOptions& options, const Tolerances& tolerances) {
+  return {.reference = options.reference,
+          .strict = options.strict,
+          .threads = options.target.threads,
+          .oracles = options.oracles,
+          .tolerances = tolerances.to_json(),
+          .timeout = options.timeout,
+          .memory_mb = options.memory_mb,
+          .against_path = installation_path_in(options.against.name),
+          .environment = environment_to_record()};
 }
 
 }  // namespace
 
 Setup::Setup(const TestOptions& options) {
   if (std::isnan(options.timeout)) throw Error("--timeout: expected a number of seconds");
-  std::vector<OracleKind> oracles = select_oracles(options.oracles);
+  std::vector<const Oracle*> oracles = select_oracles(options.oracles);
   KnownFindings known(options.known);
   Tolerances tolerances = options.tolerance.empty()
                               ? Tolerances(Field(options.tolerance_entries, "the tolerances"))
                               : Tolerances(options.tolerance);
   set_environment(options.environment);
-  Json recorded = settings_to_record(options, tolerances);
+  RecordedSettings recorded = settings_to_record(options, tolerances);
   const reference::Backend backend = usable_backend(options.reference);
   const Limits limits = limits_of(options, backend);
   constexpr std::int64_t kLibTorchMb = 1024;
@@ -111,15 +109,15 @@ Setup::Setup(const TestOptions& options) {
   if (options.target.device == "cpu" && std::ranges::count(options.oracles, "device") > 0) {
     fmt::print(stderr, "atenfuzz: the device oracle does nothing without another --device\n");
   }
-  settings.emplace(Settings{.target = *target,
-                            .second = second.get(),
-                            .context = {target->catalog(), target->info(), backend, options.strict,
-                                        std::move(tolerances), second ? &second->info() : nullptr},
-                            .oracles = std::move(oracles),
-                            .known = std::move(known),
-                            .limits = limits,
-                            .jobs = options.jobs != 0 ? options.jobs : usable_cores(),
-                            .recorded = std::move(recorded)});
+  const SearchSettings search{
+      .target = *target,
+      .second = second.get(),
+      .context = {target->catalog(), target->info(), backend, options.strict, std::move(tolerances),
+                  second ? &second->info() : nullptr},
+      .oracles = std::move(oracles),
+      .limits = limits};
+  settings.emplace(Settings{search, std::move(known), std::move(recorded),
+                            options.jobs != 0 ? options.jobs : usable_cores()});
 }
 
 }  // namespace atenfuzz

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/search/settings.hpp"
 #include "harness/triage/recorded_settings.hpp"
+#include "harness/triage/settings.hpp"
 
 namespace atenfuzz {
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "harness/case/storage.hpp"
+#include "harness/case/wire.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -53,13 +54,23 @@ bool is_large(const Value& value, double& sizes) {
 
 }  // namespace
 
-const Value* Case::find(std::string_view name) const {
+const Value* Call::find(std::string_view name) const {
   const auto index = schema->find(name);
   return index ? &args[*index] : nullptr;
 }
 
-Value* Case::find(std::string_view name) {
+Value* Call::find(std::string_view name) {
   return const_cast<Value*>(std::as_const(*this).find(name));
+}
+
+bool Call::is_sound() const {
+  const auto fits = [](const Parameter& parameter, const Value& value) {
+    // A number may stand for a tensor.
+    return parameter.type.kind == Type::Kind::Tensor || parameter.type.holds(value) ||
+           parameter.default_value == value;
+  };
+  return std::ranges::equal(schema->parameters, args, fits) &&
+         !any_tensor(args, std::not_fn(&Tensor::is_sound));
 }
 
 EdgeClass edge_class(const Case& test_case) {
@@ -67,11 +78,6 @@ EdgeClass edge_class(const Case& test_case) {
   for_each_tensor(test_case.args,
                   [&](const Tensor& tensor) { edge = std::max(edge, edge_class(tensor)); });
   return edge;
-}
-
-std::string_view name(EdgeClass edge) {
-  constexpr std::array kNames = {"ordinary", "strided", "zero-dim", "empty"};
-  return kNames.at(static_cast<std::size_t>(edge));
 }
 
 bool has_large_argument(const Case& test_case) {
@@ -109,23 +115,19 @@ bool has_short_list(const Case& test_case) {
 }
 
 bool writes_under_autograd(const Case& test_case) {
-  bool requires_grad = false;
-  for_each_tensor(test_case.args,
-                  [&](const Tensor& tensor) { requires_grad |= tensor.requires_grad; });
-  return requires_grad && test_case.schema->writes();
+  return test_case.schema->writes() && any_tensor(test_case.args, &Tensor::requires_grad);
+}
+
+void replace_dtype(Call& call, DType from, DType to) {
+  convert_tensors(call.args, from, to);
+  std::ranges::replace(call.args, Value(from), Value(to));
 }
 
 bool has_huge_gaps(const Case& test_case) {
-  bool found = false;
-  for_each_tensor(test_case.args, [&](const Tensor& tensor) { found |= has_huge_gaps(tensor); });
-  return found;
+  return any_tensor(test_case.args, [](const Tensor& tensor) { return has_huge_gaps(tensor); });
 }
 
-bool has_alias(const Case& test_case) {
-  bool found = false;
-  for_each_tensor(test_case.args, [&](const Tensor& tensor) { found |= !tensor.alias.empty(); });
-  return found;
-}
+bool has_alias(const Case& test_case) { return any_tensor(test_case.args, &Tensor::is_alias); }
 
 bool has_valid_aliases(const Case& test_case) {
   bool valid = true;
@@ -147,6 +149,14 @@ void settle_shared_storage(Case& test_case) {
     write_to_storage(base, storage.data());
     read_from_storage(tensor, storage.data());
   });
+}
+
+std::optional<Case> changed(Case test_case, const std::function<void(Case&)>& change) {
+  const std::string before = encode(test_case);
+  change(test_case);
+  if (!has_valid_aliases(test_case)) return std::nullopt;
+  settle_shared_storage(test_case);
+  return encode(test_case) != before ? std::optional(std::move(test_case)) : std::nullopt;
 }
 
 }  // namespace atenfuzz

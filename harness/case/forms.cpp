@@ -48,13 +48,13 @@ const Schema* functional_form(const Schema& schema, const Catalog& catalog) {
   return nullptr;
 }
 
-Case as_functional(const Case& test_case, const Schema& functional) {
-  const auto* out = test_case.args.back().get_if<Tensor>();
-  Case call{&functional};
+Call as_functional(const Call& form, const Schema& functional) {
+  const auto* out = form.args.back().get_if<Tensor>();
+  Call call{&functional};
   call.args.reserve(functional.parameters.size());
   align(
-      *test_case.schema, functional,
-      [&](std::size_t position) { call.args.push_back(test_case.args[position]); },
+      *form.schema, functional,
+      [&](std::size_t position) { call.args.push_back(form.args[position]); },
       [&](const Parameter& implied) {
         const bool from_out = implied.type.kind == Type::Kind::DType && out != nullptr;
         call.args.push_back(from_out ? Value(out->dtype) : *implied.default_value);
@@ -62,7 +62,7 @@ Case as_functional(const Case& test_case, const Schema& functional) {
   return call;
 }
 
-std::optional<Case> call_of_any(std::span<const Schema* const> overloads, const List& args) {
+std::optional<Call> call_of_any(std::span<const Schema* const> overloads, const List& args) {
   for (const Schema* schema : overloads) {
     bool fits = schema->parameters.size() >= args.size();
     for (std::size_t i = 0; fits && i < schema->parameters.size(); ++i) {
@@ -70,7 +70,7 @@ std::optional<Case> call_of_any(std::span<const Schema* const> overloads, const 
       fits = i < args.size() ? parameter.type.holds(args[i]) : parameter.default_value.has_value();
     }
     if (!fits) continue;
-    Case call{schema, args};
+    Call call{schema, args};
     for (std::size_t i = args.size(); i < schema->parameters.size(); ++i) {
       call.args.push_back(*schema->parameters[i].default_value);
     }

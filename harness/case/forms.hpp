@@ -13,9 +13,9 @@ namespace atenfuzz {
 const Schema* functional_form(const Schema& schema, const Catalog& catalog);
 
 /// The same call of the functional form, without the `out=` arguments.
-Case as_functional(const Case& test_case, const Schema& functional);
+Call as_functional(const Call& form, const Schema& functional);
 
 /// The first of the overloads that takes these leading arguments, and needs no others.
-std::optional<Case> call_of_any(std::span<const Schema* const> overloads, const List& args);
+std::optional<Call> call_of_any(std::span<const Schema* const> overloads, const List& args);
 
 }  // namespace atenfuzz

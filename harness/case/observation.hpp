@@ -1,4 +1,4 @@
-// What came of a call that ended by itself, as a plain value.
+// What running a case showed, if the process lived.
 #pragma once
 
 #include <array>
@@ -9,11 +9,9 @@
 #include <vector>
 
 #include "harness/case/case.hpp"
+#include "harness/support/fields.hpp"
 
 namespace atenfuzz {
-
-inline constexpr std::array<std::string_view, 5> kFailureKinds = {
-    "rejection", "unsupported", "assert", "out-of-memory", "device-error"};
 
 struct Failure {
   enum class Kind : std::uint8_t {
@@ -30,7 +28,20 @@ struct Failure {
   std::string site;  // of an assert: its file and condition; of the others: what went wrong
   /// Whether a rejection is no check of the operator's, but an inner step that tripped.
   bool is_accident() const { return kind == Kind::Rejection && !site.empty(); }
+
+  static auto members(auto& self) {
+    return std::tie(self.kind, self.type, self.message, self.site);
+  }
 };
+
+inline auto names_of(Failure::Kind /*kind*/) {
+  return std::to_array<std::string_view>(
+      {"rejection", "unsupported", "assert", "out-of-memory", "device-error"});
+}
+
+/// The places of a `Damage` that are no arguments.
+inline constexpr std::string_view kTheResult = "the result";
+inline constexpr std::string_view kAGradient = "a gradient";
 
 /// Harm that a call did to memory without dying of it.
 struct Damage {
@@ -38,6 +49,8 @@ struct Damage {
 
   Symptom symptom;
   std::string place;  // the argument or output, if one is known
+
+  static auto members(auto& self) { return std::tie(self.symptom, self.place); }
 };
 
 /// The gradients of a weighted sum of the outputs' real parts: see `output_weight`.
@@ -46,6 +59,8 @@ struct Backward {
   /// One for each argument tensor that requires it, and None if that is unused. There are none if
   /// no output requires a gradient.
   List gradients;
+
+  static auto members(auto& self) { return std::tie(self.failure, self.gradients); }
 };
 
 /// The weight of an output's `index`th element. Equal weights would hide a misplaced gradient.
@@ -65,6 +80,13 @@ struct Observation {
   std::map<std::string, Tensor> rewritten;
 
   bool accepted() const { return !failure; }
+  /// Whether the call returned or was rejected, which is what two calls can agree on.
+  bool is_answer() const { return !failure || failure->kind == Failure::Kind::Rejection; }
+
+  static auto members(auto& self) {
+    return std::tie(self.failure, self.damage, self.outputs, self.warnings, self.function,
+                    self.backward, self.spoils_process, self.rewritten);
+  }
 };
 
 }  // namespace atenfuzz

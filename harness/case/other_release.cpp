@@ -1,8 +1,8 @@
 #include "harness/case/other_release.hpp"
 
+#include <algorithm>
 #include <map>
 
-#include <algorithm>
 #include "harness/case/read_json.hpp"
 #include "harness/case/schema_text.hpp"
 
@@ -48,7 +48,7 @@ bool reads_as(const Field& value, const Type& type) {
 }
 
 NewNames renamed_arguments(const Field& stored, const Schema& schema) {
-  const auto own = parse_schema(text_at(stored.document(), "/schema"), stored["op"].text());
+  const auto own = parse_schema(text_at(stored.document(), "/schema"));
   const Field args = stored["args"];
   NewNames names;
   std::size_t listed = 0;
@@ -85,14 +85,14 @@ Json with_new_names(const Json& args, const NewNames& names) {
 }  // namespace
 
 bool fits_release(const Field& stored, const Catalog& catalog, Release release) {
-  const Schema* schema = schema_of(stored, catalog);
+  const Schema* schema = catalog.find(stored["op"].text());
   return schema != nullptr &&
          (is_written_for(stored, release) || !change_of_signature(stored["args"], *schema));
 }
 
 CaseOnRelease read_case_on(const Field& stored, const Catalog& catalog, Release release) {
   if (fits_release(stored, catalog, release)) return {read_case(stored, catalog)};
-  const Schema* schema = schema_of(stored, catalog);
+  const Schema* schema = catalog.find(stored["op"].text());
   if (schema == nullptr) {
     return {.obstacle = fmt::format("unknown operator '{}'", first_line(stored["op"].text()))};
   }

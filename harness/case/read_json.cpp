@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "harness/case/storage.hpp"
 
@@ -32,62 +31,22 @@ std::size_t read_name(const Field& field, std::span<const std::string_view> name
   return found - names.begin();
 }
 
-double read_real(const Field& field) {
-  if (!field.json().is_string()) return field.number();
-  const std::string word = lower_case(field.text());
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  if (word == "nan") return std::numeric_limits<double>::quiet_NaN();
-  if (is_one_of(word, {"inf", "+inf", "infinity"})) return kInfinity;
-  if (is_one_of(word, {"-inf", "-infinity"})) return -kInfinity;
-  field.fail_expected(R"(a number, "nan", "inf" or "-inf")");
-}
-
 Complex read_complex(const Field& field) {
-  if (!field.json().is_array()) return {read_real(field), 0};
+  if (!field.json().is_array()) return {field.real(), 0};
   if (field.length() != 2) field.fail_expected("a complex number as [re, im]");
-  return {read_real(field.item(0)), read_real(field.item(1))};
+  return {field.item(0).real(), field.item(1).real()};
 }
 
 Value read_scalar(const Field& field) {
   if (field.json().is_boolean()) return field.boolean();
   if (field.json().is_number_integer()) return field.integer();
   if (field.json().is_array()) return read_complex(field);
-  return read_real(field);
-}
-
-Number read_element(const Field& field, DType dtype) {
-  const Json& json = field.json();
-  if (is_complex(dtype)) {
-    const Complex value = read_complex(field);
-    return {.real = value.real, .imag = value.imag};
-  }
-  if (is_floating(dtype)) return {.real = read_real(field)};
-  if (json.is_boolean()) return {.integer = field.boolean() ? 1 : 0};
-  if (dtype == DType::UInt64 && json.is_number_unsigned()) {
-    return {.integer = static_cast<std::int64_t>(json.get<std::uint64_t>())};
-  }
-  const bool is_whole_float = json.is_number_float() && std::fabs(field.number()) < 0x1p53 &&
-                              field.number() == std::trunc(field.number());
-  const auto value = is_whole_float ? static_cast<std::int64_t>(field.number()) : field.integer();
-  const auto [lowest, highest] = integer_range(dtype);
-  if (value < lowest || value > highest || (dtype == DType::UInt64 && value < 0)) {
-    field.fail(fmt::format("{} does not fit in {}", value, name(dtype)));
-  }
-  return {.integer = value};
+  return field.real();
 }
 
 std::int64_t read_size(const Field& field) {
   if (field.integer() < 0) field.fail_expected("zero or more");
   return field.integer();
-}
-
-Shape read_sizes(const Field& field) {
-  if (field.length() > kMaxRank) {
-    field.fail(fmt::format("{} dimensions are over the limit of {}", field.length(), kMaxRank));
-  }
-  Shape sizes(field.length());
-  for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = read_size(field.item(i));
-  return sizes;
 }
 
 bool read_flag(const Field& field, std::string_view name) {
@@ -146,7 +105,7 @@ class ArgumentReader {
       case Kind::Scalar: return read_scalar(field);
       case Kind::Int:
       case Kind::Generator: return field.integer();
-      case Kind::Float: return read_real(field);
+      case Kind::Float: return field.real();
       case Kind::Bool: return field.boolean();
       case Kind::String:
       case Kind::Device: return field.text();
@@ -227,8 +186,44 @@ DType read_dtype(const Field& field) {
                                         : kDTypeAliases[index - reference::kDTypeCount].second;
 }
 
+Shape read_sizes(const Field& field) {
+  if (field.length() > kMaxRank) {
+    field.fail(fmt::format("{} dimensions are over the limit of {}", field.length(), kMaxRank));
+  }
+  Shape sizes(field.length());
+  for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = read_size(field.item(i));
+  return sizes;
+}
+
+Number read_element(const Field& field, DType dtype) {
+  const Json& json = field.json();
+  if (is_complex(dtype)) {
+    const Complex value = read_complex(field);
+    return {.real = value.real, .imag = value.imag};
+  }
+  if (is_floating(dtype)) return {.real = field.real()};
+  if (json.is_boolean()) return {.integer = field.boolean() ? 1 : 0};
+  if (dtype == DType::UInt64 && json.is_number_unsigned()) {
+    return {.integer = static_cast<std::int64_t>(json.get<std::uint64_t>())};
+  }
+  const bool is_whole_float = json.is_number_float() && std::fabs(field.number()) < 0x1p53 &&
+                              field.number() == std::trunc(field.number());
+  const auto value = is_whole_float ? static_cast<std::int64_t>(field.number()) : field.integer();
+  const auto [lowest, highest] = integer_range(dtype);
+  if (value < lowest || value > highest || (dtype == DType::UInt64 && value < 0)) {
+    field.fail(fmt::format("{} does not fit in {}", value, name(dtype)));
+  }
+  return {.integer = value};
+}
+
 Value read_value(const Field& field, const Type& type) {
   return ArgumentReader().read(field, type);
+}
+
+Value read_output_value(const Field& field) {
+  const bool is_words =
+      field.json().is_string() && !is_one_of(field.text(), {"nan", "inf", "-inf"});
+  return is_words ? field.text() : read_value(field, Type::parse("Tensor?"));
 }
 
 Field case_in(const Field& document) {
@@ -236,13 +231,15 @@ Field case_in(const Field& document) {
   return document;
 }
 
-const Schema* schema_of(const Field& stored, const Catalog& catalog) {
+std::optional<std::string> missing_operator(const Field& stored, const Catalog& catalog) {
   stored.check_format();
-  return catalog.find(stored["op"].text());
+  const std::string& op = stored["op"].text();
+  return catalog.find(op) == nullptr ? std::optional(op) : std::nullopt;
 }
 
 Case read_case(const Field& stored, const Catalog& catalog) {
-  const Schema* schema = schema_of(stored, catalog);
+  stored.check_format();
+  const Schema* schema = catalog.find(stored["op"].text());
   if (schema == nullptr) {
     const Field op = stored["op"];
     op.fail(fmt::format("unknown operator '{:.120}'{}", op.text(), catalog.suggestion(op.text())));

@@ -13,13 +13,17 @@ namespace atenfuzz {
 /// Takes `float32`, `torch.float32`, `Float32` and `float`.
 DType read_dtype(const Field& field);
 
+Number read_element(const Field& field, DType dtype);
+Shape read_sizes(const Field& field);
 Value read_value(const Field& field, const Type& type);
+/// A tensor, a number, None, or words for anything else.
+Value read_output_value(const Field& field);
 
 /// A case, or any object with a `case` member, is at `document`: this gives the case.
 Field case_in(const Field& document);
 
-/// The overload that the case calls, or null if the catalog lacks it.
-const Schema* schema_of(const Field& stored, const Catalog& catalog);
+/// An overload that the case calls and the catalog lacks, if there is one.
+std::optional<std::string> missing_operator(const Field& stored, const Catalog& catalog);
 
 Case read_case(const Field& stored, const Catalog& catalog);
 

@@ -1,9 +1,11 @@
 #include "harness/case/schema.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "harness/support/text.hpp"
+#include "reference_impl/reference.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -69,10 +71,20 @@ Type Type::parse(std::string_view text, int length) {
   return type;
 }
 
+bool Parameter::has_default(const Value& value) const {
+  if (default_value != value) return false;
+  return !value.is<double>() ||
+         std::signbit(value.as<double>()) == std::signbit(default_value->as<double>());
+}
+
 std::optional<std::size_t> Schema::find(std::string_view parameter) const {
   const auto found = std::ranges::find(parameters, parameter, &Parameter::name);
   if (found == parameters.end()) return std::nullopt;
   return found - parameters.begin();
+}
+
+std::string Schema::base_operator() const {
+  return is_aten() ? reference::base_operator(name) : op.substr(0, op.find('.'));
 }
 
 bool Schema::writes() const { return std::ranges::any_of(parameters, &Parameter::written); }
@@ -89,13 +101,6 @@ bool names_dims(const Parameter& parameter) {
   return parameter.type.kind == Kind::Int &&
          is_one_of(parameter.name, {"dim", "dims", "dim0", "dim1", "dim2", "start_dim", "end_dim",
                                     "axis", "axis0", "axis1", "source", "destination"});
-}
-
-bool takes_numbers_as_tensors(const Schema& schema) {
-  std::string_view name = schema.name;
-  strip(name, "_");
-  return schema.is_aten() && is_one_of(name, {"add", "sub", "subtract", "mul", "multiply", "div",
-                                              "divide", "true_divide", "floor_divide"});
 }
 
 }  // namespace atenfuzz

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "harness/case/tensor.hpp"
+#include "harness/operators/traits.hpp"
 
 namespace atenfuzz {
 
@@ -55,8 +56,11 @@ struct Parameter {
   std::optional<Value> default_value;
   bool keyword_only = false;
   bool written = false;
+  bool is_aliased = false;  // it has an annotation, as `Tensor(a)` and `Tensor(a!)` do
 
   bool is_out() const { return written && keyword_only; }
+  /// Stricter than `==`, which takes -0.0 for 0.0.
+  bool has_default(const Value& value) const;
 };
 
 struct Schema {
@@ -65,6 +69,7 @@ struct Schema {
   std::string text;  // as LibTorch prints it
   std::vector<Parameter> parameters;
   std::vector<Parameter> returns;
+  Traits traits;
   bool has_kernel = true;  // for the target's device
 
   bool is_random = false;
@@ -72,8 +77,11 @@ struct Schema {
   std::uint32_t index = 0;  // in its target's list
 
   std::optional<std::size_t> find(std::string_view parameter) const;
+  bool is(Trait trait) const { return traits[static_cast<std::size_t>(trait)]; }
   bool writes() const;
   bool has_out() const;
+  /// What its forms share: `add` for `add_`, `add.out` and `_foreach_add`.
+  std::string base_operator() const;
   bool is_aten() const { return op.starts_with("aten::"); }
 };
 
@@ -82,8 +90,5 @@ std::string out_of_place_name(std::string_view name);
 
 /// Whether a parameter is a dim, or a list of them.
 bool names_dims(const Parameter& parameter);
-
-/// Whether Python lets a number stand for a tensor in a call of this overload.
-bool takes_numbers_as_tensors(const Schema& schema);
 
 }  // namespace atenfuzz

@@ -1,4 +1,4 @@
-// Reads a schema as LibTorch prints it, which is how a finding stores its own.
+// Reads a schema as LibTorch prints it. The adapter, peers and findings all give theirs that way.
 #pragma once
 
 #include <optional>
@@ -8,7 +8,7 @@
 
 namespace atenfuzz {
 
-/// Its parameters and returns, if the text is a schema of the overload `op`.
-std::optional<Schema> parse_schema(std::string_view text, const std::string& op);
+/// Nothing if the text is not a schema.
+std::optional<Schema> parse_schema(std::string_view text);
 
 }  // namespace atenfuzz

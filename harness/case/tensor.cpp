@@ -37,6 +37,12 @@ bool Tensor::is_zeros() const {
   return std::ranges::all_of(data, [](std::byte byte) { return byte == std::byte{}; });
 }
 
+bool Tensor::is_sound() const {
+  return std::ranges::all_of(shape, [](std::int64_t size) { return size >= 0; }) &&
+         (!strides || strides->size() == shape.size()) &&
+         numel() == std::ssize(data) / item_size(dtype);
+}
+
 bool Tensor::may_share_storage() const {
   return !alias.empty() || (strides && reference::may_overlap(shape, *strides));
 }
@@ -108,6 +114,12 @@ Tensor with_shape(const Tensor& tensor, Shape shape) {
     result.strides = similar_strides(tensor.shape, *tensor.strides, result.shape);
   }
   return result;
+}
+
+Tensor with_elements(const Tensor& tensor, std::int64_t size) {
+  Shape shape = tensor.shape;
+  std::ranges::replace(shape, 0, size);
+  return tensor.numel() == 0 ? with_shape(tensor, std::move(shape)) : tensor;
 }
 
 Tensor with_plain_layout(const Tensor& tensor) {

@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
+#include <functional>
 #include "reference_impl/core/number.hpp"
 #include "reference_impl/core/shape.hpp"
 #include "reference_impl/core/value.hpp"
@@ -52,6 +54,7 @@ struct Tensor {
   bool has_plain_layout() const { return !strides && offset == 0 && !conj && !neg; }
   /// Whether it is a torch tensor with a plain layout and storage of its own.
   bool is_plain() const { return has_plain_layout() && origin == Origin::Torch && alias.empty(); }
+  bool is_alias() const { return !alias.empty(); }
   /// Whether every byte of `data` is zero.
   bool is_zeros() const;
   /// Whether elements may share storage, with each other or with another argument's.
@@ -59,7 +62,15 @@ struct Tensor {
   /// `strides`, or the default ones.
   Strides actual_strides() const;
 
+  /// Whether it has the elements of its shape, and a stride for each dimension.
+  bool is_sound() const;
+
   friend bool operator==(const Tensor&, const Tensor&) = default;
+
+  static auto members(auto& self) {
+    return std::tie(self.dtype, self.shape, self.data, self.strides, self.offset, self.origin,
+                    self.requires_grad, self.conj, self.neg, self.alias);
+  }
 };
 
 using Value = reference::BasicValue<Tensor>;
@@ -84,6 +95,9 @@ Tensor with_dtype(const Tensor& tensor, DType dtype);
 /// same, it also keeps the order of its strides, their gaps and which of them are zero.
 Tensor with_shape(const Tensor& tensor, Shape shape);
 
+/// The same, with `size` in place of each size of zero.
+Tensor with_elements(const Tensor& tensor, std::int64_t size);
+
 /// The same values in a new, contiguous torch tensor.
 Tensor with_plain_layout(const Tensor& tensor);
 
@@ -97,6 +111,21 @@ void for_each_tensor(ValueType& value, Visit&& visit) {
   } else if (auto* list = value.template get_if<List>()) {
     for_each_tensor(*list, visit);
   }
+}
+
+/// Whether any of those passes the test.
+template <class ValueType, class Test>
+bool any_tensor(const ValueType& value, const Test& test) {
+  bool found = false;
+  for_each_tensor(value, [&](const Tensor& tensor) { found = found || std::invoke(test, tensor); });
+  return found;
+}
+
+/// Gives each of those that has one dtype another.
+inline void convert_tensors(List& values, DType from, DType to) {
+  for_each_tensor(values, [&](Tensor& tensor) {
+    if (tensor.dtype == from) tensor = with_dtype(tensor, to);
+  });
 }
 
 /// Pointers to those tensors, in order.

@@ -1,6 +1,7 @@
 // `atenfuzz accept`: adds a run's findings to a known-findings file.
 #include "harness/triage/accept.hpp"
 #include "harness/cli/commands.hpp"
+#include "harness/cli/options.hpp"
 #include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz::cli {
@@ -13,14 +14,11 @@ void add_accept(CLI::App& app, Status& /*status*/) {
   };
   const auto options = std::make_shared<AcceptOptions>();
   CLI::App& command = *app.add_subcommand("accept", "Add a run's findings to the known ones");
-  command.add_option("run", options->run, "A run's folder, or one finding")
-      ->type_name("DIR")
-      ->required();
-  command.add_option("--known", options->known, "The file to add to, or a folder of them")
-      ->type_name("PATH")
+  add_option(command, "run DIR", options->run, "A run's folder, or one finding")->required();
+  add_option(command, "--known PATH", options->known, "The file to add to, or a folder of them")
       ->required();
   command.add_option("--reason", options->acceptance.reason, "Why they may stay")->required();
-  command.add_option("--link", options->acceptance.link, "To a bug report")->type_name("URL");
+  add_option(command, "--link URL", options->acceptance.link, "To a bug report");
   command.add_flag("--by-cause", options->acceptance.by_cause,
                    "Write an entry for each cause, with its operators, and not for each id");
   ignore_torch_option(command);

@@ -5,6 +5,7 @@
 #include "harness/case/read_json.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/finding_options.hpp"
+#include "harness/cli/options.hpp"
 #include "harness/report/stored_run.hpp"
 #include "harness/report/terminal.hpp"
 
@@ -16,54 +17,37 @@ struct BisectOptions : OneFindingOptions {
   bool as_json = false;
 };
 
-Json read_finding_or_case(const BisectOptions& options) {
-  if (std::filesystem::is_regular_file(options.name)) {
-    Json json = read_json(options.name);
-    const Field document(json, options.name);
-    case_in(document)["op"].text();
-    if (!json.contains("symptom")) return json;
-  }
-  return find_finding(options.name, options.test.out);
-}
-
 /// `--releases` varies the target, so that must be the side that is wrong.
-void make_wrong_side_the_target(Json& finding, BisectOptions& options) {
-  if (!finding.contains("against") || finding.value("wrong", "") != "against") return;
-  std::swap(finding["target"], finding["against"]);
-  finding["settings"].erase("against_path");
-  if (finding["target"].value("libraries", Json()) !=
-      finding["against"].value("libraries", Json())) {
-    TestOptions& test = options.test;
+void make_wrong_side_the_target(Finding& finding, TestOptions& test) {
+  if (!finding.against || finding.wrong != Blame::Against) return;
+  std::swap(finding.target, *finding.against);
+  if (finding.settings) finding.settings->against_path.clear();
+  if (finding.target.libraries != finding.against->libraries) {
     if (!test.against.libraries) test.against.libraries.emplace();
     std::swap(test.target.libraries, *test.against.libraries);
   }
-  if (finding["kind"] != "mismatch") finding["oracle"] = kSandbox;
-  const std::string symptom = finding["symptom"];
-  if (symptom == "accepts-invalid") finding["symptom"] = "rejects-valid";
-  if (symptom == "rejects-valid") finding["symptom"] = "accepts-invalid";
+  if (finding.kind != Violation::Kind::Mismatch) finding.oracle = kSandbox;
+  if (kAcceptsInvalid.is_in(finding)) {
+    finding.symptom = kRejectsValid.name;
+  } else if (kRejectsValid.is_in(finding)) {
+    finding.symptom = kAcceptsInvalid.name;
+  }
 }
 
-void print_bisection(const Json& bisection) {
-  if (!bisection["title"].is_null()) {
-    fmt::print("{}\n\n", paint(Colour::Bold, inert_value(bisection["title"])));
-  }
-  for (const Json& row : bisection["releases"]) {
-    const std::string verdict = row["verdict"];
+void print_bisection(const Bisection& bisection) {
+  if (bisection.title) fmt::print("{}\n\n", paint(Colour::Bold, inert(*bisection.title)));
+  for (const auto& [release, path, verdict, note] : bisection.releases) {
     const Colour colour = verdict == "bad"                        ? Colour::Red
                           : is_one_of(verdict, {"good", "fixed"}) ? Colour::Green
                                                                   : Colour::Yellow;
-    fmt::print("  {:<8}  {}  {}{}\n", inert_value(row["release"]),
-               paint(colour, fmt::format("{:<8}", verdict)), inert_value(row["note"]),
-               row.contains("path") ? " (" + inert_value(row["path"]) + ")" : "");
+    fmt::print("  {:<8}  {}  {}{}\n", inert(release), paint(colour, fmt::format("{:<8}", verdict)),
+               inert(note), path.empty() ? "" : " (" + inert(path) + ")");
   }
-  const Json& oldest = bisection["oldest_bad"];
-  if (oldest.is_null()) return fmt::print("\nNone of them shows the fault\n");
-  const Json& fixed = bisection["first_fixed"];
-  fmt::print("\nfirst bad:    {}\nfirst fixed:  {}\n",
-             bisection["first_bad"].is_null()
-                 ? fmt::format("not known, since none before {} is good", inert_value(oldest))
-                 : inert_value(bisection["first_bad"]),
-             fixed.is_null() ? "none of them" : inert_value(fixed));
+  if (!bisection.oldest_bad) return fmt::print("\nNone of them shows the fault\n");
+  const std::string unknown =
+      fmt::format("not known, since none before {} is good", *bisection.oldest_bad);
+  fmt::print("\nfirst bad:    {}\nfirst fixed:  {}\n", inert(bisection.first_bad.value_or(unknown)),
+             inert(bisection.first_fixed.value_or("none of them")));
 }
 
 void run_bisect(BisectOptions& options) {
@@ -73,28 +57,32 @@ void run_bisect(BisectOptions& options) {
                   release, to_string(kDefaultRelease));
     }
   }
-  Json document = read_finding_or_case(options);
-  make_wrong_side_the_target(document, options);
-  const TestOptions test =
-      is_finding(document) ? options.for_finding(Field(document, options.name)) : options.test;
+  Json document = std::filesystem::is_regular_file(options.name) ? read_json(options.name) : Json();
+  std::optional<Finding> finding;
+  if (document.is_null() || is_finding(document)) {
+    finding = find_finding(options.name, options.test.out);
+    make_wrong_side_the_target(*finding, options.test);
+    document = finding->to_json();
+  }
+  const Field whole(document, options.name);
+  const Field stored = case_in(whole);
+  read_as<StoredCase>(stored);  // so that a mistake does not wait for a download
+  const TestOptions test = finding ? options.for_finding(*finding) : options.test;
   if (contains_any(test.target.target, {"@"})) {
     throw Error("--target: leave out the '@' and what follows, since --releases chooses those");
   }
-  const Json bisection = bisect(document, options.name, options.releases, test);
-  const Json& rows = bisection["releases"];
-  const auto has_verdict = [](const char* verdict) {
-    return [verdict](const Json& row) { return row["verdict"] == verdict; };
-  };
+  const Bisection bisection = bisect(stored, finding, options.releases, test);
+  const auto& rows = bisection.releases;
   if (options.as_json) {
-    fmt::print("{}", pretty(bisection));
+    fmt::print("{}", pretty(json_of(bisection)));
   } else {
     print_bisection(bisection);
   }
-  if (const auto row = std::ranges::find_if(rows, has_verdict("untested")); row != rows.end()) {
-    throw Error("{} could not be tested: {}", inert_value((*row)["release"]),
-                (*row)["note"].get<std::string>());
+  if (const auto row = std::ranges::find(rows, "untested", &ReleaseVerdict::verdict);
+      row != rows.end()) {
+    throw Error("{} could not be tested: {}", inert(row->release), row->note);
   }
-  if (std::ranges::all_of(rows, has_verdict("absent"))) {
+  if (std::ranges::count(rows, "absent", &ReleaseVerdict::verdict) == std::ssize(rows)) {
     throw Error("{}: none of these releases can make the call, and have it judged", options.name);
   }
 }
@@ -105,12 +93,8 @@ void add_bisect(CLI::App& app, Status& /*status*/) {
   const auto options = std::make_shared<BisectOptions>();
   CLI::App& command =
       *app.add_subcommand("bisect", "Find the first bad and the first fixed release");
-  command
-      .add_option("--releases", options->releases,
-                  "Releases, fetched on first use, or installations, in any order")
-      ->type_name("VERSION|PATH,...")
-      ->delimiter(',')
-      ->allow_extra_args(false)
+  add_option(command, "--releases VERSION|PATH,...", options->releases,
+             "Releases, fetched on first use, or installations, in any order")
       ->required();
   command.add_flag("--json", options->as_json, "Print the result as JSON");
   options->add_to(command, "A finding's file, the start of its id, or a case");

@@ -8,19 +8,14 @@
 namespace atenfuzz::cli {
 
 void CaseOptions::add_to(CLI::App& command) {
-  command
-      .add_option("--ops", ops_,
-                  "Operators, such as matmul, fft_* or aten::add.Tensor. Default: all")
-      ->type_name("GLOB,...")
-      ->delimiter(',');
-  command.add_option("--seed", seed_, "Of the generated cases")
-      ->type_name("N")
+  add_option(command, "--ops GLOB,...", ops_,
+             "Operators, such as matmul, fft_* or aten::add.Tensor. Default: all")
+      ->allow_extra_args();
+  add_option(command, "--seed N", seed_, "Of the generated cases")
       ->transform(whole_number(0, UINT64_MAX))
       ->capture_default_str();
-  command
-      .add_option("--max-elements", max_elements_,
-                  "For each generated tensor. Default: 4096, or 100000 with --threads")
-      ->type_name("N")
+  add_option(command, "--max-elements N", max_elements_,
+             "For each generated tensor. Default: 4096, or 100000 with --threads")
       ->transform(whole_number(1, kMaxElements));
   command
       .add_option_function<std::string>(

@@ -1,6 +1,6 @@
-#include "harness/cli/examples.hpp"
-
 #include <fmt/format.h>
+
+#include "harness/cli/commands.hpp"
 
 namespace atenfuzz::cli {
 namespace {

@@ -26,21 +26,21 @@ class FindingOptions {
 
   /// Where there are several findings, each must be announced before any is run. A command or a
   /// library that is given for some of them is then not taken for the others too.
-  void announce(const Field& finding);
+  void announce(const Finding& finding);
 
   /// The finding's own options, but for those that the command line names.
-  TestOptions for_finding(const Field& finding) const;
+  TestOptions for_finding(const Finding& finding) const;
 
   /// Says on standard error, once each, how this setup differs from the finding's. Throws if it
   /// would compare an implementation with itself, and so could not show the finding.
-  void check_setup(const Field& finding, const Settings& settings) const;
+  void check_setup(const Finding& finding, const Settings& settings) const;
 
  private:
   /// Whether the command line has the option for a finding that does not ask for it.
   bool overrides(const std::string& option) const;
-  void take_target(const Field& finding, TestOptions& options) const;
-  void take_second(const Field& finding, TestOptions& options) const;
-  void take_settings(const Field& finding, TestOptions& options) const;
+  void take_target(const Finding& finding, TestOptions& options) const;
+  void take_second(const Finding& finding, TestOptions& options) const;
+  void take_settings(const Finding& finding, TestOptions& options) const;
 
   CLI::App* command_ = nullptr;
   std::set<std::string> asked_for_;  // the options that some finding needs repeated

@@ -1,10 +1,9 @@
 // `atenfuzz fuzz`: a coverage-guided campaign.
-#include "harness/fuzz/fuzz.hpp"
-
 #include <cmath>
 
 #include "harness/cli/case_options.hpp"
 #include "harness/cli/run_writer.hpp"
+#include "harness/fuzz/fuzz.hpp"
 
 namespace atenfuzz::cli {
 namespace {
@@ -48,9 +47,7 @@ Status run_fuzz(FuzzOptions options) {
     refuse_to_displace({&plan.corpus, 1}, options.test.out);
   }
   plan.time = Seconds(options.seconds);
-  plan.guidance = static_cast<Guidance>(std::ranges::find(kGuidanceNames, options.guidance) -
-                                        kGuidanceNames.begin());
-
+  plan.guidance = enum_named<Guidance>(options.guidance).value();
   options.test.mapped_mb += kMappedForFuzzingMb;
   Setup setup(options.test);
   Settings& settings = *setup.settings;
@@ -80,21 +77,17 @@ void add_fuzz(CLI::App& app, Status& status) {
   const auto options = std::make_shared<FuzzOptions>();
   CLI::App& command =
       *app.add_subcommand("fuzz", "Search for faults for a given time, guided by coverage");
-  command.add_option("--time", options->seconds, "How long to search, once the corpus is read")
-      ->type_name("SECONDS")
+  add_option(command, "--time SECONDS", options->seconds,
+             "How long to search, once the corpus is read")
       ->required()
       ->check(CLI::Range(0.1, 1e7).description(""));
-  command
-      .add_option("--corpus", options->plan.corpus,
-                  "A folder of cases to resume from and to add to")
-      ->type_name("DIR");
-  command
-      .add_option("--seeds", options->plan.seeds, "More cases to start from, which are only read")
-      ->type_name("PATH")
-      ->allow_extra_args(false)
+  add_option(command, "--corpus DIR", options->plan.corpus,
+             "A folder of cases to resume from and to add to");
+  add_option(command, "--seeds PATH", options->plan.seeds,
+             "More cases to start from, which are only read")
       ->check(CLI::ExistingPath.description(""));
   command.add_option("--guidance", options->guidance, "What makes a case worth keeping")
-      ->check(CLI::IsMember(kGuidanceNames))
+      ->check(CLI::IsMember(names_of(Guidance{})))
       ->capture_default_str();
   options->cases.add_to(command);
   add_test_options(command, options->test);

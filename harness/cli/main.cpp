@@ -3,7 +3,6 @@
 #include <sstream>
 
 #include "harness/cli/commands.hpp"
-#include "harness/cli/examples.hpp"
 #include "harness/report/terminal.hpp"
 #include "harness/support/error.hpp"
 #include "harness/support/text.hpp"

@@ -1,10 +1,9 @@
 // `atenfuzz merge`: joins shards, campaigns and corpora.
-#include "harness/report/merge.hpp"
-
 #include <fmt/ranges.h>
 
 #include "harness/case/corpus_files.hpp"
 #include "harness/cli/run_writer.hpp"
+#include "harness/report/merge.hpp"
 
 namespace atenfuzz::cli {
 namespace {
@@ -99,7 +98,7 @@ Status run_merge(std::span<const Path> paths, const Path& out) {
   if (!inputs.corpora.empty()) {
     merged.summary["corpus"] = merge_corpora_into(out / "corpus", inputs.corpora);
   }
-  for (const Json& finding : merged.findings) write_finding(out, finding);
+  for (const Finding& finding : merged.findings) write_finding(out, finding);
   folder.write_summary(merged.summary);
   print_summary(merged.summary, out);
   require_no_gap();
@@ -115,10 +114,9 @@ void add_merge(CLI::App& app, Status& status) {
   };
   const auto options = std::make_shared<MergeOptions>();
   CLI::App& command = *app.add_subcommand("merge", "Join the shards of a run, or corpora");
-  command.add_option("folders", options->paths, "Runs, folders of runs, and corpora")
-      ->type_name("DIR")
+  add_option(command, "folders DIR", options->paths, "Runs, folders of runs, and corpora")
       ->required();
-  command.add_option("--out", options->out, "Where the whole goes")->type_name("DIR")->required();
+  add_option(command, "--out DIR", options->out, "Where the whole goes")->required();
   ignore_torch_option(command);
   command.callback([options, &status] { status = run_merge(options->paths, options->out); });
 }

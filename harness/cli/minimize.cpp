@@ -4,10 +4,9 @@
 #include "harness/case/corpus_files.hpp"
 #include "harness/case/other_release.hpp"
 #include "harness/case/read_json.hpp"
-#include "harness/case/wire.hpp"
 #include "harness/cli/finding_options.hpp"
-#include "harness/cli/run_writer.hpp"
 #include "harness/fuzz/fuzz.hpp"
+#include "harness/report/terminal.hpp"
 #include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz::cli {
@@ -59,16 +58,16 @@ void run_reduce(const MinimizeOptions& options) {
 
 /// The folder may have a finding of that id already. What the run and the user have added to that
 /// stays. An id does not tell targets or releases apart, and one of another target stays whole.
-void add_finding_to(const Path& run, Json finding) {
-  const Path file = finding_file(run, finding["id"]);
-  if (!std::filesystem::exists(file)) return write_finding(run, finding);
-  Json earlier = read_finding(file);
-  if (earlier["target"] != finding["target"]) {
-    throw Error("--out: {} was found on another target, and is left as it is", file.string());
+void add_finding_to(const Path& run, Finding finding) {
+  if (const Path file = finding_file(run, finding.id); std::filesystem::exists(file)) {
+    const Finding earlier = read_finding(file);
+    if (earlier.target != finding.target) {
+      throw Error("--out: {} was found on another target, and is left as it is", file.string());
+    }
+    std::tie(finding.hits, finding.known, finding.reason, finding.source, finding.notes) =
+        std::tie(earlier.hits, earlier.known, earlier.reason, earlier.source, earlier.notes);
   }
-  for (const char* name : {"hits", "known", "source"}) finding.erase(name);
-  earlier.update(finding);
-  write_finding(run, earlier);
+  write_finding(run, finding);
 }
 
 void run_minimize(const MinimizeOptions& options) {
@@ -76,36 +75,32 @@ void run_minimize(const MinimizeOptions& options) {
       lower_case(options.path.extension().string()) == ".jsonl") {
     return run_reduce(options);
   }
-  Json json = read_json(options.path);
+  const Json json = read_json(options.path);
   const std::string source = options.path;
   const Field document(json, source);
-  if (is_finding(json)) infer_missing_settings(json, options.path);
-  TestOptions test = is_finding(json) ? options.for_finding(document) : options.test;
+  const auto given =
+      is_finding(json) ? std::optional(upgraded(read_as<Finding>(document), source)) : std::nullopt;
+  TestOptions test = given ? options.for_finding(*given) : options.test;
   test.known.clear();  // a known crash would be left as it is
   const Setup setup(test);
-  if (is_finding(json)) options.check_setup(document, *setup.settings);
+  if (given) options.check_setup(*given, *setup.settings);
+
   const Field stored = case_in(document);
   const Catalog& catalog = setup.target->catalog();
   std::optional<Case> test_case =
       read_case_on(stored, catalog, setup.target->info().release).test_case;
   if (!test_case) test_case = read_case(stored, catalog);  // which says what does not fit
-  const Batch batch{test_case->schema, {{encode(*test_case), source}}};
-  RunWriter writer(*setup.settings, {}, 1);
-  writer.record(
-      [&](const OnOverload& on_overload) { replay(*setup.settings, {&batch, 1}, on_overload); });
-
-  std::vector<Json> findings = writer.summary().findings();
-  std::erase_if(findings, [](const Json& finding) { return finding["confirmed"] == false; });
+  std::vector<Finding> findings = replay_one(*setup.settings, *test_case, source).findings;
+  std::erase_if(findings, std::not_fn(&Finding::confirmed));
   if (findings.empty()) {
     throw Error("{}: the case shows no fault on {}, so there is nothing to keep while it shrinks",
                 source, label_of(setup.target->info()));
   }
   // A finding's case may show other faults besides its own.
-  const auto own = std::ranges::find(findings, json.value("id", Json()),
-                                     [](const Json& finding) { return finding["id"]; });
-  const Json& finding = own != findings.end() ? *own : findings.front();
-  fmt::print(stderr, "{}\n", printable(finding["title"].get<std::string>()));
-  fmt::print("{}", pretty(finding["case"]));
+  const auto own = std::ranges::find(findings, given ? given->id : "", &Finding::id);
+  const Finding& finding = own != findings.end() ? *own : findings.front();
+  fmt::print(stderr, "{}\n", inert(finding.title));
+  fmt::print("{}", pretty(finding.test_case.json));
   if (!test.out.empty()) add_finding_to(test.out, finding);
 }
 
@@ -116,8 +111,7 @@ void add_minimize(CLI::App& app, Status& /*status*/) {
   CLI::App& command = *app.add_subcommand(
       "minimize",
       "Shrink a case while it shows the same fault, or a corpus while it keeps its coverage");
-  command.add_option("path", options->path, "A case, a finding, or a folder of cases")
-      ->type_name("PATH")
+  add_option(command, "path PATH", options->path, "A case, a finding, or a folder of cases")
       ->required()
       ->check(CLI::ExistingPath.description(""));
   options->add_to(command);

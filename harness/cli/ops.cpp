@@ -40,9 +40,7 @@ void add_ops(CLI::App& app, Status& /*status*/) {
   CLI::App& command = *app.add_subcommand(
       "ops", "List the overloads: which have a reference, and which are left out and why");
   command.add_flag("--json", options->as_json, "Print a JSON array");
-  command.add_option("--ops", options->ops, "Only these operators")
-      ->type_name("GLOB,...")
-      ->delimiter(',');
+  add_option(command, "--ops GLOB,...", options->ops, "Only these operators")->allow_extra_args();
   add_target_options(command, options->target);
   command.callback([options] { list_ops(*options); });
 }

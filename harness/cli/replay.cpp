@@ -1,16 +1,15 @@
 // `atenfuzz replay`: runs stored cases and findings.
 #include <map>
 
-#include <csignal>
+#include "harness/campaign/in_child.hpp"
 #include "harness/case/corpus_files.hpp"
 #include "harness/case/other_release.hpp"
-#include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/cli/finding_options.hpp"
 #include "harness/cli/run_writer.hpp"
-#include "harness/execute/sandbox/child.hpp"
 #include "harness/report/merge.hpp"
 #include "harness/report/terminal.hpp"
+#include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz::cli {
 namespace {
@@ -25,6 +24,7 @@ struct Group {
   struct Document {
     std::string text;
     std::string source;
+    std::optional<Finding> finding;
   };
 
   TestOptions options;
@@ -51,23 +51,21 @@ std::vector<Group> read_groups(ReplayOptions& options) {
     group.documents.push_back(std::move(document));
   };
   const std::string usual_key = group_key(options.test);
-  std::vector<std::pair<Json, Group::Document>> findings;
+  std::vector<Group::Document> findings;
   for (const Path& path : options.paths) {
     for (const Path& file : stored_files(path)) {
       for_each_document(file, [&](std::string_view text, const std::string& source) {
-        Json json = parse_json(text, source);
+        const Json json = parse_json(text, source);
         if (!is_finding(json)) return add(options.test, usual_key, {std::string(text), source});
-        const Field finding(json, source);
-        if (!options.ops.empty() && !any_glob_names(options.ops, finding["case"]["op"].text()))
-          return;
-        infer_missing_settings(json, file);
+        Finding finding = upgraded(read_as<Finding>(Field(json, source)), file);
+        if (!options.ops.empty() && !any_glob_names(options.ops, finding.op)) return;
         options.announce(finding);
-        findings.emplace_back(std::move(json), Group::Document{std::string(text), source});
+        findings.push_back({std::string(text), source, std::move(finding)});
       });
     }
   }
-  for (auto& [finding, document] : findings) {
-    const TestOptions own = options.for_finding(Field(finding, document.source));
+  for (Group::Document& document : findings) {
+    const TestOptions own = options.for_finding(*document.finding);
     add(own, group_key(own), std::move(document));
   }
 
@@ -96,18 +94,20 @@ LoadedCases load_group(const Group& group, const ReplayOptions& options, const S
   LoadedCases loaded;
   std::map<std::string, Batch> by_op;
   const auto load = [&](const Field& stored, const std::string& source) {
-    const Schema* schema = schema_of(stored, catalog);
+    const auto given = read_as<StoredCase>(stored);
+    const Schema* schema = catalog.find(given.op());
     if (!selected.empty() && std::ranges::count(selected, schema) == 0) return;
-    if (is_finding(stored.document()))
-      options.check_setup(Field(stored.document(), source), settings);
     const auto [test_case, obstacle] =
         read_case_on(stored, catalog, settings.context.target.release);
-    const std::string op = schema != nullptr ? schema->op : inert(first_line(stored["op"].text()));
+    const std::string op = schema != nullptr ? schema->op : inert(first_line(given.op()));
     if (!test_case) return loaded.lacking[op].push_back(fmt::format("{}: {}", source, obstacle));
     by_op[op].schema = schema;
     by_op[op].cases.push_back({encode(*test_case), source});
   };
-  for (const auto& [text, source] : group.documents) visit_case_in(text, source, load);
+  for (const auto& [text, source, finding] : group.documents) {
+    if (finding) options.check_setup(*finding, settings);
+    visit_case_in(text, source, load);
+  }
   for (auto& [op, batch] : by_op) loaded.batches.push_back(std::move(batch));
   return loaded;
 }
@@ -130,34 +130,11 @@ StoredRun replay_group(Group group, const ReplayOptions& options, bool is_alone)
     fmt::print(stderr, "atenfuzz: {}, so {} unsupported by this release{}\n", inert(errors.front()),
                counted(errors.size(), "case") + (errors.size() == 1 ? " is" : " are"),
                hint_for(op, catalog));
-    writer.summary().add({{"op", op},
-                          {"cases", errors.size()},
-                          {"accepted", 0},
-                          {"compared", 0},
-                          {"unsupported", errors.size()}});
+    writer.add({op, {.cases = errors.size(), .unsupported = errors.size()}});
   }
   writer.record(
       [&](const OnOverload& on_overload) { replay(*setup.settings, batches, on_overload); });
   return {out, writer.summary().to_json(true), writer.summary().findings()};
-}
-
-/// LibTorch is loaded once in a process, and reads its settings then.
-StoredRun replay_group_in_child(Group group, const ReplayOptions& options) {
-  const Child child([&](const Channel& parent) {
-    std::signal(SIGINT, SIG_DFL);  // for the download that it may start
-    try {
-      const StoredRun run = replay_group(std::move(group), options, false);
-      parent.send(compact({{"summary", run.summary}, {"findings", run.findings}}));
-    } catch (const std::exception& error) {
-      parent.send(compact({{"error", error.what()}}));
-    }
-  });
-  const std::optional<std::string> message = child.channel().receive();
-  if (!message)
-    throw Error("{}: the process that replayed it died", group.documents.front().source);
-  const Json reply = Json::parse(*message);
-  if (reply.contains("error")) throw Error("{}", reply["error"].get<std::string>());
-  return {{}, reply["summary"], reply["findings"].get<std::vector<Json>>()};
 }
 
 MergedRun joint_report(std::span<const StoredRun> parts) {
@@ -181,7 +158,11 @@ StoredRun replay_groups(std::vector<Group> groups, const ReplayOptions& options)
   std::vector<StoredRun> parts;
   for (Group& group : groups) {
     const bool is_last = &group == &groups.back();
-    StoredRun part = replay_group_in_child(std::move(group), options);
+    std::optional<StoredRun> replayed =
+        in_child([&] { return replay_group(std::move(group), options, false); });
+    if (!replayed)
+      throw Error("{}: the process that replayed it died", group.documents.front().source);
+    StoredRun& part = *replayed;
     if (!part.summary.is_null()) {
       whole.findings.insert(whole.findings.end(), part.findings.begin(), part.findings.end());
       parts.push_back(std::move(part));
@@ -191,20 +172,18 @@ StoredRun replay_groups(std::vector<Group> groups, const ReplayOptions& options)
     whole.summary = std::move(joint.summary);
     whole.summary["complete"] = is_last;
     if (!folder) continue;
-    for (const Json& finding : joint.findings) write_finding(whole.path, finding);
+    for (const Finding& finding : joint.findings) write_finding(whole.path, finding);
     folder->write_summary(whole.summary);
   }
   return whole;
 }
 
-void print_by_source(std::span<const Json> findings) {
-  std::multimap<std::string, const Json*> by_source;
-  for (const Json& finding : findings) by_source.emplace(finding["source"], &finding);
+void print_by_source(std::span<const Finding> findings) {
+  std::multimap<std::string, const Finding*> by_source;
+  for (const Finding& finding : findings) by_source.emplace(finding.source, &finding);
   for (const auto& [source, finding] : by_source) {
-    const char* note = finding->at("confirmed") == false ? " (unconfirmed)"
-                       : finding->at("known") == true    ? " (known)"
-                                                         : "";
-    fmt::print("{}: {}{}\n", inert(source), inert_value(finding->at("title")), note);
+    const char* note = !finding->confirmed ? " (unconfirmed)" : finding->known ? " (known)" : "";
+    fmt::print("{}: {}{}\n", inert(source), inert(finding->title), note);
   }
   if (!by_source.empty()) fmt::print("\n");
 }
@@ -229,16 +208,11 @@ Status run_replay(ReplayOptions& options) {
 void add_replay(CLI::App& app, Status& status) {
   const auto options = std::make_shared<ReplayOptions>();
   CLI::App& command = *app.add_subcommand("replay", "Run stored cases and findings again");
-  command
-      .add_option("paths", options->paths,
-                  "Cases, findings, .jsonl files of cases, and folders of them")
-      ->type_name("PATH")
+  add_option(command, "paths PATH", options->paths,
+             "Cases, findings, .jsonl files of cases, and folders of them")
       ->required()
       ->check(CLI::ExistingPath.description(""));
-  command.add_option("--ops", options->ops, "Only the cases of these operators")
-      ->type_name("GLOB,...")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  add_option(command, "--ops GLOB,...", options->ops, "Only the cases of these operators");
   options->add_to(command);
   command.callback([options, &status] { status = run_replay(*options); });
 }

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "harness/cli/commands.hpp"
+#include "harness/cli/options.hpp"
 #include "harness/report/format/format.hpp"
 
 namespace atenfuzz::cli {
@@ -20,11 +21,10 @@ void add_report(CLI::App& app, Status& /*status*/) {
     descriptions += fmt::format("{}: {}\n", format.name, format.description);
   }
   CLI::App& command = *app.add_subcommand("report", "Print a run as HTML, Markdown or JUnit");
-  command.add_option("run", options->run, "A run's folder, any folder of findings, or one finding")
-      ->type_name("DIR")
+  add_option(command, "run DIR", options->run,
+             "A run's folder, any folder of findings, or one finding")
       ->capture_default_str();
-  command.add_option("--format", options->format, descriptions)
-      ->type_name("F")
+  add_option(command, "--format F", options->format, descriptions)
       ->transform(CLI::IsMember(names, CLI::ignore_case).description(""))
       ->required();
   ignore_torch_option(command);

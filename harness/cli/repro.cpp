@@ -5,6 +5,7 @@
 
 #include "harness/case/corpus_files.hpp"
 #include "harness/cli/commands.hpp"
+#include "harness/cli/options.hpp"
 #include "harness/report/reproducer/reproducer.hpp"
 #include "harness/report/run_folder.hpp"
 #include "harness/report/stored_run.hpp"
@@ -32,7 +33,7 @@ std::vector<Path> files_to_reproduce(const ReproOptions& options) {
 }
 
 std::string reproducer_of(const Path& file, const std::string& language) {
-  const Json finding = read_finding_to_rerun(file);
+  const Finding finding = upgraded(read_finding(file), file);
   try {
     if (language == "python") return python_reproducer(finding);
     if (needs_python(finding)) throw Error("the fault is not in LibTorch; leave out --lang cpp");
@@ -96,18 +97,14 @@ void add_repro(CLI::App& app, Status& /*status*/) {
   const auto options = std::make_shared<ReproOptions>();
   CLI::App& command =
       *app.add_subcommand("repro", "Print a program that fails while a finding's bug is there");
-  command
-      .add_option("findings", options->findings,
-                  "A file or the start of an id; with --to, folders too")
-      ->type_name("PATH")
+  add_option(command, "findings PATH", options->findings,
+             "A file or the start of an id; with --to, folders too")
       ->required();
   command.add_option("--lang", options->language, "The program's language")
       ->check(CLI::IsMember({"python", "cpp"}))
       ->capture_default_str();
-  command.add_option("--to", options->to, "Write one file for each finding there")
-      ->type_name("DIR");
-  command.add_option("--out", options->out, "The run in which to look for an id")
-      ->type_name("DIR")
+  add_option(command, "--to DIR", options->to, "Write one file for each finding there");
+  add_option(command, "--out DIR", options->out, "The run in which to look for an id")
       ->capture_default_str();
   ignore_torch_option(command);
   command.callback([options] { reproduce(*options); });

@@ -47,10 +47,8 @@ void add_run(CLI::App& app, Status& status) {
   CLI::App& command =
       *app.add_subcommand("run", "Test each overload on a fixed number of generated cases");
   options->generation.add_to(command);
-  command
-      .add_option("--cases", options->cases,
-                  "For each overload. Default: 2000 for a few overloads, down to 100 for all")
-      ->type_name("N")
+  add_option(command, "--cases N", options->cases,
+             "For each overload. Default: 2000 for a few overloads, down to 100 for all")
       ->transform(whole_number(1, std::uint64_t{1} << 40));
   command.add_flag("--valid", options->valid_only, "Make only calls that are meant to be valid");
   add_test_options(command, options->test);

@@ -15,15 +15,16 @@ constexpr const char* kClearLine = "\r\x1b[K";
 
 Json describe(const Settings& settings, const Json& more) {
   Json oracles = Json::array();
-  for (const OracleKind& oracle : settings.oracles) oracles.push_back(oracle.name);
-  Json json = {{"target", to_json(settings.context.target)},
+  for (const Oracle* oracle : settings.oracles) oracles.push_back(oracle->name);
+  Json json = {{"target", json_of(record_of(settings.context.target))},
                {"reference", settings.context.backend == reference::Backend::Cuda ? "cuda" : "cpu"},
                {"seed", settings.seed},
                {"oracles", std::move(oracles)},
                {"strict", settings.context.strict},
-               {"threads", settings.recorded["threads"]},
+               {"threads", settings.recorded.threads},
                {"tolerances", settings.context.tolerances.to_json()}};
-  if (settings.context.second != nullptr) json["against"] = to_json(*settings.context.second);
+  if (settings.context.second != nullptr)
+    json["against"] = json_of(record_of(*settings.context.second));
   json["timeout"] = settings.limits.timeout.count();
   json["memory_mb"] = settings.limits.memory_mb;
   if (!settings.known.entries().empty()) {
@@ -58,23 +59,28 @@ RunWriter::RunWriter(const Settings& settings, const Path& out, std::size_t over
   folder_->write_summary(summary_.to_json(false));
 }
 
+void RunWriter::add(OverloadResult result) {
+  for (Finding& finding : result.findings) {
+    const Finding& kept = summary_.add_finding(std::move(finding));
+    if (folder_) write_finding(folder_->path(), kept);
+  }
+  Json counts = result.tally.to_json();
+  const Schema* schema = settings_.context.catalog.find(result.op);
+  counts["reference"] = schema != nullptr && find_reference(*schema, reference::Backend::Cpu);
+  if (settings_.second == nullptr) counts.erase("paired");
+  summary_.add_counts(counts);
+  summary_.add_overload(result.op, counts);
+  ++finished_;
+  show_progress();
+}
+
 void RunWriter::record(const std::function<void(const OnOverload&)>& campaign) {
   const auto finish = [&](bool is_complete) {
     if (isatty(STDERR_FILENO) != 0) std::fputs(kClearLine, stderr);
     if (folder_) folder_->write_summary(summary_.to_json(is_complete));
   };
   try {
-    campaign([&](Json result) {
-      for (const Json& finding : result["findings"]) {
-        if (folder_) write_finding(folder_->path(), finding);
-      }
-      const Schema* schema = settings_.context.catalog.find(result["op"].get<std::string>());
-      result["reference"] = schema != nullptr && find_reference(*schema, reference::Backend::Cpu);
-      if (settings_.second == nullptr) result.erase("paired");
-      summary_.add(std::move(result));
-      ++finished_;
-      show_progress();
-    });
+    campaign(std::bind_front(&RunWriter::add, this));
     if (!settings_.known.entries().empty()) {
       for (Json& entry : unseen_entries(settings_, summary_.to_json(true), summary_.findings())) {
         summary_.add_unseen(std::move(entry));
@@ -98,7 +104,7 @@ void RunWriter::show_progress() {
              stage_.value_or(fmt::format("{}/{} overloads", finished_, overloads_)),
              counted(summary_.total("cases"), "case"),
              counted(summary_.findings().size(), "finding"),
-             std::ranges::count_if(summary_.findings(), is_new), is_terminal ? "" : "\n");
+             std::ranges::count_if(summary_.findings(), &Finding::is_new), is_terminal ? "" : "\n");
 }
 
 Status RunWriter::conclude() const {

@@ -24,6 +24,7 @@ class RunWriter {
   RunWriter(const Settings& settings, const Path& out, std::size_t overloads,
             const Json& more_settings = Json::object());
 
+  void add(OverloadResult result);
   /// Runs the campaign. If that fails or is interrupted, what it found so far is kept.
   void record(const std::function<void(const OnOverload&)>& campaign);
 

@@ -14,7 +14,7 @@ struct ShowOptions : OneFindingOptions {
 };
 
 /// Takes the finding's release if it is at hand, and throws where one would have to be downloaded.
-void choose_releases(const Json& finding, const ShowOptions& given, TestOptions& options) {
+void choose_releases(const Finding& finding, const ShowOptions& given, TestOptions& options) {
   const std::string& against = options.against.name;
   if (const std::size_t at = against.find('@'); at != std::string::npos &&
                                                 !given.is_given("--against") &&
@@ -23,7 +23,7 @@ void choose_releases(const Json& finding, const ShowOptions& given, TestOptions&
                 against.substr(at + 1));
   }
   if (given.is_given("--torch") || contains_any(options.target.target, {"@", "exec:"})) return;
-  const std::string release = finding["target"]["release"];
+  const std::string& release = finding.target.release;
   if (is_fetched(release)) {
     options.target.torch = release;
   } else if (!python_has_torch()) {
@@ -32,22 +32,20 @@ void choose_releases(const Json& finding, const ShowOptions& given, TestOptions&
   }
 }
 
-std::string describe_needs(const Json& finding, const ShowOptions& given) {
-  const Field stored(finding, given.name);
-  TestOptions options = given.for_finding(stored);
+std::string describe_needs(const Finding& finding, const ShowOptions& given) {
+  TestOptions options = given.for_finding(finding);
   choose_releases(finding, given, options);
   const Setup setup(options);
-  given.check_setup(stored, *setup.settings);
+  given.check_setup(finding, *setup.settings);
   const std::string release = to_string(setup.target->info().release);
   const std::optional<std::string> needs = find_needs(finding, *setup.settings);
   if (!needs) return fmt::format("not known, since the fault does not show here on {}", release);
-  return finding["target"]["release"] == release ? *needs
-                                                 : fmt::format("on {}, {}", release, *needs);
+  return finding.target.release == release ? *needs : fmt::format("on {}, {}", release, *needs);
 }
 
 /// A finding can be read on any machine, so it is shown whatever prevents running it.
 void run_show(const ShowOptions& options) {
-  const Json finding = find_finding(options.name, options.test.out);
+  const Finding finding = find_finding(options.name, options.test.out);
   const auto show_unrun = [&](const Error& why) {
     fmt::print("{}",
                explain_finding(

@@ -1,6 +1,7 @@
 // `atenfuzz triage`: lists a run's findings by cause, worst first.
 #include "harness/case/catalog.hpp"
 #include "harness/cli/commands.hpp"
+#include "harness/cli/options.hpp"
 #include "harness/oracle/violation.hpp"
 #include "harness/report/overview.hpp"
 #include "harness/report/stored_run.hpp"
@@ -20,11 +21,11 @@ struct TriageOptions {
   bool only_known = false;
   bool as_json = false;
 
-  bool selects(const Json& finding) const {
-    return (ops.empty() || any_glob_names(ops, finding["op"])) &&
-           (kinds.empty() || std::ranges::count(kinds, finding["kind"].get<std::string>()) > 0) &&
-           (sides.empty() || std::ranges::count(sides, wrong_side_of(finding)) > 0) &&
-           !(finding["known"] == true ? only_new : only_known);
+  bool selects(const Finding& finding) const {
+    return (ops.empty() || any_glob_names(ops, finding.op)) &&
+           (kinds.empty() || std::ranges::count(kinds, name(finding.kind)) > 0) &&
+           (sides.empty() || std::ranges::count(sides, name(finding.blame())) > 0) &&
+           !(finding.known ? only_new : only_known);
   }
 };
 
@@ -32,9 +33,9 @@ Json causes_with_findings(std::span<const Cause> causes) {
   Json all = Json::array();
   for (const Cause& cause : causes) {
     Json& json = all.emplace_back(to_json(cause));
-    json["title"] = cause.findings.front()->at("title");
-    json["wrong"] = wrong_side_of(*cause.findings.front());
-    json["case"] = cause.findings.front()->at("case");
+    json["title"] = cause.findings.front()->title;
+    json["wrong"] = name(cause.findings.front()->blame());
+    json["case"] = cause.findings.front()->test_case.json;
   }
   return all;
 }
@@ -45,11 +46,11 @@ void run_triage(const TriageOptions& options) {
   if (!run.summary.is_null() && !run.summary.value("complete", true)) {
     fmt::print(stderr, "atenfuzz: this run was cut short, or is still going\n");
   }
-  for (Json& finding : run.findings) {
-    if (known.reason_for(finding) != nullptr) finding["known"] = true;
+  for (Finding& finding : run.findings) {
+    if (known.reason_for(finding) != nullptr) finding.known = true;
   }
-  const std::size_t hidden =
-      std::erase_if(run.findings, [&](const Json& finding) { return !options.selects(finding); });
+  const std::size_t hidden = std::erase_if(
+      run.findings, [&](const Finding& finding) { return !options.selects(finding); });
   const std::vector<Cause> causes = rank_causes(run.findings);
   if (options.as_json) return fmt::print("{}", pretty(causes_with_findings(causes)));
 
@@ -72,26 +73,21 @@ void run_triage(const TriageOptions& options) {
 void add_triage(CLI::App& app, Status& /*status*/) {
   const auto options = std::make_shared<TriageOptions>();
   CLI::App& command = *app.add_subcommand("triage", "List a run's findings by cause, worst first");
-  command.add_option("run", options->run, "A run's folder, or any folder of findings")
-      ->type_name("DIR")
+  add_option(command, "run DIR", options->run, "A run's folder, or any folder of findings")
       ->capture_default_str();
-  command.add_option("--ops", options->ops, "Only the findings of these operators")
-      ->type_name("GLOB,...")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  add_option(command, "--ops GLOB,...", options->ops, "Only the findings of these operators");
   command.add_option("--kind", options->kinds, "Only the findings of these kinds")
-      ->check(CLI::IsMember(std::vector<std::string>(kFaultKinds.begin(), kFaultKinds.end())))
+      ->check(CLI::IsMember(names_of(Violation::Kind{})))
       ->delimiter(',')
       ->allow_extra_args(false);
   command.add_option("--wrong", options->sides, "After --against: only where this side is wrong")
-      ->check(CLI::IsMember({"target", "against", "both", "unknown"}))
+      ->check(CLI::IsMember(names_of(Blame{})))
       ->delimiter(',')
       ->allow_extra_args(false);
   CLI::Option* only_new = command.add_flag("--new", options->only_new, "Only new findings");
   command.add_flag("--only-known", options->only_known, "Only known findings")->excludes(only_new);
-  command.add_option("--known", options->known, "Findings that have become known since the run")
-      ->type_name("PATH")
-      ->allow_extra_args(false);
+  add_option(command, "--known PATH", options->known,
+             "Findings that have become known since the run");
   command.add_flag("--json", options->as_json, "Print the causes as JSON");
   ignore_torch_option(command);
   command.callback([options] { run_triage(*options); });

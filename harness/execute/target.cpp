@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-
 #include <span>
+
 #include "harness/execute/libtorch/installation.hpp"
 #include "harness/execute/libtorch/libtorch.hpp"
 #include "harness/execute/peer/peer.hpp"
@@ -15,16 +15,26 @@
 namespace atenfuzz {
 namespace {
 
+/// Where calls run.
+enum class Executor : std::uint8_t { LibTorch, Python, Command };
+
+/// An executor, and a transform. In Python that is the module which has the target's name.
 struct TargetKind {
   std::string_view name;  // with a colon if something follows it
-  std::unique_ptr<Peer> (*start)(const TargetOptions&);
+  Executor executor;
   bool mirrors_eager = false;
+
+  std::unique_ptr<Peer> start(const TargetOptions& options) const {
+    if (executor == Executor::Python) return start_python(options, name);
+    return executor == Executor::LibTorch ? start_libtorch(options) : start_command(options);
+  }
 };
 
 /// The one that takes a command comes last.
 constexpr TargetKind kTargets[] = {
-    {"libtorch", start_libtorch},   {"python", start_python},     {"refs", start_python, true},
-    {"decomp", start_python, true}, {"meta", start_python, true}, {"exec:", start_command},
+    {"libtorch", Executor::LibTorch}, {"python", Executor::Python},
+    {"refs", Executor::Python, true}, {"decomp", Executor::Python, true},
+    {"meta", Executor::Python, true}, {"exec:", Executor::Command},
 };
 
 std::vector<std::string_view> target_names() {
@@ -53,7 +63,7 @@ const TargetKind& resolve(TargetOptions& options, std::string_view option) {
 void require_python_for(std::span<const Path> libraries, const TargetKind& kind,
                         std::string_view load_option, std::string_view target_option) {
   const auto file = std::ranges::find_if(libraries, is_python_file);
-  if (file == libraries.end() || kind.start == start_python) return;
+  if (file == libraries.end() || kind.executor == Executor::Python) return;
   throw Error("{}: {} is Python, which needs {} python", load_option, file->string(),
               target_option);
 }
@@ -80,7 +90,7 @@ std::vector<Path> libraries_of_second(const TargetOptions& target, const TargetO
   // A compiled library fits one installation only.
   std::vector<Path> libraries = target.libraries;
   std::erase_if(libraries, [&](const Path& library) {
-    return is_python_file(library) ? kind.start != start_python : !is_same_installation;
+    return is_python_file(library) ? kind.executor != Executor::Python : !is_same_installation;
   });
   return libraries;
 }
@@ -115,7 +125,7 @@ std::string label_of(const TargetInfo& target) {
 std::unique_ptr<Target> open_target(TargetOptions options) {
   const TargetKind& kind = resolve(options, "--target");
   require_python_for(options.libraries, kind, "--load", "--target");
-  if (kind.start == start_libtorch) return open_libtorch(options);
+  if (kind.executor == Executor::LibTorch) return open_libtorch(options);
   // The peer comes first, so that its processes are not forks of one that holds LibTorch.
   std::unique_ptr<Peer> peer = kind.start(options);
   std::erase_if(options.libraries, is_python_file);

@@ -1,7 +1,6 @@
 // An implementation of operators that can be put to the test.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -91,6 +90,14 @@ struct TargetOptions {
   bool hides_gpus = false;                      // from PyTorch, in a run that needs none
   std::optional<Seconds> time_to_start{20};     // of another process
 };
+
+/// Sets the variables that PyTorch's libraries read as they are loaded.
+inline void prepare_environment(const TargetOptions& options) {
+  for (const char* variable : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
+    setenv(variable, std::to_string(options.threads).c_str(), 1);
+  }
+  if (options.hides_gpus) setenv("CUDA_VISIBLE_DEVICES", "", 1);
+}
 
 /// What a target is held against.
 struct SecondOptions {

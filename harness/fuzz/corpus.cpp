@@ -26,7 +26,7 @@ Corpus::Entry* Corpus::add(const Case& test_case, bool is_from_file) {
   return &entry;
 }
 
-Case Corpus::case_of(const Entry& entry) const { return decode(entry.bytes, catalog_); }
+Case Corpus::case_of(const Entry& entry) const { return decode<Case>(entry.bytes, &catalog_); }
 
 std::vector<Corpus::Entry*> Corpus::entries_of(const Schema& schema) const {
   std::vector<Entry*> found;

@@ -4,8 +4,8 @@
 
 namespace atenfuzz {
 
-FaultCounts::Key FaultCounts::key_of(const Violation& fault) {
-  return std::stoull(id_of(fault), nullptr, 16) | 1;  // zero marks a free slot
+FaultCounts::Key FaultCounts::key_of(const Hit& hit) {
+  return std::stoull(id_of(hit), nullptr, 16) | 1;  // zero marks a free slot
 }
 
 bool FaultCounts::add(Key key) {

@@ -1,4 +1,4 @@
-// Counts each distinct fault of a campaign, so that only its first sighting is investigated.
+// Counts each distinct fault of a campaign, so that only its first hit is investigated.
 #pragma once
 
 #include <atomic>
@@ -13,11 +13,11 @@ class FaultCounts {
  public:
   /// The id that the fault has before it is minimized.
   using Key = std::uint64_t;
-  static Key key_of(const Violation& fault);
+  static Key key_of(const Hit& hit);
 
   /// True if the caller is the one to investigate it.
   bool add(Key key);
-  /// The case may have been only a bystander, so a few later sightings get their turn too.
+  /// The case may have been only a bystander, so a few later hits get their turn too.
   void retry(Key key);
   std::uint64_t count(Key key) const { return slot_of(key).count; }
 

@@ -63,7 +63,7 @@ void Feedback::forget() {
 }
 
 Json Feedback::to_json() const {
-  Json json = {{"guidance", kGuidanceNames.at(static_cast<std::size_t>(guidance_))}};
+  Json json = {{"guidance", name(guidance_)}};
   if (libraries_.empty()) return json;
   std::map<std::string, std::uint64_t> by_library;
   std::uint64_t total = 0;

@@ -6,7 +6,7 @@
 
 #include "harness/execute/coverage/coverage.hpp"
 #include "harness/execute/target.hpp"
-#include "harness/fuzz/guidance.hpp"
+#include "harness/fuzz/fuzz.hpp"
 #include "harness/support/json.hpp"
 
 namespace atenfuzz {

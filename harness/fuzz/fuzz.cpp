@@ -6,6 +6,7 @@
 #include "harness/case/corpus_files.hpp"
 #include "harness/case/other_release.hpp"
 #include "harness/case/read_json.hpp"
+#include "harness/case/wire.hpp"
 #include "harness/execute/sandbox/jobs.hpp"
 #include "harness/execute/sandbox/signals.hpp"
 #include "harness/fuzz/job.hpp"
@@ -75,12 +76,14 @@ void fuzz(const Settings& settings, const FuzzPlan& plan, std::span<const Schema
   const TemporaryFolder scratch;
   const auto make_job = [&]() -> Job {
     const auto job = std::make_shared<FuzzJob>(shared, scratch.path());
-    return [job, &end_of](std::size_t task) { return compact(job->work_until(end_of(task))); };
+    return [job, &end_of](std::size_t task) { return encode(job->work_until(end_of(task))); };
   };
   const OrderlyStop until_saved;
   try {
     run_jobs(settings.jobs, rounds * settings.jobs, make_job,
-             [&](std::size_t, std::string_view turns) { collector.add_round(Json::parse(turns)); });
+             [&](std::size_t, std::string_view turns) {
+               collector.add_round(decode<std::vector<Turn>>(turns));
+             });
   } catch (const std::exception&) {
     collector.close();
     throw;

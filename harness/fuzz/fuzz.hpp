@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "harness/campaign/campaign.hpp"
-#include "harness/fuzz/guidance.hpp"
 
 namespace atenfuzz {
 
@@ -16,6 +15,14 @@ void require_fuzzing();
 
 /// What fuzzing maps beyond a sweep: a second worker's buffers, the corpus and a copy of the code.
 inline constexpr std::int64_t kMappedForFuzzingMb = 4096;
+
+/// What makes a campaign keep a case, and spend more time on its overload: a new block; a new
+/// message, or a new kind of input that is accepted; or nothing.
+enum class Guidance : std::uint8_t { Blocks, Outcomes, None };
+
+inline auto names_of(Guidance /*guidance*/) {
+  return std::to_array<std::string_view>({"blocks", "outcomes", "none"});
+}
 
 struct FuzzPlan {
   Seconds time{};
@@ -27,7 +34,7 @@ struct FuzzPlan {
 /// Takes the members of the summary that are a campaign's own, as they change.
 using OnProgress = std::function<void(const Json& members)>;
 
-/// `on_overload` is called for each turn. A finding comes again when more is known of it.
+/// `on_overload` is called for each turn. A finding comes again with its further hits.
 void fuzz(const Settings& settings, const FuzzPlan& plan, std::span<const Schema* const> overloads,
           const OnOverload& on_overload, const OnProgress& on_progress);
 

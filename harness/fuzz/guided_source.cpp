@@ -5,8 +5,6 @@
 #include <cstdlib>
 
 #include "harness/case/wire.hpp"
-#include "harness/generate/huge_offsets.hpp"
-#include "harness/search/probe.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -14,15 +12,9 @@ namespace {
 /// As much as a case that reaches fifteen new blocks.
 constexpr double kYieldOfAFault = 4;
 
-using enum GuidedSource::Move;
-/// Variations reach the most blocks, and provocations find the most faults.
-constexpr GuidedSource::Move kMoves[] = {
-    Vary,       Vary,       Vary,       Vary,  Vary,  Vary,  PushToEdge, PushToEdge,
-    PushToEdge, PushToEdge, PushToEdge, Fresh, Fresh, Fresh, CarryOver,  Splice};
-
 /// A kept case has children for the whole campaign, and those of a large one would be slow.
-bool is_lasting_parent(const Case& test_case, const Observation& outcome) {
-  return is_good_parent(test_case, outcome) && !has_large_argument(test_case);
+bool is_lasting_parent(const Case& test_case, const Observation& observed) {
+  return is_good_parent(test_case, observed) && !has_large_argument(test_case);
 }
 
 }  // namespace
@@ -35,11 +27,10 @@ GuidedSource::GuidedSource(SharedFuzzState& shared, const Schema& schema, Worker
       yield_(yield),
       stats_(shared.stats[schema.index]),
       rng_(shared.new_rng()),
-      context_{shared.settings.context.catalog, shared.settings.context.target,
-               shared.settings.max_elements, [this](const Case& call) { return probe(call); },
-               mutate_with_libfuzzer},
+      context_(session.generator_context(std::bind_front(&GuidedSource::probe, this))),
       mutator_(schema, context_),
       entries_(shared.corpus.entries_of(schema)) {
+  context_.mutate_integer = mutate_with_libfuzzer;
   for (Entry* entry : entries_) {
     if (entry->is_untried) untried_.push_back(entry);
     if (entry->dtypes_to_try > 0) to_retype_.push_back(entry);
@@ -65,24 +56,11 @@ Case GuidedSource::next_case(std::string_view kept) {
   is_retyped_ = false;
   dtype_on_trial_.reset();
   std::optional<Case> made = rng_.one_in(2) ? retyped() : std::nullopt;
-  if (!made) made = mutated(rng_.pick(kMoves), kept);
+  if (!made)
+    made = mutator_.mutate(
+        {[&] { return parent(kept); }, [&] { return sibling(); }, [&] { return any_other(kept); }},
+        rng_);
   return made ? std::move(*made) : fresh();
-}
-
-std::optional<Case> GuidedSource::mutated(Move move, std::string_view kept) {
-  if (move == Move::Fresh) return std::nullopt;
-  if (move == Move::CarryOver) {
-    const auto donor = rng_.one_in(3) ? sibling() : any_other(kept);
-    return donor ? mutator_.carry_over(*donor, rng_) : std::nullopt;
-  }
-  std::optional<Case> base = parent(kept);
-  if (!base) return std::nullopt;
-  constexpr int kRarely = 1024;
-  if (rng_.one_in(kRarely) && give_huge_offsets(*base, rng_.bits(), rng_)) return base;
-  if (move == Move::PushToEdge) return mutator_.push_to_edge(std::move(*base), rng_);
-  if (move == Move::Vary) return mutator_.vary(std::move(*base), rng_);
-  const auto donor = rng_.one_in(2) ? parent(kept) : sibling();
-  return donor ? mutator_.splice(std::move(*base), *donor, rng_) : std::nullopt;
 }
 
 Case GuidedSource::fresh() {
@@ -118,7 +96,10 @@ std::optional<Case> GuidedSource::retyped() {
 
 std::optional<Case> GuidedSource::parent(std::string_view kept) {
   // In instrumented code libFuzzer also sees how often a loop ran, which no breakpoint does.
-  if (rng_.one_in(8) && calls(kept, schema_)) return decode(kept, context_.catalog);
+  if (kept.size() > 1 && rng_.one_in(8)) {
+    Case offered = decode<Case>(kept, &context_.catalog);
+    if (offered.schema == &schema_) return offered;
+  }
   if (!accepted_.empty() && (entries_.empty() || rng_.one_in(3))) return rng_.pick(accepted_);
   return pick(entries_);
 }
@@ -130,7 +111,7 @@ std::optional<Case> GuidedSource::sibling() {
 }
 
 std::optional<Case> GuidedSource::any_other(std::string_view kept) {
-  if (kept.size() > 1 && rng_.one_in(4)) return decode(kept, context_.catalog);
+  if (kept.size() > 1 && rng_.one_in(4)) return decode<Case>(kept, &context_.catalog);
   const std::span<Entry> all = shared_.corpus.entries();
   if (all.empty()) return std::nullopt;
   const Entry& entry = rng_.pick(all);
@@ -151,56 +132,63 @@ std::optional<Case> GuidedSource::pick(std::span<Entry* const> entries) {
   return shared_.corpus.case_of(*best);
 }
 
-void GuidedSource::test(std::string_view /*input*/) {
-  const Verdict verdict = session_.examine(case_);
-  for (const Violation& fault : verdict.faults) {
-    if (may_damage_heap(fault)) {
-      stats_.backoff.add(case_, true);
-      session_.ask_for_replacement();
-      shared_.libfuzzer.stop();
-    }
-    if (!shared_.fault_counts.add(FaultCounts::key_of(fault))) continue;
-    session_.report(fault);
-    if (shared_.feedback.guidance() != Guidance::None) yield_ += kYieldOfAFault;
-  }
-  if (verdict.outcome.spoils_process) shared_.libfuzzer.stop();
-  learn(verdict.outcome);
+void GuidedSource::drive(const std::function<bool()>& step) {
+  // Some hundreds of cases: enough to pay for the messages, and to build on the turn's own finds.
+  constexpr std::chrono::milliseconds kTurn{10};
+  step_ = &step;
+  shared_.libfuzzer.run(*this, kTurn);
 }
 
-void GuidedSource::learn(const Observation& outcome) {
+void GuidedSource::test(std::string_view /*input*/) {
+  if (!(*step_)()) shared_.libfuzzer.stop();
+}
+
+bool GuidedSource::wants(const Hit& hit) {
+  if (may_damage_heap(hit)) {
+    stats_.backoff.add(hit.test_case, true);
+    session_.ask_for_replacement();
+    shared_.libfuzzer.stop();
+  }
+  if (!shared_.fault_counts.add(FaultCounts::key_of(hit))) return false;
+  if (shared_.feedback.guidance() != Guidance::None) yield_ += kYieldOfAFault;
+  return true;
+}
+
+void GuidedSource::learn(Case test_case, const Observation& observed) {
   constexpr std::size_t kMostAccepted = 16;
-  stats_.backoff.add(case_, false);
-  if (dtype_on_trial_ && stored_ == nullptr) stats_.dtypes.add(*dtype_on_trial_, outcome);
+  stats_.backoff.add(test_case, false);
+  if (dtype_on_trial_ && stored_ == nullptr) stats_.dtypes.add(*dtype_on_trial_, observed);
   if (stored_ != nullptr) {
-    is_news(case_, outcome);
-    stored_->is_good_parent = is_lasting_parent(case_, outcome);
-  } else if (Entry* entry = keep_if_news(case_, outcome)) {
+    is_news(test_case, observed);
+    stored_->is_good_parent = is_lasting_parent(test_case, observed);
+  } else if (Entry* entry = keep_if_news(test_case, observed)) {
     keep_input();
     entries_.push_back(entry);
     if (is_retyped_) entry->dtypes_to_try = 0;
     to_retype_.push_back(entry);
   }
-  if (!is_good_parent(case_, outcome)) return;
+  if (!is_good_parent(test_case, observed)) return;
   if (accepted_.size() < kMostAccepted) {
-    accepted_.push_back(std::move(case_));
-  } else if (rng_.one_in(4) && !has_large_argument(case_)) {
-    accepted_[rng_.below(kMostAccepted)] = std::move(case_);
+    accepted_.push_back(std::move(test_case));
+  } else if (rng_.one_in(4) && !has_large_argument(test_case)) {
+    accepted_[rng_.below(kMostAccepted)] = std::move(test_case);
   }
 }
 
-bool GuidedSource::is_news(const Case& test_case, const Observation& outcome) {
-  const std::size_t news = shared_.feedback.take_news(test_case, outcome).size();
+bool GuidedSource::is_news(const Case& test_case, const Observation& observed) {
+  const std::size_t news = shared_.feedback.take_news(test_case, observed).size();
   // The first call of a function is no more promising for the length of that function.
   yield_ += std::log2(1 + news);
   return news > 0;
 }
 
-GuidedSource::Entry* GuidedSource::keep_if_news(const Case& test_case, const Observation& outcome) {
-  if (!is_news(test_case, outcome)) return nullptr;
+GuidedSource::Entry* GuidedSource::keep_if_news(const Case& test_case,
+                                                const Observation& observed) {
+  if (!is_news(test_case, observed)) return nullptr;
   // The call has damaged the heap. Every process reads the corpus, so this one dies instead.
-  if (!is_sound(test_case)) std::abort();
+  if (!test_case.is_sound()) std::abort();
   Entry* entry = shared_.corpus.add(test_case, false);
-  if (entry != nullptr && is_lasting_parent(test_case, outcome)) {
+  if (entry != nullptr && is_lasting_parent(test_case, observed)) {
     entry->is_good_parent = true;
     entry->dtypes_to_try = reference::kComputedDTypeCount;
   }
@@ -208,9 +196,9 @@ GuidedSource::Entry* GuidedSource::keep_if_news(const Case& test_case, const Obs
 }
 
 Observation GuidedSource::probe(const Case& call) {
-  auto outcome = probe_if_safe(call, session_, stats_.probe_backoff, rng_.real(0, 1));
-  if (outcome) keep_if_news(call, *outcome);
-  return std::move(outcome).value_or(Observation{});
+  auto observed = session_.probe(call, stats_.probe_backoff, rng_.real(0, 1));
+  if (observed) keep_if_news(call, *observed);
+  return std::move(observed).value_or(Observation{});
 }
 
 }  // namespace atenfuzz

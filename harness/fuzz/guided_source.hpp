@@ -1,4 +1,4 @@
-// One turn of one overload, inside a worker: the hot loop of a fuzzing campaign.
+// One turn of one overload, inside a worker: the cases that libFuzzer asks for.
 #pragma once
 
 #include <optional>
@@ -12,24 +12,24 @@ namespace atenfuzz {
 
 /// A breakpoint fires once, and a worker may die at any moment, so the corpus is the campaign's and
 /// not libFuzzer's. What libFuzzer offers, the finds of this worker, is one source of parents more.
-class GuidedSource final : public FuzzTarget {
+class GuidedSource final : public CaseSource, private FuzzTarget {
  public:
-  enum class Move : std::uint8_t { Fresh, Vary, PushToEdge, CarryOver, Splice };
-
   /// What the turn yields is added to `yield` as it comes.
   GuidedSource(SharedFuzzState& shared, const Schema& schema, WorkerSession& session,
                double& yield);
 
-  std::string_view mutate(std::string_view kept, std::string_view other, std::size_t most,
-                          std::uint64_t seed) override;
-  void test(std::string_view input) override;
+  void drive(const std::function<bool()>& step) override;
+  std::optional<Case> next() override { return std::move(case_); }
+  bool wants(const Hit& hit) override;
+  void learn(Case test_case, const Observation& observed) override;
 
  private:
   using Entry = Corpus::Entry;
 
+  std::string_view mutate(std::string_view kept, std::string_view other, std::size_t most,
+                          std::uint64_t seed) override;
+  void test(std::string_view input) override;
   Case next_case(std::string_view kept);
-  /// None if there is no parent for that move.
-  std::optional<Case> mutated(Move move, std::string_view kept);
   Case fresh();
   std::optional<Case> retyped();
   std::optional<Case> parent(std::string_view kept);
@@ -38,7 +38,6 @@ class GuidedSource final : public FuzzTarget {
   std::optional<Case> pick(std::span<Entry* const> entries);
 
   Observation probe(const Case& call);
-  void learn(const Observation& outcome);
   bool is_news(const Case& test_case, const Observation& outcome);
   Entry* keep_if_news(const Case& test_case, const Observation& outcome);
 
@@ -46,17 +45,18 @@ class GuidedSource final : public FuzzTarget {
   const Schema& schema_;
   WorkerSession& session_;
   double& yield_;
-  FuzzStats& stats_;
+  OverloadStats& stats_;
   Rng rng_;
   GeneratorContext context_;
   Mutator mutator_;
+  const std::function<bool()>* step_ = nullptr;
 
   std::vector<Entry*> entries_;
   std::vector<Entry*> untried_;
   std::vector<Entry*> to_retype_;
   std::vector<Case> accepted_;  // lately, whether or not they did anything new
 
-  // The case that was bred last, and how.
+  // The case that was made last, and how.
   Case case_;
   std::string bytes_;
   Entry* stored_ = nullptr;

@@ -46,44 +46,36 @@ std::string_view InputMutator::mutate(std::string_view kept, std::string_view ot
   order.kept_size = kept.size();
   order.child_size = 0;
   runner_.perform(std::string(kept) += other, *overloads_.front(), CaseRunner::Wait::Briefly,
-                  [](const Violation&) {});
+                  [](const Hit&) {});
   return {order.child.data(), order.child_size};
 }
 
 void InputMutator::mutate_in_worker(std::string_view parents, WorkerSession& session) const {
   Order& order = *order_;
-  const OracleContext& run = settings_.context;
-  const GeneratorContext context{run.catalog, run.target, settings_.max_elements,
-                                 std::bind_front(&WorkerSession::probe, &session)};
-  const std::optional<Case> kept = parent_in(parents.substr(0, order.kept_size), run.catalog);
+  const Catalog& catalog = settings_.context.catalog;
+  const std::optional<Case> kept = parent_in(parents.substr(0, order.kept_size), catalog);
+  const std::optional<Case> other = parent_in(parents.substr(order.kept_size), catalog);
   Rng rng(Rng(order.seed).bits());
-
-  // libFuzzer asks for less than it gives only when it minimizes.
-  const Case child =
-      kept && order.kept_size > order.most
-          ? somewhat_smaller(*kept, rng)
-          : child_of(kept, parent_in(parents.substr(order.kept_size), run.catalog), context, rng);
-  const std::string text = compact(to_json(child));
-  if (text.size() <= order.most) order.child_size = text.copy(order.child.data(), text.size());
-}
-
-Case InputMutator::child_of(const std::optional<Case>& kept, const std::optional<Case>& other,
-                            const GeneratorContext& context, Rng& rng) const {
-  const bool is_ours = kept && std::ranges::count(overloads_, kept->schema) > 0;
-  const bool stays = is_ours && !rng.one_in(4);
+  const bool stays = kept && std::ranges::count(overloads_, kept->schema) > 0 && !rng.one_in(4);
+  const GeneratorContext context = session.generator_context([&](const Case& call) {
+    CrashBackoff none{};
+    return session.probe(call, none, 0).value_or(Observation{});
+  });
   const Mutator mutator(stays ? *kept->schema : *rng.pick(overloads_), context);
+
   std::optional<Case> child;
-  if (!stays) {
-    if (kept && rng.one_in(3)) child = mutator.carry_over(*kept, rng);
-  } else if (other && rng.one_in(4)) {
-    child = mutator.splice(*kept, *other, rng);
-  } else if (rng.one_in(4)) {
+  if (kept && order.kept_size > order.most) {
+    child = somewhat_smaller(*kept, rng);  // libFuzzer asks for less than it gives only to minimize
+  } else if (stays && rng.one_in(4)) {
     child = mutator.retype(
         *kept, reference::kAllDTypes.at(rng.below(reference::kComputedDTypeCount)), rng);
+  } else {
+    const auto any = [&] { return other ? other : kept; };
+    child = mutator.mutate({[&] { return stays ? kept : std::nullopt; }, any, any}, rng);
   }
-  if (child) return std::move(*child);
-  if (!stays) return mutator.builder().build(mutator.any_theme(rng), rng);
-  return rng.one_in(3) ? mutator.push_to_edge(*kept, rng) : mutator.vary(*kept, rng);
+  if (!child) child = mutator.builder().build(mutator.any_theme(rng), rng);
+  const std::string text = compact(to_json(*child));
+  if (text.size() <= order.most) order.child_size = text.copy(order.child.data(), text.size());
 }
 
 }  // namespace atenfuzz

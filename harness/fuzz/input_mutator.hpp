@@ -31,9 +31,6 @@ class InputMutator {
   };
 
   void mutate_in_worker(std::string_view parents, WorkerSession& session) const;
-  Case child_of(const std::optional<Case>& kept, const std::optional<Case>& other,
-                const GeneratorContext& context, Rng& rng) const;
-
   const Settings& settings_;
   std::vector<const Schema*> overloads_;
   Shared<Order> order_;

@@ -1,12 +1,20 @@
-// One job of a fuzzing campaign: it deals turns to its worker, and investigates what they turn up.
+// One job of a fuzzing campaign: it gives turns to its worker, and investigates what they turn up.
 #pragma once
 
 #include <chrono>
 
+#include "harness/campaign/campaign.hpp"
 #include "harness/fuzz/shared_state.hpp"
 #include "harness/search/case_runner.hpp"
 
 namespace atenfuzz {
+
+struct Turn {
+  OverloadResult result;
+  std::vector<FaultCounts::Key> keys;  // one for each finding
+
+  static auto members(auto& self) { return std::tie(self.result, self.keys); }
+};
 
 class FuzzJob {
  public:
@@ -14,13 +22,10 @@ class FuzzJob {
 
   FuzzJob(SharedFuzzState& shared, const Path& scratch);
 
-  /// Gives a `result_of` for each turn. A finding there has its `key` among the sightings too.
-  Json work_until(Clock::time_point end);
+  std::vector<Turn> work_until(Clock::time_point end);
 
  private:
-  Json take_turn(std::size_t overload);
-  void explore(const Schema& schema, WorkerSession& session);
-  void investigate(Violation fault, Json& findings);
+  Turn take_turn(std::size_t overload);
 
   SharedFuzzState& shared_;
   Rng rng_;

@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "harness/support/command.hpp"
+
 // NOLINTBEGIN(readability-identifier-naming): these are libFuzzer's names
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv,
                                    int (*test)(const std::uint8_t*, std::size_t));
@@ -49,11 +51,8 @@ extern "C" std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std:
 
 void run_libfuzzer(FuzzTarget& target, std::vector<std::string> arguments) {
   target_in_use = &target;
-  std::vector<char*> pointers;
-  pointers.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  int count = static_cast<int>(pointers.size());
-  pointers.push_back(nullptr);
+  std::vector<char*> pointers = argv_of(arguments);
+  int count = static_cast<int>(arguments.size());
   char** first = pointers.data();
   std::exit(LLVMFuzzerRunDriver(&count, &first, LLVMFuzzerTestOneInput));
 }

@@ -93,8 +93,8 @@ class CorpusFilter {
       const Tracer::Trace trace = tracer_.run(*candidate.schema, candidate.bytes);
       if (!trace.is_whole) throw Error("a killed worker took blocks along, so nothing is written");
       auto wanted = std::ranges::count_if(trace.news, is_wanted);
-      for (const Violation& fault : trace.faults) {
-        wanted += is_wanted(FaultCounts::key_of(fault)) ? 1 : 0;
+      for (const Hit& hit : trace.hits) {
+        wanted += is_wanted(FaultCounts::key_of(hit)) ? 1 : 0;
       }
       return wanted == 0;
     };
@@ -141,7 +141,7 @@ Reduction reduce_corpus(const Settings& settings, const Path& path, bool is_in_p
   reduction.before = filter.figures(corpus.cases);
 
   for (std::size_t i = 0, count = candidates.size(); i < count; ++i) {
-    Candidate plainer(without_values(decode(candidates[i].bytes, catalog)));
+    Candidate plainer(without_values(decode<Case>(candidates[i].bytes, &catalog)));
     if (plainer.line.size() < candidates[i].line.size()) candidates.push_back(std::move(plainer));
   }
   if (!candidates.empty()) {

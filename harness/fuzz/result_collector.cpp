@@ -7,11 +7,16 @@
 
 namespace atenfuzz {
 
-void ResultCollector::add_round(Json turns) {
+void ResultCollector::add_round(std::vector<Turn> turns) {
   constexpr Seconds kLongestInterval{20};
-  for (Json& turn : turns) {
-    for (Json& finding : turn["findings"]) finding = merge(std::move(finding));
-    on_overload_(std::move(turn));
+  for (auto& [result, keys] : turns) {
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      Found& found = found_[result.findings[i].id];
+      found.keys.insert(keys[i]);
+      found.finding = std::move(result.findings[i]);
+      result.findings[i] = with_new_hits(found);
+    }
+    on_overload_(std::move(result));
   }
   report_progress();
   // The intervals double, since a young campaign would lose the most to being killed.
@@ -22,8 +27,8 @@ void ResultCollector::close() {
   save_corpus();
   report_progress();
   for (auto& [id, found] : found_) {
-    if (!count_hits(found)) continue;
-    on_overload_({{"op", found.finding["op"]}, {"findings", Json::array({found.finding})}});
+    const Finding finding = with_new_hits(found);
+    if (finding.hits > 0) on_overload_({.op = finding.op, .findings = {finding}});
   }
   std::size_t untried = 0;
   for (const Schema* schema : shared_.overloads) untried += shared_.corpus.untried(*schema);
@@ -31,21 +36,13 @@ void ResultCollector::close() {
   fmt::print(stderr, "atenfuzz: there was no time to run {}\n", counted(untried, "stored case"));
 }
 
-const Json& ResultCollector::merge(Json finding) {
-  Found& found = found_[finding["id"]];
-  found.keys.insert(finding["key"].get<FaultCounts::Key>());
-  finding.erase("key");
-  const bool is_settled = !found.finding.is_null() && found.finding["confirmed"] == true;
-  if (!is_settled) found.finding = std::move(finding);
-  count_hits(found);
-  return found.finding;
-}
-
-bool ResultCollector::count_hits(Found& found) const {
+Finding ResultCollector::with_new_hits(Found& found) const {
   std::uint64_t hits = 0;
   for (const FaultCounts::Key key : found.keys) hits += shared_.fault_counts.count(key);
   hits = std::max<std::uint64_t>(hits, 1);  // a worker that was killed may not have counted it
-  return std::exchange(found.finding["hits"], hits) != hits;
+  Finding finding = found.finding;
+  finding.hits = hits - std::exchange(found.reported, hits);
+  return finding;
 }
 
 void ResultCollector::report_progress() {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "harness/fuzz/fuzz.hpp"
+#include "harness/fuzz/job.hpp"
 #include "harness/fuzz/shared_state.hpp"
 
 namespace atenfuzz {
@@ -19,22 +20,21 @@ class ResultCollector {
 
   const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
 
-  /// Takes what `FuzzJob::work_until` gives.
-  void add_round(Json turns);
+  void add_round(std::vector<Turn> turns);
   /// Reports the last counts, and saves the last cases.
   void close();
 
  private:
-  /// Several sightings may shrink to one finding.
+  /// Several hits may shrink to one finding.
   struct Found {
-    Json finding;
+    Finding finding;
     std::set<FaultCounts::Key> keys;
+    std::uint64_t reported = 0;  // of its hits
   };
 
   Seconds elapsed() const { return std::chrono::steady_clock::now() - start; }
-  const Json& merge(Json finding);
-  /// True if they have changed.
-  bool count_hits(Found& found) const;
+  /// The finding, with the hits that have not been reported yet.
+  Finding with_new_hits(Found& found) const;
   void report_progress();
   void save_corpus();
 

@@ -9,18 +9,9 @@
 #include "harness/fuzz/resumable_libfuzzer.hpp"
 #include "harness/fuzz/schedule.hpp"
 #include "harness/generate/overload_stats.hpp"
-#include "harness/search/settings.hpp"
+#include "harness/triage/settings.hpp"
 
 namespace atenfuzz {
-
-/// What has been learnt of one overload.
-struct FuzzStats {
-  std::uint64_t fresh_cases;
-  bool hangs;
-  DTypeRecord dtypes;
-  CrashBackoff backoff;
-  CrashBackoff probe_backoff;
-};
 
 struct SharedFuzzState {
   const Settings& settings;
@@ -32,10 +23,10 @@ struct SharedFuzzState {
   ResumableLibFuzzer libfuzzer;
   Schedule schedule{overloads.size()};
   FaultCounts fault_counts;
-  Shared<FuzzStats> stats{settings.context.catalog.schemas().size()};
+  Shared<OverloadStats> stats{settings.context.catalog.schemas().size()};
   Shared<std::atomic<std::uint64_t>> rngs_made{1};
 
-  /// Dice that no other process has had.
+  /// Choices that no other process has had.
   Rng new_rng() const { return Rng(Rng(Rng(settings.seed).bits() + (*rngs_made)++).bits()); }
 };
 

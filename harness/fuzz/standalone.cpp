@@ -31,9 +31,8 @@ auto or_exit(const Action& action) {
 }
 
 /// Fuzzing services tell faults apart by the first of these lines, and libFuzzer by the second.
-[[noreturn]] void announce(const Json& finding) {
-  const std::string signature = printable(fmt::format("{} {}", finding["kind"].get<std::string>(),
-                                                      finding["cause"].get<std::string>()));
+[[noreturn]] void announce(const Finding& finding) {
+  const std::string signature = printable(fmt::format("{} {}", name(finding.kind), finding.cause));
   fmt::print(stderr, "{}\nAssertion failure: {}\nDEDUP_TOKEN: {}\n", explain_finding(finding),
              signature, signature);
   std::abort();
@@ -74,12 +73,12 @@ void Standalone::examine(const Case& test_case) {
   for (const std::uint64_t feature : trace.news) {
     show_feature(counters_.data(), Rng(feature).bits() % (counters_.size() * 8));
   }
-  for (Violation& fault : trace.faults) {
-    const std::string id = id_of(fault);
+  for (Hit& hit : trace.hits) {
+    const std::string id = id_of(hit);
     if (known_.contains(id)) continue;
-    const Json finding = investigate_alone(std::move(fault), confirming_, settings_);
-    if (is_new(finding)) announce(finding);
-    if (finding["known"] == true) known_.insert(id);
+    const Finding finding = investigate_alone(std::move(hit), confirming_, settings_);
+    if (finding.is_new()) announce(finding);
+    if (finding.known) known_.insert(id);
   }
 }
 

@@ -1,4 +1,4 @@
-// The fuzzee of an ordinary libFuzzer program, whose corpus and artifacts are libFuzzer's own.
+// The target of an ordinary libFuzzer program, whose corpus and artifacts are libFuzzer's own.
 #pragma once
 
 #include <set>

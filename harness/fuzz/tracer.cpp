@@ -19,8 +19,8 @@ Tracer::Trace Tracer::run(const Schema& schema, std::string_view bytes) {
   Trace trace;
   *news_count_ = 0;
   runner_.perform(bytes, schema, CaseRunner::Wait::UnlessLarge,
-                  [&](Violation fault) { trace.faults.push_back(std::move(fault)); });
-  if (std::ranges::any_of(trace.faults, may_damage_heap)) runner_.refresh();
+                  [&](Hit hit) { trace.hits.push_back(std::move(hit)); });
+  if (std::ranges::any_of(trace.hits, may_damage_heap)) runner_.refresh();
   trace.is_whole = !runner_.is_disturbed();
   trace.news = news_.items().first(*news_count_);
   return trace;
@@ -32,14 +32,18 @@ void Tracer::forget() {
 }
 
 void Tracer::run_in_worker(std::string_view bytes, WorkerSession& session) {
+  struct Traced final : OneCase {
+    Traced(Case test_case, Tracer& tracer) : OneCase(std::move(test_case)), tracer(tracer) {}
+    void learn(Case test_case, const Observation& observed) override {
+      const auto news = tracer.feedback_.take_news(test_case, observed);
+      *tracer.news_count_ = std::min(news.size(), tracer.news_.items().size());
+      std::copy_n(news.begin(), *tracer.news_count_, tracer.news_.items().begin());
+    }
+    Tracer& tracer;
+  };
   feedback_.join();
-  const Case test_case = decode(bytes, settings_.context.catalog);
-
-  const Verdict verdict = session.examine(test_case);
-  const auto news = feedback_.take_news(test_case, verdict.outcome);
-  *news_count_ = std::min(news.size(), news_.items().size());
-  std::copy_n(news.begin(), *news_count_, news_.items().begin());
-  for (const Violation& fault : verdict.faults) session.report(fault);
+  Traced source(decode<Case>(bytes, &settings_.context.catalog), *this);
+  session.search(source);
 }
 
 }  // namespace atenfuzz

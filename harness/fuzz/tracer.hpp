@@ -12,7 +12,7 @@ class Tracer {
  public:
   struct Trace {
     std::span<const std::uint64_t> news;  // until the next case. A fatal one has none
-    std::vector<Violation> faults;
+    std::vector<Hit> hits;
     bool is_whole = true;  // or else a worker was killed from outside, and some news is lost
   };
 

@@ -58,13 +58,13 @@ void make_huge(const Parameter& parameter, Value& value, Draft& draft) {
 }
 
 /// One huge size is often checked against another, as a kernel's is against the padding.
-bool make_several_huge(Case& test_case, Draft& draft) {
+bool make_several_huge(Call& call, Draft& draft) {
   // The first passes the most checks: its sums fit, though its products wrap to zero.
   const Value huge = draft.rng.one_in(2) ? kHuge[0] : draft.rng.pick_in_turn(kHuge);
   int changed = 0;
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-    Value& value = test_case.args[i];
-    if (!is_count(test_case.schema->parameters[i], value) || draft.rng.one_in(3)) continue;
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    Value& value = call.args[i];
+    if (!is_count(call.schema->parameters[i], value) || draft.rng.one_in(3)) continue;
     value = value.is<List>()   ? Value(List(value.as<List>().size(), huge))
             : value.is<None>() ? value
                                : huge;
@@ -120,15 +120,15 @@ void redraw(const Parameter& parameter, Value& value, Draft& draft) {
   }
 }
 
-bool pass_a_number_for_a_tensor(Case& test_case, Draft& draft) {
+bool pass_a_number_for_a_tensor(Call& call, Draft& draft) {
   const auto is_operand = [](const Parameter& p, const Value& v) {
     return v.is<Tensor>() && !p.written;
   };
-  const auto position = pick_argument(test_case, draft, is_operand);
-  if (!position || !takes_numbers_as_tensors(*test_case.schema)) return false;
+  const auto position = pick_argument(call, draft, is_operand);
+  if (!position || !call.schema->is(Trait::TakesNumbers)) return false;
   const DType kind =
       draft.rng.pick_in_turn({DType::Float64, DType::Int64, DType::Bool, DType::Complex128});
-  test_case.args[*position] = draw_number(kind, Elements::Fractions, draft.rng);
+  call.args[*position] = draw_number(kind, Elements::Fractions, draft.rng);
   return true;
 }
 
@@ -145,9 +145,7 @@ constexpr EditRow kArgumentEdits[] = {
 
 }  // namespace
 
-bool redraw_option(Case& test_case, Draft& draft) {
-  return edit_one<is_option, redraw>(test_case, draft);
-}
+bool redraw_option(Call& call, Draft& draft) { return edit_one<is_option, redraw>(call, draft); }
 
 std::span<const EditRow> argument_edits() { return kArgumentEdits; }
 

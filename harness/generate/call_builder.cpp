@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "harness/case/forms.hpp"
-#include "harness/generate/destinations.hpp"
-
 #include "harness/case/storage.hpp"
+#include "harness/generate/destinations.hpp"
 #include "harness/generate/forward.hpp"
 
 namespace atenfuzz {
@@ -35,15 +34,15 @@ const std::vector<Turn>& round_of_edits() {
   return round;
 }
 
-void arrange_tensors(Case& test_case, const Theme& theme, const TargetInfo& target, Rng& rng) {
+void arrange_tensors(Call& call, const Theme& theme, const TargetInfo& target, Rng& rng) {
   if (theme.arrangement == Arrangement::Plain) return;
   if (theme.arrangement == Arrangement::Lazy && !target.has_lazy_views) return;
   const bool applies_to_all = theme.arrangement == Arrangement::NumPy || rng.one_in(2);
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-    const Parameter& parameter = test_case.schema->parameters[i];
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    const Parameter& parameter = call.schema->parameters[i];
     // These would mostly be refused, and edits make enough of them.
     if (parameter.written && theme.arrangement == Arrangement::Expanded) continue;
-    for_each_tensor(test_case.args[i], [&](Tensor& tensor) {
+    for_each_tensor(call.args[i], [&](Tensor& tensor) {
       if (parameter.is_out() && tensor.shape == Shape{0}) return;
       if (applies_to_all || rng.one_in(2)) arrange(tensor, theme.arrangement, rng);
     });
@@ -78,10 +77,10 @@ CallBuilder::CallBuilder(const Schema& schema, const GeneratorContext& context)
       plan_(schema, context.catalog),
       functional_(functional_form(schema, context.catalog)) {}
 
-Case CallBuilder::build(const Theme& theme, Rng& rng) const {
+Call CallBuilder::build(const Theme& theme, Rng& rng) const {
   for (std::int64_t largest = kLargestSize;; largest /= 2) {
     Draft draft(schema, theme, context, rng, largest);
-    Case made;
+    Call made;
     try {
       plan_.follow(draft);
       made = draft.finish();
@@ -100,62 +99,59 @@ Case CallBuilder::build(const Theme& theme, Rng& rng) const {
 
 std::size_t CallBuilder::round_length() { return round_of_edits().size(); }
 
-void CallBuilder::edit(Case& test_case, std::uint64_t number, Rng& rng) const {
+void CallBuilder::edit(Call& call, std::uint64_t number, Rng& rng) const {
   const auto& round = round_of_edits();
   for (std::size_t tries = 0; tries < round.size(); ++tries, number = rng.below(1 << 20)) {
     const Turn& turn = round[number % round.size()];
     Rng choices(rng.bits(), (number / round.size() * turn.row.weight) + turn.number);
-    if (apply(turn.row.edit, test_case, choices)) return;
+    if (apply(turn.row.edit, call, choices)) return;
   }
 }
 
-bool CallBuilder::apply(Edit edit, Case& test_case, Rng& rng) const {
-  const Theme theme = theme_of(test_case);
+bool CallBuilder::apply(Edit edit, Call& call, Rng& rng) const {
+  const Theme theme = theme_of(call);
   Draft draft = draft_on(theme, rng);
   // Assigning to one that is kept reuses its memory.
-  static Case changed;
-  changed = test_case;
+  static Call changed;
+  changed = call;
   if (!edit(changed, draft) || !settle(changed)) return false;
-  std::swap(test_case, changed);
+  std::swap(call, changed);
   return true;
 }
 
-bool CallBuilder::settle(Case& test_case) const {
-  if (!fits(test_case) || !has_valid_aliases(test_case)) return false;
-  settle_shared_storage(test_case);
+bool CallBuilder::settle(Call& call) const {
+  if (!fits(call) || !has_valid_aliases(call)) return false;
+  settle_shared_storage(call);
   return true;
 }
 
-void CallBuilder::fit_destinations(Case& test_case, Rng& rng) const {
+void CallBuilder::fit_destinations(Call& call, Rng& rng) const {
   if (!schema.has_out()) return;
-  const Theme theme = theme_of(test_case);
+  const Theme theme = theme_of(call);
   Draft draft = draft_on(theme, rng);
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-    if (schema.parameters[i].is_out()) test_case.args[i] = None{};
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    if (schema.parameters[i].is_out()) call.args[i] = None{};
   }
-  for_each_tensor(test_case.args, [](Tensor& tensor) { tensor.alias.clear(); });
-  set_destinations(test_case, functional_, draft);
+  for_each_tensor(call.args, [](Tensor& tensor) { tensor.alias.clear(); });
+  set_destinations(call, functional_, draft);
 }
 
 Draft CallBuilder::draft_on(const Theme& theme, Rng& rng) const {
   return {schema, theme, context, rng, kLargestSize};
 }
 
-Theme theme_of(const Case& test_case) {
+Theme theme_of(const Call& call) {
   std::optional<DType> first;
-  for_each_tensor(test_case.args,
-                  [&](const Tensor& tensor) { first = first.value_or(tensor.dtype); });
+  for_each_tensor(call.args, [&](const Tensor& tensor) { first = first.value_or(tensor.dtype); });
   return {.dtype = first.value_or(DType::Float32)};
 }
 
-bool CallBuilder::fits(const Case& test_case) const {
-  bool fits = true;
-  for_each_tensor(test_case.args, [&](const Tensor& tensor) {
-    fits = fits && tensor.numel() <= context.max_elements && tensor.rank() <= 8 &&
-           (tensor.offset <= kMaxElements || has_huge_gaps(tensor)) &&
-           (context.target.has_lazy_views || (!tensor.conj && !tensor.neg));
+bool CallBuilder::fits(const Call& call) const {
+  return !any_tensor(call.args, [&](const Tensor& tensor) {
+    return tensor.numel() > context.max_elements || tensor.rank() > 8 ||
+           (tensor.offset > kMaxElements && !has_huge_gaps(tensor)) ||
+           (!context.target.has_lazy_views && (tensor.conj || tensor.neg));
   });
-  return fits;
 }
 
 }  // namespace atenfuzz

@@ -18,22 +18,22 @@ class CallBuilder {
   const GeneratorContext& context;
 
   /// A call on that theme, which is meant to be valid.
-  Case build(const Theme& theme, Rng& rng) const;
+  Call build(const Theme& theme, Rng& rng) const;
 
   /// Makes the `number`th edit of a series that goes through them all, or another if that one does
   /// not apply.
-  void edit(Case& test_case, std::uint64_t number, Rng& rng) const;
+  void edit(Call& call, std::uint64_t number, Rng& rng) const;
   /// In how many steps that series comes to every edit.
   static std::size_t round_length();
 
   /// False, with the case as it was, if the edit does not apply or goes past a limit.
-  bool apply(Edit edit, Case& test_case, Rng& rng) const;
+  bool apply(Edit edit, Call& call, Rng& rng) const;
 
   /// Makes shared storage consistent after a change. False if the case is past a limit.
-  bool settle(Case& test_case) const;
+  bool settle(Call& call) const;
 
   /// Gives an `out=` call the destinations that its other arguments need.
-  void fit_destinations(Case& test_case, Rng& rng) const;
+  void fit_destinations(Call& call, Rng& rng) const;
 
   /// A draft for more arguments that go with those of a case.
   Draft draft_on(const Theme& theme, Rng& rng) const;
@@ -49,13 +49,13 @@ class CallBuilder {
     std::unique_ptr<Plan> forward_plan;
   };
 
-  bool fits(const Case& test_case) const;
+  bool fits(const Call& call) const;
 
   Plan plan_;
   const Schema* functional_;
 };
 
 /// An ordinary theme, with the dtype of the case's first tensor.
-Theme theme_of(const Case& test_case);
+Theme theme_of(const Call& call);
 
 }  // namespace atenfuzz

@@ -9,7 +9,7 @@ namespace atenfuzz {
 namespace {
 
 /// What the call returns, without the arguments that it writes.
-List returned_by(const Case& call, const Draft& draft) {
+List returned_by(const Call& call, const Draft& draft) {
   List outputs = draft.context.probe(call).outputs;
   std::size_t written = 0;
   for (std::size_t i = 0; i < call.args.size(); ++i) {
@@ -29,14 +29,14 @@ std::size_t list_length(const Schema& functional, std::size_t returned) {
 
 }  // namespace
 
-void set_destinations(Case& test_case, const Schema* functional, Draft& draft) {
-  const Schema& schema = *test_case.schema;
+void set_destinations(Call& call, const Schema* functional, Draft& draft) {
+  const Schema& schema = *call.schema;
   // A factory takes its dtype from its destination.
-  if (tensors_in(test_case.args).empty()) {
-    test_case.args.back() = Tensor::zeros(draft.theme.dtype, {0});
+  if (tensors_in(call.args).empty()) {
+    call.args.back() = Tensor::zeros(draft.theme.dtype, {0});
   }
   const List returned =
-      functional != nullptr ? returned_by(as_functional(test_case, *functional), draft) : List{};
+      functional != nullptr ? returned_by(as_functional(call, *functional), draft) : List{};
   const bool to_be_resized = draft.rng.one_in(3);
 
   std::size_t next = 0;
@@ -53,11 +53,10 @@ void set_destinations(Case& test_case, const Schema* functional, Draft& draft) {
     const Parameter& parameter = schema.parameters[i];
     if (!parameter.is_out()) continue;
     List tensors(!parameter.type.list ? 1
-                 : returned.empty()   ? tensors_in(test_case.args.front()).size()
+                 : returned.empty()   ? tensors_in(call.args.front()).size()
                                       : list_length(*functional, returned.size()));
     for (Value& tensor : tensors) tensor = destination(parameter);
-    test_case.args[i] =
-        parameter.type.list ? Value(std::move(tensors)) : std::move(tensors.front());
+    call.args[i] = parameter.type.list ? Value(std::move(tensors)) : std::move(tensors.front());
   }
 }
 

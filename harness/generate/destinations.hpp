@@ -7,6 +7,6 @@ namespace atenfuzz {
 
 /// They take the dtypes of what the functional form returns, if there is one, and either its shapes
 /// or no elements, to be resized.
-void set_destinations(Case& test_case, const Schema* functional, Draft& draft);
+void set_destinations(Call& call, const Schema* functional, Draft& draft);
 
 }  // namespace atenfuzz

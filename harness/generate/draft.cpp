@@ -249,7 +249,7 @@ List Draft::call(std::string_view op, List args) const {
   return context.probe({other, std::move(args)}).outputs;
 }
 
-Case Draft::finish() {
+Call Draft::finish() {
   // Tensors come first, since other arguments must fit them. Destinations must fit everything.
   for (const bool tensors : {true, false}) {
     for (std::size_t i = 0; i < args_.size(); ++i) {
@@ -260,7 +260,7 @@ Case Draft::finish() {
       }
     }
   }
-  Case made{&schema};
+  Call made{&schema};
   made.args.reserve(args_.size());
   for (std::optional<Value>& arg : args_) made.args.push_back(std::move(arg).value_or(None{}));
   return made;

@@ -160,7 +160,7 @@ class Draft {
   List call(std::string_view op, List args) const;
 
   /// Fills in the arguments that are not set.
-  Case finish();
+  Call finish();
 
  private:
   Shape empty_shape(std::int64_t lowest_rank, std::int64_t highest_rank);

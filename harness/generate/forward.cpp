@@ -40,14 +40,14 @@ bool is_gradient(const Schema& backward, const Parameter& parameter) {
   return parameter.type.kind == Type::Kind::Tensor && parameter.name.starts_with("grad");
 }
 
-const Value* forward_argument(const Case& forward, std::string_view name) {
+const Value* forward_argument(const Call& forward, std::string_view name) {
   if (const Value* same = forward.find(name)) return same;
   if (is_one_of(name, {"self", "input", "self_or_result"})) return &forward.args.front();
   return forward.find(renamed(kArgumentNames, name));
 }
 
 /// A parameter such as `input_sizes` or `input_dtype` describes one of the forward's tensors.
-std::optional<Value> description(const Case& forward, const Parameter& parameter) {
+std::optional<Value> description(const Call& forward, const Parameter& parameter) {
   const std::string& name = parameter.name;
   const std::string subject =
       is_one_of(name, {"sizes", "num_weights"}) ? "self" : name.substr(0, name.find('_'));
@@ -62,20 +62,14 @@ std::optional<Value> description(const Case& forward, const Parameter& parameter
       Sizes(tensor->shape).last(length > 0 ? std::min(length, tensor->rank()) : tensor->rank()));
 }
 
-void convert(List& values, DType from, DType to) {
-  for_each_tensor(values, [&](Tensor& tensor) {
-    if (tensor.dtype == from) tensor = with_dtype(tensor, to);
-  });
-}
-
 /// What the call returned, without the arguments that it wrote. A backward operator may take a
 /// dtype that its forward one lacks, so float32 stands in for such a one.
-List results_of(Case forward, const Draft& backward) {
+List results_of(Call forward, const Draft& backward) {
   Observation outcome = backward.context.probe(forward);
   if (!outcome.accepted() && backward.theme.dtype != DType::Float32) {
-    convert(forward.args, backward.theme.dtype, DType::Float32);
+    convert_tensors(forward.args, backward.theme.dtype, DType::Float32);
     outcome = backward.context.probe(forward);
-    convert(outcome.outputs, DType::Float32, backward.theme.dtype);
+    convert_tensors(outcome.outputs, DType::Float32, backward.theme.dtype);
   }
   List outputs = std::move(outcome.outputs);
   const auto written = std::ranges::count_if(forward.schema->parameters, &Parameter::written);
@@ -105,7 +99,7 @@ const Schema* forward_of(const Schema& backward, const Catalog& catalog) {
   return nullptr;
 }
 
-void feed_from_forward(Draft& backward, const Case& forward) {
+void feed_from_forward(Draft& backward, const Call& forward) {
   const List results = results_of(forward, backward);
   const Tensor* result = results.empty() ? nullptr : results.front().get_if<Tensor>();
   std::size_t next_saved = results.size() > 1 ? 1 : 0;

@@ -10,6 +10,6 @@ const Schema* forward_of(const Schema& backward, const Catalog& catalog);
 
 /// Sets the draft's arguments from those of a forward call and from its outputs. If the target
 /// rejects that call, it sets the arguments that the two share.
-void feed_from_forward(Draft& backward, const Case& forward);
+void feed_from_forward(Draft& backward, const Call& forward);
 
 }  // namespace atenfuzz

@@ -6,23 +6,26 @@
 namespace atenfuzz {
 
 Generator::Generator(const Schema& schema, const GeneratorContext& context, std::uint64_t seed,
-                     OverloadStats& stats)
-    : builder_(schema, context), seed_(Rng(seed).bits() ^ stable_hash(schema.op)), stats_(stats) {}
+                     OverloadStats& stats, AcceptedCalls& accepted)
+    : builder_(schema, context),
+      seed_(Rng(seed).bits() ^ stable_hash(schema.op)),
+      stats_(stats),
+      accepted_(accepted) {}
 
-Case Generator::make(std::uint64_t index) {
+Call Generator::make(std::uint64_t index) {
   const std::uint64_t earlier = huge_cases_among(index);
   if (huge_cases_among(index + 1) == earlier) return make_usual(index - earlier);
   constexpr int kAttempts = 8;
   Rng rng(Rng(~seed_ + earlier).bits());
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    std::optional<Case> made = stats_.accepted.pick(rng, builder_.context.catalog);
+    std::optional<Call> made = accepted_.pick(rng, builder_.context.catalog);
     if (made && give_huge_offsets(*made, earlier, rng)) return std::move(*made);
   }
   // With no tensor to spread, it takes a usual case that would have come much later.
   return make_usual(rng.below(1 << 20));
 }
 
-Case Generator::make_usual(std::uint64_t index) {
+Call Generator::make_usual(std::uint64_t index) {
   constexpr std::uint64_t kOpening = 12;  // fresh cases alone, to have something to edit
   Rng rng(Rng(seed_ + index).bits());
   bool is_first = true;
@@ -34,13 +37,13 @@ Case Generator::make_usual(std::uint64_t index) {
   });
 }
 
-Case Generator::make_valid(std::uint64_t index,
-                           const std::function<Validity(const Case&)>& validity_of) {
+Call Generator::make_valid(std::uint64_t index,
+                           const std::function<Validity(const Call&)>& validity_of) {
   constexpr int kAttempts = 32;
   Rng rng(Rng(seed_ + index).bits());
-  Case second_best;
+  Call second_best;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    Case made = fresh(attempt == 0 ? index : rng.below(1 << 20), rng);
+    Call made = fresh(attempt == 0 ? index : rng.below(1 << 20), rng);
     if (rng.real(0, 1) >= stats_.backoff.allowance(made)) continue;
     const std::uint64_t earlier = huge_cases_among(index);
     if (attempt == 0 && huge_cases_among(index + 1) > earlier)
@@ -49,25 +52,25 @@ Case Generator::make_valid(std::uint64_t index,
     if (validity == Validity::Valid) return made;
     // The reference cannot see a lazy conjugate, which is the likeliest reason for a rejection.
     const bool is_lazy = std::ranges::any_of(tensors_in(made.args), &Tensor::conj);
-    if (validity == Validity::MayBeRejected && !is_lazy) second_best = std::move(made);
+    if (validity == Validity::Unknown && !is_lazy) second_best = std::move(made);
   }
   dtype_on_trial_.reset();
   return second_best;
 }
 
-void Generator::learn(const Case& test_case, const Observation& outcome) {
-  const bool is_wanted = is_parent_wanted_ && is_good_parent(test_case, outcome);
+void Generator::learn(const Call& call, const Observation& outcome) {
+  const bool is_wanted = is_parent_wanted_ && is_good_parent(call, outcome);
   const bool is_news = dtype_on_trial_ && !stats_.dtypes.is_taken(*dtype_on_trial_);
   // What becomes of a large call depends on the machine, and the cases that follow must not.
-  if ((!is_wanted && !is_news && !stats_.backoff.any()) || has_large_argument(test_case)) {
+  if ((!is_wanted && !is_news && !stats_.backoff.any()) || has_large_argument(call)) {
     return;
   }
-  stats_.backoff.add(test_case, false);
+  stats_.backoff.add(call, false);
   if (is_news) stats_.dtypes.add(*dtype_on_trial_, outcome);
-  if (is_wanted) stats_.accepted.add(test_case);
+  if (is_wanted) accepted_.add(call);
 }
 
-Case Generator::fresh(std::uint64_t number, Rng& rng) {
+Call Generator::fresh(std::uint64_t number, Rng& rng) {
   Theme theme =
       theme_at(number, builder_.context.target.dtypes, builder_.context.max_elements, rng);
   dtype_on_trial_ = stats_.dtypes.put_on_trial(theme, rng);
@@ -78,10 +81,10 @@ Case Generator::fresh(std::uint64_t number, Rng& rng) {
   return builder_.build(theme, rng);
 }
 
-Case Generator::edited(std::uint64_t number, Rng& rng) {
-  std::optional<Case> base = stats_.accepted.pick(rng, builder_.context.catalog);
+Call Generator::edited(std::uint64_t number, Rng& rng) {
+  std::optional<Call> base = accepted_.pick(rng, builder_.context.catalog);
   // An edit of a refused call may find the way in, or a fault that comes before the refusal.
-  Case made = base && !rng.one_in(8) ? std::move(*base) : fresh(number, rng);
+  Call made = base && !rng.one_in(8) ? std::move(*base) : fresh(number, rng);
   dtype_on_trial_.reset();
   is_parent_wanted_ = number < CallBuilder::round_length() || rng.one_in(8);
   builder_.edit(made, number, rng);

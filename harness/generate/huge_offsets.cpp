@@ -1,9 +1,5 @@
 #include "harness/generate/huge_offsets.hpp"
 
-#include <algorithm>
-
-#include "harness/case/storage.hpp"
-
 namespace atenfuzz {
 namespace {
 
@@ -30,10 +26,10 @@ void spread_dim(Tensor& tensor, std::int64_t dim, std::int64_t reach) {
 
 }  // namespace
 
-bool give_huge_offsets(Case& test_case, std::uint64_t turn, Rng& rng) {
-  std::vector<Tensor*> tensors = tensors_in(test_case.args);
+bool give_huge_offsets(Call& call, std::uint64_t turn, Rng& rng) {
+  std::vector<Tensor*> tensors = tensors_in(call.args);
   std::erase_if(tensors, [](const Tensor* tensor) { return !suits_huge_offsets(*tensor); });
-  if (tensors.empty() || has_alias(test_case) || has_large_argument(test_case)) return false;
+  if (tensors.empty() || has_alias(call) || has_large_argument(call)) return false;
   Tensor& tensor = *tensors[turn % tensors.size()];
   tensor = with_plain_layout(tensor);
 

@@ -10,7 +10,7 @@ namespace atenfuzz {
 
 /// Gives one tensor a huge stride or offset. Successive turns take each tensor. False if the
 /// case has none that suits.
-bool give_huge_offsets(Case& test_case, std::uint64_t turn, Rng& rng);
+bool give_huge_offsets(Call& call, std::uint64_t turn, Rng& rng);
 
 /// How many of an overload's first `cases` have them. Each costs about as much as thirty others.
 std::uint64_t huge_cases_among(std::uint64_t cases);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "harness/generate/huge_offsets.hpp"
+
 namespace atenfuzz {
 namespace {
 
@@ -17,7 +19,7 @@ Edit any_variation(Rng& rng) {
 /// The donor's argument for a parameter, by name. The first goes to the first whatever it is
 /// called, and a tensor and a list of one stand for each other, as they do in the `_foreach_`
 /// forms.
-std::optional<Value> donated(const Case& donor, const Schema& schema, std::size_t position) {
+std::optional<Value> donated(const Call& donor, const Schema& schema, std::size_t position) {
   const Parameter& parameter = schema.parameters[position];
   const Value* given = donor.find(parameter.name);
   if (given == nullptr && position == 0 && !donor.args.empty()) given = &donor.args.front();
@@ -49,7 +51,26 @@ Theme Mutator::any_theme(Rng& rng) const {
   return theme;
 }
 
-Case Mutator::vary(Case parent, Rng& rng) const {
+std::optional<Call> Mutator::mutate(const Parents& parents, Rng& rng) const {
+  enum Move : std::uint8_t { Fresh, Vary, Edge, CarryOver, Splice };
+  // Variations reach the most blocks, and edges find the most faults.
+  const Move move = rng.pick({Vary, Vary, Vary, Vary, Vary, Vary, Edge, Edge, Edge, Edge, Edge,
+                              Fresh, Fresh, Fresh, CarryOver, Splice});
+  if (move == Fresh) return std::nullopt;
+  if (move == CarryOver) {
+    const auto donor = rng.one_in(3) ? parents.sibling() : parents.any();
+    return donor ? carry_over(*donor, rng) : std::nullopt;
+  }
+  std::optional<Call> base = parents.same();
+  constexpr int kRarely = 1024;
+  if (!base || (rng.one_in(kRarely) && give_huge_offsets(*base, rng.bits(), rng))) return base;
+  if (move == Edge) return push_to_edge(std::move(*base), rng);
+  if (move == Vary) return vary(std::move(*base), rng);
+  const auto donor = rng.one_in(2) ? parents.same() : parents.sibling();
+  return donor ? splice(std::move(*base), *donor, rng) : std::nullopt;
+}
+
+Call Mutator::vary(Call parent, Rng& rng) const {
   constexpr int kMostTries = 12;
   int wanted = rng.pick({1, 1, 1, 2, 2, 3});
   for (int tries = 0; wanted > 0 && tries < kMostTries; ++tries) {
@@ -60,14 +81,14 @@ Case Mutator::vary(Case parent, Rng& rng) const {
   return parent;
 }
 
-Case Mutator::push_to_edge(Case parent, Rng& rng) const {
+Call Mutator::push_to_edge(Call parent, Rng& rng) const {
   for (int edits = rng.pick({1, 1, 1, 2, 2, 3}); edits > 0; --edits) {
     builder_.edit(parent, rng.below(1 << 20), rng);
   }
   return parent;
 }
 
-std::optional<Case> Mutator::retype(Case parent, DType dtype, Rng& rng) const {
+std::optional<Call> Mutator::retype(Call parent, DType dtype, Rng& rng) const {
   std::optional<DType> own;
   for (const Value& argument : parent.args) {
     for_each_tensor(argument, [&](const Tensor& tensor) {
@@ -82,7 +103,7 @@ std::optional<Case> Mutator::retype(Case parent, DType dtype, Rng& rng) const {
   return builder_.settle(parent) ? std::optional(std::move(parent)) : std::nullopt;
 }
 
-std::optional<Case> Mutator::splice(Case parent, const Case& donor, Rng& rng) const {
+std::optional<Call> Mutator::splice(Call parent, const Call& donor, Rng& rng) const {
   bool has_changed = false;
   for (std::size_t i = 0; i < parent.args.size(); ++i) {
     auto value = rng.one_in(2) ? donated(donor, builder_.schema, i) : std::nullopt;
@@ -93,13 +114,13 @@ std::optional<Case> Mutator::splice(Case parent, const Case& donor, Rng& rng) co
   return has_changed && builder_.settle(parent) ? std::optional(std::move(parent)) : std::nullopt;
 }
 
-std::optional<Case> Mutator::carry_over(const Case& donor, Rng& rng) const {
+std::optional<Call> Mutator::carry_over(const Call& donor, Rng& rng) const {
   const Schema& schema = builder_.schema;
   const Theme theme = theme_of(donor);
   Draft draft = builder_.draft_on(theme, rng);
   for (std::size_t i = 0; i < schema.parameters.size(); ++i) draft[i] = donated(donor, schema, i);
   if (schema.parameters.empty() || !draft[0]) return std::nullopt;
-  Case made = draft.finish();
+  Call made = draft.finish();
   if (!builder_.settle(made)) return std::nullopt;
   builder_.fit_destinations(made, rng);
   return made;

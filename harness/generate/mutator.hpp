@@ -7,6 +7,13 @@
 
 namespace atenfuzz {
 
+/// Each gives a case to start from, if it has one.
+struct Parents {
+  std::function<std::optional<Call>()> same;     // of the mutator's overload
+  std::function<std::optional<Call>()> sibling;  // of another form of its operator
+  std::function<std::optional<Call>()> any;
+};
+
 class Mutator {
  public:
   Mutator(const Schema& schema, const GeneratorContext& context) : builder_(schema, context) {}
@@ -16,18 +23,20 @@ class Mutator {
   /// A theme that is drawn, where the sweep's come in turn. More of them are large.
   Theme any_theme(Rng& rng) const;
 
+  /// One of the moves below. Nothing if it is the turn of a fresh case, or there is no parent.
+  std::optional<Call> mutate(const Parents& parents, Rng& rng) const;
   /// A few changes that mean to keep the call valid.
-  Case vary(Case parent, Rng& rng) const;
+  Call vary(Call parent, Rng& rng) const;
   /// A few changes towards the edges, valid or not.
-  Case push_to_edge(Case parent, Rng& rng) const;
+  Call push_to_edge(Call parent, Rng& rng) const;
   /// The same call in another dtype, which runs another instance of the same template.
-  std::optional<Case> retype(Case parent, DType dtype, Rng& rng) const;
+  std::optional<Call> retype(Call parent, DType dtype, Rng& rng) const;
 
   /// The parent with some arguments of the donor, which may call any overload.
-  std::optional<Case> splice(Case parent, const Case& donor, Rng& rng) const;
+  std::optional<Call> splice(Call parent, const Call& donor, Rng& rng) const;
   /// A call with all the donor's arguments that this overload can take, and new ones for the rest.
   /// None if it cannot take the first.
-  std::optional<Case> carry_over(const Case& donor, Rng& rng) const;
+  std::optional<Call> carry_over(const Call& donor, Rng& rng) const;
 
  private:
   CallBuilder builder_;

@@ -7,7 +7,7 @@
 namespace atenfuzz {
 namespace {
 
-enum Trait : std::uint8_t {
+enum Feature : std::uint8_t {
   Absent,
   Zero,
   Negative,
@@ -19,13 +19,13 @@ enum Trait : std::uint8_t {
   Larger,
   FirstLength,  // of a list, or a tensor's rank
   FirstDType = FirstLength + 8,
-  TraitCount = FirstDType + reference::kDTypeCount,
+  FeatureCount = FirstDType + reference::kDTypeCount,
 };
 
-static_assert(TraitCount <= 64, "the traits that an argument has are kept in one word");
+static_assert(FeatureCount <= 64, "the features that an argument has are kept in one word");
 
 template <class Visit>
-void for_each_trait(const Value& value, const Tensor*& first, const Visit& visit) {
+void for_each_feature(const Value& value, const Tensor*& first, const Visit& visit) {
   const auto visit_length = [&](std::size_t length) {
     visit(FirstLength + std::min<std::size_t>(length, 7));
   };
@@ -40,7 +40,7 @@ void for_each_trait(const Value& value, const Tensor*& first, const Visit& visit
     }
   } else if (const auto* list = value.get_if<List>()) {
     if (list->empty() || !list->front().is<Tensor>()) visit_length(list->size());
-    for (const Value& item : *list) for_each_trait(item, first, visit);
+    for (const Value& item : *list) for_each_feature(item, first, visit);
   } else if (const auto* integer = value.get_if<std::int64_t>()) {
     const bool is_huge = *integer >= INT32_MAX || *integer <= INT32_MIN;
     visit(is_huge ? Huge : *integer < 0 ? Negative : *integer == 0 ? Zero : Positive);
@@ -51,36 +51,37 @@ void for_each_trait(const Value& value, const Tensor*& first, const Visit& visit
   }
 }
 
-/// Visits the tally of each of the case's traits once.
+/// Visits the tally of each of the case's features once.
 template <class Tallies, class Visit>
-void for_each_tally(const Case& test_case, Tallies& tallies, const Visit& visit) {
+void for_each_tally(const Call& call, Tallies& tallies, const Visit& visit) {
   const Tensor* first = nullptr;
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
     std::uint64_t seen = 0;
-    for_each_trait(test_case.args[i], first, [&](std::size_t trait) {
-      if ((seen >> trait & 1) == 0) visit(tallies[((i * TraitCount) + trait) % tallies.size()]);
-      seen |= std::uint64_t{1} << trait;
+    for_each_feature(call.args[i], first, [&](std::size_t feature) {
+      if ((seen >> feature & 1) == 0)
+        visit(tallies[((i * FeatureCount) + feature) % tallies.size()]);
+      seen |= std::uint64_t{1} << feature;
     });
   }
 }
 
 }  // namespace
 
-void AcceptedCases::add(const Case& test_case) {
+void AcceptedCalls::add(const Call& call) {
   static std::string bytes;
-  encode(test_case, bytes);
-  Ring& ring = edge_class(test_case) == EdgeClass::Empty ? empty_ : full_;
+  encode(call, bytes);
+  Ring& ring = edge_class(call) == EdgeClass::Empty ? empty_ : full_;
   if (bytes.size() > ring.slots.front().bytes.size()) return;
   Slot& slot = ring.slots[ring.added++ % ring.slots.size()];
   slot.size = bytes.copy(slot.bytes.data(), bytes.size());
 }
 
-std::optional<Case> AcceptedCases::pick(Rng& rng, const Catalog& catalog) const {
+std::optional<Call> AcceptedCalls::pick(Rng& rng, const Catalog& catalog) const {
   const Ring& ring = full_.added == 0 || (empty_.added > 0 && rng.one_in(4)) ? empty_ : full_;
   if (ring.added == 0) return std::nullopt;
   const Slot& slot =
       ring.slots[rng.below(std::min<std::int64_t>(ring.added, std::ssize(ring.slots)))];
-  return decode({slot.bytes.data(), slot.size}, catalog);
+  return decode<Call>({slot.bytes.data(), slot.size}, &catalog);
 }
 
 void DTypeRecord::add(DType dtype, const Observation& outcome) {
@@ -112,20 +113,20 @@ DType DTypeRecord::improve(DType dtype, Rng& rng) const {
   return taken.empty() ? dtype : rng.pick(taken);
 }
 
-void CrashBackoff::add(const Case& test_case, bool died) {
+void CrashBackoff::add(const Call& call, bool died) {
   if (died) ++deaths_;
   // Runs are counted from the first death on, so that a sound overload pays nothing.
   if (deaths_ == 0) return;
-  for_each_tally(test_case, traits_, [&](Tally& tally) {
+  for_each_tally(call, features_, [&](Tally& tally) {
     ++tally.runs;
     if (died) ++tally.deaths;
   });
 }
 
-double CrashBackoff::allowance(const Case& test_case) const {
+double CrashBackoff::allowance(const Call& call) const {
   if (deaths_ == 0) return 1;
   double worst = 0;
-  for_each_tally(test_case, traits_, [&](const Tally& tally) {
+  for_each_tally(call, features_, [&](const Tally& tally) {
     worst = std::max(worst, tally.deaths / (tally.runs + 2.0));
   });
   return 1 / std::max(1.0, worst * worst * deaths_ * 2);

@@ -15,16 +15,16 @@
 namespace atenfuzz {
 
 /// Whether a case is worth changing into others.
-inline bool is_good_parent(const Case& test_case, const Observation& outcome) {
-  return outcome.accepted() && !outcome.damage && !has_alias(test_case);
+inline bool is_good_parent(const Call& call, const Observation& outcome) {
+  return outcome.accepted() && !outcome.damage && !has_alias(call);
 }
 
 /// The latest accepted cases, which edits start from.
-class AcceptedCases {
+class AcceptedCalls {
  public:
-  void add(const Case& test_case);
+  void add(const Call& call);
   /// Mostly one without empty tensors, since an edit of that reaches furthest.
-  std::optional<Case> pick(Rng& rng, const Catalog& catalog) const;
+  std::optional<Call> pick(Rng& rng, const Catalog& catalog) const;
 
  private:
   struct Slot {
@@ -59,24 +59,24 @@ class DTypeRecord {
   std::array<std::uint32_t, reference::kDTypeCount> refusals_;
 };
 
-/// Which traits of a case, such as "the second argument is empty", go with killing the worker. A
+/// Which features of a case, such as "the second argument is empty", go with killing the worker. A
 /// death costs as much as a thousand calls, and one found already teaches nothing.
 class CrashBackoff {
  public:
-  void add(const Case& test_case, bool died);
+  void add(const Call& call, bool died);
   bool any() const { return deaths_ > 0; }
-  /// The chance with which the case should be run. It falls as the case's worst trait kills more
+  /// The chance with which the case should be run. It falls as the case's worst feature kills more
   /// often and as deaths mount, but never to zero: behind one crash there may be another.
-  double allowance(const Case& test_case) const;
+  double allowance(const Call& call) const;
 
   /// The first case from `make` that luck allows, or else the safest of a few.
   template <class Make>
-  Case draw(Rng& rng, const Make& make) const {
+  Call draw(Rng& rng, const Make& make) const {
     constexpr int kAttempts = 8;
-    Case safest;
+    Call safest;
     double best = 0;
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
-      Case made = make();
+      Call made = make();
       const double chance = allowance(made);
       if (rng.real(0, 1) < chance) return made;
       if (chance > best) safest = std::move(made);
@@ -92,14 +92,15 @@ class CrashBackoff {
   };
 
   std::uint32_t deaths_;
-  std::array<Tally, 2048> traits_;
+  std::array<Tally, 2048> features_;
 };
 
 struct OverloadStats {
-  AcceptedCases accepted;
   DTypeRecord dtypes;
   CrashBackoff backoff;
   CrashBackoff probe_backoff;  // of the calls whose outputs are wanted as arguments
+  std::uint64_t fresh_cases;   // of a guided search
+  std::uint32_t hangs;
 };
 
 }  // namespace atenfuzz

@@ -6,11 +6,11 @@ namespace atenfuzz {
 namespace {
 
 constexpr std::array kFamilies = {
-    attention_recipes, convolution_recipes,   embedding_recipes,    factory_recipes,
-    fourier_recipes,   indexing_recipes,      joining_recipes,      linalg_recipes,
-    loss_recipes,      normalization_recipes, optimizer_recipes,    padding_recipes,
-    pooling_recipes,   product_recipes,       quantization_recipes, recurrent_recipes,
-    reduction_recipes, sparse_recipes,        view_recipes};
+    &kAttentionRecipes, &kConvolutionRecipes,   &kEmbeddingRecipes,    &kFactoryRecipes,
+    &kFourierRecipes,   &kIndexingRecipes,      &kJoiningRecipes,      &kLinalgRecipes,
+    &kLossRecipes,      &kNormalizationRecipes, &kOptimizerRecipes,    &kPaddingRecipes,
+    &kPoolingRecipes,   &kProductRecipes,       &kQuantizationRecipes, &kRecurrentRecipes,
+    &kReductionRecipes, &kSparseRecipes,        &kViewRecipes};
 
 bool says_backward(std::string_view text) { return contains_any(text, {"_backward"}); }
 
@@ -20,8 +20,8 @@ Recipe recipe_for(const Schema& schema) {
   // An operator of another library may share a name with one of ATen's, but not its arguments.
   if (!schema.is_aten()) return nullptr;
   const std::string name = out_of_place_name(schema.name);
-  for (const auto family : kFamilies) {
-    for (const RecipeRow& row : family()) {
+  for (const RecipeRows* family : kFamilies) {
+    for (const RecipeRow& row : *family) {
       const bool is_meant = !says_backward(name) || says_backward(row.operators);
       if (is_meant && matches_any_glob(name, row.operators)) return row.recipe;
     }

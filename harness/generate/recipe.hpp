@@ -1,7 +1,7 @@
 // A recipe sets the arguments of a valid call that must fit each other.
 #pragma once
 
-#include <span>
+#include <initializer_list>
 #include <string_view>
 
 #include "harness/generate/draft.hpp"
@@ -17,6 +17,8 @@ struct RecipeRow {
   Recipe recipe;
 };
 
+using RecipeRows = std::initializer_list<RecipeRow>;
+
 /// For an operator that asks only for an input of such a rank.
 template <int lowest, int highest>
 void input_of_rank(Draft& draft) {
@@ -24,25 +26,10 @@ void input_of_rank(Draft& draft) {
 }
 
 /// One for each file in recipes/.
-std::span<const RecipeRow> attention_recipes();
-std::span<const RecipeRow> convolution_recipes();
-std::span<const RecipeRow> embedding_recipes();
-std::span<const RecipeRow> factory_recipes();
-std::span<const RecipeRow> fourier_recipes();
-std::span<const RecipeRow> indexing_recipes();
-std::span<const RecipeRow> joining_recipes();
-std::span<const RecipeRow> linalg_recipes();
-std::span<const RecipeRow> loss_recipes();
-std::span<const RecipeRow> normalization_recipes();
-std::span<const RecipeRow> optimizer_recipes();
-std::span<const RecipeRow> padding_recipes();
-std::span<const RecipeRow> pooling_recipes();
-std::span<const RecipeRow> product_recipes();
-std::span<const RecipeRow> quantization_recipes();
-std::span<const RecipeRow> recurrent_recipes();
-std::span<const RecipeRow> reduction_recipes();
-std::span<const RecipeRow> sparse_recipes();
-std::span<const RecipeRow> view_recipes();
+extern const RecipeRows kAttentionRecipes, kConvolutionRecipes, kEmbeddingRecipes, kFactoryRecipes,
+    kFourierRecipes, kIndexingRecipes, kJoiningRecipes, kLinalgRecipes, kLossRecipes,
+    kNormalizationRecipes, kOptimizerRecipes, kPaddingRecipes, kPoolingRecipes, kProductRecipes,
+    kQuantizationRecipes, kRecurrentRecipes, kReductionRecipes, kSparseRecipes, kViewRecipes;
 
 /// The first row that names the overload's operator. Null if its arguments' names say enough.
 Recipe recipe_for(const Schema& schema);

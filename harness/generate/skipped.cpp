@@ -4,25 +4,15 @@
 
 #include "harness/generate/vocabulary.hpp"
 #include "harness/support/error.hpp"
-#include "harness/support/text.hpp"
 
 namespace atenfuzz {
 namespace {
 
-struct Skipped {
-  std::string_view operators;
-  std::string_view reason;
-};
-
-constexpr Skipped kSkipped[] = {
-    {"from_file", "it reads and writes files"},
-    {"_print", "it prints"},
-    {"_cufft_* *_overrideable* _propagate_xla_data", "it needs another backend"},
-    {"fbgemm_pack_* fbgemm_linear_*_weight* quantized_*_cell _wrapped_*",
-     "its packed weights are a pointer, which a case cannot hold"},
-    {"_fw_primal_copy _make_dual_copy", "it needs inference mode"},
-    {"get_gradients", "it needs a distributed autograd context"},
-    {"_add_batch_dim _remove_batch_dim", "it needs a vmap level"},
+constexpr std::pair<Trait, std::string_view> kSkipped[] = {
+    {Trait::DoesInputOutput, "it prints, or reads and writes files"},
+    {Trait::NeedsOtherBackend, "it needs another backend"},
+    {Trait::TakesPointer, "its packed weights are a pointer, which a case cannot hold"},
+    {Trait::NeedsMode, "it needs inference mode, a vmap level or a distributed autograd context"},
 };
 
 /// A generated `out=` form has a kernel of its own, which only calls the functional form.
@@ -55,10 +45,8 @@ std::optional<std::string> why_skipped(const Schema& schema, const Catalog& cata
       return "it needs named dims";
     }
   }
-  for (const Skipped& row : kSkipped) {
-    if (schema.is_aten() && matches_any_glob(schema.name, row.operators)) {
-      return std::string(row.reason);
-    }
+  for (const auto& [trait, reason] : kSkipped) {
+    if (schema.is(trait)) return std::string(reason);
   }
   return std::nullopt;
 }

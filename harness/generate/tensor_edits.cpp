@@ -83,20 +83,19 @@ bool holds_integers(const Tensor& tensor) {
   return has_elements(tensor) && category(tensor.dtype) == Category::Integer;
 }
 
-bool empty_shared_dim(Case& test_case, Draft& draft) {
-  return resize_shared_dim(
-      test_case, draft, [](const Tensor& tensor, std::int64_t dim, Draft& tools) {
-        return std::int64_t{tensor.shape[dim] == 0 || tools.rng.one_in(6) ? 1 : 0};
-      });
+bool empty_shared_dim(Call& call, Draft& draft) {
+  return resize_shared_dim(call, draft, [](const Tensor& tensor, std::int64_t dim, Draft& tools) {
+    return std::int64_t{tensor.shape[dim] == 0 || tools.rng.one_in(6) ? 1 : 0};
+  });
 }
 
 /// Gives one dimension more, or one less, to every tensor of the same rank as a chosen one.
-bool change_shared_rank(Case& test_case, Draft& draft) {
-  const Tensor* chosen = pick_tensor(test_case, draft, has_dims);
+bool change_shared_rank(Call& call, Draft& draft) {
+  const Tensor* chosen = pick_tensor(call, draft, has_dims);
   if (chosen == nullptr) return false;
   const std::int64_t rank = chosen->rank();
   const std::int64_t way = draft.rng.in_turn(4);
-  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+  for_each_tensor(call.args, [&](Tensor& tensor) {
     if (tensor.rank() != rank) return;
     const Shape shapes[] = {joined(Shape{0}, tensor.shape),
                             {},
@@ -109,10 +108,10 @@ bool change_shared_rank(Case& test_case, Draft& draft) {
 
 /// Gives several tensors small shapes that have little to do with each other. An operator that
 /// checks only some sizes, or only one rank, lets such a call through.
-bool scramble_shapes(Case& test_case, Draft& draft) {
-  const Tensor* chosen = pick_tensor(test_case, draft, any);
+bool scramble_shapes(Call& call, Draft& draft) {
+  const Tensor* chosen = pick_tensor(call, draft, any);
   Rng& rng = draft.rng;
-  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+  for_each_tensor(call.args, [&](Tensor& tensor) {
     if (&tensor != chosen && rng.one_in(2)) return;
     Shape shape = tensor.shape;
     shape.resize(std::max<std::int64_t>(0, tensor.rank() + rng.pick({-1, 0, 0, 1, 1, 2})), 2);
@@ -122,17 +121,17 @@ bool scramble_shapes(Case& test_case, Draft& draft) {
   return chosen != nullptr;
 }
 
-bool change_shared_dtype(Case& test_case, Draft& draft) {
-  const Tensor* chosen = pick_tensor(test_case, draft, any);
+bool change_shared_dtype(Call& call, Draft& draft) {
+  const Tensor* chosen = pick_tensor(call, draft, any);
   if (chosen == nullptr) return false;
-  replace_dtype(test_case, chosen->dtype, other_dtype(chosen->dtype, draft));
+  replace_dtype(call, chosen->dtype, other_dtype(chosen->dtype, draft));
   return true;
 }
 
 /// A zero-dim operand has rules of promotion of its own.
-bool widen_to_zero_dim(Case& test_case, Draft& draft) {
-  if (tensors_in(test_case.args).size() < 2) return false;
-  Tensor& chosen = *pick_tensor(test_case, draft, any);
+bool widen_to_zero_dim(Call& call, Draft& draft) {
+  if (tensors_in(call.args).size() < 2) return false;
+  Tensor& chosen = *pick_tensor(call, draft, any);
   const DType wider =
       draft.rng.one_in(4) ? other_dtype(chosen.dtype, draft) : widest_like(chosen.dtype);
   chosen = draft.tensor({}, wider);
@@ -140,16 +139,16 @@ bool widen_to_zero_dim(Case& test_case, Draft& draft) {
 }
 
 /// Passes the same storage twice, as in `x.add_(x)`.
-bool share_storage(Case& test_case, Draft& draft) {
+bool share_storage(Call& call, Draft& draft) {
   std::vector<std::size_t> positions;
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-    if (test_case.args[i].is<Tensor>()) positions.push_back(i);
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    if (call.args[i].is<Tensor>()) positions.push_back(i);
   }
   if (positions.size() < 2) return false;
   draft.rng.shuffle(positions);
-  Tensor view = test_case.args[positions[0]].as<Tensor>();
-  view.alias = test_case.schema->parameters[positions[0]].name;
-  test_case.args[positions[1]] = std::move(view);
+  Tensor view = call.args[positions[0]].as<Tensor>();
+  view.alias = call.schema->parameters[positions[0]].name;
+  call.args[positions[1]] = std::move(view);
   return true;
 }
 
@@ -173,9 +172,9 @@ constexpr EditRow kTensorEdits[] = {
 
 }  // namespace
 
-bool resize_shared_dim(Case& test_case, Draft& draft,
+bool resize_shared_dim(Call& call, Draft& draft,
                        std::int64_t (*new_size)(const Tensor&, std::int64_t, Draft&)) {
-  const Tensor* chosen = pick_tensor(test_case, draft, has_dims);
+  const Tensor* chosen = pick_tensor(call, draft, has_dims);
   if (chosen == nullptr) return false;
   const std::int64_t dim = draft.rng.in_turn(chosen->rank());
   const std::int64_t from_end = chosen->rank() - dim;
@@ -184,7 +183,7 @@ bool resize_shared_dim(Case& test_case, Draft& draft,
   // Two dimensions may have one size by chance, so it is sometimes changed at one position only.
   const std::int64_t reach = draft.rng.below(4);
   bool fits = true;
-  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+  for_each_tensor(call.args, [&](Tensor& tensor) {
     Shape shape = tensor.shape;
     for (std::int64_t i = 0; i < tensor.rank(); ++i) {
       const bool is_meant = reach == 0 ? i == dim : reach > 1 || tensor.rank() - i == from_end;
@@ -193,20 +192,13 @@ bool resize_shared_dim(Case& test_case, Draft& draft,
     fits = fits && (size == 0 || volume_of(shape) <= draft.context.max_elements);
     if (fits && shape != tensor.shape) reshape(tensor, std::move(shape), draft);
   });
-  for (std::size_t i = 0; i < test_case.args.size() && reach == 3; ++i) {
-    auto* sizes = test_case.args[i].get_if<List>();
-    if (sizes != nullptr && !names_dims(test_case.schema->parameters[i])) {
+  for (std::size_t i = 0; i < call.args.size() && reach == 3; ++i) {
+    auto* sizes = call.args[i].get_if<List>();
+    if (sizes != nullptr && !names_dims(call.schema->parameters[i])) {
       std::ranges::replace(*sizes, Value(old_size), Value(size));
     }
   }
   return fits;
-}
-
-void replace_dtype(Case& test_case, DType from, DType to) {
-  for_each_tensor(test_case.args, [&](Tensor& tensor) {
-    if (tensor.dtype == from) tensor = with_dtype(tensor, to);
-  });
-  std::ranges::replace(test_case.args, Value(from), Value(to));
 }
 
 std::span<const EditRow> tensor_edits() { return kTensorEdits; }

@@ -10,24 +10,22 @@ namespace atenfuzz {
 namespace {
 
 /// Loops are unrolled and vectorised, with a path for each length of the tail.
-bool stretch_shared_dim(Case& test_case, Draft& draft) {
-  return resize_shared_dim(
-      test_case, draft, [](const Tensor& tensor, std::int64_t dim, Draft& tools) {
-        const std::int64_t others = volume_of(with_size(tensor.shape, dim, 1));
-        const std::int64_t volume = std::min<std::int64_t>(
-            tools.context.max_elements, tools.rng.pick({96, 96, 320, 320, 320, 1200}));
-        const std::int64_t room = volume / others;
-        return room < 8 || tools.rng.one_in(3) ? tools.rng.between(1, 8)
-                                               : vector_size(room, tools.rng);
-      });
+bool stretch_shared_dim(Call& call, Draft& draft) {
+  return resize_shared_dim(call, draft, [](const Tensor& tensor, std::int64_t dim, Draft& tools) {
+    const std::int64_t others = volume_of(with_size(tensor.shape, dim, 1));
+    const std::int64_t volume = std::min<std::int64_t>(
+        tools.context.max_elements, tools.rng.pick({96, 96, 320, 320, 320, 1200}));
+    const std::int64_t room = volume / others;
+    return room < 8 || tools.rng.one_in(3) ? tools.rng.between(1, 8) : vector_size(room, tools.rng);
+  });
 }
 
-bool add_shared_batch(Case& test_case, Draft& draft) {
-  const Tensor* chosen = pick_tensor(test_case, draft, any);
+bool add_shared_batch(Call& call, Draft& draft) {
+  const Tensor* chosen = pick_tensor(call, draft, any);
   if (chosen == nullptr) return false;
   const Shape old_shape = chosen->shape;
   const Shape shape = joined({draft.rng.between(1, 3)}, old_shape);
-  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+  for_each_tensor(call.args, [&](Tensor& tensor) {
     if (tensor.shape == old_shape) tensor = with_shape(tensor, shape);
   });
   return true;
@@ -44,11 +42,11 @@ void broadcast(Tensor& tensor, Draft& draft) {
   tensor = with_shape(tensor, std::move(shape));
 }
 
-bool match_shapes(Case& test_case, Draft& draft) {
-  const Tensor* model = pick_tensor(test_case, draft, has_dims);
+bool match_shapes(Call& call, Draft& draft) {
+  const Tensor* model = pick_tensor(call, draft, has_dims);
   if (model == nullptr) return false;
   const auto differs = [&](const Tensor& other) { return other.shape != model->shape; };
-  Tensor* other = pick_tensor(test_case, draft, differs);
+  Tensor* other = pick_tensor(call, draft, differs);
   if (other != nullptr) *other = with_shape(*other, model->shape);
   return other != nullptr;
 }
@@ -62,9 +60,9 @@ void arrange_one(Tensor& tensor, Draft& draft) {
   arrange(tensor, any_arrangement(draft.rng), draft.rng);
 }
 
-bool arrange_all(Case& test_case, Draft& draft) {
+bool arrange_all(Call& call, Draft& draft) {
   const Arrangement arrangement = any_arrangement(draft.rng);
-  for_each_tensor(test_case.args, [&](Tensor& tensor) { arrange(tensor, arrangement, draft.rng); });
+  for_each_tensor(call.args, [&](Tensor& tensor) { arrange(tensor, arrangement, draft.rng); });
   return arrangement != Arrangement::Expanded;
 }
 
@@ -156,14 +154,14 @@ void use_round_number(const Parameter& parameter, Value& value, Draft& draft) {
   one_item(value, draft.rng) = as_integer ? Value(static_cast<std::int64_t>(number)) : number;
 }
 
-bool change_usual_dtype(Case& test_case, Draft& draft) {
-  Tensor* chosen = pick_tensor(test_case, draft, any);
+bool change_usual_dtype(Call& call, Draft& draft) {
+  Tensor* chosen = pick_tensor(call, draft, any);
   if (chosen == nullptr) return false;
   const DType dtype = reference::kAllDTypes.at(draft.rng.below(reference::kComputedDTypeCount));
   if (draft.rng.one_in(2)) {
     *chosen = with_dtype(*chosen, dtype);
   } else {
-    replace_dtype(test_case, chosen->dtype, dtype);
+    replace_dtype(call, chosen->dtype, dtype);
   }
   return true;
 }
@@ -178,9 +176,8 @@ bool is_differentiable(const Tensor& tensor) {
          static_cast<int>(tensor.dtype) < reference::kComputedDTypeCount;
 }
 
-bool choose_gradients(Case& test_case, Draft& draft) {
-  return !test_case.schema->writes() &&
-         edit_one<is_differentiable, toggle_gradient>(test_case, draft);
+bool choose_gradients(Call& call, Draft& draft) {
+  return !call.schema->writes() && edit_one<is_differentiable, toggle_gradient>(call, draft);
 }
 
 constexpr EditRow kVariations[] = {

@@ -1,7 +1,6 @@
 // The `backward` oracle: an accepted call can be differentiated, and its gradient is right.
 #include <algorithm>
 
-#include "harness/case/write_json.hpp"
 #include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/finite_differences.hpp"
 #include "harness/oracle/oracle.hpp"
@@ -9,26 +8,54 @@
 namespace atenfuzz {
 namespace {
 
-/// Operators whose gradient is not meant to be the derivative of their result in every direction.
-constexpr std::string_view kOtherGradient =
-    // A straight-through estimate, or a marker for PyTorch's own tests.
-    "*fake_quant* *_fq_helper* _test_* "
-    // That of a function of Hermitian matrices, or of normalised log-probabilities.
-    "*eigh *eigvalsh symeig *cholesky* *sqrth *ctc_loss "
-    // That of a loss which does not depend on the phase or the basis of the vectors.
-    "*svd *eig "
-    // That at a constant rank, with no singular value cut off.
-    "*lstsq *pinv pinverse "
-    // That of a function whose saved arguments move with its input.
-    "*_backward* "
-    // That of a staircase, whose steps may be finer than any difference.
-    "*round";
+std::string has_gradient(const Violation& violation, const Script& script) {
+  const std::size_t input = required(violation.actual.input, "input");
+  const std::int64_t position = required(violation.actual.element, "element");
+  if (input >= script.inputs.size()) throw Error("its case has no input {} with a gradient", input);
+  const auto& [variable, shape] = script.inputs[input];
+  const std::string computed = script.element("gradient", shape, position);
+  const auto move = [&](std::string_view step) {
+    const std::string element =
+        script.element(variable + script.choose(".data", ".data()"), shape, position);
+    return fmt::format("{} += {}{}\n", element, step, script.choose("", ";")) + script.run();
+  };
+  return script.unless_rejected(
+      script.run() + script.backward(true),
+      script.assign("gradient", fmt::format("computed[{}]", input)) + move("1e-6") +
+          script.assign("above", "weighted_sum(result)") + move("-2e-6") +
+          script.assign("slope", "(above - weighted_sum(result)) / 2e-6") +
+          script.assign(
+              "got", script.choose(
+                         fmt::format("0.0 if gradient is None else {}.item().real", computed),
+                         fmt::format("gradient.defined() ? {}.item().toComplexDouble().real() : 0",
+                                     computed))) +
+          script.choose(
+              R"(assert math.isclose(got, slope, rel_tol=1e-2, abs_tol=1e-3), f"the gradient is {got}, not {slope}")",
+              script.expect("std::abs(got - slope) <= 1e-2 * std::max(0.1, std::abs(slope))",
+                            "the gradient is not the slope")));
+}
+
+std::string differentiates(const Violation& /*violation*/, const Script& script) {
+  return script.unless_rejected(script.run(),
+                                script.comment("This should return.") + script.backward());
+}
+
+std::string is_connected(const Violation& /*violation*/, const Script& script) {
+  return script.of_result(
+      script.expect(script.choose("differentiable(result)", "!differentiable(result).empty()"),
+                    "the result is cut off from the graph"));
+}
+
+const Symptom kWrongGradient{.name = "gradient", .check = has_gradient, .is_in_values = true};
+const Symptom kBackwardFails{
+    .name = "backward-fails", .check = differentiates, .harm = Harm::Error};
+const Symptom kDetached{.name = "detached", .check = is_connected};
 
 bool gradient_is_derivative(const Case& test_case) {
   const Schema& schema = *test_case.schema;
-  if (has_large_argument(test_case) || leaves_contents_unspecified(schema)) return false;
-  if (reads_strides(schema) && !schema.name.starts_with("as_strided")) return false;
-  if (schema.is_aten() && matches_any_glob(schema.name, kOtherGradient)) return false;
+  if (has_large_argument(test_case) || schema.is(Trait::LeavesUnwritten)) return false;
+  if (schema.is(Trait::ReadsStrides) && !schema.is(Trait::SetsStrides)) return false;
+  if (schema.is(Trait::OtherGradient)) return false;
   const auto is_given = [&](std::string_view name, const List& usual) {
     const Value* value = test_case.find(name);
     return value != nullptr && !value->is<None>() && std::ranges::count(usual, *value) == 0;
@@ -73,24 +100,20 @@ void check_connected(Trial& trial, const Case& test_case, const Observation& out
   trial.skip(Skipped::Values);
   if (edge_class(test_case) != EdgeClass::Empty) return;
   Case filled = test_case;
-  for_each_tensor(filled.args, [](Tensor& tensor) {
-    Shape shape = tensor.shape;
-    std::ranges::replace(shape, 0, 2);
-    tensor = with_shape(with_plain_layout(tensor), std::move(shape));
-  });
+  for_each_tensor(filled.args,
+                  [](Tensor& tensor) { tensor = with_elements(with_plain_layout(tensor), 2); });
   const Observation other = trial.run(filled, {.backward = true});
   if (!other.backward || other.backward->gradients.empty() ||
       other.outputs.size() != outcome.outputs.size()) {
     return;
   }
   trial.report(
-      {.symptom = "detached",
+      {.symptom = kDetached,
        .site = "the result of empty tensors is part of the graph",
        .detail = "no output requires a gradient, though one does once the tensors have elements",
-       .expected = {{"outcome", "a result that requires a gradient"},
-                    {"calls", Json::array({to_json(filled)})}},
-       .actual = to_json(outcome),
-       .test_case = test_case});
+       .expected = {.outcome = "a result that requires a gradient", .calls = {StoredCase(filled)}},
+       .actual = outcome_of(outcome)},
+      test_case);
 }
 
 void check_gradient(Trial& trial, const Case& test_case, const Observation& outcome) {
@@ -102,31 +125,28 @@ void check_gradient(Trial& trial, const Case& test_case, const Observation& outc
     return trial.exempt(*exemption);
   }
   const auto describe = [&](double slope) {
-    return Json{{"outcome", "gradient"},
-                {"input", wrong->input},
-                {"element", wrong->element},
-                {"slope", real_to_json(slope)}};
+    return Outcome{
+        .outcome = "gradient", .input = wrong->input, .element = wrong->element, .slope = slope};
   };
-  trial.report({.symptom = "gradient",
+  trial.report({.symptom = kWrongGradient,
                 .site = "the gradient agrees with finite differences",
                 .detail = fmt::format(
                     "element {} of gradient {} is {:.6g}, but finite differences give {:.6g}",
                     wrong->element, wrong->input, wrong->computed, wrong->measured),
                 .expected = describe(wrong->measured),
-                .actual = describe(wrong->computed),
-                .test_case = test_case});
+                .actual = describe(wrong->computed)},
+               test_case);
 }
 
 void check_backward(Trial& trial) {
   const auto is_float = [](const Tensor* tensor) { return !is_integral(tensor->dtype); };
-  const auto inputs = tensors_in(trial.test_case.args);
-  if (trial.outcome().damage || std::ranges::none_of(inputs, is_float) ||
-      std::ranges::none_of(tensors_in(trial.outcome().outputs), is_float)) {
+  const auto inputs = tensors_in(trial.call.args);
+  if (trial.observed().damage || std::ranges::none_of(inputs, is_float) ||
+      std::ranges::none_of(tensors_in(trial.observed().outputs), is_float)) {
     return trial.skip();
   }
   const bool is_chosen = std::ranges::any_of(inputs, &Tensor::requires_grad);
-  Case test_case =
-      is_chosen ? trial.test_case : requiring_gradients(trial.test_case, inputs.size());
+  Case test_case = is_chosen ? trial.call : requiring_gradients(trial.call, inputs.size());
   Observation outcome = trial.run(test_case, {.backward = true});
   // Some arguments, such as running statistics, may not require a gradient.
   if (!is_chosen && (!outcome.backward || outcome.backward->failure) &&
@@ -146,19 +166,26 @@ void check_backward(Trial& trial) {
     return trial.skip();
   }
   trial.report(
-      {.symptom = "backward-fails",
+      {.symptom = kBackwardFails,
        .site = failure->site,
        .detail = "the call returns, but its backward fails: " + first_line(failure->message),
-       .expected = {{"outcome", "gradients of the inputs' shapes"}},
-       .actual = to_json(Observation{.failure = failure}),
-       .test_case = test_case});
+       .expected = {"gradients of the inputs' shapes"},
+       .actual = outcome_of(*failure)},
+      test_case);
+}
+
+Judge bind_backward(const Schema& schema, const OracleContext& /*context*/) {
+  // Autograd refuses `out=`, and a write to a leaf.
+  return schema.writes() ? Judge() : check_backward;
 }
 
 }  // namespace
 
-Oracle backward_oracle(const Schema& schema, const OracleContext& /*context*/) {
-  // Autograd refuses `out=`, and a write to a leaf.
-  return schema.writes() ? Oracle() : check_backward;
-}
+extern const Oracle kBackwardOracle{
+    .name = "backward",
+    .rule = "an accepted call must give the gradient of what it computes",
+    .bind = bind_backward,
+    .symptoms = {&kWrongGradient, &kBackwardFails, &kDetached},
+    .needs = &TargetInfo::has_gradients};
 
 }  // namespace atenfuzz

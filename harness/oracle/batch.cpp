@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "harness/case/write_json.hpp"
 #include "harness/oracle/oracle.hpp"
 
 namespace atenfuzz {
@@ -19,13 +18,13 @@ bool reference_allows(Trial& trial) {
 // ---- Dims
 
 template <class Test>
-bool any_dim(const Case& test_case, const Test& test) {
+bool any_dim(const Call& call, const Test& test) {
   const auto passes = [&](const Value& dim) {
     return dim.is<std::int64_t>() && test(dim.as<std::int64_t>());
   };
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-    const Value& value = test_case.args[i];
-    if (!names_dims(test_case.schema->parameters[i])) continue;
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    const Value& value = call.args[i];
+    if (!names_dims(call.schema->parameters[i])) continue;
     if (value.is<List>() ? std::ranges::any_of(value.as<List>(), passes) : passes(value)) {
       return true;
     }
@@ -34,47 +33,45 @@ bool any_dim(const Case& test_case, const Test& test) {
 }
 
 void check_dim(Trial& trial, const Tensor& first) {
-  const Case& test_case = trial.test_case;
-  if (!trial.outcome().accepted() || edge_class(test_case) < EdgeClass::ZeroDim) return;
+  const Call& call = trial.call;
+  if (!trial.observed().accepted() || edge_class(call) < EdgeClass::ZeroDim) return;
   const std::int64_t rank = std::max<std::int64_t>(first.rank(), 1);
-  if (!any_dim(test_case, [&](std::int64_t dim) { return dim >= rank || dim < -rank; })) return;
+  if (!any_dim(call, [&](std::int64_t dim) { return dim >= rank || dim < -rank; })) return;
   if (reference_allows(trial)) return;
-  Case filled = test_case;
+  Call filled = call;
   for (std::size_t i = 0; i < filled.args.size(); ++i) {
     if (filled.schema->parameters[i].is_out()) continue;
     for_each_tensor(filled.args[i], [](Tensor& tensor) {
-      Shape shape = tensor.shape.empty() ? Shape{1} : tensor.shape;
-      std::ranges::replace(shape, 0, 1);
-      tensor = with_shape(with_plain_layout(tensor), std::move(shape));
+      tensor = with_elements(with_plain_layout(tensor), 1);
+      if (tensor.shape.empty()) tensor.shape = {1};
     });
   }
   const Observation outcome = trial.run(filled);
   if (!outcome.failure || !contains_any(outcome.failure->message, {"Dimension out of range"})) {
     return;
   }
-  Json expected = to_json(outcome);
-  expected["calls"].push_back(to_json(filled));
-  trial.report({.symptom = "accepts-invalid",
+  Outcome expected = outcome_of(outcome);
+  expected.calls.emplace_back(filled);
+  trial.report({.symptom = kAcceptsInvalid,
                 .site = "a dim is checked whatever the tensor's size",
                 .detail = "a dim out of range is let through, but rejected once the tensors have "
                           "elements and a dimension",
-                .expected = std::move(expected),
-                .actual = to_json(trial.outcome())});
+                .expected = std::move(expected)});
 }
 
 // ---- Empty batches
 
 /// The case with another size for each leading dimension that equals the first tensor's.
-Case with_batch(Case test_case, std::int64_t size) {
-  const std::int64_t old_size = tensors_in(test_case.args).front()->shape.front();
-  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+Call with_batch(Call call, std::int64_t size) {
+  const std::int64_t old_size = tensors_in(call.args).front()->shape.front();
+  for_each_tensor(call.args, [&](Tensor& tensor) {
     tensor = with_plain_layout(tensor);
     if (tensor.shape.empty() || tensor.shape.front() != old_size) return;
     Shape shape = tensor.shape;
     shape.front() = size;
     tensor = with_shape(tensor, std::move(shape));
   });
-  return test_case;
+  return call;
 }
 
 const Shape* first_shape(const Observation& outcome) {
@@ -89,7 +86,7 @@ Shape with_leading(Shape shape, std::int64_t size) {
 }
 
 /// Whether the first output's leading size follows the input's, and nothing else does.
-bool is_batched(Trial& trial, const Case& empty, const Observation& of_one) {
+bool is_batched(Trial& trial, const Call& empty, const Observation& of_one) {
   return std::ranges::all_of(Shape{2, 3, 7}, [&](std::int64_t size) {
     const Observation outcome = trial.run(with_batch(empty, size));
     return outcome.outputs.size() == of_one.outputs.size() && first_shape(outcome) != nullptr &&
@@ -97,9 +94,9 @@ bool is_batched(Trial& trial, const Case& empty, const Observation& of_one) {
   });
 }
 
-void check_empty_batch(Trial& trial, const Case& empty, const Observation& outcome) {
+void check_empty_batch(Trial& trial, const Call& empty, const Observation& outcome) {
   if (outcome.failure && (!outcome.failure->is_accident() || has_large_argument(empty))) return;
-  const Case single = with_batch(empty, 1);
+  const Call single = with_batch(empty, 1);
   const Observation of_one = trial.run(single);
   const Shape* shape = first_shape(of_one);
   if (shape == nullptr || shape->empty() || shape->front() != 1) return;
@@ -108,58 +105,55 @@ void check_empty_batch(Trial& trial, const Case& empty, const Observation& outco
   if (outcome.accepted() && (actual == nullptr || *actual == fitting)) return;
   if (!is_batched(trial, empty, of_one)) return;
   trial.report(
-      {.symptom = outcome.accepted() ? "shape" : "rejects-valid",
+      {.symptom = outcome.accepted() ? kWrongShape : kRejectsValid,
        .site = outcome.accepted() ? "an empty batch gives the matching empty shape"
                                   : outcome.failure->site,
        .detail = fmt::format("a batch of one gives shape {}, but an empty batch {}", *shape,
                              outcome.accepted() ? fmt::format("gives {}", *actual)
                                                 : "fails: " + first_line(outcome.failure->message)),
-       .expected = {{"outcome", "result"},
-                    {"shape", fitting},
-                    {"calls", Json::array({to_json(single)})}},
-       .actual = to_json(outcome),
-       .test_case = empty});
-}
-
-/// The rows of a matrix that is factorised are no batch, though a column's factors may grow alike.
-std::int64_t lowest_batched_rank(const Schema& schema) {
-  return matches_any_glob(schema.name, "*linalg_* *svd* *qr *qrf lu_* _lu_*") ? 3 : 2;
+       .expected = {.outcome = "result", .shape = fitting, .calls = {StoredCase(single)}},
+       .actual = outcome_of(outcome)},
+      empty);
 }
 
 /// Whether the caller asks for a size to be inferred, which an empty tensor makes ambiguous.
-bool infers_a_size(const Case& test_case) {
+bool infers_a_size(const Call& call) {
   return std::ranges::any_of(Words{"size", "sizes", "shape"}, [&](std::string_view name) {
-    const Value* sizes = test_case.find(name);
+    const Value* sizes = call.find(name);
     return sizes != nullptr && sizes->is<List>() &&
            std::ranges::count(sizes->as<List>(), Value(std::int64_t{-1})) > 0;
   });
 }
 
-void check_batch(Trial& trial, std::int64_t lowest_rank) {
-  const Case& test_case = trial.test_case;
-  const auto tensors = tensors_in(test_case.args);
+void check_batch(Trial& trial) {
+  const Call& call = trial.call;
+  const auto tensors = tensors_in(call.args);
   if (tensors.empty()) return;
   const Tensor& first = *tensors.front();
   check_dim(trial, first);
   // A destination would have to change with the batch. The `variant` oracle covers those forms.
-  if (trial.schema().writes() || !test_case.args.front().is<Tensor>()) return;
-  if (first.rank() < lowest_rank || infers_a_size(test_case)) return;
+  if (trial.schema().writes() || !call.args.front().is<Tensor>()) return;
+  // The rows of a matrix that is factorised are no batch, though a column's factors may grow alike.
+  if (first.rank() < (trial.schema().is(Trait::TakesMatrices) ? 3 : 2) || infers_a_size(call))
+    return;
   // A dimension that the operator works along is no batch.
-  if (any_dim(test_case, [&](std::int64_t dim) { return dim == 0 || dim == -first.rank(); })) {
+  if (any_dim(call, [&](std::int64_t dim) { return dim == 0 || dim == -first.rank(); })) {
     return;
   }
   if (first.shape.front() == 0) {
-    check_empty_batch(trial, test_case, trial.outcome());
-  } else if (first.shape.front() == 1 && trial.outcome().accepted()) {
-    const Case empty = with_batch(test_case, 0);
+    check_empty_batch(trial, call, trial.observed());
+  } else if (first.shape.front() == 1 && trial.observed().accepted()) {
+    const Call empty = with_batch(call, 0);
     check_empty_batch(trial, empty, trial.run(empty));
   }
 }
 
+Judge bind_batch(const Schema& /*schema*/, const OracleContext& /*context*/) { return check_batch; }
+
 }  // namespace
 
-Oracle batch_oracle(const Schema& schema, const OracleContext& /*context*/) {
-  return [rank = lowest_batched_rank(schema)](Trial& trial) { check_batch(trial, rank); };
-}
+extern const Oracle kBatchOracle{.name = "batch",
+                                 .rule = "an empty or zero-dim input must behave as larger ones do",
+                                 .bind = bind_batch};
 
 }  // namespace atenfuzz

@@ -7,14 +7,10 @@
 
 #include "harness/case/write_json.hpp"
 #include "harness/oracle/exemptions.hpp"
+#include "harness/oracle/symptom.hpp"
 
 namespace atenfuzz {
 namespace {
-
-struct Difference {
-  std::string symptom;
-  std::string detail;
-};
 
 std::optional<Tensor> as_tensor(const Value& output) {
   if (output.is<Tensor>()) return output.as<Tensor>();
@@ -23,8 +19,8 @@ std::optional<Tensor> as_tensor(const Value& output) {
 }
 
 /// The case with each float moved by a few units in its last place, one way or the other.
-Case nudged(Case test_case, std::uint64_t pattern) {
-  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+Call nudged(Call call, std::uint64_t pattern) {
+  for_each_tensor(call.args, [&](Tensor& tensor) {
     if (tensor.may_share_storage()) tensor = with_plain_layout(tensor);
     const auto nudge = [&](double value) {
       pattern = (pattern * 6364136223846793005) + 1442695040888963407;
@@ -37,7 +33,7 @@ Case nudged(Case test_case, std::uint64_t pattern) {
     }
   });
 
-  return test_case;
+  return call;
 }
 
 /// How far rounding alone can move an element of an output. With no error bound to go by, this
@@ -47,7 +43,7 @@ double rounding_noise(Trial& trial, std::size_t index, const Tensor& output) {
   constexpr double kMargin = 8;
   std::int64_t terms = 1;
   double coarsest = is_integral(output.dtype) ? 0 : epsilon(output.dtype);
-  for_each_tensor(trial.test_case.args, [&](const Tensor& input) {
+  for_each_tensor(trial.call.args, [&](const Tensor& input) {
     if (!is_integral(input.dtype)) coarsest = std::max(coarsest, epsilon(input.dtype));
     terms = std::max(terms, input.numel() / output.numel());
     for (const std::int64_t size : input.shape) terms = std::max(terms, size);
@@ -58,7 +54,7 @@ double rounding_noise(Trial& trial, std::size_t index, const Tensor& output) {
       std::max(coarsest, std::min(kMostDrift, coarsest * static_cast<double>(terms) / kMargin));
   double noise = 0;
   for (int pattern = 1; pattern <= kNudges; ++pattern) {
-    const Observation moved = trial.run(nudged(trial.test_case, pattern));
+    const Observation moved = trial.run(nudged(trial.call, pattern));
     const auto after =
         index < moved.outputs.size() ? as_tensor(moved.outputs[index]) : std::nullopt;
     if (!after || after->shape != output.shape) return INFINITY;
@@ -89,8 +85,8 @@ std::optional<Exemption> exemption_from_reference(Trial& trial, std::size_t inde
   return expectation.exemption;
 }
 
-std::optional<Difference> compare_values(Trial& trial, std::size_t index, const Tensor& own,
-                                         const Tensor& equivalent) {
+std::optional<Violation> compare_values(Trial& trial, std::size_t index, const Tensor& own,
+                                        const Tensor& equivalent) {
   const DType dtype = own.dtype;
   const Closeness closeness =
       trial.context.tolerances.widen(default_closeness(dtype), trial.schema(), dtype);
@@ -101,55 +97,67 @@ std::optional<Difference> compare_values(Trial& trial, std::size_t index, const 
         (std::isfinite(apart) && apart <= closeness.around(magnitude(dtype, equivalent.at(i))))) {
       continue;
     }
-    auto exemption = why_values_may_differ(trial.test_case, dtype);
+    auto exemption = why_values_may_differ(trial.call, dtype);
     if (!exemption) exemption = exemption_from_reference(trial, index, i);
     if (!exemption && !noise) noise = rounding_noise(trial, index, own);
     if (exemption) trial.exempt(*exemption);
     if (exemption) return std::nullopt;
     if (std::isinf(*noise)) trial.skip(Skipped::Values);
     if (apart <= *noise) continue;
-    return Difference{"value", fmt::format("element {} of output {} is {}, but {}", i, index,
-                                           compact(to_json(dtype, own.at(i))),
-                                           compact(to_json(dtype, equivalent.at(i))))};
+    Violation violation{.symptom = kWrongValue,
+                        .detail = fmt::format("element {} of output {} is {}, but {}", i, index,
+                                              compact(to_json(dtype, own.at(i))),
+                                              compact(to_json(dtype, equivalent.at(i))))};
+    point_at_element(violation.expected, i, dtype, equivalent.at(i));
+    return violation;
   }
   return std::nullopt;
 }
 
-std::optional<Difference> compare_outputs(Trial& trial, const List& own, const List& equivalent) {
+std::optional<Violation> compare_output(Trial& trial, std::size_t index, const Tensor& a,
+                                        const Tensor& b) {
+  if (a.dtype != b.dtype) {
+    return Violation{
+        .symptom = kWrongDType,
+        .detail = fmt::format("output {} is {}, but {}", index, name(a.dtype), name(b.dtype))};
+  }
+  if (a.shape != b.shape) {
+    return Violation{
+        .symptom = kWrongShape,
+        .detail = fmt::format("output {} has shape {}, but {}", index, a.shape, b.shape)};
+  }
+  if (!trial.context.compares_values()) return std::nullopt;
+  if (a == b || !holds_saved_factors(trial.schema(), index))
+    return compare_values(trial, index, a, b);
+  trial.exempt(Exemption::AuxiliaryOutput);
+  return std::nullopt;
+}
+
+std::optional<Violation> compare_outputs(Trial& trial, const List& own, const List& equivalent) {
   if (own.size() != equivalent.size()) {
-    return Difference{"count", fmt::format("there are {}, but {}", counted(own.size(), "output"),
+    return Violation{.symptom = kWrongCount,
+                     .detail = fmt::format("there are {}, but {}", counted(own.size(), "output"),
                                            equivalent.size())};
   }
   for (std::size_t i = 0; i + workspace_outputs(trial.schema()) < own.size(); ++i) {
     const auto a = as_tensor(own[i]);
     const auto b = as_tensor(equivalent[i]);
-    if (!a || !b) continue;
-    if (a->dtype != b->dtype) {
-      return Difference{"dtype",
-                        fmt::format("output {} is {}, but {}", i, name(a->dtype), name(b->dtype))};
-    }
-    if (a->shape != b->shape) {
-      return Difference{"shape",
-                        fmt::format("output {} has shape {}, but {}", i, a->shape, b->shape)};
-    }
-    if (!trial.context.compares_values()) continue;
-    if (*a != *b && holds_saved_factors(trial.schema(), i)) {
-      trial.exempt(Exemption::AuxiliaryOutput);
-    } else if (auto difference = compare_values(trial, i, *a, *b)) {
-      return difference;
+    if (auto violation = a && b ? compare_output(trial, i, *a, *b) : std::nullopt) {
+      violation->expected.output = i;
+      return violation;
     }
   }
   return std::nullopt;
 }
 
-std::optional<Difference> compare(Trial& trial, const Equivalent& other) {
-  const Observation& own = trial.outcome();
-  const Observation& equivalent = other.outcome;
+std::optional<Violation> compare(Trial& trial, const Equivalent& other) {
+  const Observation& own = trial.observed();
+  const Observation& equivalent = other.observed;
   if (own.accepted() && equivalent.accepted())
     return compare_outputs(trial, own.outputs, equivalent.outputs);
-  auto exemption = why_crash_is_allowed(trial.test_case);
+  auto exemption = why_crash_is_allowed(trial.call);
   // A huge step or size may overflow with one set of strides, and not with another.
-  if (has_large_argument(trial.test_case)) exemption = Exemption::IntermediateOverflow;
+  if (has_large_argument(trial.call)) exemption = Exemption::IntermediateOverflow;
   if (!exemption && !other.is_other_implementation) {
     exemption = exemption_from_reference(trial, SIZE_MAX, 0);
   }
@@ -159,24 +167,22 @@ std::optional<Difference> compare(Trial& trial, const Equivalent& other) {
     return std::nullopt;
   }
   if (own.accepted()) {
-    return Difference{"accepts-invalid", fmt::format("the call returns, but is rejected ({})",
-                                                     first_line(equivalent.failure->message))};
+    return Violation{.symptom = kAcceptsInvalid,
+                     .detail = fmt::format("the call returns, but is rejected ({})",
+                                           first_line(equivalent.failure->message))};
   }
-  return Difference{"rejects-valid", fmt::format("the call is rejected ({}), but returns",
-                                                 first_line(own.failure->message))};
+  return Violation{.symptom = kRejectsValid,
+                   .detail = fmt::format("the call is rejected ({}), but returns",
+                                         first_line(own.failure->message))};
 }
 
 }  // namespace
 
 bool may_differ(Trial& trial, const Equivalent& equivalent) {
-  const Observation& a = trial.outcome();
-  const Observation& b = equivalent.outcome;
+  const Observation& a = trial.observed();
+  const Observation& b = equivalent.observed;
   // An assert is reported as such, and what is unsupported is never a fault.
-  const auto is_comparable = [](const Observation& outcome) {
-    return !outcome.damage &&
-           (outcome.accepted() || outcome.failure->kind == Failure::Kind::Rejection);
-  };
-  if (!is_comparable(a) || !is_comparable(b) || has_short_list(trial.test_case)) {
+  if (a.damage || b.damage || !a.is_answer() || !b.is_answer() || has_short_list(trial.call)) {
     trial.skip();
     return false;
   }
@@ -184,19 +190,22 @@ bool may_differ(Trial& trial, const Equivalent& equivalent) {
 }
 
 std::optional<Violation> difference_from_equivalent(Trial& trial, const Equivalent& equivalent) {
-  const auto difference = may_differ(trial, equivalent) ? compare(trial, equivalent) : std::nullopt;
-  if (!difference) return std::nullopt;
-  Json expected = to_json(equivalent.outcome);
-  for (const Case& call : equivalent.calls) expected["calls"].push_back(to_json(call));
-  return Violation{.symptom = difference->symptom,
-                   .site = std::string(equivalent.rule),
-                   .detail = fmt::format("{} {}", difference->detail, equivalent.description),
-                   .expected = std::move(expected),
-                   .actual = to_json(trial.outcome())};
+  auto violation = may_differ(trial, equivalent) ? compare(trial, equivalent) : std::nullopt;
+  if (!violation) return std::nullopt;
+  Outcome expected = outcome_of(equivalent.observed);
+  expected.output = violation->expected.output;
+  expected.element = violation->expected.element;
+  expected.value = violation->expected.value;
+  for (const Case& call : equivalent.calls) expected.calls.emplace_back(call);
+  violation->expected = std::move(expected);
+  violation->site = equivalent.rule;
+  violation->detail += fmt::format(" {}", equivalent.description);
+  return violation;
 }
 
 void compare_with_equivalent(Trial& trial, const Equivalent& equivalent) {
-  if (auto fault = difference_from_equivalent(trial, equivalent)) trial.report(std::move(*fault));
+  if (auto violation = difference_from_equivalent(trial, equivalent))
+    trial.report(std::move(*violation));
 }
 
 }  // namespace atenfuzz

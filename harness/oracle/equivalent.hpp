@@ -1,4 +1,4 @@
-// Compares a case's outcome with that of its twin: a call that must give the same.
+// Compares a call with an equivalent one: a call that must give the same.
 #pragma once
 
 #include <string>
@@ -11,7 +11,7 @@ struct Equivalent {
   std::string_view rule;         // "the result does not depend on strides"
   std::string_view description;  // "with contiguous tensors"
   std::vector<Case> calls;       // whose outputs, one after another, make the outcome
-  Observation outcome;
+  Observation observed;
   /// Each may be free to accept or reject a call, but the two are asked to choose alike.
   bool is_other_implementation = false;
 };

@@ -9,15 +9,9 @@
 
 namespace atenfuzz {
 
-std::optional<reference::Exemption> why_crash_is_allowed(const Case& test_case);
+std::optional<reference::Exemption> why_crash_is_allowed(const Call& call);
 
 bool updates_running_statistics(const Damage& damage);
-
-/// Whether the operator is about a tensor's storage, and not just its values.
-bool reads_strides(const Schema& schema);
-
-/// Whether the operator is defined to return memory that it has not written.
-bool leaves_contents_unspecified(const Schema& schema);
 
 /// How many of the last outputs are scratch space that only the backward operator reads.
 std::size_t workspace_outputs(const Schema& schema);
@@ -27,9 +21,9 @@ std::size_t workspace_outputs(const Schema& schema);
 bool holds_saved_factors(const Schema& schema, std::size_t output);
 
 /// Why two right implementations may give an output of this dtype different values.
-std::optional<reference::Exemption> why_values_may_differ(const Case& test_case, DType output);
+std::optional<reference::Exemption> why_values_may_differ(const Call& call, DType output);
 
 /// Whether a written tensor shares storage, within itself or with another argument.
-bool has_overlapping_write(const Case& test_case);
+bool has_overlapping_write(const Call& call);
 
 }  // namespace atenfuzz

@@ -1,13 +1,20 @@
 // The `layout` oracle: the result does not depend on strides, offset, lazy signs or origin.
 #include <algorithm>
 
-#include "harness/case/write_json.hpp"
 #include "harness/oracle/equivalent.hpp"
 #include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/oracle.hpp"
 
 namespace atenfuzz {
 namespace {
+
+std::string updates(const Violation& violation, const Script& script) {
+  const std::string contents = script.contents(script.argument(violation.expected.updated));
+  return script.assign("before", contents) +
+         script.of_result(script.expect(contents + " != before", "the update is lost"));
+}
+
+const Symptom kLostUpdate{.name = "lost-update", .check = updates, .is_in_values = true};
 
 /// An operator may ask for a layout, and say so.
 bool asks_for_a_layout(const Observation& outcome) {
@@ -29,49 +36,55 @@ bool differs_clearly(const Tensor& before, const Tensor& after) {
 
 /// Running statistics are no outputs, so an update that goes to a copy of them shows nowhere else.
 void check_updates(Trial& trial, const Equivalent& equivalent) {
-  const Observation& own = trial.outcome();
-  if (!own.accepted() || !equivalent.outcome.accepted() || equivalent.outcome.damage) return;
-  for (const auto& [name, updated] : equivalent.outcome.rewritten) {
-    const Value* given = trial.test_case.find(name);
+  const Observation& own = trial.observed();
+  if (!own.accepted() || !equivalent.observed.accepted() || equivalent.observed.damage) return;
+  for (const auto& [name, updated] : equivalent.observed.rewritten) {
+    const Value* given = trial.call.find(name);
     if (given == nullptr || !given->is<Tensor>() || own.rewritten.contains(name) ||
         given->as<Tensor>().may_share_storage() || !differs_clearly(given->as<Tensor>(), updated) ||
-        why_values_may_differ(trial.test_case, updated.dtype)) {
+        why_values_may_differ(trial.call, updated.dtype)) {
       continue;
     }
     const bool is_lazy = given->as<Tensor>().neg;
-    trial.report({.symptom = "lost-update",
+    trial.report({.symptom = kLostUpdate,
                   .site = is_lazy ? "running statistics are updated through a lazy negation"
                                   : "running statistics are updated whatever their strides",
                   .detail = fmt::format("{} is left as it was, but is updated {}", name,
                                         equivalent.description),
-                  .expected = {{"outcome", "an update"},
-                               {"updated", name},
-                               {"calls", Json::array({to_json(equivalent.calls.front())})}},
-                  .actual = to_json(own)});
+                  .expected = {.outcome = "an update",
+                               .updated = name,
+                               .calls = {StoredCase(equivalent.calls.front())}}});
   }
 }
 
 void check_layout(Trial& trial) {
-  if (std::ranges::all_of(tensors_in(trial.test_case.args), &Tensor::is_plain) ||
-      asks_for_a_layout(trial.outcome())) {
+  if (std::ranges::all_of(tensors_in(trial.call.args), &Tensor::is_plain) ||
+      asks_for_a_layout(trial.observed())) {
     return;
   }
-  if (has_overlapping_write(trial.test_case)) return trial.exempt(Exemption::OverlappingWrite);
+  if (has_overlapping_write(trial.call)) return trial.exempt(Exemption::OverlappingWrite);
 
   Equivalent equivalent{.rule = "the result does not depend on the layout",
                         .description = "with new, contiguous tensors"};
-  Case& plain = equivalent.calls.emplace_back(trial.test_case);
+  Call& plain = equivalent.calls.emplace_back(trial.call);
   for_each_tensor(plain.args, [](Tensor& tensor) { tensor = with_plain_layout(tensor); });
-  equivalent.outcome = trial.run(plain);
-  if (asks_for_a_layout(equivalent.outcome)) return trial.skip();
+  equivalent.observed = trial.run(plain);
+  if (asks_for_a_layout(equivalent.observed)) return trial.skip();
   compare_with_equivalent(trial, equivalent);
   check_updates(trial, equivalent);
 }
 
+Judge bind_layout(const Schema& schema, const OracleContext& /*context*/) {
+  return schema.is(Trait::ReadsStrides) ? Judge() : check_layout;
+}
+
 }  // namespace
 
-Oracle layout_oracle(const Schema& schema, const OracleContext& /*context*/) {
-  return reads_strides(schema) ? Oracle() : check_layout;
-}
+extern const Oracle kLayoutOracle{
+    .name = "layout",
+    .rule = "the same values in new, contiguous tensors must give the same result",
+    .bind = bind_layout,
+    .symptoms = {&kLostUpdate},
+    .equivalent_prefix = "plain_"};
 
 }  // namespace atenfuzz

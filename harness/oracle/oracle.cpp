@@ -3,87 +3,86 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <utility>
+
+#include "harness/support/error.hpp"
+#include "harness/support/text.hpp"
 
 namespace atenfuzz {
-namespace {
 
-// clang-format off
-constexpr OracleKind kOracles[] = {
-    {"reference", reference_oracle, &TargetInfo::has_values},
-    {"memory", memory_oracle, &TargetInfo::guards_memory},
-    {"uninit", uninit_oracle, &TargetInfo::guards_memory},
-    {"variant", variant_oracle},
-    {"layout", layout_oracle},
-    {"batch", batch_oracle},
-    {"backward", backward_oracle, &TargetInfo::has_gradients},
-    {"device", device_oracle},
-    {"against", against_oracle},
-};
-// clang-format on
+// In the order in which they are asked. Each is defined in the file of its name.
+#define ATENFUZZ_ORACLES(ORACLE) \
+  ORACLE(kReferenceOracle)       \
+  ORACLE(kMemoryOracle)          \
+  ORACLE(kUninitOracle)          \
+  ORACLE(kVariantOracle)         \
+  ORACLE(kLayoutOracle)          \
+  ORACLE(kBatchOracle)           \
+  ORACLE(kBackwardOracle)        \
+  ORACLE(kDeviceOracle)          \
+  ORACLE(kAgainstOracle)
 
-}  // namespace
+#define ATENFUZZ_DECLARE(oracle) extern const Oracle oracle;
+#define ATENFUZZ_LIST(oracle) &(oracle),
+ATENFUZZ_ORACLES(ATENFUZZ_DECLARE)
+constexpr const Oracle* kOracles[] = {ATENFUZZ_ORACLES(ATENFUZZ_LIST)};
 
 std::vector<std::string_view> oracle_names() {
   std::vector<std::string_view> names = {"none"};
-  for (const OracleKind& kind : kOracles) names.push_back(kind.name);
+  for (const Oracle* oracle : kOracles) names.push_back(oracle->name);
   return names;
 }
 
-std::vector<OracleKind> select_oracles(std::span<const std::string> names) {
+std::vector<const Oracle*> select_oracles(std::span<const std::string> names) {
   const std::vector<std::string_view> known = oracle_names();
-  std::vector<OracleKind> selected;
-  for (const OracleKind& kind : kOracles) {
-    if (names.empty() || std::ranges::count(names, kind.name) > 0) selected.push_back(kind);
-  }
   for (const std::string& name : names) {
-    if (std::ranges::count(known, name) == 0) {
-      throw Error("--oracles: '{}' is not one of {}{}", name, fmt::join(known, ", "),
-                  did_you_mean(name, known));
-    }
+    if (std::ranges::count(known, name) > 0) continue;
+    throw Error("--oracles: '{}' is not one of {}{}", name, fmt::join(known, ", "),
+                did_you_mean(name, known));
+  }
+  std::vector<const Oracle*> selected;
+  for (const Oracle* oracle : kOracles) {
+    if (names.empty() || std::ranges::count(names, oracle->name) > 0) selected.push_back(oracle);
   }
   return selected;
 }
 
-void fit_oracles(std::vector<OracleKind>& oracles, bool were_named, const TargetInfo& target) {
-  std::erase_if(oracles, [&](const OracleKind& oracle) {
-    const bool can_judge = oracle.needs == nullptr || target.*oracle.needs;
+void fit_oracles(std::vector<const Oracle*>& oracles, bool were_named, const TargetInfo& target) {
+  std::erase_if(oracles, [&](const Oracle* oracle) {
+    const bool can_judge = oracle->needs == nullptr || target.*oracle->needs;
     if (were_named && !can_judge) {
-      throw Error("--oracles: '{}' cannot judge the target '{}'", oracle.name, target.name);
+      throw Error("--oracles: '{}' cannot judge the target '{}'", oracle->name, target.name);
     }
     // A fault that it shares with eager is eager's.
-    return !can_judge || (!were_named && target.mirrors_eager && oracle.bind != against_oracle);
+    return !can_judge || (!were_named && target.mirrors_eager && oracle != &kAgainstOracle);
   });
 }
 
-OracleSet::OracleSet(const Schema& schema, const OracleContext& context,
-                     std::span<const OracleKind> kinds)
-    : context_(context),
-      reference_(find_reference(schema, context.backend)),
-      is_sandbox_alone_(kinds.empty()) {
-  for (const OracleKind& kind : kinds) {
-    if (Oracle oracle = kind.bind(schema, context)) {
-      oracles_.emplace_back(kind.name, std::move(oracle));
-    }
-  }
+const Oracle& oracle_of(const Violation& violation) {
+  static const Oracle unknown{.rule = "its oracle requires this"};
+  const auto* found = std::ranges::find(kOracles, violation.oracle, &Oracle::name);
+  return found != std::end(kOracles) ? **found : unknown;
 }
 
-Verdict OracleSet::examine(const Case& test_case, const Caller& caller,
-                           std::string_view only) const {
-  Trial trial(test_case, context_, caller, reference_);
-  trial.verdict.judged = is_sandbox_alone_;
-  if (!only.empty() && only != kSandbox && std::ranges::count(oracles_, only, &Bound::first) == 0) {
-    trial.skip();
-  }
-  for (const auto& [name, oracle] : oracles_) {
-    if (!only.empty() && only != name) continue;
-    const Skipped by_others = std::exchange(trial.verdict.skipped, Skipped::Nothing);
-    trial.hand_to(name);
-    oracle(trial);
-    trial.verdict.judged |= trial.verdict.skipped != Skipped::Everything;
-    trial.skip(by_others);
-  }
-  return std::move(trial.verdict);
+const Symptom& symptom_of(const Violation& violation) {
+  static const auto all = [] {
+    std::vector symptoms = {&kInternalAssert, &kFatalSignal,  &kExit,        &kOutOfBounds,
+                            &kTimeout,        &kDeviceFault,  &kDeviceError, &kRunawayAllocation,
+                            &kAcceptsInvalid, &kRejectsValid, &kWrongCount,  &kWrongDType,
+                            &kWrongShape,     &kWrongValue};
+    for (const Oracle* oracle : kOracles)
+      std::ranges::copy(oracle->symptoms, std::back_inserter(symptoms));
+    return symptoms;
+  }();
+  static const Symptom unknown{.check = [](const Violation&, const Script&) -> std::string {
+    throw NeedsReplay("this version of atenfuzz does not know the symptom");
+  }};
+  const auto found = std::ranges::find(all, violation.symptom, &Symptom::name);
+  return found != all.end() ? **found : unknown;
+}
+
+std::string_view rule_of(const Violation& violation) {
+  const std::string_view own = symptom_of(violation).rule;
+  return own.empty() ? oracle_of(violation).rule : own;
 }
 
 }  // namespace atenfuzz

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "harness/case/storage.hpp"
-#include "harness/oracle/exemptions.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -12,7 +11,7 @@ namespace {
 /// no lazy views, so their storage holds the values that they show.
 class Converter {
  public:
-  explicit Converter(const Case& test_case) : case_(test_case) {}
+  explicit Converter(const Call& call) : case_(call) {}
 
   template <class T>
   reference::Value operator()(const T& plain) {
@@ -61,7 +60,7 @@ class Converter {
     return {bytes, bytes->data()};
   }
 
-  const Case& case_;
+  const Call& case_;
   std::map<const Tensor*, std::shared_ptr<std::vector<std::byte>>> storages_;
   bool can_convert_ = true;
 };
@@ -84,28 +83,34 @@ reference::Tensor as_contiguous(const Tensor& tensor) {
           .data = {std::shared_ptr<void>(), tensor.data.data()}};
 }
 
-ReferenceCall::ReferenceCall(const reference::Overload& overload, const Case& test_case,
+ReferenceCall::ReferenceCall(const reference::Overload& overload, const Call& call,
                              Release release) {
-  if (writes_under_autograd(test_case)) {
+  if (writes_under_autograd(call)) {
     answer_ = reference::Declined{"a write while a tensor requires a gradient"};
     return;
   }
-  if (has_huge_gaps(test_case)) {
-    if (reads_strides(*test_case.schema) || has_alias(test_case)) {
+  if (has_huge_gaps(call)) {
+    if (call.schema->is(Trait::ReadsStrides) || has_alias(call)) {
       answer_ = reference::Declined{"the answer may depend on the size of huge gaps"};
       return;
     }
     // Otherwise the CUDA backend would copy the gaps too.
-    for_each_tensor(with_small_gaps_.emplace(test_case).args, [](Tensor& tensor) {
+    for_each_tensor(with_small_gaps_.emplace(call).args, [](Tensor& tensor) {
       if (has_huge_gaps(tensor)) tensor = with_small_gaps(tensor);
     });
   }
-  const Case& asked = with_small_gaps_ ? *with_small_gaps_ : test_case;
+  const Call& asked = with_small_gaps_ ? *with_small_gaps_ : call;
   Converter convert(asked);
   arguments_ = std::move(convert(asked.args).as<reference::Value::List>());
   answer_ = convert.succeeded()
                 ? overload(arguments_, release)
                 : reference::Declined{"views of one storage that are empty or differ in sign"};
+}
+
+Validity ReferenceCall::validity() const {
+  if (std::holds_alternative<reference::Rejection>(answer_)) return Validity::Invalid;
+  const auto* outputs = std::get_if<reference::Outputs>(&answer_);
+  return outputs != nullptr && !outputs->may_reject ? Validity::Valid : Validity::Unknown;
 }
 
 }  // namespace atenfuzz

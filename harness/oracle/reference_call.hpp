@@ -1,9 +1,9 @@
 // Puts a case to the reference.
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include <optional>
 #include "harness/case/case.hpp"
 #include "harness/case/release.hpp"
 #include "reference_impl/reference.hpp"
@@ -19,12 +19,14 @@ reference::Tensor as_contiguous(const Tensor& tensor);
 /// The answer, with the arguments that its check reads. The case must outlive it.
 class ReferenceCall {
  public:
-  ReferenceCall(const reference::Overload& overload, const Case& test_case, Release release);
+  ReferenceCall(const reference::Overload& overload, const Call& call, Release release);
 
   const reference::Answer& answer() const { return answer_; }
 
+  Validity validity() const;
+
  private:
-  std::optional<Case> with_small_gaps_;
+  std::optional<Call> with_small_gaps_;
   std::vector<reference::Value> arguments_;
   reference::Answer answer_;
 };

@@ -1,8 +1,8 @@
 #include "harness/oracle/trial.hpp"
 
-#include "harness/case/write_json.hpp"
 #include "harness/execute/libtorch/device_errors.hpp"
 #include "harness/oracle/exemptions.hpp"
+#include "harness/oracle/symptom.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -10,57 +10,55 @@ namespace {
 /// A process has one context on a GPU, which the reference shares with LibTorch.
 bool is_context_lost = false;
 
-Violation fault_of_device_error(const Case& called, const Failure& failure) {
-  const std::string site = site_of_device_error(failure, *called.schema);
+Violation device_error_of(const Failure& failure, const Schema& schema) {
+  const std::string site = site_of_device_error(failure, schema);
   return {.kind = Violation::Kind::Assert,
-          .symptom = "device-error",
+          .symptom = kDeviceError,
           .site = site,
           .detail = site,
           .expected = result_or_rejection(),
-          .actual = to_json(Observation{.failure = failure}),
-          .test_case = called};
+          .actual = outcome_of(failure)};
 }
 
 }  // namespace
 
-Json result_or_rejection() { return {{"outcome", "a result or a clean rejection"}}; }
-
-Violation blamed_on_second(Violation fault, const TargetInfo& second) {
-  fault.oracle = "against";
-  fault.wrong = "against";
-  fault.site = fmt::format("{}: {}", kind_of(second), fault.site);
-  fault.detail = fmt::format("on {}, {}", label_of(second), fault.detail);
-  return fault;
+void blame_second(Violation& violation, const TargetInfo& second) {
+  violation.oracle = "against";
+  violation.wrong = Blame::Against;
+  violation.site = fmt::format("{}: {}", kind_of(second), violation.site);
+  violation.detail = fmt::format("on {}, {}", label_of(second), violation.detail);
 }
 
 Trial::Trial(const Case& test_case, const OracleContext& context, const Caller& caller,
              const reference::Overload& reference)
     : test_case(test_case), context(context), caller_(caller), reference_(reference) {
-  verdict.outcome = run(test_case);
+  verdict.observed = run(test_case);
 }
 
 Observation Trial::run(const Case& other, const CallOptions& options) {
   bool& is_lost = options.on_second ? is_seconds_device_lost_ : is_targets_device_lost_;
   if (is_lost && !options.on_cpu) return {.failure = Failure{.kind = Failure::Kind::Unsupported}};
-  Observation outcome = caller_(other, options, oracle_);
-  if (outcome.spoils_process) is_lost = is_context_lost = verdict.outcome.spoils_process = true;
-  if (outcome.damage && updates_running_statistics(*outcome.damage)) {
+  Observation seen = caller_(other, options, oracle_);
+  if (seen.spoils_process) is_lost = is_context_lost = verdict.observed.spoils_process = true;
+  if (seen.damage && updates_running_statistics(*seen.damage)) {
     exempt(Exemption::RunningStatistics);
-    outcome.damage.reset();
+    seen.damage.reset();
   }
-  if (other.schema != test_case.schema) return outcome;
+  if (other.schema != test_case.schema) return seen;
   if (options.on_second) {
-    if (outcome.failure && outcome.failure->kind == Failure::Kind::DeviceError &&
+    if (seen.failure && seen.failure->kind == Failure::Kind::DeviceError &&
         !context.target.mirrors_eager && !why_crash_is_allowed(other)) {
-      report(blamed_on_second(fault_of_device_error(other, *outcome.failure), *context.second));
+      Violation error = device_error_of(*seen.failure, schema());
+      blame_second(error, *context.second);
+      report(std::move(error), other);
     }
-    return outcome;
+    return seen;
   }
-  if (outcome.failure) report_failure(other, *outcome.failure);
-  if (outcome.backward && outcome.backward->failure) {
-    report_failure(other, *outcome.backward->failure);
+  if (seen.failure) report_failure(other, *seen.failure);
+  if (seen.backward && seen.backward->failure) {
+    report_failure(other, *seen.backward->failure);
   }
-  return outcome;
+  return seen;
 }
 
 void Trial::report_failure(const Case& called, const Failure& failure) {
@@ -69,15 +67,15 @@ void Trial::report_failure(const Case& called, const Failure& failure) {
   const bool is_device_error = failure.kind == Failure::Kind::DeviceError;
   if (!is_assert && !is_runaway && !is_device_error) return;
   if (const auto exemption = why_crash_is_allowed(called)) return exempt(*exemption);
-  if (is_device_error) return report(fault_of_device_error(called, failure));
+  if (is_device_error) return report(device_error_of(failure, schema()), called);
   report({.kind = is_assert ? Violation::Kind::Assert : Violation::Kind::Memory,
-          .symptom = is_assert ? "internal-assert" : "runaway-allocation",
+          .symptom = is_assert ? kInternalAssert : kRunawayAllocation,
           .site = is_assert ? failure.site : "memory cap",
           .detail = is_assert ? "internal assert in " + failure.site
                               : "a call with small arguments reaches the memory cap",
           .expected = result_or_rejection(),
-          .actual = to_json(Observation{.failure = failure}),
-          .test_case = called});
+          .actual = outcome_of(failure)},
+         called);
 }
 
 void Trial::exempt(Exemption exemption) {
@@ -88,11 +86,11 @@ void Trial::exempt(Exemption exemption) {
 
 const reference::Answer* Trial::answer() {
   if (!reference_) return nullptr;
-  if (!reference_call_) ask_reference();
+  if (!reference_call_) call_reference();
   return &reference_call_->answer();
 }
 
-void Trial::ask_reference() {
+void Trial::call_reference() {
   const bool is_on_gpu = context.backend != reference::Backend::Cpu;
   if (!is_on_gpu || !is_context_lost) {
     try {
@@ -107,14 +105,15 @@ void Trial::ask_reference() {
   reference_call_.emplace(cpu_reference_, test_case, context.target.release);
 }
 
-void Trial::report(Violation fault) {
+void Trial::report(Violation violation, const Case& shown_by) {
+  violation.site = as_utf8(violation.site);  // as it will be stored
   // An oracle's calls often repeat a fault of the first.
-  for (const Violation& earlier : verdict.faults) {
-    if (earlier.is_same_as(fault)) return;
+  for (const Hit& earlier : verdict.hits) {
+    if (earlier.is_same_as(violation)) return;
   }
-  fault.oracle = oracle_;
-  if (fault.test_case.schema == nullptr) fault.test_case = test_case;
-  verdict.faults.push_back(std::move(fault));
+  violation.oracle = oracle_;
+  if (violation.actual.outcome.empty()) violation.actual = outcome_of(observed());
+  verdict.hits.push_back({std::move(violation), shown_by});
 }
 
 }  // namespace atenfuzz

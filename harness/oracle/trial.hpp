@@ -1,12 +1,12 @@
-// One case and its outcome, as the oracles see them, and what they make of it.
+// One call and what it showed, as the oracles see them, and what they make of it.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <vector>
 
-#include <algorithm>
 #include "harness/execute/target.hpp"
 #include "harness/oracle/reference_call.hpp"
 #include "harness/oracle/tolerance.hpp"
@@ -33,19 +33,16 @@ struct OracleContext {
 /// Runs a case on the target, on behalf of the oracle that it names.
 using Caller = std::function<Observation(const Case&, const CallOptions&, std::string_view oracle)>;
 
-/// The oracle named in a fault that needs none: a crash, an assert or a hang of the call itself.
-inline constexpr std::string_view kSandbox = "sandbox";
-
 /// How much of a case the oracles left unjudged.
 enum class Skipped : std::uint8_t { Nothing, Values, Everything };
 
 struct Verdict {
-  Observation outcome;
+  Observation observed;
   bool compared = false;               // by the reference, or with a second implementation
   bool paired = false;                 // the second implementation answered it too
   bool judged = false;                 // by some oracle, or there was none to ask
   Skipped skipped = Skipped::Nothing;  // the most that any oracle did
-  std::vector<Violation> faults;
+  std::vector<Hit> hits;
   std::uint64_t exemptions = 0;  // a bit for each one that was used
 };
 
@@ -56,11 +53,12 @@ class Trial {
         const reference::Overload& reference);
 
   const Case& test_case;
+  const Call& call = test_case;
   const OracleContext& context;
   Verdict verdict;
 
   const Schema& schema() const { return *test_case.schema; }
-  const Observation& outcome() const { return verdict.outcome; }
+  const Observation& observed() const { return verdict.observed; }
 
   /// Names the oracle whose calls and faults follow.
   void hand_to(std::string_view oracle) { oracle_ = oracle; }
@@ -69,11 +67,15 @@ class Trial {
   /// overload. One that needs a device which an earlier call has left unusable is unsupported.
   Observation run(const Case& other, const CallOptions& options = {});
 
-  /// What the reference says of the case, or null if it lacks the overload.
+  /// The same case again, with other options.
+  Observation rerun(const CallOptions& options) { return run(test_case, options); }
+  /// What the reference says of the call, or null if it lacks the overload.
   const reference::Answer* answer();
 
-  /// The fault is of this trial's case, unless it has its own.
-  void report(Violation fault);
+  /// `actual` is what this trial observed, unless it is given. The second form is for a case that
+  /// the oracle has derived.
+  void report(Violation violation) { report(std::move(violation), test_case); }
+  void report(Violation violation, const Case& shown_by);
   /// Counts an exemption. Most leave some values unjudged.
   void exempt(Exemption exemption);
 
@@ -83,7 +85,7 @@ class Trial {
   }
 
  private:
-  void ask_reference();
+  void call_reference();
   void report_failure(const Case& called, const Failure& failure);
 
   const Caller& caller_;
@@ -95,10 +97,7 @@ class Trial {
   std::string_view oracle_ = kSandbox;
 };
 
-/// The fault of a call that the second implementation made, as a finding of the `against` oracle.
-Violation blamed_on_second(Violation fault, const TargetInfo& second);
-
-/// What any call must do, as a fault's `expected`.
-Json result_or_rejection();
+/// Makes it a violation of the second implementation's, found by the `against` oracle.
+void blame_second(Violation& violation, const TargetInfo& second);
 
 }  // namespace atenfuzz

@@ -1,7 +1,6 @@
 // The `uninit` oracle: the result does not change with the byte that fresh memory holds.
 #include <algorithm>
 
-#include "harness/case/write_json.hpp"
 #include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/oracle.hpp"
 
@@ -10,6 +9,26 @@ namespace {
 
 /// As a float it is a NaN, which even a multiplication by zero does not hide.
 constexpr std::byte kOtherFill{0xff};
+
+std::string ignores_fresh_memory(const Violation& violation, const Script& script) {
+  if (!script.is_on_cpu)
+    throw NeedsReplay("the fault shows only when the device's memory is guarded");
+  const auto contents = [&](Script::Side side) {
+    return script.contents(
+        script.output(required(violation.expected.output, "output"), violation.actual, side));
+  };
+  return script.unless_rejected(
+      script.run(Script::Side::Equivalent) + script.choose("fill = 0xff\n", "fill = 0xff;\n") +
+          script.run(),
+      script.expect(contents(Script::Side::Tested) + " == " + contents(Script::Side::Equivalent),
+                    "unwritten memory shows in the result"));
+}
+
+const Symptom kUninitialised{.name = "uninitialised",
+                             .check = ignores_fresh_memory,
+                             .is_in_values = true,
+                             .second_call = SecondCall::Same,
+                             .precaution = Precaution::GuardBehind};
 
 /// All NaNs are equal, and there is no tolerance.
 bool differ(const Value& a, const Value& b) {
@@ -37,45 +56,50 @@ std::optional<std::size_t> first_difference(const Schema& schema, const Observat
 /// What differs between two equal calls, such as an address, says nothing about the fill.
 bool is_repeatable(Trial& trial, const Observation& other) {
   const auto repeats = [&](const Observation& outcome, const CallOptions& options) {
-    const Observation again = trial.run(trial.test_case, options);
+    const Observation again = trial.rerun(options);
     return again.accepted() && !first_difference(trial.schema(), outcome, again);
   };
-  if (trial.context.target.device == "cpu") return repeats(trial.outcome(), {});
+  if (trial.context.target.device == "cpu") return repeats(trial.observed(), {});
   // A device sums in no fixed order. With only two possible results, one repeat would often agree.
   constexpr int kRepeatsOnDevice = 8;
   for (int i = 0; i < kRepeatsOnDevice; ++i) {
-    if (!repeats(trial.outcome(), {}) || !repeats(other, {.fill = kOtherFill})) return false;
+    if (!repeats(trial.observed(), {}) || !repeats(other, {.fill = kOtherFill})) return false;
   }
   return true;
 }
 
 void check_fill(Trial& trial) {
-  const Observation& first = trial.outcome();
+  const Observation& first = trial.observed();
   if (!first.accepted()) return;
   if (first.damage) return trial.skip();
-  const Observation other = trial.run(trial.test_case, {.fill = kOtherFill});
+  const Observation other = trial.rerun({.fill = kOtherFill});
   if (!other.accepted()) return trial.skip();
   const auto output = first_difference(trial.schema(), first, other);
   if (!output) return;
   if (!is_repeatable(trial, other)) return trial.skip();
-  if (const auto exemption = why_crash_is_allowed(trial.test_case)) return trial.exempt(*exemption);
-  Json expected = to_json(other);
-  expected["fill"] = kOtherFill;
-  expected["output"] = *output;
-  Json actual = to_json(first);
-  actual["fill"] = CallOptions{}.fill;
-  trial.report(
-      {.symptom = "uninitialised",
-       .site = "the result does not depend on unwritten memory",
-       .detail = fmt::format("output {} changes with the byte that fresh memory holds", *output),
-       .expected = std::move(expected),
-       .actual = std::move(actual)});
+  if (const auto exemption = why_crash_is_allowed(trial.call)) return trial.exempt(*exemption);
+  Violation violation{
+      .symptom = kUninitialised,
+      .site = "the result does not depend on unwritten memory",
+      .detail = fmt::format("output {} changes with the byte that fresh memory holds", *output),
+      .expected = outcome_of(other),
+      .actual = outcome_of(first)};
+  violation.expected.output = *output;
+  violation.expected.fill = std::to_integer<int>(kOtherFill);
+  violation.actual.fill = std::to_integer<int>(CallOptions{}.fill);
+  trial.report(std::move(violation));
+}
+
+Judge bind_uninit(const Schema& schema, const OracleContext& /*context*/) {
+  return schema.is(Trait::LeavesUnwritten) ? Judge() : check_fill;
 }
 
 }  // namespace
 
-Oracle uninit_oracle(const Schema& schema, const OracleContext& /*context*/) {
-  return leaves_contents_unspecified(schema) ? Oracle() : check_fill;
-}
+extern const Oracle kUninitOracle{.name = "uninit",
+                                  .rule = "a result may not depend on what fresh memory holds",
+                                  .bind = bind_uninit,
+                                  .symptoms = {&kUninitialised},
+                                  .needs = &TargetInfo::guards_memory};
 
 }  // namespace atenfuzz

@@ -1,6 +1,7 @@
 #include "harness/report/inconclusive.hpp"
 
 #include <algorithm>
+
 #include "harness/report/untested.hpp"
 
 namespace atenfuzz {

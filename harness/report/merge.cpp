@@ -1,7 +1,5 @@
 #include "harness/report/merge.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -101,33 +99,6 @@ std::vector<std::string> gaps_in(std::span<const StoredRun> parts) {
   return gaps;
 }
 
-/// Of the findings of one id the best is kept, with the hits of all.
-std::vector<Json> join_findings(std::span<const StoredRun> parts) {
-  const auto merit = [](const Json& finding) {
-    return std::tuple(is_new(finding), finding["confirmed"] == true,
-                      finding.value("minimized", true), -std::ssize(compact(finding["case"])));
-  };
-  std::map<std::string, Json> by_id;
-  for (const StoredRun& part : parts) {
-    for (const Json& finding : part.findings) {
-      if (!is_finding_id(finding["id"].get<std::string>())) {
-        throw Error("{}: {:.60} is not the id of a finding", part.path.string(),
-                    compact(finding["id"]));
-      }
-      const auto [position, is_first] = by_id.try_emplace(finding["id"], finding);
-      if (is_first) continue;
-      Json& kept = position->second;
-      const auto hits = kept["hits"].get<std::uint64_t>() + finding["hits"].get<std::uint64_t>();
-      if (merit(finding) > merit(kept)) kept = finding;
-      kept["hits"] = hits;
-    }
-  }
-  std::vector<Json> findings;
-  findings.reserve(by_id.size());
-  for (auto& [id, finding] : by_id) findings.push_back(std::move(finding));
-  return findings;
-}
-
 /// Blocks are only counted, so those of several campaigns cannot be joined: the most are kept.
 Json settings_of_whole(std::span<const StoredRun> parts) {
   Json settings = std::ranges::max_element(parts, {}, [](const StoredRun& part) {
@@ -163,16 +134,23 @@ MergedRun merge_runs(std::vector<StoredRun> parts) {
 }
 
 MergedRun join_runs(std::span<const StoredRun> parts) {
-  MergedRun merged{.findings = join_findings(parts), .gaps = gaps_in(parts)};
+  MergedRun merged{.gaps = gaps_in(parts)};
   Summary summary(settings_of_whole(parts));
   double seconds = 0;
   for (const StoredRun& part : parts) {
     summary.add_counts(part.summary);
     for (const auto& [op, counts] : part.summary["ops"].items()) summary.add_overload(op, counts);
     for (const auto& [op, why] : untested_overloads(part.summary)) summary.leave_out(op, why);
+    for (const Finding& finding : part.findings) {
+      if (!is_finding_id(finding.id))
+        throw Error("{}: '{:.60}' is not the id of a finding", part.path.string(),
+                    inert(finding.id));
+      summary.add_finding(finding);
+    }
     seconds += part.summary["cpu_seconds"].get<double>();
   }
-  for (const Json& finding : merged.findings) summary.add_finding(finding);
+  merged.findings = summary.findings();
+  std::ranges::sort(merged.findings, {}, &Finding::id);
   add_unseen_entries(parts, summary);
   merged.summary = summary.to_json(merged.gaps.empty());
   merged.summary["cpu_seconds"] = std::round(seconds * 1000) / 1000;

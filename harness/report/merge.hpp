@@ -11,7 +11,7 @@ namespace atenfuzz {
 
 struct MergedRun {
   Json summary;
-  std::vector<Json> findings;
+  std::vector<Finding> findings;
   /// A sentence for each shard that is missing or incomplete.
   std::vector<std::string> gaps;
 };

@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-
 #include <ranges>
+
 #include "harness/report/terminal.hpp"
 #include "harness/report/text.hpp"
 #include "harness/report/untested.hpp"
@@ -18,74 +18,61 @@ std::string and_more(std::size_t count, std::size_t shown) {
   return count > shown ? fmt::format(" and {} more", count - shown) : "";
 }
 
-std::string describe_new_causes(const Json& causes, std::size_t fresh) {
+/// The first few items, each as a label and two lines, and where the rest are listed.
+template <class Items, class Describe>
+std::string describe_some(const Items& items, std::string_view rest, const Describe& describe) {
   std::string text;
-  for (std::size_t i = 0; i < std::min(fresh, kMostInSummary); ++i) {
-    const Json& cause = causes[i];
-    text += fmt::format("{}  {}\n          {}{}: {}\n",
-                        paint(Colour::Red, fmt::format("{:<8}", inert_value(cause["kind"]))),
-                        inert_value(cause["cause"]), inert_value(cause["ops"][0]),
-                        and_more(cause["ops"].size(), 1), inert_value(cause["ids"][0]));
+  for (const auto& item : items | std::views::take(kMostInSummary)) {
+    const auto [label, first, second] = describe(item);
+    text += fmt::format("{}  {}\n          {}\n", label, first, second);
   }
-  if (fresh > kMostInSummary) {
-    text += fmt::format("...{}, which `atenfuzz triage` lists\n", and_more(fresh, kMostInSummary));
-  }
-  return fresh > 0 ? text + '\n' : text;
+  if (items.size() > kMostInSummary)
+    text += fmt::format("...{}, which {} lists\n", and_more(items.size(), kMostInSummary), rest);
+  return text.empty() ? text : text + '\n';
 }
 
-std::string describe_stale_entries(const Json& stale) {
-  std::string text;
-  for (std::size_t i = 0; i < std::min(stale.size(), kMostInSummary); ++i) {
-    text +=
-        fmt::format("{}  {}\n          is known in {}, but {}\n", paint(Colour::Yellow, "stale   "),
-                    describe_entry(stale[i].at("entry")), inert_value(stale[i].at("file")),
-                    stale[i].at("retried") == true ? "no longer fails" : "did not show");
-  }
-  if (stale.size() > kMostInSummary) {
-    text +=
-        fmt::format("...{}, which summary.json lists\n", and_more(stale.size(), kMostInSummary));
-  }
-  return stale.empty() ? text : text + '\n';
+std::array<std::string, 3> new_cause(const Json& cause) {
+  return {paint(Colour::Red, fmt::format("{:<8}", inert_value(cause["kind"]))),
+          inert_value(cause["cause"]),
+          fmt::format("{}{}: {}", inert_value(cause["ops"][0]), and_more(cause["ops"].size(), 1),
+                      inert_value(cause["ids"][0]))};
 }
 
-std::string describe_untested(const Untested& untested) {
-  std::string text;
-  for (const auto& [op, why] : untested | std::views::take(kMostInSummary)) {
-    text += fmt::format("{}  {}\n          {}\n", paint(Colour::Yellow, "untested"), inert(op),
-                        inert(why));
-  }
-  if (untested.size() > kMostInSummary) {
-    text +=
-        fmt::format("...{}, which summary.json lists\n", and_more(untested.size(), kMostInSummary));
-  }
-  return untested.empty() ? text : text + '\n';
+std::array<std::string, 3> stale_entry(const Json& stale) {
+  return {paint(Colour::Yellow, "stale   "), describe_entry(stale.at("entry")),
+          fmt::format("is known in {}, but {}", inert_value(stale.at("file")),
+                      stale.at("retried") == true ? "no longer fails" : "did not show")};
+}
+
+std::array<std::string, 3> untested_overload(const Untested::value_type& untested) {
+  return {paint(Colour::Yellow, "untested"), inert(untested.first), inert(untested.second)};
 }
 
 /// Only where there are two implementations.
-std::string describe_wrong_side(const Json& finding) {
-  if (!finding.contains("against")) return "";
-  const std::string side = wrong_side_of(finding);
-  const std::string who =
-      is_one_of(side, {"target", "against"}) ? describe_target(finding[side]) : inert(side);
+std::string describe_wrong_side(const Finding& finding) {
+  if (!finding.against) return "";
+  std::string who(name(finding.blame()));
+  if (finding.blame() == Blame::Target) who = describe_target(finding.target);
+  if (finding.blame() == Blame::Against) who = describe_target(*finding.against);
   return fmt::format("    {:<16}  {}\n", "wrong", who);
 }
 
 std::string describe_ranked_cause(const Cause& cause) {
   constexpr std::size_t kMostOps = 4;
-  const Json& first = *cause.findings.front();
+  const Finding& first = *cause.findings.front();
   const std::size_t count = cause.findings.size();
   const std::string state = cause.fresh == 0 ? paint(Colour::Faint, "known")
                             : cause.fresh == count
                                 ? paint(Colour::Red, "new")
                                 : paint(Colour::Red, fmt::format("{} new", cause.fresh));
   std::string text =
-      fmt::format("  {}  ({}, {}, {})\n    {}  {}\n", inert(cause.name), inert(cause.kind),
-                  counted(count, "finding"), state, paint(Colour::Yellow, inert_value(first["id"])),
-                  inert(first_line(describe_call(first["case"]))));
+      fmt::format("  {}  ({}, {}, {})\n    {}  {}\n", inert(cause.name), name(cause.kind),
+                  counted(count, "finding"), state, paint(Colour::Yellow, inert(first.id)),
+                  inert(first_line(describe_call(first.test_case))));
   text += describe_wrong_side(first);
   std::vector<std::string> others;
   for (const std::string& op : cause.ops) {
-    if (first["op"] != op && others.size() < kMostOps) others.push_back(inert(op));
+    if (first.op != op && others.size() < kMostOps) others.push_back(inert(op));
   }
   if (others.empty()) return text;
   return text + fmt::format("    {:<16}  {}{}\n", "also in", fmt::join(others, ", "),
@@ -110,11 +97,13 @@ std::string describe_causes(std::span<const Cause> causes) {
 
 std::string describe_summary(const Json& summary) {
   const Json& causes = summary["causes"];
-  const std::size_t fresh =
+  const auto fresh =
       std::ranges::count_if(causes, [](const Json& cause) { return cause["new"] > 0; });
-  std::string text = describe_new_causes(causes, fresh) +
-                     describe_stale_entries(summary.value("stale", Json::array())) +
-                     describe_untested(untested_by_name(summary));
+  std::string text =
+      describe_some(std::vector<Json>(causes.begin(), causes.begin() + fresh), "`atenfuzz triage`",
+                    new_cause) +
+      describe_some(summary.value("stale", std::vector<Json>()), "summary.json", stale_entry) +
+      describe_some(untested_by_name(summary), "summary.json", untested_overload);
   const auto count = [&](const char* name) { return summary[name].get<std::uint64_t>(); };
   text +=
       fmt::format("{}, {} new; {}, {} new, {} unconfirmed\n", counted(causes.size(), "cause"),

@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include <algorithm>
-
 #include "harness/case/corpus_files.hpp"
 #include "harness/report/stored_run.hpp"
 #include "harness/report/terminal.hpp"
@@ -21,8 +19,8 @@ Path finding_file(const Path& run, const std::string& id) {
   return run / "findings" / (id + ".json");
 }
 
-void write_finding(const Path& run, const Json& finding) {
-  write_atomically(finding_file(run, finding["id"]), pretty(finding));
+void write_finding(const Path& run, const Finding& finding) {
+  write_atomically(finding_file(run, finding.id), pretty(finding.to_json()));
 }
 
 void refuse_to_displace(std::span<const Path> inputs, const Path& out) {

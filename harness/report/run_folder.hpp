@@ -3,13 +3,13 @@
 
 #include <span>
 
-#include "harness/support/json.hpp"
+#include "harness/triage/finding.hpp"
 
 namespace atenfuzz {
 
 bool is_finding_id(std::string_view text);
 Path finding_file(const Path& run, const std::string& id);
-void write_finding(const Path& run, const Json& finding);
+void write_finding(const Path& run, const Finding& finding);
 
 /// Throws if a run that is written to `out` would move any of these inputs away.
 void refuse_to_displace(std::span<const Path> inputs, const Path& out);

@@ -53,10 +53,9 @@ Json read_summary(const Path& file) {
   const std::string source = file;
   const Field summary(json, source);
   summary.check_format();
-  for (const char* name : {"name", "release", "device"}) {
-    summary["target"][name].text();
-    if (const auto second = summary.find("against")) (*second)[name].text();
-  }
+  summary["target"]["name"].text();
+  read_as<TargetRecord>(summary["target"]);
+  if (const auto second = summary.find("against")) read_as<TargetRecord>(*second);
   for (const char* name : {"cpu_seconds", "seed", "calls", "findings"}) summary[name].number();
   check_counts(summary);
   if (const auto complete = summary.find("complete")) complete->boolean();
@@ -99,7 +98,7 @@ bool is_run_folder(const Path& path) { return std::filesystem::exists(path / "su
 
 StoredRun read_run(const Path& path) {
   if (!is_run_folder(path)) {
-    std::vector<Json> findings = read_findings(path);
+    std::vector<Finding> findings = read_findings(path);
     if (findings.empty()) throw Error("{} holds no run and no finding", path.string());
     return {path, nullptr, std::move(findings)};
   }
@@ -123,11 +122,12 @@ Path locate_finding(const std::string& name, const Path& run) {
               first_line(fmt::to_string(fmt::join(ids, ", "))));
 }
 
-Json find_finding(const std::string& name, const Path& run) {
+Finding find_finding(const std::string& name, const Path& run) {
   if (std::filesystem::is_directory(name)) {
     throw Error("{} is a folder, not a finding; `atenfuzz triage` lists a run's findings", name);
   }
-  return read_finding_to_rerun(locate_finding(name, run));
+  const Path file = locate_finding(name, run);
+  return upgraded(read_finding(file), file);
 }
 
 }  // namespace atenfuzz

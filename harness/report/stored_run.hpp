@@ -3,14 +3,16 @@
 
 #include <vector>
 
-#include "harness/support/json.hpp"
+#include "harness/triage/finding.hpp"
 
 namespace atenfuzz {
 
 struct StoredRun {
   Path path;
   Json summary;  // null for a folder of findings alone, or one finding
-  std::vector<Json> findings;
+  std::vector<Finding> findings;
+
+  static auto members(auto& self) { return std::tie(self.summary, self.findings); }
 };
 
 /// Whether a run has written, or begun to write, its reports there.
@@ -28,6 +30,6 @@ StoredRun read_run(const Path& path);
 Path locate_finding(const std::string& name, const Path& run);
 
 /// Reads the one finding that `locate_finding` gives.
-Json find_finding(const std::string& name, const Path& run);
+Finding find_finding(const std::string& name, const Path& run);
 
 }  // namespace atenfuzz

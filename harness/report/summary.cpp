@@ -24,7 +24,7 @@ double cpu_seconds(decltype(RUSAGE_SELF) who) {
   return seconds(usage.ru_utime) + seconds(usage.ru_stime);
 }
 
-Json causes_with_new_ones_first(std::span<const Json> findings) {
+Json causes_with_new_ones_first(std::span<const Finding> findings) {
   Json causes = Json::array();
   for (const Cause& cause : rank_new_causes_first(findings)) causes.push_back(to_json(cause));
   return causes;
@@ -41,12 +41,6 @@ void add_each_count(Json& totals, const Json& counts) {
 
 Summary::Summary(Json settings)
     : settings_(std::move(settings)), earlier_child_seconds_(cpu_seconds(RUSAGE_CHILDREN)) {}
-
-void Summary::add(Json result) {
-  add_counts(result);
-  add_overload(result["op"], result);
-  for (Json& finding : result["findings"]) add_finding(std::move(finding));
-}
 
 void Summary::add_counts(const Json& counts) {
   for (const char* count : kCounts) totals_[count] += counts.value(count, std::uint64_t{0});
@@ -72,9 +66,17 @@ void Summary::add_overload(const std::string& name, const Json& counts) {
   if (op["accepted"] > 0) op.erase("rejection");
 }
 
-void Summary::add_finding(Json finding) {
-  const auto [position, is_first] = positions_.try_emplace(finding["id"], findings_.size());
-  (is_first ? findings_.emplace_back() : findings_[position->second]) = std::move(finding);
+const Finding& Summary::add_finding(Finding finding) {
+  const auto merit = [](const Finding& it) {
+    const std::string text = compact(it.test_case.json);
+    return std::tuple(it.is_new(), it.confirmed, it.minimized, -std::ssize(text), text);
+  };
+  const auto [position, is_first] = positions_.try_emplace(finding.id, findings_.size());
+  if (is_first) return findings_.emplace_back(std::move(finding));
+  Finding& kept = findings_[position->second];
+  kept.hits = finding.hits += kept.hits;
+  if (merit(finding) > merit(kept)) kept = std::move(finding);
+  return kept;
 }
 
 void Summary::add_unseen(Json entry) {
@@ -100,9 +102,9 @@ Json Summary::to_json(bool is_complete) const {
   for (const char* count : kCounts) json[count] = total(count);
   if (!json.contains("against")) json.erase("paired");
   json["findings"] = findings_.size();
-  json["new"] = std::ranges::count_if(findings_, is_new);
-  json["unconfirmed"] = std::ranges::count_if(
-      findings_, [](const Json& finding) { return finding["confirmed"] == false; });
+  json["new"] = std::ranges::count_if(findings_, &Finding::is_new);
+  json["unconfirmed"] =
+      std::ranges::count_if(findings_, [](const Finding& finding) { return !finding.confirmed; });
   json["causes"] = causes_with_new_ones_first(findings_);
   json["stale"] = Json::array();
   const bool is_shard = json.value(Json::json_pointer("/shard/count"), 1) > 1;

@@ -7,6 +7,7 @@
 
 #include "harness/report/untested.hpp"
 #include "harness/support/json.hpp"
+#include "harness/triage/finding.hpp"
 
 namespace atenfuzz {
 
@@ -19,22 +20,18 @@ class Summary {
   /// Adds or replaces members that describe the run.
   void describe(const Json& members) { settings_.update(members); }
 
-  /// Takes what came of an overload's cases: its counts and its findings.
-  void add(Json result);
-
-  /// The parts of `add`: to the totals; to one overload's counts.
+  /// Adds to the totals; to one overload's counts.
   void add_counts(const Json& counts);
   void add_overload(const std::string& name, const Json& counts);
   /// Says why an overload is untested, in case no counts of it come.
   void leave_out(const std::string& op, std::string why) { left_out_[op] = std::move(why); }
 
-  /// It replaces an earlier one of the same id.
-  void add_finding(Json finding);
-
+  /// Of the findings of one id the best is kept, with the hits of all. This gives it.
+  const Finding& add_finding(Finding finding);
   /// A known entry that a `share` of its overloads did not show. It is stale once none did.
   void add_unseen(Json entry);
 
-  const std::vector<Json>& findings() const { return findings_; }
+  const std::vector<Finding>& findings() const { return findings_; }
   std::uint64_t total(const std::string& count) const;
 
   Json to_json(bool is_complete) const;
@@ -47,7 +44,7 @@ class Summary {
   std::map<std::string, std::uint64_t> totals_;
   std::map<std::string, std::uint64_t> exemptions_;
   std::uint64_t peak_worker_mb_ = 0;
-  std::vector<Json> findings_;
+  std::vector<Finding> findings_;
   std::map<std::string, std::size_t> positions_;  // of the findings, by id
   std::map<std::string, Json> unseen_;            // by the entry's text
 };

@@ -20,10 +20,7 @@ std::string paint(Colour colour, std::string_view text) {
                    : std::string(text);
 }
 
-std::string inert(std::string_view text) {
-  // Writing JSON replaces the bytes that are not UTF-8.
-  return printable(Json::parse(compact(text)).get<std::string>());
-}
+std::string inert(std::string_view text) { return printable(as_utf8(text)); }
 
 std::string inert_value(const Json& value) {
   return inert(value.is_string() ? value.get<std::string>() : compact(value));

@@ -3,24 +3,24 @@
 
 #include <string>
 
-#include "harness/support/json.hpp"
+#include "harness/triage/finding.hpp"
 
 namespace atenfuzz {
 
 /// "libtorch 2.1.0 on cpu", or "exec:python peer.py", whose release is not PyTorch's.
-std::string describe_target(const Json& target);
+std::string describe_target(const TargetRecord& target);
 
-/// What a run or a finding tested, and what that was held against.
-std::string describe_subject(const Json& report);
+/// What the run of a summary tested, and what that was held against.
+std::string describe_subject(const Json& summary);
 
 /// The conditions of a known-findings entry, on one line.
 std::string describe_entry(const Json& entry);
 
 /// A stored case as one line that reads like a call.
-std::string describe_call(const Json& stored_case);
+std::string describe_call(const StoredCase& stored);
 
 /// What was called, what was expected and why, what happened, and which side is wrong. `needs` is
 /// what the fault needs, if anything is to be said of that.
-std::string explain_finding(const Json& finding, std::string_view needs = {});
+std::string explain_finding(const Finding& finding, std::string_view needs = {});
 
 }  // namespace atenfuzz

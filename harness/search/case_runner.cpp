@@ -18,51 +18,51 @@ Symbolizer& symbolizer() {
 
 bool is_kill(const std::optional<Death>& death) {
   if (!death || !death->stack.empty()) return false;
-  return fault_of(*death, symbolizer()).actual.value("signal", "") == "SIGKILL";
+  return violation_of(*death, symbolizer()).actual.signal == "SIGKILL";
 }
 
 }  // namespace
 
-CaseRunner::CaseRunner(const Settings& settings, const Path& scratch,
+CaseRunner::CaseRunner(const SearchSettings& settings, const Path& scratch,
                        WorkerSession::Routine routine)
     : settings_(settings),
       worker_(WorkerSession(settings, *tally_, *in_progress_, std::move(routine)), settings.limits,
               scratch) {}
 
-std::optional<Death> CaseRunner::attempt(std::string_view request, Wait wait,
-                                         const OnFault& on_fault) {
+std::optional<Death> CaseRunner::attempt(const Request& request, Wait wait, const OnHit& on_hit) {
   const Catalog& catalog = settings_.context.catalog;
   bool is_spoilt = false;
   const auto on_reply = [&](std::string_view reply) {
     is_spoilt = is_spoilt || reply.empty();
-    if (!reply.empty()) on_fault(read_fault(reply, catalog));
+    if (!reply.empty()) on_hit(decode<Hit>(reply, &catalog));
   };
   const auto is_worth_waiting_for = [&](std::string_view step) {
     if (wait != Wait::UnlessLarge) return wait == Wait::Fully;
-    return !has_large_argument(read_run_request(step, catalog).test_case);
+    return !has_large_argument(decode<RunRequest>(step, &catalog).test_case);
   };
   in_progress_->size = 0;
-  std::optional<Death> death = worker_.ask(request, on_reply, is_worth_waiting_for);
+  std::optional<Death> death =
+      worker_.ask(static_cast<char>(request.kind) + request.bytes, on_reply, is_worth_waiting_for);
   if (is_spoilt) worker_.retire();
   return death;
 }
 
-std::string CaseRunner::request_in_progress(std::string_view request) const {
-  if (!is_routine_request(request)) return std::string(request);
+std::string CaseRunner::request_in_progress(const Request& request) const {
+  if (request.kind != RequestKind::Routine) return request.bytes;
   const std::string_view held(in_progress_->bytes.data(), in_progress_->size);
   if (held.empty()) return "";
-  return run_request("", read_run_request(held, settings_.context.catalog).test_case);
+  return encode(RunRequest{decode<RunRequest>(held, &settings_.context.catalog).test_case});
 }
 
-std::optional<Death> CaseRunner::outlast_kills(std::string_view request, Wait wait,
-                                               const OnFault& on_fault) {
+std::optional<Death> CaseRunner::outlast_kills(const Request& request, Wait wait,
+                                               const OnHit& on_hit) {
   constexpr int kMostKills = 5;
-  std::optional<Death> death = attempt(request, wait, on_fault);
+  std::optional<Death> death = attempt(request, wait, on_hit);
   if (!is_kill(death)) return death;
   const std::string step = request_in_progress(request);
   const Tally counted = tally();
   for (int kills = 1; kills < kMostKills && is_kill(death); ++kills) {
-    death = step.empty() ? std::nullopt : attempt(step, wait, on_fault);
+    death = step.empty() ? std::nullopt : attempt({RequestKind::Examine, step}, wait, on_hit);
   }
   *tally_ = counted;
   if (is_kill(death)) return death;
@@ -71,12 +71,12 @@ std::optional<Death> CaseRunner::outlast_kills(std::string_view request, Wait wa
   return death;
 }
 
-void CaseRunner::refuse_fault_of_our_own(std::string_view step) {
+void CaseRunner::refuse_fault_of_our_own(const std::string& step) {
   if (step.empty()) return;
   const Tally counted = tally();
   std::optional<Death> death;
   try {
-    death = attempt(isolated_request(step), Wait::Fully, [](const Violation&) {});
+    death = attempt({RequestKind::Isolated, step}, Wait::Fully, [](const Hit&) {});
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the outcomes' copies may not fit
   }
   *tally_ = counted;
@@ -89,46 +89,46 @@ void CaseRunner::refuse_fault_of_our_own(std::string_view step) {
   throw Error(
       "a worker died while it judged a case, so the fault is in atenfuzz and not in the "
       "target: {}\n{}{:.100000}",
-      fault_of(*death, symbolizer()).actual.value("signal", "it hung or exited"), stack,
-      compact(to_json(read_run_request(step, settings_.context.catalog).test_case)));
+      violation_of(*death, symbolizer()).detail, stack,
+      compact(to_json(decode<RunRequest>(step, &settings_.context.catalog).test_case)));
 }
 
-std::optional<CaseRunner::LastStep> CaseRunner::ask(std::string_view request, const Schema& schema,
-                                                    Wait wait, const OnFault& on_fault) try {
+std::optional<CaseRunner::LastStep> CaseRunner::ask(const Request& request, const Schema& schema,
+                                                    Wait wait, const OnHit& on_hit) try {
   const bool was_fresh = worker_.is_fresh();
-  const std::optional<Death> death = outlast_kills(request, wait, on_fault);
+  const std::optional<Death> death = outlast_kills(request, wait, on_hit);
   if (!death) return std::nullopt;
 
   ++tally_->deaths;
-  Violation fault = fault_of(*death, symbolizer());
+  Hit hit{violation_of(*death, symbolizer())};
   if (death->last_step.empty()) {
     // An earlier request has damaged the heap, and lived.
-    if (!was_fresh) return ask(request, schema, wait, on_fault);
+    if (!was_fresh) return ask(request, schema, wait, on_hit);
     throw Error("a worker died before its first call of {}, so the fault is in atenfuzz: {}",
-                schema.op, fault.detail);
+                schema.op, hit.detail);
   }
   if (!death->in_step) refuse_fault_of_our_own(request_in_progress(request));
-  LastStep step{read_run_request(death->last_step, settings_.context.catalog),
-                fault.kind == Violation::Kind::Hang};
-  // A death between calls is laid to the last one, which may have damaged the heap. Whether it did
-  // shows when the case is run alone.
-  fault.oracle = step.oracle;
-  fault.test_case = step.test_case;
+  LastStep step{decode<RunRequest>(death->last_step, &settings_.context.catalog),
+                hit.kind == Violation::Kind::Hang};
+  // A death between calls is attributed to the last one, which may have damaged the heap. Whether
+  // it did shows when the case is run alone.
+  hit.oracle = step.oracle;
+  hit.test_case = step.test_case;
   if (step.test_case.schema != &schema || step.oracle == kProbe) return step;
   const OracleContext& context = settings_.context;
   if (step.oracle == kSecond) {
-    fault = blamed_on_second(std::move(fault), *context.second);
-    step.oracle = fault.oracle;
+    blame_second(hit, *context.second);
+    step.oracle = hit.oracle;
     // Eager's own faults are for its own target to report.
     if (context.target.mirrors_eager) return step;
   } else if (context.target.name != "libtorch") {
-    fault.detail = fmt::format("on {}, {}", label_of(context.target), fault.detail);
+    hit.detail = fmt::format("on {}, {}", label_of(context.target), hit.detail);
   }
-  if (step.oracle == "device") fault.detail = "on the CPU, " + fault.detail;
+  if (step.oracle == "device") hit.detail = "on the CPU, " + hit.detail;
   if (const auto exemption = why_crash_is_allowed(step.test_case)) {
     ++tally_->exemptions.at(static_cast<std::size_t>(*exemption));
-  } else if (fault.kind != Violation::Kind::Hang || !has_large_argument(step.test_case)) {
-    on_fault(std::move(fault));
+  } else if (hit.kind != Violation::Kind::Hang || !has_large_argument(step.test_case)) {
+    on_hit(std::move(hit));
   }
   return step;
 } catch (const DamagedMessage&) {
@@ -147,17 +147,18 @@ void CaseRunner::reset() {
   if (resets_ == kResetsForEachWorker) refresh();
 }
 
-bool CaseRunner::replay(const Case& test_case, const OnFault& on_fault) {
+bool CaseRunner::replay(const Case& test_case, const OnHit& on_hit) {
   const auto examine_by = [&](std::string_view oracle) {
-    return ask(run_request(oracle, test_case), *test_case.schema, Wait::Fully, on_fault);
+    return ask({RequestKind::Examine, encode(RunRequest{test_case, std::string(oracle)})},
+               *test_case.schema, Wait::Fully, on_hit);
   };
   const auto step = examine_by("");
   if (!step) return true;
   if (step->oracle == kSandbox) return !step->timed_out || !has_large_argument(test_case);
   // One oracle's call has killed the worker, and with it what the others found.
   const Tally counted = tally();
-  for (const OracleKind& oracle : settings_.oracles) {
-    if (oracle.name != step->oracle) examine_by(oracle.name);
+  for (const Oracle* oracle : settings_.oracles) {
+    if (oracle->name != step->oracle) examine_by(oracle->name);
   }
   tally_->cases = counted.cases;
   tally_->edges = counted.edges;
@@ -165,12 +166,11 @@ bool CaseRunner::replay(const Case& test_case, const OnFault& on_fault) {
   return true;
 }
 
-std::vector<Violation> CaseRunner::examine(const Case& test_case, std::string_view oracle,
-                                           Wait wait) {
-  std::vector<Violation> faults;
-  ask(run_request(oracle, test_case), *test_case.schema, wait,
-      [&](Violation fault) { faults.push_back(std::move(fault)); });
-  return faults;
+std::vector<Hit> CaseRunner::examine(const Case& test_case, std::string_view oracle, Wait wait) {
+  std::vector<Hit> hits;
+  ask({RequestKind::Examine, encode(RunRequest{test_case, std::string(oracle)})}, *test_case.schema,
+      wait, [&](Hit hit) { hits.push_back(std::move(hit)); });
+  return hits;
 }
 
 }  // namespace atenfuzz

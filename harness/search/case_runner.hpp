@@ -1,4 +1,4 @@
-// Runs cases in a sandboxed worker, and gives back their faults, fatal ones included.
+// Runs cases in a sandboxed worker, and gives back their hits, fatal ones included.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@ namespace atenfuzz {
 
 class CaseRunner {
  public:
-  using OnFault = std::function<void(Violation)>;
+  using OnHit = std::function<void(Hit)>;
   enum class Wait : std::uint8_t {
     Fully,        // for the timeout
     UnlessLarge,  // as `Briefly` if the case has a large argument
@@ -18,15 +18,31 @@ class CaseRunner {
   };
   struct LastStep : RunRequest {
     bool timed_out;
+
+    /// So that cases like it are made less often.
+    void record_in(OverloadStats& stats) const {
+      (oracle == kProbe ? stats.probe_backoff : stats.backoff).add(test_case, true);
+    }
   };
 
-  CaseRunner(const Settings& settings, const Path& scratch, WorkerSession::Routine routine = {});
+  CaseRunner(const SearchSettings& settings, const Path& scratch,
+             WorkerSession::Routine routine = {});
 
   /// Has the worker run the routine, on cases of one overload. Gives the step that it died in, if
   /// it died.
   std::optional<LastStep> perform(std::string_view request, const Schema& schema, Wait wait,
-                                  const OnFault& on_fault) {
-    return ask(routine_request(request), schema, wait, on_fault);
+                                  const OnHit& on_hit) {
+    return ask({RequestKind::Routine, std::string(request)}, schema, wait, on_hit);
+  }
+
+  /// The same, for a routine that generates. Once the overload has hung, it is given less time.
+  std::optional<LastStep> perform(std::string_view request, const Schema& schema,
+                                  OverloadStats& stats, const OnHit& on_hit) {
+    return perform(request, schema, stats.hangs == 0 ? Wait::UnlessLarge : Wait::Briefly,
+                   [&](Hit hit) {
+                     stats.hangs += hit.kind == Violation::Kind::Hang ? 1 : 0;
+                     on_hit(std::move(hit));
+                   });
   }
 
   /// Begins a new tally. After many, it takes a new worker too, since LibTorch's caches grow.
@@ -37,28 +53,31 @@ class CaseRunner {
   bool is_disturbed() const { return is_disturbed_; }
 
   /// Examines a stored case. False if it was given up at the timeout, which its size excuses.
-  bool replay(const Case& test_case, const OnFault& on_fault);
+  bool replay(const Case& test_case, const OnHit& on_hit);
 
-  /// The faults that one oracle finds in a case, or that its calls die of.
-  std::vector<Violation> examine(const Case& test_case, std::string_view oracle,
-                                 Wait wait = Wait::Fully);
+  /// The hits that one oracle finds in a case, or that its calls die of.
+  std::vector<Hit> examine(const Case& test_case, std::string_view oracle, Wait wait = Wait::Fully);
 
   /// Makes the next case run in a process that has run nothing.
   void refresh() { worker_.retire(); }
 
  private:
-  std::optional<LastStep> ask(std::string_view request, const Schema& schema, Wait wait,
-                              const OnFault& on_fault);
+  struct Request {
+    RequestKind kind;
+    std::string bytes;
+  };
+  std::optional<LastStep> ask(const Request& request, const Schema& schema, Wait wait,
+                              const OnHit& on_hit);
   /// Asks once.
-  std::optional<Death> attempt(std::string_view request, Wait wait, const OnFault& on_fault);
+  std::optional<Death> attempt(const Request& request, Wait wait, const OnHit& on_hit);
   /// Asks again for what a killed worker had in hand, until it is clear whether the call kills it.
-  std::optional<Death> outlast_kills(std::string_view request, Wait wait, const OnFault& on_fault);
+  std::optional<Death> outlast_kills(const Request& request, Wait wait, const OnHit& on_hit);
   /// What runs the last request's case again, or nothing if the worker was between cases.
-  std::string request_in_progress(std::string_view request) const;
+  std::string request_in_progress(const Request& request) const;
   /// Throws if the errand kills a worker even when no call can have harmed that.
-  void refuse_fault_of_our_own(std::string_view step);
+  void refuse_fault_of_our_own(const std::string& step);
 
-  const Settings& settings_;
+  const SearchSettings& settings_;
   Shared<Tally> tally_;
   Shared<CaseInProgress> in_progress_;
   Worker worker_;

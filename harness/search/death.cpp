@@ -5,13 +5,10 @@
 
 #include "harness/execute/libtorch/device_errors.hpp"
 #include "harness/execute/sandbox/crash_record.hpp"
-#include "harness/oracle/trial.hpp"
 #include "harness/search/crash_site.hpp"
 
 namespace atenfuzz {
 namespace {
-
-constexpr std::string_view kOutOfBounds = "out-of-bounds";
 
 std::string signal_name(int number) {
   constexpr std::pair<int, const char*> kNames[] = {
@@ -37,89 +34,86 @@ bool is_sanitizer_report(std::span<const Frame> stack) {
   });
 }
 
-Json describe(std::span<const Frame> stack) {
-  Json frames = Json::array();
-  for (const Frame& frame : targets_part(stack)) {
-    frames.push_back({{"function", plain_name(frame.function)},
-                      {"module", frame.module},
-                      {"offset", fmt::format("{:#x}", frame.offset)}});
+std::vector<StackFrame> frames_to_report(std::span<const Frame> stack) {
+  std::vector<StackFrame> frames;
+  for (const auto& [function, module, offset] : targets_part(stack)) {
+    frames.push_back({plain_name(function), module, fmt::format("{:#x}", offset)});
   }
   return frames;
 }
 
 }  // namespace
 
-Violation fault_of(const Death& death, Symbolizer& symbolizer) {
-  if (death.peer_report.empty()) return fault_of(death, symbolizer.name(death.stack));
+Violation violation_of(const Death& death, Symbolizer& symbolizer) {
+  if (death.peer_report.empty()) return violation_of(death, symbolizer.name(death.stack));
   Json json = Json::parse(death.peer_report, nullptr, false);
   if (!json.is_object()) json = Json::object();  // it was too long to be kept whole
   const std::string source = "a peer's account of its death";
-  const Field words(json, source);
-  if (const auto site = words.find("device_fault")) {
+  const Field report(json, source);
+  if (const auto site = report.find("device_fault")) {
     return {.kind = Violation::Kind::Crash,
-            .symptom = "device-fault",
+            .symptom = kDeviceFault,
             .site = site->text(),
             .detail = site->text(),
             .expected = result_or_rejection(),
-            .actual = {{"outcome", "crash"}, {"message", words["message"].text()}}};
+            .actual = {.outcome = "crash", .message = report["message"].text()}};
   }
-  Death peers{.kind = Death::Kind::Exit, .code = 1, .in_step = !words.find("between_calls")};
-  if (const auto signal = words.find("signal")) {
-    const auto guard = words.find("guard");
+  Death peers{.kind = Death::Kind::Exit, .code = 1, .in_step = !report.find("between_calls")};
+  if (const auto signal = report.find("signal")) {
+    const auto guard = report.find("guard");
     peers.kind = guard && guard->boolean() ? Death::Kind::GuardFault : Death::Kind::Signal;
     peers.code = static_cast<int>(signal->integer());
-  } else if (const auto status = words.find("status")) {
+  } else if (const auto status = report.find("status")) {
     peers.code = static_cast<int>(status->integer());
   }
   std::vector<Frame> stack;
-  const auto places = words.find("stack");
+  const auto places = report.find("stack");
   for (std::size_t i = 0; places && i < places->length(); ++i) {
     const Field place = places->item(i);
     stack.push_back(symbolizer.name(place.item(0).text(), place.item(1).integer()));
   }
-  Violation fault = fault_of(peers, stack);
-  const auto message = words.find("message");
-  if (message && !message->text().empty()) fault.actual["message"] = message->text();
-  return fault;
+  Violation violation = violation_of(peers, stack);
+  const auto message = report.find("message");
+  if (message && !message->text().empty()) violation.actual.message = message->text();
+  return violation;
 }
 
-Violation fault_of(const Death& death, std::span<const Frame> stack) {
-  Violation fault{.kind = Violation::Kind::Crash,
-                  .expected = result_or_rejection(),
-                  .actual = {{"outcome", "crash"}}};
+Violation violation_of(const Death& death, std::span<const Frame> stack) {
+  Violation violation{
+      .kind = Violation::Kind::Crash, .expected = result_or_rejection(), .actual = {"crash"}};
   switch (is_sanitizer_report(stack) ? Death::Kind::GuardFault : death.kind) {
     case Death::Kind::Timeout:
       // Where a loop is caught is luck, so it cannot be the site.
-      fault = {.kind = Violation::Kind::Hang,
-               .symptom = "timeout",
-               .site = "timeout",
-               .detail = "the call does not return in time",
-               .expected = fault.expected,
-               .actual = {{"outcome", "hang"}}};
+      violation = {.kind = Violation::Kind::Hang,
+                   .symptom = kTimeout,
+                   .site = "timeout",
+                   .detail = "the call does not return in time",
+                   .expected = violation.expected,
+                   .actual = {"hang"}};
       break;
     case Death::Kind::Exit:
-      fault.symptom = fault.site = "exit";
-      fault.detail = fmt::format("the call ends the process with status {}", death.code);
-      fault.actual["status"] = death.code;
+      violation.symptom = violation.site = kExit;
+      violation.detail = fmt::format("the call ends the process with status {}", death.code);
+      violation.actual.status = death.code;
       break;
     case Death::Kind::GuardFault:
-      fault.kind = Violation::Kind::Memory;
-      fault.symptom = kOutOfBounds;
-      fault.site = crash_site(stack);
-      fault.detail =
+      violation.kind = Violation::Kind::Memory;
+      violation.symptom = kOutOfBounds;
+      violation.site = crash_site(stack);
+      violation.detail =
           (death.kind == Death::Kind::GuardFault ? "an access outside a tensor in "
                                                  : "an access that AddressSanitizer forbids in ") +
-          fault.site;
-      fault.actual["signal"] = signal_name(death.code);
+          violation.site;
+      violation.actual.signal = signal_name(death.code);
       break;
     case Death::Kind::Signal:
-      fault.symptom = "fatal-signal";
-      fault.site = !death.in_step || is_in_allocator(stack) ? kDamagedHeap : crash_site(stack);
-      fault.detail = fmt::format("{} in {}", signal_name(death.code), fault.site);
-      fault.actual["signal"] = signal_name(death.code);
+      violation.symptom = kFatalSignal;
+      violation.site = !death.in_step || is_in_allocator(stack) ? kDamagedHeap : crash_site(stack);
+      violation.detail = fmt::format("{} in {}", signal_name(death.code), violation.site);
+      violation.actual.signal = signal_name(death.code);
   }
-  fault.actual["stack"] = describe(stack);
-  return fault;
+  violation.actual.stack = frames_to_report(stack);
+  return violation;
 }
 
 void die_of_device_fault(const Failure& failure, const Schema& schema) {
@@ -128,9 +122,9 @@ void die_of_device_fault(const Failure& failure, const Schema& schema) {
                          {"message", failure.message.substr(0, kLongestMessage)}}));
 }
 
-bool is_fatal(const Violation& fault) {
-  return fault.kind == Violation::Kind::Crash || fault.kind == Violation::Kind::Hang ||
-         fault.symptom == kOutOfBounds;
+bool is_fatal(const Violation& violation) {
+  return violation.kind == Violation::Kind::Crash || violation.kind == Violation::Kind::Hang ||
+         kOutOfBounds.is_in(violation);
 }
 
 }  // namespace atenfuzz

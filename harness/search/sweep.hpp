@@ -1,4 +1,4 @@
-// Generates and examines a fixed number of one overload's cases, through any deaths of its worker.
+// Searches a fixed, seeded sequence of one overload's cases, through any deaths of its worker.
 #pragma once
 
 #include "harness/generate/overload_stats.hpp"
@@ -8,24 +8,21 @@ namespace atenfuzz {
 
 class Sweep {
  public:
-  Sweep(const Settings& settings, const Path& scratch);
+  Sweep(const SearchSettings& settings, const Path& scratch);
 
   CaseRunner& runner() { return runner_; }
+  void run(const Schema& schema, const CaseRunner::OnHit& on_hit);
 
-  void sweep(const Schema& schema, const CaseRunner::OnFault& on_fault);
-
- private:
   /// What a worker leaves for the next. Zeroed, it is ready for an overload.
   struct Progress {
     std::uint64_t next_index;
     bool is_unmade;  // a probe for the next case ended a worker, so it must be made without any
     OverloadStats stats;
+    AcceptedCalls accepted;
   };
 
-  /// The hot loop, in the worker.
-  void go_on(const Schema& schema, WorkerSession& session) const;
-
-  const Settings& settings_;
+ private:
+  const SearchSettings& settings_;
   Shared<Progress> progress_;
   CaseRunner runner_;
 };

@@ -1,41 +1,55 @@
 #include "harness/search/tally.hpp"
 
+#include <bit>
+
+#include "harness/oracle/oracle.hpp"
 #include "reference_impl/core/exemption.hpp"
 
 namespace atenfuzz {
 
-bool would_have_shown(const Tally& tally, std::string_view symptom) {
-  const bool is_in_values =
-      is_one_of(symptom, {"value", "gradient", "lost-update", "uninitialised"});
-  return tally.skipped < (is_in_values ? Skipped::Values : Skipped::Everything);
+void Tally::add_case(const Case& test_case) {
+  ++cases;
+  ++edges.at(static_cast<std::size_t>(edge_class(test_case)));
 }
 
-Json result_of(const Schema& schema, const Tally& tally, Json findings) {
-  Json exemptions = Json::object();
+void Tally::add_verdict(const Verdict& verdict) {
+  compared += verdict.compared ? 1 : 0;
+  paired += verdict.paired ? 1 : 0;
+  judged += verdict.judged ? 1 : 0;
+  skipped = std::max(skipped, verdict.skipped);
+  for (std::uint64_t rest = verdict.exemptions; rest != 0; rest &= rest - 1)
+    ++exemptions.at(std::countr_zero(rest));
+  const auto& failure = verdict.observed.failure;
+  if (!failure) return;
+  const bool is_unsupported = failure->kind == Failure::Kind::Unsupported;
+  unsupported += is_unsupported ? 1 : 0;
+  if (accepted == 0 && (rejection[0] == '\0' || (cases < 3 && !is_unsupported))) {
+    rejection[first_line(failure->message).copy(rejection.data(), rejection.size() - 1)] = '\0';
+  }
+}
+
+bool Tally::would_have_shown(const Violation& violation) const {
+  return skipped < (symptom_of(violation).is_in_values ? Skipped::Values : Skipped::Everything);
+}
+
+Json Tally::to_json() const {
+  Json counts = {{"cases", cases},
+                 {"calls", calls},
+                 {"accepted", accepted},
+                 {"compared", compared},
+                 {"paired", paired},
+                 {"judged", judged},
+                 {"unsupported", unsupported},
+                 {"deaths", deaths},
+                 {"peak_worker_mb", peak_kilobytes / 1024}};
+  for (const EdgeClass edge : kEdgeClasses)
+    counts["edges"][name(edge)] = edges.at(static_cast<std::size_t>(edge));
   for (const reference::ExemptionInfo& info : reference::exemptions()) {
-    if (const auto uses = tally.exemptions.at(static_cast<std::size_t>(info.exemption))) {
-      exemptions[info.name] = uses;
-    }
+    const std::uint64_t uses = exemptions.at(static_cast<std::size_t>(info.exemption));
+    if (uses > 0) counts["exemptions"][info.name] = uses;
   }
-  Json edges = Json::object();
-  for (const EdgeClass edge : kEdgeClasses) {
-    edges[name(edge)] = tally.edges.at(static_cast<std::size_t>(edge));
-  }
-  Json result = {{"op", schema.op},
-                 {"cases", tally.cases},
-                 {"calls", tally.calls},
-                 {"accepted", tally.accepted},
-                 {"compared", tally.compared},
-                 {"paired", tally.paired},
-                 {"judged", tally.judged},
-                 {"unsupported", tally.unsupported},
-                 {"deaths", tally.deaths},
-                 {"peak_worker_mb", tally.peak_kilobytes / 1024},
-                 {"edges", std::move(edges)},
-                 {"exemptions", std::move(exemptions)},
-                 {"findings", std::move(findings)}};
-  if (tally.accepted == 0) result["rejection"] = tally.rejection.data();
-  return result;
+  if (accepted == 0 && rejection[0] != '\0') counts["rejection"] = rejection.data();
+  return counts;
 }
 
 }  // namespace atenfuzz

@@ -25,12 +25,14 @@ struct Tally {
   std::array<std::uint64_t, kEdgeClasses.size()> edges;  // cases of each class
   std::array<std::uint64_t, 64> exemptions;
   std::array<char, 256> rejection;  // of a recent case, to show why an overload accepts none
+
+  /// Before the case is run, since it may kill the worker.
+  void add_case(const Case& test_case);
+  void add_verdict(const Verdict& verdict);
+  /// Whether the cases were judged in the respect that the violation is in.
+  bool would_have_shown(const Violation& violation) const;
+  /// As a summary holds the counts of an overload.
+  Json to_json() const;
 };
-
-/// Whether the cases of this tally were judged in the respect that a fault of this symptom is in.
-bool would_have_shown(const Tally& tally, std::string_view symptom);
-
-/// What came of an overload's cases: `op`, its counts, `edges`, `exemptions` and `findings`.
-Json result_of(const Schema& schema, const Tally& tally, Json findings);
 
 }  // namespace atenfuzz

@@ -48,12 +48,14 @@ std::string CommandResult::tail() const {
   return output.substr(output.find('\n', output.size() - kBytes) + 1);
 }
 
-CommandResult run_command(std::vector<std::string> arguments) {
-  std::vector<char*> argv;
-  argv.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) argv.push_back(argument.data());
-  argv.push_back(nullptr);
+std::vector<char*> argv_of(std::vector<std::string>& arguments) {
+  std::vector<char*> argv(arguments.size() + 1);
+  std::ranges::transform(arguments, argv.begin(), [](std::string& word) { return word.data(); });
+  return argv;
+}
 
+CommandResult run_command(std::vector<std::string> arguments) {
+  const std::vector<char*> argv = argv_of(arguments);
   const TemporaryFolder folder;
   const Path log = folder.path() / "output";
   const Descriptor log_file = open_file(log, O_WRONLY | O_CREAT);

@@ -18,6 +18,9 @@ struct CommandResult {
 
 CommandResult run_command(std::vector<std::string> arguments);
 
+/// As `exec` takes them, with a null at the end. They point into `arguments`.
+std::vector<char*> argv_of(std::vector<std::string>& arguments);
+
 /// Its value, or `otherwise` if it is unset or empty.
 std::string environment_variable(const char* name, std::string_view otherwise = "");
 

@@ -7,7 +7,6 @@
 #include <cstring>
 #include <stdexcept>
 #include <string_view>
-#include <utility>
 
 namespace atenfuzz {
 

@@ -9,7 +9,6 @@
 #include <array>
 #include <cstdlib>
 
-#include <tuple>
 #include "harness/support/command.hpp"
 #include "harness/support/error.hpp"
 #include "harness/support/text.hpp"

@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
-#include <tuple>
 #include <vector>
 
 namespace atenfuzz {
@@ -135,6 +135,14 @@ std::string pretty(const Json& json) {
   return out + '\n';
 }
 
+Json real_to_json(double value) {
+  if (std::isnan(value)) return "nan";
+  if (std::isinf(value)) return value > 0 ? "inf" : "-inf";
+  return value;
+}
+
+std::string as_utf8(std::string_view text) { return Json::parse(compact(text)); }
+
 Field Field::operator[](std::string_view name) const {
   require_object();
   const auto found = json_->find(name);
@@ -177,6 +185,15 @@ std::int64_t Field::integer() const {
 double Field::number() const {
   if (!json_->is_number()) fail_expected("a number");
   return json_->get<double>();
+}
+
+double Field::real() const {
+  if (!json_->is_string()) return number();
+  const std::string word = lower_case(text());
+  if (word == "nan") return NAN;
+  if (is_one_of(word, {"inf", "+inf", "infinity"})) return INFINITY;
+  if (is_one_of(word, {"-inf", "-infinity"})) return -INFINITY;
+  fail_expected(R"(a number, "nan", "inf" or "-inf")");
 }
 
 bool Field::boolean() const {

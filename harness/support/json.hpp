@@ -29,6 +29,12 @@ std::string compact(const Json& json);
 /// Indented, with whatever fits on one line kept there, and a final newline.
 std::string pretty(const Json& json);
 
+/// A finite number, or "nan", "inf" or "-inf".
+Json real_to_json(double value);
+
+/// The text with each byte that is not UTF-8 replaced, as it is in JSON.
+std::string as_utf8(std::string_view text);
+
 /// A value in a document, which knows where it is. It must not outlive the field it came from.
 class Field {
  public:
@@ -50,6 +56,7 @@ class Field {
   std::vector<std::string> texts() const;  // a list of strings, or one alone
   std::int64_t integer() const;
   double number() const;
+  double real() const;  // a number, "nan", "inf" or "-inf"
   bool boolean() const;
   void require_object() const;
 

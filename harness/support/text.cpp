@@ -102,6 +102,23 @@ std::string first_line(std::string_view text) {
   return text.size() > kLongest ? std::string(text.substr(0, kLongest)) + "..." : std::string(text);
 }
 
+std::vector<std::string_view> pieces_of(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    pieces.push_back(text.substr(0, text.find(separator)));
+    text.remove_prefix(std::min(text.size(), pieces.back().size() + 1));
+  }
+  return pieces;
+}
+
+std::string indented(std::string_view lines, std::size_t spaces) {
+  std::string shifted;
+  for (const std::string_view line : pieces_of(lines, '\n')) {
+    shifted.append(line.empty() ? 0 : spaces, ' ').append(line) += '\n';
+  }
+  return shifted;
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace atenfuzz {
 
@@ -31,6 +32,11 @@ std::string printable(std::string_view text);
 
 /// Up to the first line break, and cut short if that is long.
 std::string first_line(std::string_view text);
+
+std::vector<std::string_view> pieces_of(std::string_view text, char separator);
+
+/// Each line that is not empty, shifted to the right. The last ends in a newline too.
+std::string indented(std::string_view lines, std::size_t spaces);
 
 /// "1 case", "2 cases".
 std::string counted(std::uint64_t count, std::string_view noun);

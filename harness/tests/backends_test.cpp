@@ -54,7 +54,8 @@ void compare_with_cpu(Backend backend) {
     if (!on_cpu || why_skipped(*schema, target.catalog())) continue;
     const auto on_other = find_reference(*schema, backend);
     const auto stats = std::make_unique<OverloadStats>();
-    Generator generator(*schema, context, 0, *stats);
+    const auto accepted = std::make_unique<AcceptedCalls>();
+    Generator generator(*schema, context, 0, *stats, *accepted);
     for (std::uint64_t index = 0; index < kCasesPerOverload; ++index, ++cases) {
       const Case made = generator.make(index);
       const ReferenceCall first(on_cpu, made, release);

@@ -26,9 +26,8 @@ class Scribbler final : public Target {
 
 TEST_CASE("a case that the call has overwritten is dropped, and the next is still judged") {
   Scribbler target;
-  const Settings settings{.target = target,
-                          .context = {.catalog = target.catalog(), .target = target.info()},
-                          .known = KnownFindings()};
+  const SearchSettings settings{.target = target,
+                                .context = {.catalog = target.catalog(), .target = target.info()}};
   const TemporaryFolder scratch;
   CaseRunner runner(settings, scratch.path());
   CHECK(runner.examine(make_case("custom::unary", {floats({1}, {1})}), "").empty());

@@ -39,10 +39,10 @@ TEST_CASE("device: each sort of disagreement with the CPU is a mismatch") {
 TEST_CASE("device: a finding expects what the CPU gave") {
   const Verdict verdict = two_devices(returns(floats({}, {1})), returns(floats({}, {2})))
                               .examine("device", device_case());
-  const Violation& fault = verdict.faults.at(0);
+  const Violation& fault = verdict.hits.at(0);
   CHECK(fault.oracle == "device");
-  CHECK(fault.actual["outputs"][0]["data"][0] == 1);
-  CHECK(fault.expected["outputs"][0]["data"][0] == 2);
+  CHECK(json_of(fault.actual)["outputs"][0]["data"][0] == 1);
+  CHECK(json_of(fault.expected)["outputs"][0]["data"][0] == 2);
 }
 
 TEST_CASE("device: agreement, rounding and an unsupported dtype are no fault") {
@@ -126,8 +126,8 @@ TEST_CASE("device: after a device-side assert only the CPU is called, and it dec
                     },
                     "cuda"};
   const Verdict verdict = target.examine("device", device_case());
-  CHECK(verdict.outcome.spoils_process);
-  CHECK(verdict.faults.empty());
+  CHECK(verdict.observed.spoils_process);
+  CHECK(verdict.hits.empty());
 
   on_cpu = returns(floats({2}, {1, 2}));
   CHECK(target.symptoms("device", device_case()) == "rejects-valid");
@@ -140,13 +140,13 @@ TEST_CASE("device: an error of the second implementation's device is a finding a
   const std::string oracle = "against";
   const Case test_case = device_case();
   const Verdict verdict =
-      OracleSet(*test_case.schema, context, select_oracles({&oracle, 1}))
+      Examiner(context, select_oracles({&oracle, 1}))
           .examine(test_case, [](const Case&, const CallOptions& options, std::string_view) {
             return options.on_second ? fails(Failure::Kind::DeviceError) : returns(floats({}, {1}));
           });
-  REQUIRE(verdict.faults.size() == 1);
-  CHECK(verdict.faults[0].symptom == "device-error");
-  CHECK(verdict.faults[0].wrong == "against");
+  REQUIRE(verdict.hits.size() == 1);
+  CHECK(verdict.hits[0].symptom == "device-error");
+  CHECK(verdict.hits[0].wrong == Blame::Against);
 }
 
 TEST_CASE("device: errors are told apart by their first line") {

@@ -36,8 +36,8 @@ TEST_CASE("every generated case survives JSON and the wire") {
   for (const Case& made : generate(op, 300, seed, 64)) {
     const std::string bytes = encode(made);
     INFO(text_of(made));
-    REQUIRE(text_of(decode(bytes, catalog())) == text_of(made));
-    REQUIRE(encode(decode(bytes, catalog())) == bytes);
+    REQUIRE(text_of(decode<Case>(bytes, &catalog())) == text_of(made));
+    REQUIRE(encode(decode<Case>(bytes, &catalog())) == bytes);
     REQUIRE(encode(through_json(made)) == bytes);
   }
 }
@@ -48,23 +48,23 @@ TEST_CASE("an outcome survives the wire, and one that is cut short is an error")
   outcome.warnings = {"a warning"};
   outcome.backward = Backward{.gradients = {None{}}};
   const std::string bytes = encode(outcome);
-  const Observation again = decode_outcome(bytes);
+  const Observation again = decode<Observation>(bytes);
   CHECK(again.failure->site == "a site");
   CHECK(again.outputs == outcome.outputs);
   CHECK(again.warnings == outcome.warnings);
   CHECK(again.backward->gradients == outcome.backward->gradients);
   for (std::size_t size = 0; size < bytes.size(); ++size) {
-    REQUIRE_THROWS_MATCHES(decode_outcome(bytes.substr(0, size)), Error, says("damaged"));
+    REQUIRE_THROWS_MATCHES(decode<Observation>(bytes.substr(0, size)), Error, says("damaged"));
   }
 }
 
 TEST_CASE("a case in which a shape or a type was overwritten is not decoded") {
   const Case sum = make_case("add.Tensor", {floats({1}, {1}), floats({1}, {1}), std::string("1")});
-  CHECK_THROWS_AS(decode(encode(sum), catalog()), DamagedMessage);
+  CHECK_THROWS_AS(decode<Case>(encode(sum), &catalog()), DamagedMessage);
   Case made = make_case("neg", {floats({2}, {1, 2})});
   for (const std::int64_t size : {3, -2}) {
     made.args[0].as<Tensor>().shape[0] = size;
-    CHECK_THROWS_AS(decode(encode(made), catalog()), DamagedMessage);
+    CHECK_THROWS_AS(decode<Case>(encode(made), &catalog()), DamagedMessage);
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "harness/oracle/oracle.hpp"
+#include "harness/oracle/examiner.hpp"
 #include "harness/tests/support.hpp"
 
 namespace atenfuzz::testing {
@@ -16,7 +16,8 @@ struct FakeTarget {
   Verdict examine(const std::string& oracle, const Case& test_case) {
     const TargetInfo info = target_on(device);
     const OracleContext context{.catalog = catalog(), .target = info};
-    const OracleSet examiner(*test_case.schema, context, select_oracles({&oracle, 1}));
+    const auto oracles = select_oracles({&oracle, 1});
+    Examiner examiner(context, oracles);
     return examiner.examine(test_case,
                             [&](const Case& called, const CallOptions& options, std::string_view) {
                               ++calls;
@@ -27,7 +28,7 @@ struct FakeTarget {
   /// The symptoms of the faults, or "quiet".
   std::string symptoms(const std::string& oracle, const Case& test_case) {
     std::string found;
-    for (const Violation& fault : examine(oracle, test_case).faults) {
+    for (const Violation& fault : examine(oracle, test_case).hits) {
       found += (found.empty() ? "" : " ") + fault.symptom;
     }
     return found.empty() ? "quiet" : found;

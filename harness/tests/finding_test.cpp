@@ -14,15 +14,14 @@ Case zeros_case(std::string_view op, Shape shape, DType dtype = DType::Float32) 
   return make_case(op, List(op.ends_with(".out") ? 2 : 1, tensor));
 }
 
-Violation wrong_value(Case test_case) {
-  return {.symptom = "value", .site = "the result's values", .test_case = std::move(test_case)};
+Hit wrong_value(Case test_case) {
+  return {{.symptom = "value", .site = "the result's values"}, std::move(test_case)};
 }
 
-Violation crash_in(std::string function, Case test_case, int signal = SIGSEGV) {
+Hit crash_in(std::string function, Case test_case, int signal = SIGSEGV) {
   const std::vector<Frame> stack = {{std::move(function), "libtorch_cpu.so"}};
-  Violation fault = fault_of({.kind = Death::Kind::Signal, .code = signal, .in_step = true}, stack);
-  fault.test_case = std::move(test_case);
-  return fault;
+  return {violation_of({.kind = Death::Kind::Signal, .code = signal, .in_step = true}, stack),
+          std::move(test_case)};
 }
 
 }  // namespace
@@ -58,10 +57,10 @@ TEST_CASE("crashes at one site share a cause, unless the site has no name") {
   CHECK(cause("", "neg") != cause("", "custom::unary"));
 }
 
-TEST_CASE("a crash in the allocator, or after the call, is laid to a damaged heap") {
+TEST_CASE("a crash in the allocator, or after the call, is attributed to a damaged heap") {
   const std::vector<Frame> in_free = {{"cfree", "libc.so.6"}, {"bystander()", "libtorch_cpu.so"}};
-  CHECK(fault_of({.code = SIGABRT, .in_step = true}, in_free).site == kDamagedHeap);
-  CHECK(fault_of({.code = SIGSEGV, .in_step = false}, {&in_free[1], 1}).site == kDamagedHeap);
+  CHECK(violation_of({.code = SIGABRT, .in_step = true}, in_free).site == kDamagedHeap);
+  CHECK(violation_of({.code = SIGSEGV, .in_step = false}, {&in_free[1], 1}).site == kDamagedHeap);
 }
 
 TEST_CASE("mismatches share a cause only among the forms of one operator") {
@@ -72,13 +71,27 @@ TEST_CASE("mismatches share a cause only among the forms of one operator") {
 }
 
 TEST_CASE("only a confirmed finding that is not known fails a job") {
-  Finding finding{.fault = wrong_value(zeros_case("neg", {0}))};
-  CHECK_FALSE(is_new(to_json(finding, target_on("cpu"))));
+  Finding finding = finding_of(wrong_value(zeros_case("neg", {0})), catalog(), target_on("cpu"));
+  CHECK_FALSE(finding.is_new());
   finding.confirmed = true;
-  Json stored = to_json(finding, target_on("cpu"));
-  CHECK(is_new(stored));
-  stored["known"] = true;
-  CHECK_FALSE(is_new(stored));
+  CHECK(finding.is_new());
+  finding.known = true;
+  CHECK_FALSE(finding.is_new());
+}
+
+TEST_CASE("a finding is written as it was read, with the members that a user has added") {
+  Hit hit = wrong_value(zeros_case("neg", {300}));
+  hit.expected =
+      outcome_of(Observation{.outputs = {Tensor::zeros(DType::Float32, {300}), NAN, None{}}});
+  hit.expected.deviation = INFINITY;
+  hit.actual = outcome_of(fails(Failure::Kind::Assert));
+  hit.actual.error = "IndexError";
+  Json stored = finding_of(hit, catalog(), target_on("cpu")).to_json();
+  stored["ticket"] = {{"number", 7}};
+  CHECK(read_as<Finding>(Field(stored, "a finding")).to_json() == stored);
+  stored["expected"]["outputs"][0]["shape"][0] = "long";
+  CHECK_THROWS_MATCHES(read_as<Finding>(Field(stored, "a finding")), Error,
+                       says("expected.outputs[0].shape[0]"));
 }
 
 }  // namespace atenfuzz::testing

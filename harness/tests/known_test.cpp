@@ -7,11 +7,13 @@
 namespace atenfuzz::testing {
 namespace {
 
-Json stored_crash() {
-  return Json::parse(R"({
+Finding stored_crash() {
+  const Json json = Json::parse(R"({
       "id": "0123456789abcdef", "title": "it crashes", "op": "aten::add.Tensor", "kind": "crash",
-      "cause": "kernel", "confirmed": true, "target": {"release": "2.9.0", "device": "cuda:1"},
-      "case": {"args": {"self": [{"dtype": "float16", "shape": [0]}]}}})");
+      "oracle": "sandbox", "symptom": "fatal-signal", "cause": "kernel", "expected": {}, "actual": {},
+      "confirmed": true, "known": false, "hits": 1, "target": {"release": "2.9.0", "device": "cuda:1"},
+      "case": {"op": "aten::add.Tensor", "args": {"self": [{"dtype": "float16", "shape": [0]}]}}})");
+  return read_as<Finding>(Field(json, "a finding"));
 }
 
 bool file_covers(std::string_view text) {
@@ -77,8 +79,9 @@ TEST_CASE("an entry needs a reason") {
 
 TEST_CASE("accepting keeps the old entries, and leaves out what is unconfirmed") {
   const TemporaryFile file(R"({"entries": [{"ops": "neg", "reason": "old"}]})");
-  std::vector<Json> findings(2, stored_crash());
-  findings[1].update({{"id", "fedcba9876543210"}, {"confirmed", false}});
+  std::vector<Finding> findings(2, stored_crash());
+  findings[1].id = "fedcba9876543210";
+  findings[1].confirmed = false;
   CHECK(accept_findings(findings, file.path(), {.reason = "new"}) == 1);
 
   const KnownFindings known({&file.path(), 1});

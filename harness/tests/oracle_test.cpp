@@ -65,7 +65,7 @@ TEST_CASE("reference: an unsupported dtype is neither compared nor a fault") {
   const Verdict verdict = always(fails(Failure::Kind::Unsupported))
                               .examine("reference", make_case("neg", {floats({1}, {1})}));
   CHECK_FALSE(verdict.compared);
-  CHECK(verdict.faults.empty());
+  CHECK(verdict.hits.empty());
 }
 
 TEST_CASE("memory: damage that shows only with the guard in front is found") {
@@ -75,7 +75,7 @@ TEST_CASE("memory: damage that shows only with the guard in front is found") {
     return outcome;
   }};
   const Case any = unary_of(floats({1}, {1}));
-  CHECK(target.examine("memory", any).faults.at(0).kind == Violation::Kind::Memory);
+  CHECK(target.examine("memory", any).hits.at(0).kind == Violation::Kind::Memory);
   CHECK(identity().symptoms("memory", any) == "quiet");
 }
 

@@ -3,54 +3,36 @@
 #include <memory>
 
 #include "harness/case/read_json.hpp"
+#include "harness/case/schema_text.hpp"
 #include "harness/case/write_json.hpp"
 #include "harness/generate/generator.hpp"
 
 namespace atenfuzz::testing {
 namespace {
 
-Parameter parameter(std::string name, std::string_view type, std::optional<Value> fallback = {}) {
-  return {.name = std::move(name), .type = Type::parse(type), .default_value = std::move(fallback)};
-}
-
-Schema overload(const std::string& op, std::vector<Parameter> parameters) {
-  const std::string name = op.substr(op.find("::") + 2);
-  return {.op = op,
-          .name = name.substr(0, name.find('.')),
-          .text = op,
-          .parameters = std::move(parameters),
-          .returns = {parameter("", "Tensor")},
-          .is_default = !op.starts_with("hidden::")};
-}
+constexpr std::string_view kSchemas[] = {
+    "aten::_efficient_attention_forward(Tensor self) -> (Tensor, Tensor, Tensor, Tensor)",
+    "aten::_linalg_svd(Tensor self) -> Tensor",
+    "aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor",
+    "aten::add.Tensor(Tensor self, Tensor other, Scalar alpha=1) -> Tensor",
+    "aten::cat(Tensor[] tensors, int dim=0) -> Tensor",
+    "aten::neg(Tensor self) -> Tensor",
+    "aten::neg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)",
+    "custom::along(Tensor self, int dim) -> Tensor",
+    "custom::unary(Tensor self) -> Tensor",
+    "custom::unary.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)",
+    ("custom::every_type(Tensor self, Tensor?[] tensors=[], Scalar scalar=0, int[] size=[], "
+     "float eps=0., bool flag=False, str? mode=None, ScalarType? dtype=None, Layout? layout=None, "
+     "MemoryFormat? memory_format=None) -> Tensor"),
+    "hidden::neg(Tensor self) -> Tensor",
+};
 
 std::vector<Schema> make_schemas() {
-  const Parameter self = parameter("self", "Tensor");
-  const Parameter alpha = parameter("alpha", "Scalar", std::int64_t{1});
-  Parameter out = parameter("out", "Tensor");
-  out.keyword_only = out.written = true;
-  Schema attention = overload("aten::_efficient_attention_forward", {self});
-  attention.returns.resize(4, parameter("", "Tensor"));
-  return {
-      attention,
-      overload("aten::_linalg_svd", {self}),
-      overload("aten::add.Scalar", {self, parameter("other", "Scalar"), alpha}),
-      overload("aten::add.Tensor", {self, parameter("other", "Tensor"), alpha}),
-      overload("aten::cat",
-               {parameter("tensors", "Tensor[]"), parameter("dim", "int", std::int64_t{0})}),
-      overload("aten::neg", {self}),
-      overload("aten::neg.out", {self, out}),
-      overload("custom::along", {self, parameter("dim", "int")}),
-      overload("custom::unary", {self}),
-      overload("custom::unary.out", {self, out}),
-      overload("custom::every_type",
-               {self, parameter("tensors", "Tensor?[]", List{}),
-                parameter("scalar", "Scalar", std::int64_t{0}), parameter("size", "int[]", List{}),
-                parameter("eps", "float", 0.0), parameter("flag", "bool", false),
-                parameter("mode", "str?", None{}), parameter("dtype", "ScalarType?", None{}),
-                parameter("layout", "Layout?", None{}),
-                parameter("memory_format", "MemoryFormat?", None{})}),
-      overload("hidden::neg", {self}),
-  };
+  std::vector<Schema> schemas;
+  for (const std::string_view text : kSchemas) {
+    schemas.emplace_back(parse_schema(text).value()).is_default = !text.starts_with("hidden::");
+  }
+  return schemas;
 }
 
 }  // namespace
@@ -106,7 +88,8 @@ std::vector<Case> generate(std::string_view op, std::uint64_t count, std::uint64
       .max_elements = max_elements,
       .probe = [](const Case& probe) { return returns(first_tensor(probe)); }};
   const auto stats = std::make_unique<OverloadStats>();
-  Generator generator(*catalog().find(op), context, seed, *stats);
+  const auto accepted = std::make_unique<AcceptedCalls>();
+  Generator generator(*catalog().find(op), context, seed, *stats, *accepted);
   std::vector<Case> cases;
   for (std::uint64_t index = 0; index < count; ++index) {
     generator.learn(cases.emplace_back(generator.make(index)), Observation{});

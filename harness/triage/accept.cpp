@@ -3,10 +3,9 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include <algorithm>
 #include <map>
-
 #include <set>
+
 #include "harness/triage/known.hpp"
 
 namespace atenfuzz {
@@ -14,23 +13,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Release release_of(const Json& finding) { return release_of_target(finding["target"]); }
-
-Json only_release_of(const Json& finding) {
-  return {{"from", to_string(release_of(finding))}, {"through", to_string(release_of(finding))}};
+std::string release_of(const Finding& finding) {
+  return to_string(parse_release(finding.target.release).value_or(Release{}));
 }
 
-/// What it takes to tell later whether the fault is gone. A long case is not worth its room.
-std::optional<Json> example_of(const Json& finding) {
-  constexpr std::size_t kMostBytes = 2000;
-  if (!finding.contains("oracle") || compact(finding["case"]).size() > kMostBytes) return {};
-  Json example = {{"target", finding["target"].value("name", "libtorch")}};
-  if (finding["oracle"] == "against") example["against"] = finding.at("against").at("name");
-  example["oracle"] = finding["oracle"];
-  Json settings = example_settings(finding.value("settings", Json::object()), finding["target"]);
-  if (!settings.empty()) example["settings"] = std::move(settings);
-  example["case"] = finding["case"];
-  return example;
+Json only_release_of(const Finding& finding) {
+  return {{"from", release_of(finding)}, {"through", release_of(finding)}};
+}
+
+KnownExample example_of(const Finding& finding) {
+  return {
+      .target = finding.target.name,
+      .against = finding.oracle == "against" ? finding.against->name : "",
+      .oracle = finding.oracle,
+      .settings = example_settings(finding.settings.value_or(RecordedSettings{}), finding.target),
+      .test_case = finding.test_case};
 }
 
 /// A file of known findings that is being added to.
@@ -48,11 +45,11 @@ class KnownFile {
   }
 
   /// False if an entry that was added earlier covers it.
-  bool add(const Json& finding, const Acceptance& acceptance) {
-    Json entry = acceptance.by_cause ? Json{{"cause", finding["cause"]}, {"ops", Json::array()}}
-                                     : Json{{"id", finding["id"]}, {"title", finding["title"]}};
+  bool add(const Finding& finding, const Acceptance& acceptance) {
+    Json entry = acceptance.by_cause ? Json{{"cause", finding.cause}, {"ops", Json::array()}}
+                                     : Json{{"id", finding.id}, {"title", finding.title}};
     if (!scope_.covers(finding)) {
-      entry["device"] = finding["target"]["device"];
+      entry["device"] = finding.target.device;
       entry["releases"] = only_release_of(finding);
     }
     entry["reason"] = acceptance.reason;
@@ -62,12 +59,13 @@ class KnownFile {
     const auto [position, is_new_rule] = positions_.try_emplace(rule, entries().size());
     if (is_new_rule) entries().push_back(std::move(entry));
     Json& added = entries()[position->second];
-    if (!added.contains("example")) {
-      if (auto example = example_of(finding)) added["example"] = std::move(*example);
+    constexpr std::size_t kLongestExample = 2000;  // a longer case is not worth its room
+    if (!added.contains("example") && compact(finding.test_case.json).size() <= kLongestExample) {
+      added["example"] = json_of(example_of(finding));
     }
     if (!acceptance.by_cause) return is_new_rule;
     // Without its overload's name, a glob would stand for every overload.
-    const auto op = finding["op"].get<std::string>();
+    const std::string& op = finding.op;
     const std::string exact = op.find('.') == std::string::npos ? op + ".default" : op;
     if (covered_.emplace(rule, exact).second) added["ops"].push_back(exact);
     return true;
@@ -92,7 +90,7 @@ class KnownFile {
 
 }  // namespace
 
-std::size_t accept_findings(std::span<const Json> findings, const Path& known,
+std::size_t accept_findings(std::span<const Finding> findings, const Path& known,
                             const Acceptance& acceptance) {
   const bool is_folder = fs::is_directory(known) || !known.has_filename();
   const Path folder = is_folder ? known : real_file(known).parent_path();
@@ -109,10 +107,10 @@ std::size_t accept_findings(std::span<const Json> findings, const Path& known,
   };
   if (!is_folder && !fs::exists(known)) contents(known, {{"format", kFormat}});
   std::size_t added = 0;
-  for (const Json& finding : findings) {
-    if (finding["confirmed"] == false || before.reason_for(finding) != nullptr) continue;
+  for (const Finding& finding : findings) {
+    if (!finding.confirmed || before.reason_for(finding) != nullptr) continue;
     KnownFile& file = is_folder
-                          ? contents(known / (to_string(release_of(finding)) + ".json"),
+                          ? contents(known / (release_of(finding) + ".json"),
                                      {{"format", kFormat}, {"releases", only_release_of(finding)}})
                           : contents(known, {});
     added += file.add(finding, acceptance) ? 1 : 0;

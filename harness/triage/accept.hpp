@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "harness/support/json.hpp"
+#include "harness/triage/finding.hpp"
 
 namespace atenfuzz {
 
@@ -16,7 +16,7 @@ struct Acceptance {
 
 /// Adds the confirmed findings that `known` does not cover yet, and gives their number. If `known`
 /// is a folder, they go in a file named for their release.
-std::size_t accept_findings(std::span<const Json> findings, const Path& known,
+std::size_t accept_findings(std::span<const Finding> findings, const Path& known,
                             const Acceptance& acceptance);
 
 }  // namespace atenfuzz

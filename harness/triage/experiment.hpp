@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
 #include "harness/search/case_runner.hpp"
 
@@ -20,19 +19,17 @@ class Experiment {
  public:
   using Change = std::function<void(Case&)>;
 
-  Experiment(CaseRunner& runner, Violation fault) : runner_(runner), fault_(std::move(fault)) {}
+  Experiment(CaseRunner& runner, Hit hit) : runner_(runner), hit_(std::move(hit)) {}
 
-  const Case& test_case() const { return fault_.test_case; }
+  const Case& test_case() const { return hit_.test_case; }
 
   Effect effect_of(const Change& change);
   /// The same, and later changes start from this one if the fault still shows.
   Effect adopt(const Change& change);
 
  private:
-  std::optional<Case> changed(const Change& change) const;
-
   CaseRunner& runner_;
-  Violation fault_;
+  Hit hit_;
 };
 
 /// A change that makes `change` to every tensor.

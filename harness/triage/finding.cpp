@@ -1,90 +1,88 @@
 #include "harness/triage/finding.hpp"
 
-#include "harness/case/write_json.hpp"
+#include <set>
+
 #include "harness/search/crash_site.hpp"
 #include "harness/search/death.hpp"
-#include "reference_impl/reference.hpp"
 
 namespace atenfuzz {
 namespace {
 
 /// Whether the site is a place in the code, which says more of the root than the operator does.
-bool site_is_a_place(const Violation& fault) {
-  return fault.kind == Violation::Kind::Assert || fault.site == kFailedResize ||
-         (is_fatal(fault) && fault.kind != Violation::Kind::Hang && fault.symptom != "exit" &&
-          fault.site != kNoSite && fault.site != kDamagedHeap);
+bool site_is_a_place(const Hit& hit) {
+  return hit.kind == Violation::Kind::Assert || hit.site == kFailedResize ||
+         (is_fatal(hit) && hit.kind != Violation::Kind::Hang && !kExit.is_in(hit) &&
+          hit.site != kNoSite && hit.site != kDamagedHeap);
 }
 
 }  // namespace
 
-std::string site_of(const Violation& fault) {
-  if (fault.kind != Violation::Kind::Mismatch) return fault.site;
-  return fmt::format("{} [{}]", fault.site, name(edge_class(fault.test_case)));
+std::string site_of(const Hit& hit) {
+  if (hit.kind != Violation::Kind::Mismatch) return hit.site;
+  return fmt::format("{} [{}]", hit.site, name(edge_class(hit.test_case)));
 }
 
-std::string id_of(const Violation& fault) {
-  const std::string identity = fmt::format("{}\n{}\n{}\n{}", fault.test_case.schema->op,
-                                           name(fault.kind), fault.symptom, site_of(fault));
+std::string id_of(const Hit& hit) {
+  const std::string identity = fmt::format("{}\n{}\n{}\n{}", hit.test_case.schema->op,
+                                           name(hit.kind), hit.symptom, site_of(hit));
   return fmt::format("{:016x}", stable_hash(identity));
 }
 
-std::string cause_of(const Violation& fault) {
-  if (site_is_a_place(fault)) return fault.site;
-  const Schema& schema = *fault.test_case.schema;
-  const std::string base = schema.is_aten() ? reference::base_operator(schema.name)
-                                            : schema.op.substr(0, schema.op.find('.'));
-  if (fault.kind != Violation::Kind::Mismatch) return fmt::format("{}: {}", base, fault.site);
-  return fmt::format("{}: {}: {}", base, fault.symptom, site_of(fault));
+std::string cause_of(const Hit& hit) {
+  if (site_is_a_place(hit)) return hit.site;
+  const std::string base = hit.test_case.schema->base_operator();
+  if (hit.kind != Violation::Kind::Mismatch) return fmt::format("{}: {}", base, hit.site);
+  return fmt::format("{}: {}: {}", base, hit.symptom, site_of(hit));
 }
 
-Json to_json(const TargetInfo& target) {
-  Json json = {{"name", target.name},
-               {"release", to_string(target.release)},
-               {"device", target.device},
-               {"cpu_capability", target.cpu_capability},
-               {"build", target.build}};
-  if (!target.libraries.empty()) json["libraries"] = target.libraries;
+TargetRecord record_of(const TargetInfo& target) {
+  return {target.name,  to_string(target.release), target.device, target.cpu_capability,
+          target.build, target.libraries};
+}
+
+Finding finding_of(const Hit& hit, const Catalog& catalog, const TargetInfo& target) {
+  const Schema& schema = *hit.test_case.schema;
+  Finding finding{hit};
+  finding.id = id_of(hit);
+  finding.title =
+      fmt::format("{}: {}{}", schema.op,
+                  hit.oracle == "backward" && is_fatal(hit) ? "in its backward, " : "", hit.detail);
+  finding.op = schema.op;
+  finding.schema = schema.text;
+  finding.site = site_of(hit);
+  finding.cause = cause_of(hit);
+  finding.test_case = StoredCase(hit.test_case);
+  finding.target = record_of(target);
+  std::set<std::string> others;
+  for (const StoredCase& other : hit.expected.calls) others.insert(catalog.find(other.op())->text);
+  others.erase(schema.text);
+  finding.other_schemas = {others.begin(), others.end()};
+  return finding;
+}
+
+std::string Finding::what_happens() const {
+  return title.starts_with(op + ": ") ? title.substr(op.size() + 2) : title;
+}
+
+Json Finding::to_json() const {
+  Json json = write_fields(*this);
+  json.update(notes);
   return json;
 }
 
-Json to_json(const Finding& finding, const TargetInfo& target) {
-  const Violation& fault = finding.fault;
-  const std::string& op = fault.test_case.schema->op;
-  Json json = {
-      {"format", kFormat},
-      {"id", id_of(fault)},
-      {"title",
-       fmt::format("{}: {}{}", op,
-                   fault.oracle == "backward" && is_fatal(fault) ? "in its backward, " : "",
-                   fault.detail)},
-      {"op", op},
-      {"schema", fault.test_case.schema->text},
-      {"kind", name(fault.kind)},
-      {"oracle", fault.oracle},
-      {"symptom", fault.symptom},
-      {"site", site_of(fault)},
-      {"cause", cause_of(fault)},
-      {"case", to_json(fault.test_case)},
-      {"expected", fault.expected},
-      {"actual", fault.actual},
-      {"confirmed", finding.confirmed},
-      {"minimized", finding.minimized},
-      {"known", false},
-      {"hits", finding.hits},
-      {"target", to_json(target)}};
-  if (!fault.wrong.empty()) json["wrong"] = fault.wrong;
-  if (!finding.source.empty()) json["source"] = finding.source;
-  return json;
-}
-
-bool is_new(const Json& finding) {
-  return finding["confirmed"] == true && finding["known"] == false;
-}
-
-std::string what_happens(const Json& finding) {
-  const std::string title = finding["title"];
-  const std::string prefix = finding["op"].get<std::string>() + ": ";
-  return title.starts_with(prefix) ? title.substr(prefix.size()) : title;
+Finding Finding::from_json(const Field& stored) {
+  stored.check_format();
+  if (!stored.find("id") && stored.find("args"))
+    stored.fail("this is a case, not a finding; `atenfuzz replay` runs it");
+  Finding finding;
+  read_fields(stored, finding);
+  if (finding.oracle == "against") stored["against"].require_object();
+  static const std::vector<std::string_view> ours = field_names<Finding>();
+  for (const auto& [name, value] : stored.json().items()) {
+    if (std::ranges::count(ours, name) == 0) finding.notes[name] = value;
+  }
+  finding.file = stored.place();
+  return finding;
 }
 
 }  // namespace atenfuzz

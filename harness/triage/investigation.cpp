@@ -1,125 +1,146 @@
 #include "harness/triage/investigation.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <chrono>
 
 #include "harness/case/wire.hpp"
 #include "harness/search/death.hpp"
 #include "harness/triage/minimize.hpp"
-#include "harness/triage/validity.hpp"
 
 namespace atenfuzz {
+namespace {
 
-void Investigation::add(Violation fault, std::string source) {
-  constexpr std::size_t kMostOthers = 2;
-  const auto same = std::ranges::find_if(candidates_, [&](const Candidate& candidate) {
-    return candidate.finding.fault.is_same_as(fault) &&
-           site_of(candidate.finding.fault) == site_of(fault);
+/// What the reference says of the call, which decides how much the fault matters.
+Validity judge_validity(const Hit& hit, Release release) {
+  if (hit.oracle == "reference" && kAcceptsInvalid.is_in(hit)) return Validity::Invalid;
+  if (hit.oracle == "reference" && kRejectsValid.is_in(hit)) return Validity::Valid;
+  const auto overload = find_reference(*hit.test_case.schema, reference::Backend::Cpu);
+  if (!overload) return Validity::Unknown;
+  const auto ask = [&] { return ReferenceCall(overload, hit.test_case, release).validity(); };
+  if (hit.oracle == "reference" && hit.kind == Violation::Kind::Mismatch) return ask();
+  // No worker has put this case to the reference, and it must not cost the job.
+  const auto answer = ask_child([&]() -> std::string {
+    constexpr unsigned kSeconds = 10;
+    alarm(kSeconds);
+    try {
+      return std::string(name(ask()));
+    } catch (const std::exception&) {
+      return "";
+    }
   });
-  if (same == candidates_.end()) {
-    candidates_.push_back({{.fault = std::move(fault), .source = std::move(source)}});
-    return;
-  }
-  ++same->finding.hits;
-  if (same->others.size() < kMostOthers && fault.kind != Violation::Kind::Hang) {
-    same->others.push_back(std::move(fault));
-  }
+  return enum_named<Validity>(answer.value_or("")).value_or(Validity::Unknown);
 }
 
-std::optional<Violation> Investigation::reproduce(const Violation& fault, const Case& test_case,
-                                                  CaseRunner::Wait wait) {
-  for (Violation& found : runner_.examine(test_case, fault.oracle, wait)) {
-    // A fault in a call that an oracle derived is not this case's.
-    if (found.is_same_as(fault) && encode(found.test_case) == encode(test_case)) {
+}  // namespace
+
+void Investigation::add(Hit hit, std::string source) {
+  constexpr std::size_t kMostOthers = 2;
+  const auto same = std::ranges::find_if(candidates_, [&](const Candidate& candidate) {
+    return candidate.best.is_same_as(hit) && id_of(candidate.best) == id_of(hit);
+  });
+  if (same == candidates_.end()) return candidates_.push_back({std::move(hit), std::move(source)});
+  ++same->hits;
+  if (same->others.size() < kMostOthers && hit.kind != Violation::Kind::Hang)
+    same->others.push_back(std::move(hit));
+}
+
+std::optional<Hit> Investigation::reproduce(const Hit& hit, const Case& test_case,
+                                            CaseRunner::Wait wait) {
+  for (Hit& found : runner_.examine(test_case, hit.oracle, wait)) {
+    // A violation in a call that an oracle derived is not this case's.
+    if (found.is_same_as(hit) && encode(found.test_case) == encode(test_case))
       return std::move(found);
-    }
   }
   return std::nullopt;
 }
 
 void Investigation::confirm(Candidate& candidate) {
-  Finding& finding = candidate.finding;
-  candidate.others.insert(candidate.others.begin(), finding.fault);
-  for (const Violation& seen : candidate.others) {
+  candidate.others.insert(candidate.others.begin(), candidate.best);
+  for (const Hit& seen : candidate.others) {
     runner_.refresh();
-    for (Violation& alone : runner_.examine(seen.test_case, seen.oracle)) {
+    for (Hit& alone : runner_.examine(seen.test_case, seen.oracle)) {
       // After a stray access, where the worker dies depends on what it had done before.
       if (!alone.is_same_as(seen) && !(is_fatal(alone) && is_fatal(seen))) continue;
-      finding.fault = std::move(alone);
-      finding.confirmed = true;
+      candidate.best = std::move(alone);
+      candidate.confirmed = true;
       return;
     }
   }
 }
 
-bool Investigation::shrink(Finding& finding) {
-  const Violation& fault = finding.fault;
-  const CaseRunner::Wait wait = fault.kind == Violation::Kind::Hang ? CaseRunner::Wait::Briefly
-                                                                    : CaseRunner::Wait::UnlessLarge;
+bool Investigation::shrink(Candidate& candidate) {
+  using Wait = CaseRunner::Wait;
+  const Hit& hit = candidate.best;
+  const Wait wait = hit.kind == Violation::Kind::Hang ? Wait::Briefly : Wait::UnlessLarge;
   // The id of a fatal fault does not depend on its case, so a timed campaign need not finish.
   const auto start = std::chrono::steady_clock::now();
-  const Seconds patience = is_fatal(fault) ? settings_.time_to_minimize : Seconds::max();
-  const Case smallest = minimize(fault.test_case, [&](const Case& candidate) {
-    return std::chrono::steady_clock::now() - start < patience &&
-           reproduce(fault, candidate, wait).has_value();
+  const Seconds patience = is_fatal(hit) ? settings_.time_to_minimize : Seconds::max();
+  const Case smallest = minimize(hit.test_case, [&](const Case& smaller) {
+    return std::chrono::steady_clock::now() - start < patience && reproduce(hit, smaller, wait);
   });
-  if (!finding.confirmed || encode(smallest) != encode(fault.test_case)) {
+  if (!candidate.confirmed || encode(smallest) != encode(hit.test_case)) {
     runner_.refresh();
-    auto again = reproduce(fault, smallest, CaseRunner::Wait::Fully);
+    auto again = reproduce(hit, smallest, Wait::Fully);
     if (!again) return false;
-    finding.fault = std::move(*again);
+    candidate.best = std::move(*again);
   }
-  finding.confirmed = finding.minimized = true;
+  candidate.confirmed = candidate.minimized = true;
   return true;
 }
 
 void Investigation::investigate(Candidate& candidate) {
-  Finding& finding = candidate.finding;
   // A fault that leaves the worker alive shrinks at no cost, and only the result needs a fresh one.
-  if (!is_fatal(finding.fault) && shrink(finding)) return;
+  if (!is_fatal(candidate.best) && shrink(candidate)) return;
   confirm(candidate);
   // Each step towards a smaller crash costs a process, and does not change its id.
-  const bool is_settled = is_fatal(finding.fault) && stored(finding)["known"] == true;
-  if (finding.confirmed && !is_settled) shrink(finding);
+  const bool is_settled = is_fatal(candidate.best) && finding_for(candidate).known;
+  if (candidate.confirmed && !is_settled) shrink(candidate);
 }
 
-Json Investigation::stored(const Finding& finding) const {
-  Json json = to_json(finding, settings_.context.target);
-  if (settings_.context.second != nullptr) json["against"] = to_json(*settings_.context.second);
-  json["settings"] = settings_.recorded;
-  if (const std::string* reason = settings_.known.reason_for(json)) {
-    json["known"] = true;
-    json["reason"] = *reason;
+Finding Investigation::finding_for(const Candidate& candidate) const {
+  const OracleContext& context = settings_.context;
+  Finding finding = finding_of(candidate.best, context.catalog, context.target);
+  finding.confirmed = candidate.confirmed;
+  finding.minimized = candidate.minimized;
+  finding.hits = candidate.hits;
+  finding.source = candidate.source;
+  if (context.second != nullptr) finding.against = record_of(*context.second);
+  finding.settings = settings_.recorded;
+  if (const std::string* reason = settings_.known.reason_for(finding)) {
+    finding.known = true;
+    finding.reason = *reason;
   }
-  return json;
+  return finding;
 }
 
-Json Investigation::conclude() {
-  std::vector<Finding> findings;
-  const auto merge = [&](const Finding& finding) {
-    const auto same = std::ranges::find(findings, id_of(finding.fault),
-                                        [](const Finding& f) { return id_of(f.fault); });
-    if (same == findings.end()) return false;
-    const std::uint64_t hits = same->hits + finding.hits;
-    if (finding.confirmed && !same->confirmed) *same = finding;
-    same->hits = hits;
-    return true;
-  };
+std::vector<Finding> Investigation::conclude() {
+  // Several may shrink to one id.
+  std::vector<Candidate> distinct;
   for (Candidate& candidate : candidates_) {
     investigate(candidate);
-    if (!merge(candidate.finding)) findings.push_back(std::move(candidate.finding));
+    const auto same = std::ranges::find(distinct, id_of(candidate.best),
+                                        [](const Candidate& c) { return id_of(c.best); });
+    if (same == distinct.end()) {
+      distinct.push_back(std::move(candidate));
+      continue;
+    }
+    same->hits = candidate.hits += same->hits;
+    if (candidate.confirmed && !same->confirmed) *same = std::move(candidate);
   }
-  if (std::ranges::any_of(findings, may_damage_heap, &Finding::fault)) runner_.refresh();
-  Json all = Json::array();
-  for (const Finding& finding : findings) {
-    all.emplace_back(stored(finding))["validity"] =
-        judge_validity(finding.fault, settings_.context.target.release);
+  if (std::ranges::any_of(distinct, may_damage_heap, &Candidate::best)) runner_.refresh();
+  std::vector<Finding> findings;
+  for (const Candidate& candidate : distinct) {
+    findings.emplace_back(finding_for(candidate)).validity =
+        judge_validity(candidate.best, settings_.context.target.release);
   }
-  return all;
+  return findings;
 }
 
-Json investigate_alone(Violation fault, CaseRunner& runner, const Settings& settings) {
+Finding investigate_alone(Hit hit, CaseRunner& runner, const Settings& settings) {
   Investigation investigation(runner, settings);
-  investigation.add(std::move(fault));
+  investigation.add(std::move(hit));
   return investigation.conclude().front();
 }
 

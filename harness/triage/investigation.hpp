@@ -1,11 +1,10 @@
-// Takes one overload's faults to findings: each distinct one is confirmed alone, then minimized.
+// Takes one overload's hits to findings: each distinct one is confirmed alone, and minimized.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "harness/search/case_runner.hpp"
-#include "harness/triage/finding.hpp"
+#include "harness/triage/settings.hpp"
 
 namespace atenfuzz {
 
@@ -14,32 +13,33 @@ class Investigation {
   Investigation(CaseRunner& runner, const Settings& settings)
       : runner_(runner), settings_(settings) {}
 
-  void add(Violation fault, std::string source = {});
-
-  /// The findings as they are stored.
-  Json conclude();
+  void add(Hit hit, std::string source = {});
+  std::vector<Finding> conclude();
 
  private:
+  /// The hits of one id.
   struct Candidate {
-    Finding finding;
-    /// Later cases with the same fault, in case the first was only a bystander.
-    std::vector<Violation> others;
+    Hit best;
+    std::string source;
+    std::vector<Hit> others;  // a few later ones, in case the first was only a bystander
+    std::uint64_t hits = 1;
+    bool confirmed = false;
+    bool minimized = false;
   };
 
-  std::optional<Violation> reproduce(const Violation& fault, const Case& test_case,
-                                     CaseRunner::Wait wait);
+  std::optional<Hit> reproduce(const Hit& hit, const Case& test_case, CaseRunner::Wait wait);
   void confirm(Candidate& candidate);
-  /// True if the smallest case shows the fault in a fresh worker.
-  bool shrink(Finding& finding);
+  /// True if the smallest case shows the violation in a fresh worker.
+  bool shrink(Candidate& candidate);
   void investigate(Candidate& candidate);
-  Json stored(const Finding& finding) const;
+  Finding finding_for(const Candidate& candidate) const;
 
   CaseRunner& runner_;
   const Settings& settings_;
   std::vector<Candidate> candidates_;
 };
 
-/// The finding that one fault comes to, as it is stored.
-Json investigate_alone(Violation fault, CaseRunner& runner, const Settings& settings);
+/// The finding that one hit comes to.
+Finding investigate_alone(Hit hit, CaseRunner& runner, const Settings& settings);
 
 }  // namespace atenfuzz

@@ -1,7 +1,5 @@
 #include "harness/triage/known.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include <set>
@@ -22,13 +20,6 @@ std::optional<Release> optional_release(const Field& range, std::string_view nam
   const auto release = member ? parse_release(member->text()) : std::nullopt;
   if (member && !release) member->fail_expected("a release, such as \"2.1.0\"");
   return release;
-}
-
-bool mentions_dtype(const Json& value, std::string_view dtype) {
-  if (value.is_string()) return value == dtype;
-  if (value.is_object() && value.contains("shape")) return value.value("dtype", Json()) == dtype;
-  return value.is_structured() &&
-         std::ranges::any_of(value, [&](const Json& item) { return mentions_dtype(item, dtype); });
 }
 
 }  // namespace
@@ -54,10 +45,8 @@ void KnownFindings::Entry::read(const Field& field) {
   }
   if (const auto named = field.find("dtype")) dtype = read_dtype(*named);
   if (const auto named = field.find("kind")) {
-    kind = lower_case(named->text());
-    if (std::ranges::count(kFaultKinds, *kind) == 0) {
-      named->fail_expected(fmt::format("one of {}", fmt::join(kFaultKinds, ", ")));
-    }
+    kind = enum_named<Violation::Kind>(lower_case(named->text()));
+    if (!kind) kind = read_as<Violation::Kind>(*named);  // which says what is wrong
   }
   if (!id && !cause && !kind && !dtype && ops.empty()) {
     field.fail(
@@ -68,36 +57,24 @@ void KnownFindings::Entry::read(const Field& field) {
   text = field.json();
   text.erase("example");
   if (const auto given = field.find("example")) {
-    given->allow_only({"target", "against", "oracle", "settings", "case"});
+    given->allow_only(field_names<KnownExample>());
     if (const auto settings = given->find("settings")) settings->require_object();
-    for (const char* name : {"target", "oracle"}) (*given)[name].text();
-    const std::string& op = (*given)["case"]["op"].text();
-    if (id) op_of_id = op;
-    example = given->json();
-  } else if (id && text.value("title", Json()).is_string()) {
-    const std::string title = text["title"];
-    const std::string op = title.substr(0, title.find(": "));
-    if (contains_any(op, {"::"}) && !contains_any(op, {" "})) op_of_id = op;
+    example = read_as<KnownExample>(*given);
   }
 }
 
-bool KnownFindings::Entry::is_in_scope(const Json& target) const {
-  const Release release = release_of_target(target);
-  const auto actual_device = target["device"].get<std::string>();
-  return (!device || actual_device == *device || actual_device.starts_with(*device + ':')) &&
+bool KnownFindings::Entry::is_in_scope(const TargetRecord& target) const {
+  const Release release = parse_release(target.release).value_or(Release{});
+  return (!device || target.device == *device || target.device.starts_with(*device + ':')) &&
          release >= from.value_or(release) && release <= through.value_or(release);
 }
 
-bool KnownFindings::Entry::covers(const Json& finding) const {
-  const auto meets = [](const std::optional<std::string>& wanted, const Json& actual) {
-    return !wanted || *wanted == actual.get_ref<const std::string&>();
-  };
-  return meets(id, finding["id"]) && meets(cause, finding["cause"]) &&
-         meets(kind, finding["kind"]) && is_in_scope(finding["target"]) &&
-         (ops.empty() || any_glob_names(ops, finding["op"])) &&
+bool KnownFindings::Entry::covers(const Finding& finding) const {
+  return (!id || id == finding.id) && (!cause || cause == finding.cause) &&
+         (!kind || kind == finding.kind) && is_in_scope(finding.target) &&
+         (ops.empty() || any_glob_names(ops, finding.op)) &&
          // Before it is minimized, a case has dtypes that its fault does not need.
-         (!dtype || (finding.value("minimized", true) &&
-                     mentions_dtype(finding["case"]["args"], name(*dtype))));
+         (!dtype || (finding.minimized && finding.test_case.mentions(*dtype)));
 }
 
 KnownFindings::KnownFindings(std::span<const Path> paths) {
@@ -126,9 +103,9 @@ std::string KnownFindings::digest() const {
   return fmt::format("{:016x}", sum);
 }
 
-std::vector<std::size_t> KnownFindings::entries_covering(const Json& finding) const {
+std::vector<std::size_t> KnownFindings::entries_covering(const Finding& finding) const {
   std::vector<std::size_t> positions;
-  for (const std::string& key : std::set<std::string>{finding["id"], finding["cause"], ""}) {
+  for (const std::string& key : std::set<std::string>{finding.id, finding.cause, ""}) {
     for (auto [entry, last] = index_.equal_range(key); entry != last; ++entry) {
       if (entries_[entry->second].covers(finding)) positions.push_back(entry->second);
     }
@@ -137,26 +114,19 @@ std::vector<std::size_t> KnownFindings::entries_covering(const Json& finding) co
   return positions;
 }
 
-const std::string* KnownFindings::reason_for(const Json& finding) const {
+const std::string* KnownFindings::reason_for(const Finding& finding) const {
   const std::vector<std::size_t> positions = entries_covering(finding);
   return positions.empty() ? nullptr : &entries_[positions.front()].reason;
 }
 
-Json example_settings(const Json& settings, const Json& target) {
+Json example_settings(const RecordedSettings& settings, const TargetRecord& target) {
   Json needed = Json::object();
-  if (settings.value("strict", false)) needed["strict"] = true;
-  if (settings.value("threads", 1) > 1) needed["threads"] = settings["threads"];
-  for (const char* name : {"timeout", "memory_mb"}) {
-    if (settings.contains(name)) needed[name] = settings[name];
-  }
-  for (const Json& library : target.value("libraries", Json::array())) {
-    needed["libraries"].push_back(Path(library.get<std::string>()).filename());
-  }
+  if (settings.strict) needed["strict"] = true;
+  if (settings.threads > 1) needed["threads"] = settings.threads;
+  if (settings.timeout != 0) needed["timeout"] = settings.timeout;
+  if (settings.memory_mb != 0) needed["memory_mb"] = settings.memory_mb;
+  for (const Path library : target.libraries) needed["libraries"].push_back(library.filename());
   return needed;
-}
-
-Release release_of_target(const Json& target) {
-  return parse_release(target["release"].get<std::string>()).value_or(Release{});
 }
 
 }  // namespace atenfuzz

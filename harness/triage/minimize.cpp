@@ -79,19 +79,12 @@ class Minimizer {
   }
 
  private:
-  template <class Change>
-  bool attempt(const Change& change) {
-    if (tried_.size() >= kMostAttempts) return false;
-    Case candidate = case_;
-    change(candidate);
-    if (!has_valid_aliases(candidate)) return false;
-    settle_shared_storage(candidate);
-    const std::string bytes = encode(candidate);
-    if (bytes == encode(case_) || !tried_.insert(std::hash<std::string>()(bytes)).second ||
-        !holds_(candidate)) {
+  bool attempt(const std::function<void(Case&)>& change) {
+    auto candidate = tried_.size() < kMostAttempts ? changed(case_, change) : std::nullopt;
+    if (!candidate || !tried_.insert(std::hash<std::string>()(encode(*candidate))).second ||
+        !holds_(*candidate))
       return false;
-    }
-    case_ = std::move(candidate);
+    case_ = std::move(*candidate);
     return true;
   }
 

@@ -9,7 +9,6 @@
 #include "harness/case/write_json.hpp"
 #include "harness/generate/skipped.hpp"
 #include "harness/triage/finding.hpp"
-#include "harness/triage/tensor_needs.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -103,31 +102,32 @@ Phrases argument_needs(Experiment& experiment) {
   return needs;
 }
 
-std::optional<Violation> reproduce_finding(const Json& finding, const OracleContext& context,
-                                           CaseRunner& runner) {
-  const Field document(finding, "the finding");
+std::optional<Hit> reproduce_finding(const Finding& finding, const OracleContext& context,
+                                     CaseRunner& runner) {
+  const Json json = finding.to_json();
+  const Field document(json, finding.file);
   const Field stored = document["case"];
   const auto [found, obstacle] = read_case_on(stored, context.catalog, context.target.release);
   if (!found) throw Error("{}", obstacle);
   const Case& test_case = *found;
   testable({test_case.schema}, context.catalog);  // some of the others write files
-  std::vector<Violation> faults = runner.examine(test_case, finding["oracle"].get<std::string>());
+  std::vector<Hit> hits = runner.examine(test_case, finding.oracle);
   runner.refresh();
-  auto own = std::ranges::find(faults, finding["id"].get<std::string>(), id_of);
-  if (own == faults.end()) {
-    own = std::ranges::find(faults, finding["symptom"].get<std::string>(), &Violation::symptom);
+  auto own = std::ranges::find(hits, finding.id, id_of);
+  if (own == hits.end()) {
+    own = std::ranges::find(hits, finding.symptom, &Hit::symptom);
   }
-  return own != faults.end() ? std::optional(std::move(*own)) : std::nullopt;
+  return own != hits.end() ? std::optional(std::move(*own)) : std::nullopt;
 }
 
 }  // namespace
 
-std::optional<std::string> find_needs(const Json& finding, const Settings& settings) {
+std::optional<std::string> find_needs(const Finding& finding, const Settings& settings) {
   const TemporaryFolder scratch;
   CaseRunner runner(settings, scratch.path());
-  std::optional<Violation> fault = reproduce_finding(finding, settings.context, runner);
-  if (!fault) return std::nullopt;
-  Experiment experiment(runner, std::move(*fault));
+  std::optional<Hit> hit = reproduce_finding(finding, settings.context, runner);
+  if (!hit) return std::nullopt;
+  Experiment experiment(runner, std::move(*hit));
   Phrases needs = tensor_needs(experiment, settings.context.target);
   for (const Phrases& more : {value_needs(experiment), argument_needs(experiment)}) {
     needs.insert(needs.end(), more.begin(), more.end());

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/support/fields.hpp"
 #include "harness/support/json.hpp"
 
 namespace atenfuzz {
@@ -29,18 +30,24 @@ struct RecordedSettings {
   std::int64_t memory_mb = 0;
   std::string against_path;  // the installation of the second implementation
   Environment environment;
+
+  /// A finding may come from anywhere, so it cannot set any variable that is not recorded.
+  static RecordedSettings from_json(const Field& stored);
+
+  static void fields(auto& self, auto&& field) {
+    field("reference", self.reference, Presence::Defaulted);
+    field("strict", self.strict, Presence::Defaulted);
+    field("threads", self.threads, Presence::Defaulted);
+    field("oracles", self.oracles, Presence::Optional);
+    field("tolerances", self.tolerances, Presence::Optional);
+    field("timeout", self.timeout, Presence::Optional);
+    field("memory_mb", self.memory_mb, Presence::Optional);
+    field("against_path", self.against_path, Presence::Optional);
+    field("environment", self.environment, Presence::Optional);
+  }
 };
 
 /// The variables of this process that choose among a library's kernels.
 Environment environment_to_record();
-
-Json to_json(const RecordedSettings& settings);
-
-/// A finding's. It may come from anywhere, so it cannot set any other variable than those above.
-RecordedSettings settings_of(const Field& finding);
-
-/// Gives a finding that has no `settings` those that its numbers, and the summary of the run that
-/// `file` lies in, tell of.
-void infer_missing_settings(Json& finding, const Path& file);
 
 }  // namespace atenfuzz

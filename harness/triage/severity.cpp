@@ -1,36 +1,20 @@
 #include "harness/triage/severity.hpp"
 
+#include "harness/oracle/oracle.hpp"
+
 namespace atenfuzz {
 
-std::string validity_of(const Json& finding) {
-  if (finding.contains("validity")) return finding["validity"];
-  if (finding["oracle"] != "reference" || finding["kind"] != "mismatch") return "unknown";
-  return finding["symptom"] == "accepts-invalid" ? "invalid" : "valid";
-}
-
-std::string wrong_side_of(const Json& finding) {
-  return finding.value("wrong", finding["oracle"] == "against" ? "unknown" : "target");
-}
-
-Severity severity_of(const Json& finding) {
-  const std::string validity = validity_of(finding);
-  const auto by_validity = [&](Severity if_valid, Severity if_unknown, Severity if_invalid) {
-    return validity == "valid" ? if_valid : validity == "invalid" ? if_invalid : if_unknown;
-  };
-  const std::string kind = finding["kind"];
-  const std::string symptom = finding["symptom"];
-  if (is_one_of(symptom, {"accepts-invalid", "missing-check"})) {
-    // If the call is valid, the fault is in what it was compared with, which rejects it.
-    return by_validity(Severity::ErrorOnValid, Severity::MissingCheck, Severity::MissingCheck);
-  }
-  if (kind == "assert" ||
-      is_one_of(symptom, {"rejects-valid", "backward-fails", "resize-warning"})) {
-    return by_validity(Severity::ErrorOnValid, Severity::Error, Severity::MissingCheck);
-  }
-  if (kind == "mismatch" || symptom == "writes-read-only") {
-    return by_validity(Severity::WrongResult, Severity::WrongResult, Severity::MissingCheck);
-  }
-  return by_validity(Severity::CrashOnValid, Severity::Crash, Severity::CrashOnInvalid);
+Severity severity_of(const Finding& finding) {
+  // For each harm: if the call's validity is unknown, if it is valid, and if it is invalid. Where a
+  // valid call lacks a check, the fault is in what it was compared with, which rejects it.
+  constexpr std::array<std::array<Severity, 3>, 4> kByHarm = {{
+      {Severity::WrongResult, Severity::WrongResult, Severity::MissingCheck},
+      {Severity::Crash, Severity::CrashOnValid, Severity::CrashOnInvalid},
+      {Severity::Error, Severity::ErrorOnValid, Severity::MissingCheck},
+      {Severity::MissingCheck, Severity::ErrorOnValid, Severity::MissingCheck},
+  }};
+  return kByHarm.at(static_cast<std::size_t>(symptom_of(finding).harm))
+      .at(static_cast<std::size_t>(finding.validity));
 }
 
 }  // namespace atenfuzz

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "harness/support/json.hpp"
+#include "harness/triage/finding.hpp"
 
 namespace atenfuzz {
 
@@ -39,12 +39,6 @@ inline const SeverityInfo& info(Severity severity) {
   return kSeverities.at(static_cast<std::size_t>(severity));
 }
 
-/// Of a stored finding's call: `valid`, `invalid` or `unknown`.
-std::string validity_of(const Json& finding);
-
-/// `target`; or where two implementations differ, also `against`, `both` or `unknown`.
-std::string wrong_side_of(const Json& finding);
-
-Severity severity_of(const Json& finding);
+Severity severity_of(const Finding& finding);
 
 }  // namespace atenfuzz

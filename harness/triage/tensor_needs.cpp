@@ -1,9 +1,10 @@
-#include "harness/triage/tensor_needs.hpp"
-
+// The dtypes, layouts and shapes that a fault needs.
 #include <fmt/ranges.h>
 
 #include <algorithm>
+
 #include "harness/case/storage.hpp"
+#include "harness/triage/needs.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -95,14 +96,14 @@ Effect effect_of_dtype(Experiment& experiment, DType dtype) {
     return tensor->dtype == own && tensor->origin == Origin::NumPy && !numpy_has(dtype);
   };
   if (std::ranges::any_of(tensors, would_leave_numpy)) return Effect::Nothing;
-  const auto convert = [&](Tensor& t) { t = t.dtype == own ? with_dtype(t, dtype) : t; };
-  const Effect effect = experiment.effect_of([&](Case& c) {
-    for_each_tensor(c.args, convert);
-    std::ranges::replace(c.args, Value(own), Value(dtype));
-  });
+
+  const Effect effect = experiment.effect_of([&](Case& c) { replace_dtype(c, own, dtype); });
   // The other integers may be indices.
   if (effect != Effect::Spoils || !is_integral(own) || tensors.size() == 1) return effect;
-  return experiment.effect_of([&](Case& c) { convert(*tensors_in(c.args).front()); });
+  return experiment.effect_of([&](Case& c) {
+    Tensor& first = *tensors_in(c.args).front();
+    first = with_dtype(first, dtype);
+  });
 }
 
 Phrases dtype_needs(Experiment& experiment, const TargetInfo& target) {
@@ -209,11 +210,8 @@ Phrases shape_needs(Experiment& experiment) {
     // A shape that is only rejected is probably tied to another argument's.
     return is_cured ? Phrases{fmt::format("with {} of shape {}", argument, examples)} : Phrases{};
   }
-  const Effect filled = experiment.effect_of(on_each_tensor([](Tensor& t) {
-    Shape shape = t.shape;
-    std::ranges::replace(shape, 0, 2);
-    t = t.numel() == 0 ? with_shape(t, shape) : t;
-  }));
+  const Effect filled =
+      experiment.effect_of(on_each_tensor([](Tensor& t) { t = with_elements(t, 2); }));
   if (filled == Effect::Shows) return {"empty or not"};
   if (filled == Effect::Unjudged) return {"seen with an empty " + argument};
   if (others.empty() && are_alike) return {"any empty shape"};

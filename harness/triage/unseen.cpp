@@ -25,7 +25,7 @@ class UnseenSearch {
   }
 
   std::optional<Json> judge(const Entry& entry) {
-    if (!entry.is_in_scope(summary_["target"]) || !asks_the_right_oracles(entry)) return {};
+    if (!entry.is_in_scope(target_) || !asks_the_right_oracles(entry)) return {};
     const auto is_named = [&](const Schema* schema) { return names(entry, *schema); };
     const auto here = std::ranges::count_if(tested_, is_named);
     if (here == 0) return {};
@@ -33,11 +33,11 @@ class UnseenSearch {
         catalog_.schemas(), [&](const Schema& schema) { return is_named(&schema); });
 
     bool is_retried = false;
-    if (!entry.example.is_null()) {
+    if (entry.example) {
       const std::string source = entry.file;
-      const Field stored(entry.example["case"], source);
+      const Field stored(entry.example->test_case.json, source);
       if (!fits_release(stored, catalog_, settings_.context.target.release)) return {};
-      is_retried = tested_.contains(schema_of(stored, catalog_));
+      is_retried = tested_.contains(catalog_.find(entry.example->test_case.op()));
       if (is_retried && !passes(entry, stored)) return {};
     }
     return Json{{"entry", entry.text},
@@ -49,26 +49,25 @@ class UnseenSearch {
  private:
   /// An entry with no example may be of any oracle, and only a sweep searches for it in earnest.
   bool asks_the_right_oracles(const Entry& entry) const {
-    if (entry.example.is_null()) {
+    if (!entry.example) {
       return summary_.contains("cases_per_overload") && !settings_.valid_only &&
              settings_.oracles.size() == select_oracles({}).size();
     }
-    const Json own = example_settings(settings_.recorded, summary_["target"]);
-    const Json needed = entry.example.value("settings", Json::object());
-    for (const auto& [name, value] : needed.items()) {
+    const Json own = example_settings(settings_.recorded, target_);
+    for (const auto& [name, value] : entry.example->settings.items()) {
       if (own.value(name, Json()) != value) return false;
     }
-    const std::string oracle = entry.example["oracle"];
-    const Json second = summary_.value("against", Json::object()).value("name", Json());
-    return entry.example["target"] == summary_["target"]["name"] &&
-           (!entry.example.contains("against") || entry.example["against"] == second) &&
-           (oracle == kSandbox ||
-            std::ranges::count(settings_.oracles, oracle, &OracleKind::name) > 0);
+    const std::string oracle = entry.example->oracle;
+    const TargetInfo* second = settings_.context.second;
+    return entry.example->target == target_.name &&
+           (entry.example->against.empty() ||
+            (second != nullptr && entry.example->against == second->name)) &&
+           (oracle == kSandbox || std::ranges::count(settings_.oracles, oracle, &Oracle::name) > 0);
   }
 
   /// Whether a finding that the entry covers could be of this overload.
   bool names(const Entry& entry, const Schema& schema) const {
-    if (!entry.op_of_id.empty()) return schema.op == entry.op_of_id;
+    if (entry.id && entry.example) return schema.op == entry.example->test_case.op();
     const auto selects = [&](const std::string& glob) {
       return (schema.is_default || contains_any(glob, {"::"})) && glob_names(glob, schema.op);
     };
@@ -81,18 +80,17 @@ class UnseenSearch {
     if (!runner_) runner_.emplace(settings_, scratch_.emplace().path());
     runner_->refresh();
     runner_->reset();
-    const std::vector<Violation> faults =
-        runner_->examine(read_case(stored, catalog_), entry.example["oracle"].get<std::string>());
-    return runner_->tally().unsupported == 0 &&
-           std::ranges::none_of(faults, [&](const Violation& fault) {
-             const Finding finding{.fault = fault, .confirmed = true, .minimized = true};
-             return entry.covers(to_json(finding, settings_.context.target));
+    const std::vector<Hit> hits =
+        runner_->examine(read_case(stored, catalog_), entry.example->oracle);
+    return runner_->tally().unsupported == 0 && std::ranges::none_of(hits, [&](const Hit& hit) {
+             return entry.covers(finding_of(hit, catalog_, settings_.context.target));
            });
   }
 
   const Settings& settings_;
   const Json& summary_;
   const Catalog& catalog_;
+  TargetRecord target_ = record_of(settings_.context.target);
   std::set<const Schema*> tested_;
   std::optional<TemporaryFolder> scratch_;
   std::optional<CaseRunner> runner_;
@@ -101,12 +99,12 @@ class UnseenSearch {
 }  // namespace
 
 std::vector<Json> unseen_entries(const Settings& settings, const Json& summary,
-                                 std::span<const Json> findings) {
+                                 std::span<const Finding> findings) {
   UnseenSearch search(settings, summary);
   std::set<std::string> judged;  // two files may hold the same entry
   std::vector<Json> unseen;
   std::set<const KnownFindings::Entry*> seen;
-  for (const Json& finding : findings) {
+  for (const Finding& finding : findings) {
     for (const std::size_t position : settings.known.entries_covering(finding)) {
       seen.insert(&settings.known.entries()[position]);
     }

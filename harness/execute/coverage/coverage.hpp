@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <deque>
 #include <mutex>
-
 #include <vector>
 
 #include "harness/execute/coverage/breakpoints.hpp"

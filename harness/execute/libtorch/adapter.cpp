@@ -61,49 +61,17 @@ bool has_kernel(const c10::OperatorHandle& overload) {
          lists("CompositeImplicitAutograd[") || lists("catchall");
 }
 
-void describe(const c10::OperatorHandle& overload, void (*visit)(const Schema&, void*),
-              void* context) {
-  const c10::FunctionSchema& schema = overload.schema();
-  std::vector<Parameter> parameters;
-  std::deque<std::string> types;
-  std::deque<Exporter> defaults;
-  for (const auto* group : {&schema.arguments(), &schema.returns()}) {
-    for (const c10::Argument& argument : *group) {
-#if TORCH_SINCE(1, 13)
-      types.push_back(argument.real_type()->str());
-#else
-      types.push_back(argument.type()->str());
-#endif
-      Exporter& default_value = defaults.emplace_back();
-      if (argument.default_value()) default_value.add(*argument.default_value());
-      parameters.push_back({.name = argument.name().c_str(),
-                            .type = types.back().c_str(),
-                            .length = argument.N().value_or(0),
-                            .keyword_only = argument.kwarg_only(),
-                            .written = argument.alias_info() && argument.alias_info()->isWrite(),
-                            .default_value = default_value.values()});
-    }
-  }
-  const std::string text = c10::toString(schema);
-  Schema description{.name = schema.name().c_str(),
-                     .overload = schema.overload_name().c_str(),
-                     .text = text.c_str(),
-                     .parameters = parameters.data(),
-                     .argument_count = schema.arguments().size(),
-                     .return_count = schema.returns().size(),
-                     .has_kernel = has_kernel(overload)};
-#if TORCH_SINCE(1, 13)
-  description.is_seeded = overload.hasTag(at::Tag::nondeterministic_seeded);
-#endif
-  visit(description, context);
-}
-
 void for_each_schema(void (*visit)(const Schema&, void*), void* context) {
   overloads.clear();
   for (const c10::OperatorName& name : c10::Dispatcher::singleton().getAllOpNames()) {
-    if (const auto overload = c10::Dispatcher::singleton().findSchema(name)) {
-      describe(overloads.emplace_back(*overload), visit, context);
-    }
+    const auto overload = c10::Dispatcher::singleton().findSchema(name);
+    if (!overload) continue;
+    const std::string text = c10::toString(overloads.emplace_back(*overload).schema());
+    Schema schema{.text = text.c_str(), .has_kernel = has_kernel(*overload)};
+#if TORCH_SINCE(1, 13)
+    schema.is_seeded = overload->hasTag(at::Tag::nondeterministic_seeded);
+#endif
+    visit(schema, context);
   }
 }
 

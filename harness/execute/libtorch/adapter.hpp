@@ -58,23 +58,8 @@ struct Values {
   std::size_t size;
 };
 
-struct Parameter {
-  const char* name;
-  const char* type;
-  std::int32_t length;
-  bool keyword_only;
-  bool written;
-
-  Values default_value;  // empty if there is none
-};
-
 struct Schema {
-  const char* name;  // with its namespace
-  const char* overload;
   const char* text;
-  const Parameter* parameters;  // the arguments, and then the returns
-  std::size_t argument_count;
-  std::size_t return_count;
   bool has_kernel;
   bool is_seeded;
 };

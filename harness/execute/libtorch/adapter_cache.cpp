@@ -2,13 +2,7 @@
 
 #include <cstdlib>
 
-#include "embedded/adapter_cpp.hpp"
-#include "embedded/adapter_device_memory_hpp.hpp"
-#include "embedded/adapter_hpp.hpp"
-#include "embedded/adapter_storage_hpp.hpp"
-#include "embedded/adapter_transfer_hpp.hpp"
-#include "embedded/adapter_values_hpp.hpp"
-#include "embedded/build_compiler.hpp"
+#include "embedded/kAdapter.hpp"
 #include "harness/support/command.hpp"
 #include "harness/support/error.hpp"
 #include "harness/support/text.hpp"
@@ -17,15 +11,6 @@ namespace atenfuzz {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::pair<const char*, std::string_view> kAdapterFiles[] = {
-    {"adapter.cpp", embedded::adapter_cpp},
-    {"adapter.hpp", embedded::adapter_hpp},
-    {"adapter_device_memory.hpp", embedded::adapter_device_memory_hpp},
-    {"adapter_storage.hpp", embedded::adapter_storage_hpp},
-    {"adapter_transfer.hpp", embedded::adapter_transfer_hpp},
-    {"adapter_values.hpp", embedded::adapter_values_hpp},
-};
 
 /// A function that takes a `std::string` has the C++11 ABI's namespace in its symbol. The namespace
 /// alone tells nothing: a library of the old ABI has it too, in code from the standard library.
@@ -39,7 +24,7 @@ bool uses_cxx11_abi(const Installation& installation) {
 std::string cache_key(const Installation& installation) {
   const Path library = installation.libraries / "libtorch_cpu.so";
   std::string source;
-  for (const auto& [file, text] : kAdapterFiles) source += text;
+  for (const auto& [file, text] : embedded::kAdapter) source += text;
   return fmt::format(
       "{:016x}", stable_hash(fmt::format("{}{} {} {} {}", source, compiler(), library.string(),
                                          fs::file_size(library),
@@ -48,7 +33,7 @@ std::string cache_key(const Installation& installation) {
 
 void compile(const Installation& installation, const Path& output) {
   const TemporaryFolder sources;
-  for (const auto& [file, text] : kAdapterFiles) write_atomically(sources.path() / file, text);
+  for (const auto& [file, text] : embedded::kAdapter) write_atomically(sources.path() / file, text);
   const std::string libraries = installation.libraries;
   // clang-format off
   const CommandResult result = run_command({
@@ -70,8 +55,7 @@ void compile(const Installation& installation, const Path& output) {
 }  // namespace
 
 std::string compiler() {
-  return environment_variable(
-      "CXX", fs::exists(embedded::build_compiler) ? embedded::build_compiler : "c++");
+  return environment_variable("CXX", fs::exists(ATENFUZZ_COMPILER) ? ATENFUZZ_COMPILER : "c++");
 }
 
 Path compiled_adapter(const Installation& installation) {

@@ -5,7 +5,6 @@
 
 #include "harness/case/storage.hpp"
 #include "harness/execute/sandbox/guarded_memory.hpp"
-#include "harness/support/error.hpp"
 
 namespace atenfuzz {
 namespace {

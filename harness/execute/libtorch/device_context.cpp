@@ -18,11 +18,11 @@ std::string configuration_of(const adapter::Adapter& adapter, const Installation
       [&](std::string_view library) { return exists(installation.libraries / library); });
   // Asking here also sets MKL up, which each worker would otherwise do.
   if (!has_driver) return adapter.configuration();
-  const Child asker([&](const Channel& parent) {
+  const auto ask = [&] {
     setenv("CUDA_VISIBLE_DEVICES", "", 1);  // what is recorded does not depend on a GPU
-    parent.send(adapter.configuration());
-  });
-  return asker.channel().receive().value_or("");
+    return adapter.configuration();
+  };
+  return ask_child(ask).value_or("");
 }
 
 DeviceContext::DeviceContext(const adapter::Adapter& adapter, const TargetOptions& options)

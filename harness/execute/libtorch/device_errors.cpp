@@ -6,7 +6,6 @@
 
 #include "harness/execute/libtorch/adapter.hpp"
 #include "harness/support/text.hpp"
-#include "reference_impl/reference.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -133,8 +132,7 @@ bool leaves_device_unusable(std::string_view message) {
 
 std::string site_of_device_error(const Failure& failure, const Schema& schema) {
   return fmt::format("{} in {}", failure.site.empty() ? "an error of the device" : failure.site,
-                     schema.is_aten() ? reference::base_operator(schema.name)
-                                      : schema.op.substr(0, schema.op.find('.')));
+                     schema.base_operator());
 }
 
 }  // namespace atenfuzz

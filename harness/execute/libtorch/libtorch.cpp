@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "harness/case/schema_text.hpp"
 #include "harness/execute/libtorch/adapter_cache.hpp"
 #include "harness/execute/libtorch/arguments.hpp"
 #include "harness/execute/libtorch/device_context.hpp"
@@ -44,12 +45,9 @@ void load_runtime_compiler(const Installation& installation) {
 
 adapter::Adapter load_adapter(const Installation& installation, const TargetOptions& options) {
   const Path path = compiled_adapter(installation);
-  for (const char* variable : {"OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"}) {
-    setenv(variable, std::to_string(options.threads).c_str(), 1);
-  }
+  prepare_environment(options);
   // Otherwise each new worker searches the library path for a debugging tool.
   setenv("OMP_TOOL", "disabled", 0);
-  if (options.hides_gpus) setenv("CUDA_VISIBLE_DEVICES", "", 1);
   if (options.device.starts_with("cuda")) load_runtime_compiler(installation);
   auto* open = reinterpret_cast<adapter::Open*>(dlsym(load_library(path), adapter::kOpenSymbol));
   const adapter::Host host{.allocate = [](std::size_t size) -> void* {
@@ -61,27 +59,26 @@ adapter::Adapter load_adapter(const Installation& installation, const TargetOpti
   return adapter;
 }
 
-std::vector<Schema> list_schemas(const adapter::Adapter& adapter, const DTypeCodes& codes) {
-  struct Listing {
-    const DTypeCodes& codes;
-    std::vector<Schema> schemas;
-  } listing{codes};
+std::vector<Schema> list_schemas(const adapter::Adapter& adapter) {
+  std::vector<Schema> schemas;
   adapter.for_each_schema(
-      [](const adapter::Schema& described, void* context) {
-        auto& [codes, schemas] = *static_cast<Listing*>(context);
-        Schema& schema = schemas.emplace_back(read_schema(described, codes));
+      [](const adapter::Schema& described, void* all) {
+        // Each keeps its position, by which it is called, even if its text makes no sense.
+        Schema schema = parse_schema(described.text).value_or(Schema{.op = described.text});
+        schema.has_kernel = described.has_kernel;
+        schema.is_random |= described.is_seeded;
         schema.is_default = schema.is_aten();
+        static_cast<std::vector<Schema>*>(all)->push_back(std::move(schema));
       },
-      &listing);
-  return std::move(listing.schemas);
+      &schemas);
+  return schemas;
 }
 
 /// Loads the user's libraries, whose operators join the default ones.
-Catalog load_catalog(const adapter::Adapter& adapter, const DTypeCodes& codes,
-                     const TargetOptions& options) {
+Catalog load_catalog(const adapter::Adapter& adapter, const TargetOptions& options) {
   std::set<std::string> built_in;
   if (!options.libraries.empty()) {
-    for (const Schema& schema : list_schemas(adapter, codes)) built_in.insert(schema.op);
+    for (const Schema& schema : list_schemas(adapter)) built_in.insert(schema.op);
   }
   for (const Path& library : options.libraries) load_library(library);
   // Only now, since a backend names its device as it is loaded.
@@ -89,7 +86,7 @@ Catalog load_catalog(const adapter::Adapter& adapter, const DTypeCodes& codes,
     throw Error("cannot open LibTorch on the device '{}': {}{}", options.device, error,
                 options.libraries.empty() ? "\nAn out-of-tree backend needs --load." : "");
   }
-  std::vector<Schema> schemas = list_schemas(adapter, codes);
+  std::vector<Schema> schemas = list_schemas(adapter);
   if (built_in.empty()) return Catalog(std::move(schemas));
   for (Schema& schema : schemas) schema.is_default |= !built_in.contains(schema.op);
   return Catalog(std::move(schemas));
@@ -132,7 +129,7 @@ class LibTorch final : public Target {
         adapter_(load_adapter(installation, options)),
         codes_(adapter_),
         info_(describe(adapter_, codes_, installation, options)),
-        catalog_(load_catalog(adapter_, codes_, options)),
+        catalog_(load_catalog(adapter_, options)),
         arguments_(codes_, info_.release),
         context_(adapter_, options),
         // A loaded library may have replaced any kernel with one that crashes.
@@ -167,7 +164,7 @@ class LibTorch final : public Target {
                              .output_weight = options.backward ? output_weight : nullptr};
     adapter::Result result{};
     if (!adapter_.call(call, result)) return unbuilt(schema, result.error);
-    Observation outcome = read_outcome(result, schema, arguments_.sources(), codes_);
+    Observation outcome = read_observation(result, schema, arguments_.sources(), codes_);
     if (info_.device != "cpu") excuse_need_of_the_cpu(outcome);
     if (options.backward && outcome.accepted()) read_backward(result, codes_, outcome);
     const bool has_damaged_device = adapter_.finish();

@@ -5,7 +5,6 @@
 
 #include "harness/case/storage.hpp"
 #include "harness/execute/libtorch/failure.hpp"
-#include "harness/support/text.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -27,47 +26,6 @@ Value read_scalar(const adapter::Value& value) {
   }
 }
 
-// ---- Schemas
-
-/// Before 1.13 a schema calls dtypes, layouts and memory formats integers.
-std::string true_type(const Schema& schema, std::string_view name, std::string_view type) {
-  if (!schema.is_aten()) return std::string(type);
-  if (type != "int" && type != "int?") return std::string(type);
-  const std::string optional(type.substr(3));
-  if (name.ends_with("dtype") || name == "self_type" ||
-      is_one_of(schema.name, {"can_cast", "promote_types"})) {
-    return "ScalarType" + optional;
-  }
-  if (name == "layout") return "Layout" + optional;
-  return (name == "memory_format" ? "MemoryFormat" : "int") + optional;
-}
-
-Value read_default(adapter::Values values, const Type& type, const DTypeCodes& codes) {
-  const adapter::Value& first = *values.data;
-  if (first.tag == Tag::List) {
-    List items;
-    std::transform(values.data + 1, values.data + values.size, std::back_inserter(items),
-                   read_scalar);
-    return items;
-  }
-  if (first.tag != Tag::Int) return read_scalar(first);
-  switch (type.kind) {
-    case Type::Kind::Float: return static_cast<double>(first.integer);
-    case Type::Kind::DType: return codes.dtype(first.integer).value_or(DType::Float32);
-    case Type::Kind::Layout: return std::string(kLayouts.at(first.integer));
-    case Type::Kind::MemoryFormat: return std::string(kMemoryFormats.at(first.integer));
-    default: return first.integer;
-  }
-}
-
-/// Old releases have no tags, and not every random operator takes a generator.
-bool is_random(const Schema& schema) {
-  return schema.find("generator") || schema.find("dropout_p") || schema.find("dropout") ||
-         contains_any(schema.name, {"rand", "dropout"});
-}
-
-// ---- Outcomes
-
 bool fits_storage(const adapter::Tensor& tensor, DType dtype) {
   const Sizes shape(tensor.shape, tensor.rank);
   const Sizes strides(tensor.strides, tensor.rank);
@@ -79,9 +37,10 @@ bool fits_storage(const adapter::Tensor& tensor, DType dtype) {
          storage_bytes(dtype, shape, strides, tensor.offset) <= tensor.storage_bytes;
 }
 
-class OutcomeReader {
+class ObservationReader {
  public:
-  OutcomeReader(Observation& outcome, const DTypeCodes& codes) : outcome_(outcome), codes_(codes) {}
+  ObservationReader(Observation& outcome, const DTypeCodes& codes)
+      : outcome_(outcome), codes_(codes) {}
 
   /// `place` names the value if it turns out to be damaged.
   Value read(const adapter::Value& value, std::string_view place) {
@@ -138,40 +97,8 @@ class OutcomeReader {
 
 }  // namespace
 
-Schema read_schema(const adapter::Schema& described, const DTypeCodes& codes) {
-  const std::string name = described.name;
-  const std::string overload = described.overload;
-  Schema schema{.op = overload.empty() ? name : name + '.' + overload,
-                .name = name.substr(name.find("::") + 2),
-                .text = described.text,
-                .has_kernel = described.has_kernel};
-  const std::span all(described.parameters, described.argument_count + described.return_count);
-  for (const adapter::Parameter& given : all.first(described.argument_count)) {
-    Parameter& parameter = schema.parameters.emplace_back(
-        Parameter{.name = given.name,
-                  .type = Type::parse(true_type(schema, given.name, given.type), given.length),
-                  .keyword_only = given.keyword_only,
-                  .written = given.written});
-    if (given.default_value.size != 0) {
-      parameter.default_value = read_default(given.default_value, parameter.type, codes);
-    }
-  }
-  for (const adapter::Parameter& given : all.last(described.return_count)) {
-    schema.returns.push_back(
-        {.name = given.name, .type = Type::parse(given.type), .written = given.written});
-  }
-  // Old schemas of in-place operators on lists do not say that they write.
-  const bool is_in_place = schema.is_aten() && out_of_place_name(schema.name) != schema.name;
-  if (is_in_place && !schema.parameters.empty() &&
-      schema.parameters.front().type.text == "Tensor[]") {
-    schema.parameters.front().written = true;
-  }
-  schema.is_random = described.is_seeded || is_random(schema);
-  return schema;
-}
-
-Observation read_outcome(const adapter::Result& result, const Schema& schema,
-                         std::span<const Arguments::Source> sources, const DTypeCodes& codes) {
+Observation read_observation(const adapter::Result& result, const Schema& schema,
+                             std::span<const Arguments::Source> sources, const DTypeCodes& codes) {
   Observation outcome;
   outcome.warnings.assign(result.warnings, result.warnings + result.warning_count);
   if (result.error.type != nullptr) {
@@ -179,7 +106,7 @@ Observation read_outcome(const adapter::Result& result, const Schema& schema,
     outcome.spoils_process = spoils_process(*outcome.failure);
   }
 
-  OutcomeReader reader(outcome, codes);
+  ObservationReader reader(outcome, codes);
   const bool shares_storage = std::ranges::any_of(sources, [](const Arguments::Source& source) {
     return source.tensor != nullptr && !source.tensor->alias.empty();
   });
@@ -200,7 +127,7 @@ Observation read_outcome(const adapter::Result& result, const Schema& schema,
       if (next->tag == Tag::List) {
         left += next->integer;
       } else if (!returned.written) {
-        outcome.outputs.push_back(reader.read(*next, "the result"));
+        outcome.outputs.push_back(reader.read(*next, kTheResult));
       }
     }
   }
@@ -213,9 +140,9 @@ void read_backward(const adapter::Result& result, const DTypeCodes& codes, Obser
     backward.failure = classify_failure(result.backward_error.type, result.backward_error.message);
     outcome.spoils_process = spoils_process(*backward.failure);
   }
-  OutcomeReader reader(outcome, codes);
+  ObservationReader reader(outcome, codes);
   for (const adapter::Value& gradient : std::span(result.gradients.data, result.gradients.size)) {
-    backward.gradients.push_back(reader.read(gradient, "a gradient"));
+    backward.gradients.push_back(reader.read(gradient, kAGradient));
   }
 }
 

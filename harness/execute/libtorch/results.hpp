@@ -1,4 +1,4 @@
-// Reads what the adapter gives back: values, schemas and the result of a call.
+// Reads what the adapter gives back: the result of a call.
 #pragma once
 
 #include <span>
@@ -10,10 +10,8 @@
 
 namespace atenfuzz {
 
-Schema read_schema(const adapter::Schema& described, const DTypeCodes& codes);
-
-Observation read_outcome(const adapter::Result& result, const Schema& schema,
-                         std::span<const Arguments::Source> sources, const DTypeCodes& codes);
+Observation read_observation(const adapter::Result& result, const Schema& schema,
+                             std::span<const Arguments::Source> sources, const DTypeCodes& codes);
 
 void read_backward(const adapter::Result& result, const DTypeCodes& codes, Observation& outcome);
 

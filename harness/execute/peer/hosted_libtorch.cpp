@@ -1,5 +1,4 @@
 // LibTorch as a peer.
-#include "harness/case/read_json.hpp"
 #include "harness/execute/libtorch/installation.hpp"
 #include "harness/execute/libtorch/libtorch.hpp"
 #include "harness/execute/peer/peer.hpp"
@@ -9,15 +8,14 @@ namespace atenfuzz {
 namespace {
 
 std::string description_of(const Target& target) {
-  Json ops = Json::array();
-  for (const Schema& schema : target.catalog().schemas()) ops.push_back(schema.op);
-  return compact({{"release", to_string(target.info().release)},
-                  {"build", target.info().build},
-                  {"ops", std::move(ops)},
-                  {"storages", true}});
+  Description description{.release = to_string(target.info().release),
+                          .build = target.info().build,
+                          .takes_storages = true};
+  for (const Schema& schema : target.catalog().schemas()) description.ops.insert(schema.op);
+  return compact(json_of(description));
 }
 
-Observation outcome_of(const Field& request, Target& target) {
+Observation observe(const Field& request, Target& target) {
   try {
     return target.run(read_request(request, target.catalog()), {});
   } catch (const Error& error) {
@@ -49,7 +47,7 @@ void host(const TargetOptions& options, int control) {
     while (const auto line = stream.receive()) {
       const Json request = Json::parse(*line);
       stream.send(request.contains("case")
-                      ? compact(write_reply(outcome_of({request, "the case"}, *target)))
+                      ? compact(write_reply(observe({request, "the case"}, *target)))
                       : description);
     }
   });

@@ -26,8 +26,9 @@ Peer::Peer(std::string name, const TargetOptions& options, const ForkServer::Ser
   ForkServer::Connection connection = fork_server_.connect();
   const std::string source = fmt::format("the description that '{}' gave", info_.name);
   const Json reply = parse(greet(connection), source);
-  description_ = read_description(Field(reply, source));
-  info_.release = description_.release.value_or(Release{});
+  Field(reply, source).check_format();
+  description_ = read_as<Description>(Field(reply, source));
+  info_.release = parse_release(description_.release).value_or(Release{});
   info_.build = description_.build;
   info_.has_values = description_.has_values;
   info_.has_gradients = description_.has_gradients;

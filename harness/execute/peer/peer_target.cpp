@@ -1,14 +1,18 @@
 // A peer as the target of a campaign.
+#include "harness/case/schema_text.hpp"
 #include "harness/execute/peer/peer.hpp"
 
 namespace atenfuzz {
 namespace {
 
 /// LibTorch's schemas keep their numbers, so that a case of one is a case for both.
-Catalog joint_catalog(const Catalog& libtorch, std::span<const Schema> described) {
+Catalog joint_catalog(const Catalog& libtorch, const Description& peer) {
   std::vector<Schema> schemas(libtorch.schemas().begin(), libtorch.schemas().end());
-  for (const Schema& schema : described) {
-    if (libtorch.find(schema.op) == nullptr) schemas.push_back(schema);
+  for (const std::string& text : peer.schemas) {
+    std::optional<Schema> schema = parse_schema(text);
+    if (!schema || libtorch.find(schema->op) != nullptr) continue;
+    schema->is_random |= peer.random.contains(schema->op);
+    schemas.push_back(std::move(*schema));
   }
   return Catalog(std::move(schemas));
 }
@@ -19,9 +23,9 @@ class PeerTarget final : public Target {
       : peer_(std::move(peer)),
         libtorch_(std::move(libtorch)),
         info_(peer_->info()),
-        catalog_(joint_catalog(libtorch_->catalog(), peer_->description().schemas)) {
+        catalog_(joint_catalog(libtorch_->catalog(), peer_->description())) {
     const TargetInfo& eager = libtorch_->info();
-    if (peer_->description().release) info_.cpu_capability = eager.cpu_capability;
+    if (!peer_->description().release.empty()) info_.cpu_capability = eager.cpu_capability;
     info_.release = eager.release;
     info_.dtypes = eager.dtypes;
     info_.quantized_dtypes = eager.quantized_dtypes;

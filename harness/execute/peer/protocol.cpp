@@ -1,7 +1,6 @@
 #include "harness/execute/peer/protocol.hpp"
 
-#include <algorithm>
-
+#include "harness/case/outcome.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/case/storage.hpp"
 #include "harness/case/write_json.hpp"
@@ -33,58 +32,21 @@ std::vector<std::byte> from_hex(const Field& field, std::size_t size) {
   return bytes;
 }
 
-bool flag_in(const Field& field, std::string_view name, bool otherwise = false) {
-  const auto flag = field.find(name);
-  return flag ? flag->boolean() : otherwise;
-}
-
 std::string text_in(const Field& field, std::string_view name) {
   const auto text = field.find(name);
   return text ? text->text() : "";
 }
 
-std::vector<Parameter> read_parameters(const Field& list) {
-  std::vector<Parameter> parameters;
-  for (std::size_t i = 0; i < list.length(); ++i) {
-    const Field given = list.item(i);
-    Parameter& parameter = parameters.emplace_back(Parameter{
-        .name = given["name"].text(),
-        .type = Type::parse(given["type"].text(), static_cast<int>(given["length"].integer())),
-        .keyword_only = flag_in(given, "keyword_only"),
-        .written = flag_in(given, "written")});
-    if (given.json().contains("default")) {
-      parameter.default_value = read_value(given["default"], parameter.type);
-    }
-  }
-  return parameters;
-}
-
-Schema read_described_schema(const Field& given) {
-  const std::string& op = given["op"].text();
-  const std::string name = op.substr(op.find("::") + 2);
-  return {.op = op,
-          .name = name.substr(0, name.find('.')),
-          .text = given["text"].text(),
-          .parameters = read_parameters(given["parameters"]),
-          .returns = read_parameters(given["returns"]),
-          .is_random = flag_in(given, "random")};
-}
-
 Value read_output(const Field& output) {
-  static const Type operand = Type::parse("Tensor?");
   const Json& json = output.json();
-  if (json.is_string() && !is_one_of(output.text(), {"nan", "inf", "-inf"})) return output.text();
-  if (!json.is_object()) return read_value(output, operand);
-  const std::string& dtype = output["dtype"].text();
-  const auto* known =
-      std::ranges::find(reference::kAllDTypes, dtype, [](DType it) { return name(it); });
-  if (!json.contains("data") && known == std::end(reference::kAllDTypes)) {
+  if (!json.is_object()) return read_output_value(output);
+  if (!json.contains("data") && !reference::dtype_named(output["dtype"].text())) {
     return std::string("a tensor of another dtype");
   }
-  if (!json.contains("bytes")) return read_value(output, operand);
-  Tensor tensor{.dtype = *known, .requires_grad = flag_in(output, "requires_grad")};
-  const Field shape = output["shape"];
-  for (std::size_t i = 0; i < shape.length(); ++i) tensor.shape.push_back(shape.item(i).integer());
+  if (!json.contains("bytes")) return read_output_value(output);
+  Tensor tensor{.dtype = read_dtype(output["dtype"]),
+                .shape = read_sizes(output["shape"]),
+                .requires_grad = json.contains("requires_grad")};
   tensor.data = from_hex(output["bytes"], tensor.numel() * item_size(tensor.dtype));
   return tensor;
 }
@@ -99,36 +61,18 @@ Json write_output(const Value& output) {
 
 Failure read_failure(const Field& reply) {
   const Field outcome = reply["outcome"];
-  const auto* kind = std::ranges::find(kFailureKinds, outcome.text());
-  if (kind == kFailureKinds.end())
-    outcome.fail_expected("result, rejection, unsupported or assert");
+  const auto kind = enum_named<Failure::Kind>(outcome.text());
+  if (!kind) outcome.fail_expected("result, rejection, unsupported or assert");
   // A peer may pass on LibTorch's errors as they are.
   Failure failure = classify_failure(text_in(reply, "error"), text_in(reply, "message"));
-  if (kind == kFailureKinds.begin()) return failure;
-  failure.kind = static_cast<Failure::Kind>(kind - kFailureKinds.begin());
+  if (kind == Failure::Kind::Rejection) return failure;
+  failure.kind = *kind;
   if (reply.find("site")) failure.site = text_in(reply, "site");
   if (failure.site.empty() && failure.kind == Failure::Kind::Assert) failure.site = failure.type;
   return failure;
 }
 
 }  // namespace
-
-Description read_description(const Field& reply) {
-  reply.check_format();
-  const std::vector<std::string> ops = reply["ops"].texts();
-  Description description{.release = parse_release(text_in(reply, "release")),
-                          .build = text_in(reply, "build"),
-                          .ops = {ops.begin(), ops.end()},
-                          .takes_storages = flag_in(reply, "storages"),
-                          .follows = flag_in(reply, "follows"),
-                          .has_gradients = flag_in(reply, "gradients"),
-                          .has_values = flag_in(reply, "values", true)};
-  const auto schemas = reply.find("schemas");
-  for (std::size_t i = 0; schemas && i < schemas->length(); ++i) {
-    description.schemas.push_back(read_described_schema(schemas->item(i)));
-  }
-  return description;
-}
 
 Json write_request(const Case& test_case, const CallOptions& options, bool with_storages) {
   const Schema& schema = *test_case.schema;
@@ -205,7 +149,7 @@ Observation read_reply(const Field& reply) {
 }
 
 Json write_reply(const Observation& outcome) {
-  if (outcome.failure) return to_json(outcome);
+  if (outcome.failure) return json_of(outcome_of(outcome));
   Json reply = {{"outcome", "result"}, {"outputs", Json::array()}};
   for (const Value& output : outcome.outputs) reply["outputs"].push_back(write_output(output));
   return reply;

@@ -12,17 +12,28 @@ namespace atenfuzz {
 
 /// What a peer says of itself.
 struct Description {
-  std::optional<Release> release;  // if it is a PyTorch
+  std::string release;  // if it is a PyTorch
   std::string build;
-  std::set<std::string, std::less<>> ops;
-  std::vector<Schema> schemas;  // of operators that LibTorch may not know
+  std::set<std::string> ops;
+  std::vector<std::string> schemas;  // of operators that LibTorch may not know
+  std::set<std::string> random;      // those of them that are tagged so
   bool takes_storages = false;
   bool follows = false;  // to the `processor` that a request names
   bool has_gradients = false;
   bool has_values = true;
-};
 
-Description read_description(const Field& reply);
+  static void fields(auto& self, auto&& field) {
+    field("release", self.release, Presence::Optional);
+    field("build", self.build, Presence::Optional);
+    field("ops", self.ops);
+    field("schemas", self.schemas, Presence::Optional);
+    field("random", self.random, Presence::Optional);
+    field("storages", self.takes_storages, Presence::Defaulted);
+    field("follows", self.follows, Presence::Defaulted);
+    field("gradients", self.has_gradients, Presence::Defaulted);
+    field("values", self.has_values, Presence::Defaulted);
+  }
+};
 
 Json write_request(const Case& test_case, const CallOptions& options, bool with_storages);
 Observation read_reply(const Field& reply);

@@ -1,12 +1,12 @@
-// The targets that live in Python: `python`, `refs`, `decomp` and `meta`.
+// The executor that runs cases in Python.
 #pragma once
 
 #include "harness/execute/peer/peer.hpp"
 
 namespace atenfuzz {
 
-/// `options.target` says which.
-std::unique_ptr<Peer> start_python(const TargetOptions& options);
+/// `transform` is a module of harness/python/atenfuzz/transforms/.
+std::unique_ptr<Peer> start_python(const TargetOptions& options, std::string_view transform);
 
 /// Whether a `--load` file is one that only Python can load.
 inline bool is_python_file(const Path& library) { return library.extension() == ".py"; }

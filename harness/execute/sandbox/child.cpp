@@ -92,4 +92,8 @@ int Child::wait() {
   return status;
 }
 
+std::optional<std::string> ask_child(const std::function<std::string()>& answer) {
+  return Child([&](const Channel& parent) { parent.send(answer()); }).channel().receive();
+}
+
 }  // namespace atenfuzz

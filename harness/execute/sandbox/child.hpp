@@ -57,4 +57,7 @@ class Child {
   Channel channel_;
 };
 
+/// Runs `answer` in a process of its own. Gives nothing if that dies.
+std::optional<std::string> ask_child(const std::function<std::string()>& answer);
+
 }  // namespace atenfuzz

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 #include <cstddef>
-
 #include <span>
 #include <type_traits>
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 
 #include "harness/execute/sandbox/loaded_libraries.hpp"
 #include "harness/support/error.hpp"

@@ -50,14 +50,12 @@ void multi_head_layer(Draft& draft) {
   draft.set("mask_type", mask_type);
 }
 
-constexpr RecipeRow kAttentionRecipes[] = {
+}  // namespace
+
+const RecipeRows kAttentionRecipes = {
     {"*scaled_dot_product_* _fused_sdp_choice", dot_product_attention},
     {"_native_multi_head_attention _transformer_encoder_layer_fwd _transform_bias_rescale_qkv",
      multi_head_layer},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> attention_recipes() { return kAttentionRecipes; }
 
 }  // namespace atenfuzz

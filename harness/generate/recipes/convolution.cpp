@@ -101,15 +101,13 @@ void patches(Draft& draft) {
   draft.set("output_size", image);
 }
 
-constexpr RecipeRow kConvolutionRecipes[] = {
+}  // namespace
+
+const RecipeRows kConvolutionRecipes = {
     {"conv?d conv_transpose?d *convolution _convolution_* *slow_conv* thnn_conv*", convolution},
     {"convolution_backward _convolution_double_backward", convolution},
     {"conv_tbc", time_first_convolution},
     {"im2col col2im", patches},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> convolution_recipes() { return kConvolutionRecipes; }
 
 }  // namespace atenfuzz

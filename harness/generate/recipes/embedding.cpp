@@ -53,14 +53,12 @@ void embedding_bag(Draft& draft) {
   draft.set("maximum_indices", draft.integers({bags, features}, 0, rows - 1, dtype));
 }
 
-constexpr RecipeRow kEmbeddingRecipes[] = {
+}  // namespace
+
+const RecipeRows kEmbeddingRecipes = {
     {"embedding embedding_renorm", embedding},
     {"embedding_bag _embedding_bag _embedding_bag_forward_only _embedding_bag*_backward",
      embedding_bag},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> embedding_recipes() { return kEmbeddingRecipes; }
 
 }  // namespace atenfuzz

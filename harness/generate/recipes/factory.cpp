@@ -75,7 +75,9 @@ void philox(Draft& draft) {
   draft.set("data", draft.integers({}, 0, 1000, DType::UInt64));
 }
 
-constexpr RecipeRow kFactoryRecipes[] = {
+}  // namespace
+
+const RecipeRows kFactoryRecipes = {
     {"arange range", range},
     {"linspace logspace", evenly_spaced},
     {"eye tril_indices triu_indices", matrix_sizes},
@@ -87,9 +89,5 @@ constexpr RecipeRow kFactoryRecipes[] = {
     {"_sobol_engine_*", sobol},
     {"_philox_*", philox},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> factory_recipes() { return kFactoryRecipes; }
 
 }  // namespace atenfuzz

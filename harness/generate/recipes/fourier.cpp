@@ -48,14 +48,12 @@ void short_time(Draft& draft) {
   if (draft.flag("center")) draft.set("align_to_window", None{});
 }
 
-constexpr RecipeRow kFourierRecipes[] = {
+}  // namespace
+
+const RecipeRows kFourierRecipes = {
     {"fft_*fft fft_*fft2 fft_*fftn", transform},
     {"_fft_*", transform_kernel},
     {"stft istft", short_time},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> fourier_recipes() { return kFourierRecipes; }
 
 }  // namespace atenfuzz

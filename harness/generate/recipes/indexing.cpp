@@ -140,7 +140,9 @@ void one_hot(Draft& draft) {
   draft.set("num_classes", draft.rng.one_in(3) ? -1 : classes);
 }
 
-constexpr RecipeRow kIndexingRecipes[] = {
+}  // namespace
+
+const RecipeRows kIndexingRecipes = {
     {"index_select index_add index_copy _index_copy index_fill index_reduce", slices_by_index},
     {"gather scatter scatter_add scatter_reduce take_along_dim", elements_along_dim},
     {"take put", flat_elements},
@@ -150,9 +152,5 @@ constexpr RecipeRow kIndexingRecipes[] = {
     {"isin", membership},
     {"one_hot", one_hot},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> indexing_recipes() { return kIndexingRecipes; }
 
 }  // namespace atenfuzz

@@ -135,7 +135,9 @@ void channel_shuffle(Draft& draft) {
   draft.set("groups", groups);
 }
 
-constexpr RecipeRow kJoiningRecipes[] = {
+}  // namespace
+
+const RecipeRows kJoiningRecipes = {
     {"cat _cat concat concatenate", concatenate},
     {"stack _stack [hvd]stack row_stack column_stack", stack},
     {"_chunk_cat", chunks_joined},
@@ -154,9 +156,5 @@ constexpr RecipeRow kJoiningRecipes[] = {
     {"*channel_shuffle", channel_shuffle},
     {"combinations vander", input_of_rank<1, 1>},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> joining_recipes() { return kJoiningRecipes; }
 
 }  // namespace atenfuzz

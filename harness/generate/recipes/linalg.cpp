@@ -158,7 +158,9 @@ void error_codes(Draft& draft) {
   draft.set("info", Tensor::zeros(DType::Int32, is_matrix ? Shape{} : draft.shape(1, 2)));
 }
 
-constexpr RecipeRow kLinalgRecipes[] = {
+}  // namespace
+
+const RecipeRows kLinalgRecipes = {
     {"det logdet slogdet *linalg_det *linalg_slogdet inverse _inverse_helper linalg_inv "
      "linalg_inv_ex "
      "cholesky cholesky_inverse linalg_cholesky* eig *linalg_eig* symeig _symeig_helper "
@@ -178,9 +180,5 @@ constexpr RecipeRow kLinalgRecipes[] = {
     {"linalg_norm frobenius_norm", vector_or_matrix_norm},
     {"_linalg_check_errors", error_codes},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> linalg_recipes() { return kLinalgRecipes; }
 
 }  // namespace atenfuzz

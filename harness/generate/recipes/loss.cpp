@@ -81,7 +81,9 @@ void connectionist_temporal(Draft& draft) {
   draft.set("blank", blank_is_last ? labels : 0);
 }
 
-constexpr RecipeRow kLossRecipes[] = {
+}  // namespace
+
+const RecipeRows kLossRecipes = {
     {"mse_loss *l1_loss huber_loss soft_margin_loss hinge_embedding_loss margin_ranking_loss "
      "triplet_margin_loss poisson_nll_loss kl_div binary_cross_entropy*",
      elementwise},
@@ -90,9 +92,5 @@ constexpr RecipeRow kLossRecipes[] = {
     {"multilabel_margin_loss*", multilabel},
     {"ctc_loss _ctc_loss", connectionist_temporal},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> loss_recipes() { return kLossRecipes; }
 
 }  // namespace atenfuzz

@@ -126,7 +126,9 @@ void masked_softmax(Draft& draft) {
   }
 }
 
-constexpr RecipeRow kNormalizationRecipes[] = {
+}  // namespace
+
+const RecipeRows kNormalizationRecipes = {
     {"*batch_norm* instance_norm", batch_norm},
     // Unlike its forward forms, it must have a weight.
     {"batch_norm_backward", batch_norm},
@@ -142,9 +144,5 @@ constexpr RecipeRow kNormalizationRecipes[] = {
     {"rrelu_with_noise*", noisy_relu},
     {"_masked_softmax", masked_softmax},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> normalization_recipes() { return kNormalizationRecipes; }
 
 }  // namespace atenfuzz

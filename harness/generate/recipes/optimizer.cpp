@@ -55,16 +55,14 @@ void foreach_with_tensor(Draft& draft) {
   draft.set_tensor("scalars", {std::ssize(tensors_in(tensors))});
 }
 
-constexpr RecipeRow kOptimizerRecipes[] = {
+}  // namespace
+
+const RecipeRows kOptimizerRecipes = {
     {"_fused_adam _fused_adamw _fused_adagrad _fused_sgd", fused_step},
     {"_amp_foreach_non_finite_check_and_unscale", unscale},
     {"_amp_update_scale", update_scale},
     {"_foreach_add _foreach_mul _foreach_div _foreach_addcmul _foreach_addcdiv",
      foreach_with_tensor},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> optimizer_recipes() { return kOptimizerRecipes; }
 
 }  // namespace atenfuzz

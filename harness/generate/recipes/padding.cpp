@@ -74,15 +74,13 @@ void affine_grid(Draft& draft) {
   draft.set("size", size);
 }
 
-constexpr RecipeRow kPaddingRecipes[] = {
+}  // namespace
+
+const RecipeRows kPaddingRecipes = {
     {"pad _pad_circular _pad_enum constant_pad_nd reflection_pad?d replication_pad?d", pad},
     {"upsample_* _upsample_*", upsample},
     {"grid_sampler* _grid_sampler*", grid_sample},
     {"affine_grid_generator", affine_grid},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> padding_recipes() { return kPaddingRecipes; }
 
 }  // namespace atenfuzz

@@ -73,15 +73,13 @@ void unpool(Draft& draft) {
   draft.set("output_size", output);
 }
 
-constexpr RecipeRow kPoolingRecipes[] = {
+}  // namespace
+
+const RecipeRows kPoolingRecipes = {
     {"avg_pool?d max_pool?d max_pool?d_with_indices", sliding},
     {"*adaptive_*_pool?d", adaptive},
     {"fractional_max_pool?d", fractional},
     {"max_unpool?d", unpool},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> pooling_recipes() { return kPoolingRecipes; }
 
 }  // namespace atenfuzz

@@ -170,7 +170,9 @@ void row_distances(Draft& draft) {
   draft.set_tensor("x2", joined(draft.broadcastable(batch), {right, features}));
 }
 
-constexpr RecipeRow kProductRecipes[] = {
+}  // namespace
+
+const RecipeRows kProductRecipes = {
     {"mm addmm _addmm_activation smm sspaddmm _sparse_mm _sparse_addmm", matrix_product},
     {"_foreach_mm", matrix_products},
     {"bmm baddbmm _baddbmm_mkl addbmm", batched_product},
@@ -189,9 +191,5 @@ constexpr RecipeRow kProductRecipes[] = {
     {"cdist _cdist_forward _euclidean_dist", row_distances},
     {"pdist _pdist_forward", input_of_rank<2, 2>},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> product_recipes() { return kProductRecipes; }
 
 }  // namespace atenfuzz

@@ -104,7 +104,9 @@ void float8_product(Draft& draft) {
   draft.set("out_dtype", draft.theme.dtype);
 }
 
-constexpr RecipeRow kQuantizationRecipes[] = {
+}  // namespace
+
+const RecipeRows kQuantizationRecipes = {
     {"*fake_quantize_* *fused_moving_avg_obs_* quantize_per_* _make_per_* _empty_*_quantized",
      affine},
     {"choose_qparams_optimized", optimized_parameters},
@@ -115,9 +117,5 @@ constexpr RecipeRow kQuantizationRecipes[] = {
     {"_dyn_quant_*", dynamic_int4_product},
     {"_scaled_mm _scaled_mm_v2", float8_product},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> quantization_recipes() { return kQuantizationRecipes; }
 
 }  // namespace atenfuzz

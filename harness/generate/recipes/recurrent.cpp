@@ -124,7 +124,9 @@ void unpack(Draft& draft) {
   draft.set("total_length", draft.rng.pick<std::int64_t>({-1, time, time + 1}));
 }
 
-constexpr RecipeRow kRecurrentRecipes[] = {
+}  // namespace
+
+const RecipeRows kRecurrentRecipes = {
     {"lstm_cell gru_cell rnn_*_cell", cell},
     {"_thnn_differentiable_*_cell_backward", cell_backward},
     {"lstm gru rnn_relu rnn_tanh", layers},
@@ -132,9 +134,5 @@ constexpr RecipeRow kRecurrentRecipes[] = {
     {"_pack_padded_sequence", pack},
     {"_pad_packed_sequence", unpack},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> recurrent_recipes() { return kRecurrentRecipes; }
 
 }  // namespace atenfuzz

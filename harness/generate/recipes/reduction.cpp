@@ -124,7 +124,9 @@ void one_element(Draft& draft) {
   draft.set_tensor("self", shape);
 }
 
-constexpr RecipeRow kReductionRecipes[] = {
+}  // namespace
+
+const RecipeRows kReductionRecipes = {
     {"topk kthvalue", top_elements},
     {"_cummax_helper _cummin_helper", running_extremes},
     {"quantile nanquantile", quantile},
@@ -138,9 +140,5 @@ constexpr RecipeRow kReductionRecipes[] = {
     {"trapz *trapezoid", trapezoid},
     {"item _local_scalar_dense is_nonzero *_assert_async", one_element},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> reduction_recipes() { return kReductionRecipes; }
 
 }  // namespace atenfuzz

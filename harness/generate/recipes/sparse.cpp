@@ -132,7 +132,9 @@ void ragged(Draft& draft) {
   draft.set("fuse_transform_0213", false);
 }
 
-constexpr RecipeRow kSparseRecipes[] = {
+}  // namespace
+
+const RecipeRows kSparseRecipes = {
     {"*sparse_coo_tensor*", coordinates},
     {"*sparse_[bc]s[rc]_tensor* *sparse_compressed_tensor* _validate_compressed_sparse_indices "
      "_convert_indices_from_csr_to_coo",
@@ -144,9 +146,5 @@ constexpr RecipeRow kSparseRecipes[] = {
      "*_jagged_*forward",
      ragged},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> sparse_recipes() { return kSparseRecipes; }
 
 }  // namespace atenfuzz

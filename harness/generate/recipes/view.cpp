@@ -158,7 +158,9 @@ void strided(Draft& draft) {
 
 void pairs(Draft& draft) { draft.set_tensor("self", joined(draft.shape(0, 3), {2})); }
 
-constexpr RecipeRow kViewRecipes[] = {
+}  // namespace
+
+const RecipeRows kViewRecipes = {
     {"view view_copy view_as _unsafe_view reshape reshape_as _reshape_*", reshape},
     {"flatten", flatten},
     {"unflatten", unflatten},
@@ -181,9 +183,5 @@ constexpr RecipeRow kViewRecipes[] = {
     {"trace matrix_H", input_of_rank<2, 2>},
     {"tril triu mT mH adjoint fliplr", input_of_rank<2, 4>},
 };
-
-}  // namespace
-
-std::span<const RecipeRow> view_recipes() { return kViewRecipes; }
 
 }  // namespace atenfuzz

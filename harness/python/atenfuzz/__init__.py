@@ -1,1 +1,1 @@
-"""The Python side of the `python`, `refs`, `decomp` and `meta` targets."""
+"""The Python side of atenfuzz."""

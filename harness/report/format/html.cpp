@@ -4,13 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "embedded/causes_js.hpp"
-#include "embedded/elements_js.hpp"
-#include "embedded/growth_js.hpp"
-#include "embedded/matrix_js.hpp"
-#include "embedded/page_css.hpp"
-#include "embedded/page_html.hpp"
-#include "embedded/page_js.hpp"
+#include "embedded/kPage.hpp"
 #include "harness/case/case.hpp"
 #include "harness/report/format/format.hpp"
 #include "harness/report/format/markup.hpp"
@@ -20,31 +14,17 @@
 namespace atenfuzz {
 namespace {
 
-EdgeClass class_of_stored_tensor(const Json& tensor) {
-  if (std::ranges::count(tensor["shape"], Json(0)) > 0) return EdgeClass::Empty;
-  if (tensor["shape"].empty()) return EdgeClass::ZeroDim;
-  for (const char* member : {"strides", "offset", "origin", "conj", "neg", "alias"}) {
-    if (tensor.contains(member)) return EdgeClass::Strided;
-  }
-  return EdgeClass::Ordinary;
+std::string_view part_of_page(std::string_view file) {
+  return std::ranges::find(embedded::kPage, file, [](const auto& part) { return part.first; })
+      ->second;
 }
 
-/// As `edge_class` says of a case, but with no release at hand to read it by its schema.
-EdgeClass stored_edge_class(const Json& values) {
-  EdgeClass edge = EdgeClass::Ordinary;
-  for (const Json& value : values) {
-    if (value.is_array()) edge = std::max(edge, stored_edge_class(value));
-    if (value.contains("shape")) edge = std::max(edge, class_of_stored_tensor(value));
-  }
-  return edge;
-}
-
-Json finding_on_page(const Json& finding) {
-  return {{"id", finding["id"]},
-          {"title", finding["title"]},
-          {"op", finding["op"]},
-          {"kind", finding["kind"]},
-          {"edge", name(stored_edge_class(finding["case"]["args"]))},
+Json finding_on_page(const Finding& finding) {
+  return {{"id", finding.id},
+          {"title", finding.title},
+          {"op", finding.op},
+          {"kind", name(finding.kind)},
+          {"edge", name(finding.test_case.edge_class())},
           {"status", status_of_finding(finding)},
           {"explanation", explain_finding(finding)},
           {"reproducer", reproducer_if_any(finding).value_or("")}};
@@ -52,16 +32,17 @@ Json finding_on_page(const Json& finding) {
 
 Json causes_on_page(const RunReport& run) {
   Json causes = Json::array();
-  const auto add = [&](const Json& name, std::string_view harm, std::span<const Json* const> all) {
+  const auto add = [&](const std::string& name, std::string_view harm,
+                       std::span<const Finding* const> all) {
     Json findings = Json::array();
-    for (const Json* finding : all) findings.push_back(finding_on_page(*finding));
+    for (const Finding* finding : all) findings.push_back(finding_on_page(*finding));
     causes.push_back({{"name", name}, {"harm", harm}, {"findings", std::move(findings)}});
   };
   for (const Cause& cause : run.causes) {
     add(cause.name, info(cause.severity).description, cause.findings);
   }
-  for (const Json* const& finding : run.unconfirmed) {
-    add(finding->at("cause"), "It did not repeat alone", {&finding, 1});
+  for (const Finding* const& finding : run.unconfirmed) {
+    add(finding->cause, "It did not repeat alone", {&finding, 1});
   }
   return causes;
 }
@@ -137,9 +118,11 @@ std::string html_report(const RunReport& run) {
       {"settings", settings_on_page(run.summary)},
       {"stale", run.stale},
   };
-  const std::array scripts = {embedded::elements_js, embedded::causes_js, embedded::matrix_js,
-                              embedded::growth_js, embedded::page_js};
-  return fmt::format(fmt::runtime(embedded::page_html), fmt::arg("style", embedded::page_css),
+  const std::array scripts = {part_of_page("elements.js"), part_of_page("causes.js"),
+                              part_of_page("matrix.js"), part_of_page("growth.js"),
+                              part_of_page("page.js")};
+  return fmt::format(fmt::runtime(part_of_page("page.html")),
+                     fmt::arg("style", part_of_page("page.css")),
                      fmt::arg("report", script_json(report)),
                      fmt::arg("script", fmt::to_string(fmt::join(scripts, "\n"))));
 }

@@ -1,9 +1,9 @@
 // A CI job's summary, in Markdown. GitHub drops one of more than 1 MiB, so every part is bounded:
 // with the longest text that each can hold, they come to less than half of that.
 #include <algorithm>
+#include <ranges>
 #include <span>
 
-#include <ranges>
 #include "harness/report/format/format.hpp"
 #include "harness/report/format/markup.hpp"
 #include "harness/report/terminal.hpp"
@@ -17,7 +17,7 @@ constexpr std::size_t kMostRows = 40;
 constexpr std::size_t kMostExplained = 5;
 constexpr std::size_t kLongestBlock = 16 << 10;
 
-std::string short_cell(const Json& text) { return code_cell(first_line(inert_value(text))); }
+std::string short_cell(const std::string& text) { return code_cell(first_line(inert(text))); }
 
 std::string note_on_the_rest(std::size_t count, std::string_view where) {
   return count > kMostRows ? fmt::format("\nAnd {} more, {}.\n", count - kMostRows, where) : "";
@@ -40,23 +40,23 @@ std::string table_of_causes(std::span<const Cause> causes) {
       "\n### New, worst first\n\n| Cause | What goes wrong | Operators | Finding |\n"
       "|---|---|---|---|\n";
   for (const Cause& cause : causes.first(std::min(causes.size(), kMostRows))) {
-    const Json& finding = *cause.findings.front();
+    const Finding& finding = *cause.findings.front();
     text +=
         fmt::format("| {} | {} | {}{} | {} |\n", short_cell(cause.name),
-                    info(cause.severity).description, short_cell(finding["op"]),
+                    info(cause.severity).description, short_cell(finding.op),
                     cause.ops.size() > 1 ? fmt::format(" and {} more", cause.ops.size() - 1) : "",
-                    short_cell(finding["id"]));
+                    short_cell(finding.id));
   }
   return text + note_on_the_rest(causes.size(), "which `atenfuzz triage --new` lists");
 }
 
-std::string folded_explanation(const Json& finding) {
+std::string folded_explanation(const Finding& finding) {
   const auto if_short = [](const std::string& block) {
     return block.size() <= kLongestBlock ? block : "Too long for this page.\n";
   };
   const auto reproducer = reproducer_if_any(finding);
   return fmt::format("\n<details><summary><code>{}</code></summary>\n\n{}\n{}\n</details>\n",
-                     xml_text(first_line(inert_value(finding["title"]))),
+                     xml_text(first_line(inert(finding.title))),
                      if_short(code_block("text", explain_finding(finding))),
                      reproducer ? if_short(code_block("python", *reproducer)) : "");
 }

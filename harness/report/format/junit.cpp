@@ -19,14 +19,13 @@ struct JunitTest {
   std::string details;
 };
 
-JunitTest test_of_finding(const Json& finding) {
+JunitTest test_of_finding(const Finding& finding) {
   const std::string_view status = status_of_finding(finding);
-  JunitTest test{.group = finding["op"],
-                 .name = fmt::format("{} ({})", finding["cause"].get<std::string>(),
-                                     finding["id"].get<std::string>()),
+  JunitTest test{.group = finding.op,
+                 .name = fmt::format("{} ({})", finding.cause, finding.id),
                  .result = status == "new" ? "failure" : "skipped",
-                 .type = finding["kind"],
-                 .message = finding["title"],
+                 .type = std::string(name(finding.kind)),
+                 .message = finding.title,
                  .details = explain_finding(finding)};
   if (status != "new") {
     test.message = fmt::format("{}: {}", status, test.message);
@@ -41,10 +40,10 @@ std::vector<JunitTest> tests_of_run(const RunReport& run) {
   if (run.trouble) tests.push_back({"atenfuzz", "the run", "error", "run", *run.trouble});
   std::set<std::string> failing;
   for (const Cause& cause : run.causes) {
-    for (const Json* finding : cause.findings) tests.push_back(test_of_finding(*finding));
+    for (const Finding* finding : cause.findings) tests.push_back(test_of_finding(*finding));
     failing.insert(cause.ops.begin(), cause.ops.end());
   }
-  for (const Json* finding : run.unconfirmed) tests.push_back(test_of_finding(*finding));
+  for (const Finding* finding : run.unconfirmed) tests.push_back(test_of_finding(*finding));
   for (const std::string& entry : run.stale) {
     tests.push_back({"atenfuzz", entry, "skipped", "stale", "a known entry has stopped failing"});
   }

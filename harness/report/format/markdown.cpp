@@ -10,35 +10,32 @@ namespace {
 
 std::string affected_operators(const Cause& cause) {
   std::string table = "| Operator | What happens | Finding |\n|---|---|---|\n";
-  for (const Json* finding : cause.findings) {
-    table += fmt::format("| {} | {} | {} |\n", code_cell(inert_value(finding->at("op"))),
-                         code_cell(first_line(inert(what_happens(*finding)))),
-                         code_cell(inert_value(finding->at("id"))));
+  for (const Finding* finding : cause.findings) {
+    table += fmt::format("| {} | {} | {} |\n", code_cell(inert(finding->op)),
+                         code_cell(first_line(inert(finding->what_happens()))),
+                         code_cell(inert(finding->id)));
   }
   return table;
 }
 
-std::string versions_tested(const Json& finding) {
+std::string versions_tested(const Finding& finding) {
   std::string list;
-  for (const char* side : {"target", "against"}) {
-    if (!finding.contains(side)) continue;
-    const Json& target = finding[side];
-    list += "- " + code_span(describe_target(target));
-    for (const auto& [member, label] :
-         {std::pair("cpu_capability", "CPU capability"), {"build", "build"}}) {
-      const std::string value = inert_value(target.value(member, Json("")));
-      if (!value.empty()) list += fmt::format(", {} {}", label, code_span(value));
-    }
+  for (const auto& target : {std::optional(finding.target), finding.against}) {
+    if (!target) continue;
+    list += "- " + code_span(describe_target(*target));
+    if (!target->cpu_capability.empty())
+      list += ", CPU capability " + code_span(target->cpu_capability);
+    if (!target->build.empty()) list += ", build " + code_span(target->build);
     list += '\n';
   }
   return list;
 }
 
 std::string draft_of(const Cause& cause) {
-  const Json& finding = *cause.findings.front();
+  const Finding& finding = *cause.findings.front();
   const std::string explanation = explain_finding(finding);
   std::string draft = fmt::format(
-      "## {}\n\n{}.{}\n\n{}\n", code_span(inert_value(finding["title"])),
+      "## {}\n\n{}.{}\n\n{}\n", code_span(inert(finding.title)),
       info(severity_of(finding)).description, cause.fresh == 0 ? " It is already known." : "",
       code_block("text", explanation.substr(explanation.find("\n\n") + 2)));  // past the title
   if (const auto reproducer = reproducer_if_any(finding)) {

@@ -6,15 +6,16 @@
 #include "harness/report/terminal.hpp"
 #include "harness/report/text.hpp"
 #include "harness/triage/finding.hpp"
+#include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz {
 namespace {
 
 Json summary_or_stand_in(const StoredRun& run) {
   if (!run.summary.is_null()) return run.summary;
-  const Json& first = run.findings.front();
-  Json summary = {{"target", first["target"]}, {"ops", Json::object()}};
-  if (first.contains("against")) summary["against"] = first["against"];
+  const Finding& first = run.findings.front();
+  Json summary = {{"target", json_of(first.target)}, {"ops", Json::object()}};
+  if (first.against) summary["against"] = json_of(first.against);
   return summary;
 }
 
@@ -48,13 +49,13 @@ RunReport::RunReport(const StoredRun& run)
     : summary_file(run.path / "summary.json"),
       summary(summary_or_stand_in(run)),
       causes(rank_new_causes_first(run.findings)),
-      fresh(std::ranges::count_if(run.findings, is_new)),
+      fresh(std::ranges::count_if(run.findings, &Finding::is_new)),
       subject(describe_subject(summary)) {
   const Field stored(summary, summary_file);
   trouble = trouble_with(stored, run.findings.size());
   stale = stale_lines(stored);
-  for (const Json& finding : run.findings) {
-    if (finding["confirmed"] == false) unconfirmed.push_back(&finding);
+  for (const Finding& finding : run.findings) {
+    if (!finding.confirmed) unconfirmed.push_back(&finding);
   }
   totals = {{"Causes", causes.size()},
             {"New findings", fresh},
@@ -75,16 +76,16 @@ std::string RunReport::verdict() const {
                      counted(std::ranges::count_if(causes, is_fresh), "cause"));
 }
 
-std::string_view status_of_finding(const Json& finding) {
-  if (finding["confirmed"] == false) return "unconfirmed";
-  return is_new(finding) ? "new" : "known";
+std::string_view status_of_finding(const Finding& finding) {
+  if (!finding.confirmed) return "unconfirmed";
+  return finding.is_new() ? "new" : "known";
 }
 
-std::optional<std::string> reproducer_if_any(const Json& finding) {
+std::optional<std::string> reproducer_if_any(const Finding& finding) {
   try {
-    return python_reproducer(finding);
+    return python_reproducer(upgraded(finding, finding.file));
   } catch (const Error& error) {
-    fmt::print(stderr, "atenfuzz: finding {} has no reproducer: {}\n", inert_value(finding["id"]),
+    fmt::print(stderr, "atenfuzz: finding {} has no reproducer: {}\n", inert(finding.id),
                inert(error.what()));
     return std::nullopt;
   }

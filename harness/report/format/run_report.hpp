@@ -21,7 +21,7 @@ struct RunReport {
   std::string summary_file;   // for errors
   Json summary;               // it has `target` and `ops` at least
   std::vector<Cause> causes;  // those with a new finding first, and then the worst
-  std::vector<const Json*> unconfirmed;
+  std::vector<const Finding*> unconfirmed;
   std::size_t fresh = 0;
   /// What was tested, and what it was compared with.
   std::string subject;
@@ -33,9 +33,9 @@ struct RunReport {
 };
 
 /// `new`, `known` or `unconfirmed`.
-std::string_view status_of_finding(const Json& finding);
+std::string_view status_of_finding(const Finding& finding);
 
 /// The Python reproducer. One finding that has none costs a warning, and not the whole report.
-std::optional<std::string> reproducer_if_any(const Json& finding);
+std::optional<std::string> reproducer_if_any(const Finding& finding);
 
 }  // namespace atenfuzz

@@ -1,9 +1,11 @@
 #include "harness/report/reproducer/call.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <ranges>
 #include <set>
 
-#include "harness/case/read_json.hpp"
 #include "harness/case/storage.hpp"
 #include "harness/report/reproducer/source_text.hpp"
 
@@ -15,12 +17,13 @@ namespace {
 constexpr std::string_view kTakenNames =
     // Of the reproducers.
     "above address alarm alignment allocate allocator as_tensor ask_peer at before below c10 call "
-    "cap cmath contents_of ctypes decompositions deleter differentiable dlopen error expect "
+    "cap cmath computed contents_of ctypes decompositions deleter differentiable dlopen error "
+    "expect "
     "expected fake_mode fill first fits_storage fork from_numpy *function got gradient gradients "
-    "guarded guarded_array height is_close json leaves libc library library[0-9] library[0-9][0-9] "
-    "limit log margins margins_are_intact math measured message_of mmap never_free np os resource "
-    "result runpy second signal status std stderr strided subprocess sys tables tempfile "
-    "tensors_of torch vtable wait weights_for wrong "
+    "guarded guarded_array is_close json leaves libc library library[0-9] library[0-9][0-9] "
+    "limit log margins margins_are_intact math message_of mmap never_free np os resource "
+    "result runpy second signal slope status std stderr strided subprocess sys tables tempfile "
+    "tensors_of torch vtable wait weighted_sum weights_for "
     // Of Python.
     "abs all any bool bytes complex float getattr int isinstance len list map min open print range "
     "repr str sum tuple type zip Exception *Error "
@@ -31,27 +34,21 @@ constexpr std::string_view kTakenNames =
     "short signed sizeof static struct switch template this throw true typedef typeid typename "
     "union unix unsigned using virtual void volatile xor";
 
-/// The arguments that are stored, by the reader of cases and with its checks.
-List read_values(const Json& args, std::vector<Parameter> parameters) {
-  const Catalog catalog({{.op = "any::op", .name = "op", .parameters = std::move(parameters)}});
-  const Json stored = {{"op", "any::op"}, {"args", args}};
-  return read_case(Field(stored, "its case"), catalog).args;
-}
-
 bool has_aliases(const Argument& argument) {
-  return std::ranges::any_of(argument.tensors(), [](const Tensor* t) { return !t->alias.empty(); });
+  return argument.value && any_tensor(*argument.value, &Tensor::is_alias);
 }
 
-std::vector<std::string> tensors_that(const Call& call,
-                                      bool (*test)(const Parameter&, const Tensor&)) {
-  std::vector<std::string> chosen;
+std::vector<Script::Input> tensors_that(const ScriptCall& call,
+                                        bool (*test)(const Parameter&, const Tensor&)) {
+  std::vector<Script::Input> chosen;
   for (const auto& [parameter, value, variable, is_shared] : call.arguments) {
     if (variable.empty()) continue;
-    if (value->is<Tensor>() && test(parameter, value->as<Tensor>())) chosen.push_back(variable);
+    if (value->is<Tensor>() && test(parameter, value->as<Tensor>()))
+      chosen.push_back({variable, value->as<Tensor>().shape});
     for (std::size_t i = 0; value->is<List>() && i < value->as<List>().size(); ++i) {
       const auto* item = value->as<List>()[i].get_if<Tensor>();
       if (item != nullptr && test(parameter, *item)) {
-        chosen.push_back(fmt::format("{}[{}]", variable, i));
+        chosen.push_back({fmt::format("{}[{}]", variable, i), item->shape});
       }
     }
   }
@@ -64,21 +61,13 @@ std::vector<const Tensor*> Argument::tensors() const {
   return value ? tensors_in(*value) : std::vector<const Tensor*>();
 }
 
-const Argument* Call::find(std::string_view name) const {
+const Argument* ScriptCall::find(std::string_view name) const {
   const auto found = std::ranges::find_if(
       arguments, [&](const Argument& argument) { return argument.parameter.name == name; });
   return found == arguments.end() ? nullptr : &*found;
 }
 
-bool Call::is_random() const {
-  return find("generator") != nullptr || find("dropout") != nullptr ||
-         find("dropout_p") != nullptr ||
-         matches_any_glob(split_name(op).name,
-                          "*rand* *dropout* *normal normal_* bernoulli* uniform* *nomial poisson "
-                          "cauchy* exponential* geometric* rrelu* _sample_* _standard_gamma");
-}
-
-std::vector<const Argument*> Call::definitions() const {
+std::vector<const Argument*> ScriptCall::definitions() const {
   std::vector<const Argument*> own;
   for (const bool views : {false, true}) {
     for (const Argument& argument : arguments) {
@@ -90,47 +79,52 @@ std::vector<const Argument*> Call::definitions() const {
   return own;
 }
 
-std::vector<std::string> Call::written() const {
+std::vector<Script::Input> ScriptCall::written() const {
   return tensors_that(*this, [](const Parameter& given, const Tensor&) { return given.written; });
 }
 
-std::string Call::device_for(const std::string& named) const {
+std::string ScriptCall::device_for(const std::string& named) const {
   return named == targets_device ? device : named;
 }
 
-std::vector<std::string> Call::inputs() const {
+std::vector<Script::Input> ScriptCall::inputs() const {
   return tensors_that(*this,
                       [](const Parameter&, const Tensor& tensor) { return tensor.requires_grad; });
 }
 
-Call read_call(const Field& stored_case, const Signature& signature) {
-  const Json& args = stored_case["args"].json();
-  std::vector<Parameter> stored = signature.parameters;
-  std::erase_if(stored, [&](const Parameter& parameter) { return !args.contains(parameter.name); });
-  List values = read_values(args, std::move(stored));
-
-  Call call{.op = stored_case["op"].text(), .returns = signature.returns};
-  auto next = values.begin();
-  for (const Parameter& parameter : signature.parameters) {
-    Argument& argument = call.arguments.emplace_back(Argument{.parameter = parameter});
-    if (args.contains(parameter.name)) argument.value = std::move(*next++);
+ScriptCall script_call(const Call& call) {
+  const Schema& schema = *call.schema;
+  ScriptCall made{.op = schema.op, .returns = schema.returns, .is_random = schema.is_random};
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    Argument& argument = made.arguments.emplace_back(Argument{schema.parameters[i]});
+    if (!argument.parameter.has_default(call.args[i])) argument.value = call.args[i];
   }
-  return call;
+  return made;
 }
 
-void name_variables(Call& call, std::string_view prefix, const Call* other) {
+OverloadName split_name(std::string_view op) {
+  const std::size_t colons = op.find("::");
+  const std::string_view rest = op.substr(colons + 2);
+  const std::string_view name = rest.substr(0, rest.find('.'));
+  return {std::string(op.substr(0, colons)), std::string(name),
+          std::string(rest.substr(std::min(rest.size(), name.size() + 1)))};
+}
+
+void name_variables(ScriptCall& call, std::string_view prefix, const ScriptCall* other) {
   call.prefix = prefix;
   std::set<std::string> used;
-  const auto is_fake = [](const Call& any) { return any.route == Call::Route::FakeTensors; };
+  const auto is_fake = [](const ScriptCall& any) {
+    return any.route == ScriptCall::Route::FakeTensors;
+  };
   bool may_share = other != nullptr && other->device == call.device &&
-                   other->route != Call::Route::Peer && is_fake(*other) == is_fake(call) &&
+                   other->route != ScriptCall::Route::Peer && is_fake(*other) == is_fake(call) &&
                    std::ranges::none_of(call.arguments, has_aliases);
   for (std::size_t i = 0; other != nullptr && i < other->arguments.size(); ++i) {
     used.insert(other->arguments[i].variable);
     may_share = may_share && !has_aliases(other->arguments[i]);
   }
   for (Argument& argument : call.arguments) {
-    if (argument.tensors().empty() || call.route == Call::Route::Peer) continue;
+    if (argument.tensors().empty() || call.route == ScriptCall::Route::Peer) continue;
     const Argument* same = may_share ? other->find(argument.parameter.name) : nullptr;
     argument.is_shared = same != nullptr && same->value == argument.value &&
                          !argument.parameter.written &&
@@ -148,10 +142,8 @@ void name_variables(Call& call, std::string_view prefix, const Call* other) {
   }
 }
 
-Tensor read_tensor(const Json& stored) {
-  return read_values({{"output", stored}}, {{.name = "output", .type = Type::parse("Tensor")}})
-      .front()
-      .as<Tensor>();
+std::string listed(std::span<const Script::Input> tensors) {
+  return fmt::to_string(fmt::join(tensors | std::views::transform(&Script::Input::variable), ", "));
 }
 
 DType widest_of(DType dtype) {

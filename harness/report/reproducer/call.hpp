@@ -1,4 +1,4 @@
-// A stored case as a call that a program can make.
+// A call as a reproducer makes it.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/report/reproducer/signature.hpp"
+#include "harness/case/case.hpp"
+#include "harness/oracle/script.hpp"
 
 namespace atenfuzz::reproducer {
 
@@ -19,22 +20,23 @@ struct Argument {
   std::vector<const Tensor*> tensors() const;
 };
 
-struct Call {
+struct ScriptCall {
   /// What computes the operator. All but the first exist only in Python.
   enum class Route : std::uint8_t { Eager, Decomposition, FakeTensors, MetaDevice, Peer };
 
   std::string op;
   std::vector<Argument> arguments;
-  std::optional<std::vector<Parameter>> returns;
+  std::vector<Parameter> returns;
+  bool is_random = false;
   std::string device = "cpu";
   std::string targets_device = "cpu";
   Route route = Route::Eager;
   std::string function;  // the dotted name of a reference that may be in no table
   std::string command;   // a peer's
+  Json request;          // for that peer
   std::string prefix;    // of its variables
 
   const Argument* find(std::string_view name) const;
-  bool is_random() const;
   /// Whether it runs here on a device whose errors come late.
   bool is_on_accelerator() const {
     return device != "cpu" && (route == Route::Eager || route == Route::Decomposition);
@@ -42,20 +44,29 @@ struct Call {
   /// The arguments that need a variable of their own, each after the one whose storage it views.
   std::vector<const Argument*> definitions() const;
   /// The tensors that it writes, and those that require a gradient: `variable` or `variable[i]`.
-  std::vector<std::string> written() const;
-  std::vector<std::string> inputs() const;
+  std::vector<Script::Input> written() const;
+  std::vector<Script::Input> inputs() const;
   /// Where a case names the target's device, its twin on the CPU names that.
   std::string device_for(const std::string& named) const;
 };
 
-Call read_call(const Field& stored_case, const Signature& signature);
+ScriptCall script_call(const Call& call);
+
+/// `aten`, `add` and `Tensor`.
+struct OverloadName {
+  std::string space;
+  std::string name;
+  std::string overload;
+};
+OverloadName split_name(std::string_view op);
 
 /// Gives each argument that holds tensors a variable, named as the argument is after `prefix`. One
 /// that equals an argument of `other`, and that this call does not write, shares its variable.
-void name_variables(Call& call, std::string_view prefix = "", const Call* other = nullptr);
+void name_variables(ScriptCall& call, std::string_view prefix = "",
+                    const ScriptCall* other = nullptr);
 
-/// Reads a tensor as a case holds one.
-Tensor read_tensor(const Json& stored);
+/// Their variables, with commas between them.
+std::string listed(std::span<const Script::Input> tensors);
 
 /// The dtype of the number that `item` gives for an inexact one.
 DType widest_of(DType dtype);

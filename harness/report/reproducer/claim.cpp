@@ -2,22 +2,17 @@
 
 #include <algorithm>
 
+#include "harness/case/read_json.hpp"
 #include "harness/case/write_json.hpp"
+#include "harness/execute/peer/protocol.hpp"
 #include "harness/execute/peer/python.hpp"
-#include "harness/execute/target.hpp"
-#include "harness/report/reproducer/check.hpp"
+#include "harness/oracle/oracle.hpp"
 #include "harness/report/reproducer/source_text.hpp"
-#include "harness/search/death.hpp"
+#include "harness/support/text.hpp"
+#include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz::reproducer {
 namespace {
-
-constexpr int kCallsToDamageHeap = 50;
-
-std::string text_or(const Field& object, std::string_view name, std::string_view absent = "") {
-  const auto member = object.find(name);
-  return member ? member->text() : std::string(absent);
-}
 
 /// A finding may come from anywhere, and must not be able to choose any other callee.
 bool names_a_reference(std::string_view function) {
@@ -27,246 +22,183 @@ bool names_a_reference(std::string_view function) {
                                              "torch._refs.special", "torch._refs.nn.functional"});
 }
 
-/// An implementation, and what it made of the case.
-struct Side {
-  Field target;
-  Field outcome;
+bool is_eager(const TargetRecord& target) { return is_one_of(target.name, {"libtorch", "python"}); }
 
-  std::string name() const { return text_or(target, "name", "libtorch"); }
-  bool is_command() const { return name().starts_with("exec:"); }
-  bool is_eager() const { return is_one_of(name(), {"libtorch", "python"}); }
-
-  std::string description() const {
-    if (is_command()) return name();
-    const std::string what = is_eager() ? "" : name() + " of ";
-    return fmt::format("{}PyTorch {}", what, target["release"].text());
-  }
-
-  Call making(Call call) const {
-    using Route = Call::Route;
-    call.device = call.targets_device = target["device"].text();
-    const std::string function = text_or(outcome, "function");
-    if (is_one_of(name(), {"decomp", "refs"})) call.route = Route::Decomposition;
-    if (name() == "meta") call.route = function == "meta" ? Route::MetaDevice : Route::FakeTensors;
-    if (is_command()) {
-      call.route = Route::Peer;
-      call.command = name().substr(name().find(':') + 1);
-    }
-    if (call.route == Route::MetaDevice) call.device = "meta";
-    if (name() == "refs" && names_a_reference(function)) call.function = function;
-    // The other routes run below autograd.
-    for (Argument& argument : call.arguments) {
-      if (call.route == Route::Eager || !argument.value) continue;
-      for_each_tensor(*argument.value, [](Tensor& tensor) { tensor.requires_grad = false; });
-    }
-    return call;
-  }
-};
-
-/// That of a functional form, or of one tensor's share of a `_foreach_` call.
-Signature related_signature(const Field& stored, const Signature& own, bool is_single) {
-  Signature related = guess_signature(stored);
-  if (is_single) related.returns = {{.type = Type::parse("Tensor")}};
-  if (is_single || !own.returns) return related;
-  related.returns.emplace();
-  for (const Parameter& parameter : own.parameters) {
-    const bool is_self = &parameter == own.parameters.data() &&
-                         std::ranges::none_of(own.parameters, &Parameter::is_out);
-    const bool is_destination = parameter.is_out() || (parameter.written && is_self);
-    if (is_destination) related.returns->push_back({.type = parameter.type});
-    const auto same = std::ranges::find(related.parameters, parameter.name, &Parameter::name);
-    if (same != related.parameters.end()) same->written = parameter.written && !is_destination;
-  }
-  for (const Parameter& returned : *own.returns) {
-    if (!returned.written) related.returns->push_back(returned);
-  }
-  return related;
+std::string description_of(const TargetRecord& target) {
+  if (target.is_command()) return target.name;
+  return fmt::format("{}PyTorch {}", is_eager(target) ? "" : target.name + " of ", target.release);
 }
 
-/// Of the calls that the case was compared with, the one that it differs from.
-Call stored_twin(const Field& finding, const Signature& signature) {
-  const Field expected = finding["expected"];
-  const Field calls = expected["calls"];
-  if (calls.length() == 0) calls.fail_expected("a case");
-  const std::size_t last = calls.length() - 1;
-  const Field stored = calls.item(
-      expected.find("message") ? last : std::min(last, number_in_title(finding, "output")));
-  const std::string& op = finding["op"].text();
-  if (stored["op"].text() == op) {
-    return read_call(stored, finding.find("schema") ? signature : guess_signature(stored));
+/// The call as that implementation makes it. `function` is what answered there.
+ScriptCall made_by(const TargetRecord& target, const std::string& function, Call plain) {
+  using Route = ScriptCall::Route;
+  // The others run below autograd.
+  if (!is_eager(target))
+    for_each_tensor(plain.args, [](Tensor& tensor) { tensor.requires_grad = false; });
+  ScriptCall call = script_call(plain);
+  call.device = call.targets_device = target.device;
+  if (is_one_of(target.name, {"decomp", "refs"})) call.route = Route::Decomposition;
+  if (target.name == "meta")
+    call.route = function == "meta" ? Route::MetaDevice : Route::FakeTensors;
+  if (target.is_command()) {
+    call.route = Route::Peer;
+    call.request = write_request(plain, {}, false);
+    call.command = target.name.substr(target.name.find(':') + 1);
   }
-  const bool is_single =
-      contains_any(op, {"::_foreach_"}) && !contains_any(stored["op"].text(), {"::_foreach_"});
-  return read_call(stored, related_signature(stored, signature, is_single));
+  if (call.route == Route::MetaDevice) call.device = "meta";
+  if (target.name == "refs" && names_a_reference(function)) call.function = function;
+  return call;
 }
 
-void add_twin(Claim& claim, const Field& finding, const Signature& signature, const Side& wrong,
-              const Side& right) {
-  const std::string& oracle = finding["oracle"].text();
-  const std::string& symptom = finding["symptom"].text();
-  const bool is_mismatch = finding["kind"].text() == "mismatch";
-  std::string_view prefix = "other_";
-  if (symptom == "uninitialised") {
-    claim.twin = claim.call;
-  } else if (is_mismatch && oracle == "against") {
+Case read_stored(const StoredCase& stored, const Catalog& catalog) {
+  return read_case(Field(stored.json, "its case"), catalog);
+}
+
+void add_equivalent(Claim& claim, const Case& test_case, const Catalog& catalog,
+                    const TargetRecord& wrong, const TargetRecord& right) {
+  const Violation& violation = claim.violation;
+  const Outcome& expected = violation.expected;
+  const SecondCall wanted = symptom_of(violation).second_call;
+  std::string_view prefix = oracle_of(violation).equivalent_prefix;
+  if (wanted == SecondCall::None) return;
+  if (wanted == SecondCall::Same) {
+    claim.equivalent = claim.call;
+  } else if (violation.oracle == "against") {
     // One process holds one release, and one eager. Otherwise the stored outcome stands in.
-    const bool is_at_hand = !wrong.is_command() && !right.is_command() &&
-                            right.target["release"].text() == wrong.target["release"].text() &&
-                            right.name() != wrong.name() && !(right.is_eager() && wrong.is_eager());
-    if (!is_at_hand || symptom == "missing-check") return;
-    claim.twin = right.making(read_call(finding["case"], signature));
-    if (right.is_eager()) prefix = "eager_";
-  } else if (is_mismatch && is_one_of(oracle, {"variant", "layout", "device"}) &&
-             !is_one_of(symptom, {"resize-warning", "count", "lost-update"})) {
-    claim.twin = right.making(stored_twin(finding, signature));
-    if (oracle == "layout") prefix = "plain_";
-    if (oracle == "device") {
-      prefix = "cpu_";
-      claim.twin->device = "cpu";
-    }
+    if (wrong.is_command() || right.is_command() || right.release != wrong.release ||
+        right.name == wrong.name || (is_eager(right) && is_eager(wrong)))
+      return;
+    claim.equivalent = made_by(right, expected.function, test_case);
+    if (is_eager(right)) prefix = "eager_";
+  } else if (!prefix.empty() && !expected.calls.empty()) {
+    // Of several calls, each gives one output, and the last may have been rejected.
+    const std::size_t last = expected.calls.size() - 1;
+    claim.equivalents_first_output =
+        expected.message ? last : std::min(last, expected.output.value_or(0));
+    claim.equivalent =
+        made_by(right, expected.function,
+                read_stored(expected.calls[claim.equivalents_first_output], catalog));
+    if (violation.oracle == "device") claim.equivalent->device = "cpu";
   } else {
     return;
   }
-  name_variables(*claim.twin, prefix, &claim.call);
+  name_variables(*claim.equivalent, prefix.empty() ? "other_" : prefix, &claim.call);
 }
 
 /// Whether an output holds the byte that fills fresh memory, where a plain run would find others.
-bool shows_fill(const Field& finding) {
-  const std::string outcomes =
-      compact(finding["actual"].json()) + compact(finding["expected"].json());
-  return std::ranges::any_of(
-      std::array{DType::Int32, DType::Int64, DType::Float32, DType::Float64}, [&](DType dtype) {
-        Tensor fresh = Tensor::zeros(dtype, {});
-        std::ranges::fill(fresh.data, CallOptions{}.fill);
-        return contains_any(outcomes, {compact(to_json(dtype, fresh.at(0)))});
-      });
+bool shows_fill(const Outcome& outcome) {
+  return outcome.outputs && std::ranges::any_of(*outcome.outputs, [](const ReportedOutput& output) {
+           Tensor fresh = Tensor::zeros(output.dtype, {});
+           std::ranges::fill(fresh.data, CallOptions{}.fill);
+           return item_size(output.dtype) >= 4 &&
+                  std::ranges::any_of(output.data, [&](const auto& element) {
+                    return element &&
+                           to_json(output.dtype, *element) == to_json(output.dtype, fresh.at(0));
+                  });
+         });
 }
 
-bool damages_heap(const Field& finding) { return text_or(finding, "site").ends_with(kDamagedHeap); }
-
-Precaution precaution_for(const Field& finding, const Call& call) {
-  const std::string& symptom = finding["symptom"].text();
-  if (call.route == Call::Route::Peer) return Precaution::None;
-  if (symptom == "timeout") return Precaution::Alarm;
-  if (symptom == "exit" && finding["actual"].json().value("status", Json()) == 0) {
-    return Precaution::ChildProcess;
-  }
-  if (call.device != "cpu") return Precaution::None;
-  if (symptom == "runaway-allocation") return Precaution::MemoryCap;
+Precaution precaution_for(const Violation& violation, const ScriptCall& call) {
+  const Precaution usual = symptom_of(violation).precaution;
+  if (call.route == ScriptCall::Route::Peer) return Precaution::None;
+  if (kExit.is_in(violation) && violation.actual.status == 0) return Precaution::ChildProcess;
+  if (call.device != "cpu") return usual == Precaution::Alarm ? usual : Precaution::None;
   // Only the `memory` oracle moves the guard to the front.
-  if (symptom == "out-of-bounds" && finding["oracle"].text() == "memory") {
+  if (kOutOfBounds.is_in(violation) && violation.oracle == "memory")
     return Precaution::GuardInFront;
-  }
-  const bool strays =
-      is_one_of(symptom, {"out-of-bounds", "out-of-bounds-write", "uninitialised"}) ||
-      damages_heap(finding) || shows_fill(finding);
-  return strays ? Precaution::GuardBehind : Precaution::None;
+  const bool strays = violation.site.ends_with(kDamagedHeap) || shows_fill(violation.actual) ||
+                      shows_fill(violation.expected);
+  return usual == Precaution::None && strays ? Precaution::GuardBehind : usual;
 }
 
 /// A read past an `int[]` finds other bytes in a script, whose guard pages serve tensors alone.
-bool may_depend_on_heap(const Field& finding, const Call& call) {
-  return finding["actual"].json().value("signal", Json()) == "SIGSEGV" &&
+bool may_depend_on_heap(const Violation& violation, const ScriptCall& call) {
+  return violation.actual.signal == "SIGSEGV" &&
          std::ranges::any_of(call.arguments, [](const Argument& argument) {
            const Type& type = argument.parameter.type;
            return argument.value && type.list && type.kind == Type::Kind::Int;
          });
 }
 
-std::string verdict_between(const Field& finding, const Side& wrong, const Side& right) {
-  const std::string blamed = text_or(finding, "wrong", "unknown");
-  const std::string pair = fmt::format("{} and {}", wrong.description(), right.description());
-  if (blamed == "both") return pair + " should agree. By an independent reference, both are wrong.";
-  if (blamed == "unknown") return pair + " should agree. Which of them is wrong is not known.";
-  return pair + " should agree. By an independent reference, the first is wrong.";
+std::string verdict_of(const Finding& finding, const TargetRecord& wrong,
+                       const TargetRecord& right) {
+  if (finding.oracle != "against" || finding.kind != Violation::Kind::Mismatch) {
+    return fmt::format("The operator is wrong: {}.", rule_of(finding));
+  }
+  const std::string pair =
+      fmt::format("{} and {} should agree. ", description_of(wrong), description_of(right));
+  if (symptom_of(finding).name == "missing-check")
+    return pair + "The first lacks a check that the second makes.";
+  if (finding.blame() == Blame::Both) return pair + "By an independent reference, both are wrong.";
+  if (finding.blame() == Blame::Unknown) return pair + "Which of them is wrong is not known.";
+  return pair + "By an independent reference, the first is wrong.";
 }
 
-std::string verdict_of(const Field& finding, const Side& wrong, const Side& right) {
-  const std::string& oracle = finding["oracle"].text();
-  const std::string& symptom = finding["symptom"].text();
-  if (is_one_of(symptom, {"out-of-bounds-write", "shape-exceeds-storage", "writes-read-only"})) {
-    return "The operator is wrong: it may reject a call, but must leave its tensors intact.";
-  }
-  if (finding["kind"].text() != "mismatch") {
-    return "The operator is wrong: any call should either return or raise an ordinary error.";
-  }
-  if (symptom == "missing-check") {
-    return fmt::format("{} is wrong: it lacks a check that {} makes.", wrong.description(),
-                       right.description());
-  }
-  if (oracle == "against") return verdict_between(finding, wrong, right);
-  if (oracle == "reference") {
-    return "The operator is wrong, by an independent implementation of its documentation.";
-  }
-  if (oracle == "backward") return "The operator's backward is wrong.";
-  if (oracle == "batch") return "The operator is wrong: small tensors should be treated as others.";
-  if (oracle == "uninit") return "The operator is wrong: it reads memory that nothing has written.";
-  if (symptom == "resize-warning") return "The warning is wrong.";
-  return "The two calls should agree. The first, which is the more ordinary, is taken to be right.";
-}
-
-std::string provenance_of(const Field& finding, const Side& side) {
-  const std::string& device = side.target["device"].text();
-  const std::string capability = text_or(side.target, "cpu_capability");
-  return fmt::format("Found on {} ({}) by atenfuzz, as {}.", side.description(),
-                     device == "cpu" && !capability.empty() ? "cpu, " + capability : device,
-                     finding["id"].text());
+std::string provenance_of(const Finding& finding, const TargetRecord& target) {
+  const bool names_kernels = target.device == "cpu" && !target.cpu_capability.empty();
+  return fmt::format("Found on {} ({}) by atenfuzz, as {}.", description_of(target),
+                     names_kernels ? "cpu, " + target.cpu_capability : target.device, finding.id);
 }
 
 }  // namespace
 
 bool Claim::needs_python() const {
-  return call.route != Call::Route::Eager || (twin && twin->route != Call::Route::Eager) ||
+  return call.route != ScriptCall::Route::Eager ||
+         (equivalent && equivalent->route != ScriptCall::Route::Eager) ||
          std::ranges::any_of(libraries, is_python_file);
 }
 
-Claim claim_of(const Json& stored) {
-  const std::string source = "finding " + printable(compact(stored.value("id", Json())));
-  const Field finding(stored, source);
-  const bool is_against = finding["oracle"].text() == "against" && finding.find("against");
-  Side wrong{finding["target"], finding["actual"]};
-  Side right{finding[is_against ? "against" : "target"], finding["expected"]};
-  if (is_against && text_or(finding, "wrong") == "against") {
-    std::swap(wrong.target, right.target);
-    // A crash or an assert is the actual outcome, whichever side had it.
-    if (finding["kind"].text() == "mismatch") std::swap(wrong.outcome, right.outcome);
-  }
+std::string Claim::check(Script& script) const {
+  script.release = release;
+  script.is_on_cpu = call.device == "cpu";
+  script.has_equivalent = equivalent.has_value();
+  script.may_reject = !oracle_of(violation).demands_result;
+  script.inputs = call.inputs();
+  script.runs_backward = violation.oracle == "backward" && !script.inputs.empty();
+  // Under guard pages, the write that damaged the heap may land in a margin and kill nothing.
+  const bool damages_heap = is_guarded() && violation.site.ends_with(kDamagedHeap);
+  return (damages_heap ? stays_in_bounds : symptom_of(violation).check)(violation, script);
+}
 
-  const Field stored_case = finding["case"];
-  const Signature signature = parse_signature(text_or(finding, "schema"), stored_case)
-                                  .value_or(guess_signature(stored_case));
-  const std::string& release = wrong.target["release"].text();
-  Claim claim{
-      .preamble = {finding["title"].text(), verdict_of(finding, wrong, right),
-                   provenance_of(finding, wrong)},
-      .release = parse_release(release).value_or(kDefaultRelease),
-      .settings = settings_of(finding),
-      .call = wrong.making(read_call(stored_case, signature)),
-      .may_reject = !is_one_of(finding["oracle"].text(), {"reference", "against", "device"})};
-  if (const auto libraries = wrong.target.find("libraries"); libraries && !wrong.is_command()) {
-    claim.libraries = libraries->texts();
+std::string ClaimScript::argument(std::string_view name) const {
+  const Argument* found = claim.call.find(name);
+  if (found == nullptr || found->variable.empty())
+    throw Error("its case has no tensor argument '{:.80}'", printable(name));
+  return found->variable;
+}
+
+Claim claim_of(const Finding& finding) {
+  Claim claim{.settings = finding.settings.value_or(RecordedSettings{}), .violation = finding};
+  TargetRecord wrong = finding.target;
+  TargetRecord right = finding.oracle == "against" ? finding.against.value() : wrong;
+  const bool is_mismatch = finding.kind == Violation::Kind::Mismatch;
+  if (finding.blame() == Blame::Against) {
+    std::swap(wrong, right);
+    // A crash or an assert is the actual outcome, whichever side had it.
+    if (is_mismatch) swap_sides(claim.violation);
   }
+  claim.preamble = {finding.title, verdict_of(finding, wrong, right),
+                    provenance_of(finding, wrong)};
+  claim.release = parse_release(wrong.release).value_or(kDefaultRelease);
+  if (!wrong.is_command()) claim.libraries = wrong.libraries;
   // LibTorch takes the best that the processor has, and would die of being made to on another.
-  if (const auto forced = claim.settings.environment.find("ATEN_CPU_CAPABILITY");
-      forced != claim.settings.environment.end() && forced->second == "avx512") {
-    claim.settings.environment.erase(forced);
-  }
+  std::erase_if(claim.settings.environment, [](const auto& variable) {
+    return variable.first == "ATEN_CPU_CAPABILITY" && variable.second == "avx512";
+  });
+
+  const Catalog catalog = catalog_of(finding);
+  const Case test_case = read_stored(finding.test_case, catalog);
+  claim.call = made_by(wrong, claim.violation.actual.function, test_case);
   if (may_depend_on_heap(finding, claim.call)) {
     claim.preamble.emplace_back(
         "If this passes, ask `atenfuzz replay`: a read past a list of integers may not crash "
         "here.");
   }
   // The `device` oracle's own calls are on the CPU, and so is a crash or a hang in one.
-  if (finding["oracle"].text() == "device" && finding["kind"].text() != "mismatch") {
-    claim.call.device = "cpu";
-  }
+  if (finding.oracle == "device" && !is_mismatch) claim.call.device = "cpu";
   name_variables(claim.call);
-  add_twin(claim, finding, signature, wrong, right);
+  add_equivalent(claim, test_case, catalog, wrong, right);
   claim.precaution = precaution_for(finding, claim.call);
-  // Under guard pages, the write that damaged the heap may land in a margin and kill nothing.
-  claim.check = claim.is_guarded() && damages_heap(finding)
-                    ? StaysInBounds{.calls = kCallsToDamageHeap}
-                    : check_of(finding, {wrong.outcome, right.outcome}, claim);
-  claim.runs_backward = finding["oracle"].text() == "backward" && !claim.call.inputs().empty();
   return claim;
 }
 

@@ -7,6 +7,7 @@
 
 #include "harness/case/storage.hpp"
 #include "harness/case/write_json.hpp"
+#include "harness/execute/libtorch/dtype_codes.hpp"
 #include "harness/report/reproducer/source_text.hpp"
 
 namespace atenfuzz::reproducer {
@@ -44,7 +45,7 @@ std::string_view cpp_list_type(const Type& type) {
   }
 }
 
-std::string cpp_view(const Tensor& tensor, const Call& call) {
+std::string cpp_view(const Tensor& tensor, const ScriptCall& call) {
   const std::string layout =
       fmt::format("{}, {}", cpp_sizes(tensor.shape), cpp_sizes(tensor.actual_strides()));
   if (!tensor.alias.empty()) {
@@ -80,7 +81,7 @@ std::string cpp_view(const Tensor& tensor, const Call& call) {
   return is_new ? made : fmt::format("{}.as_strided({}, {})", made, layout, tensor.offset);
 }
 
-std::string cpp_word(const std::string& word, Kind kind, const Call& call) {
+std::string cpp_word(const std::string& word, Kind kind, const ScriptCall& call) {
   const auto position_in = [&](const auto& names) {
     return std::ranges::find(names, word) - names.begin();
   };
@@ -93,7 +94,7 @@ std::string cpp_word(const std::string& word, Kind kind, const Call& call) {
   }
 }
 
-std::string cpp_value(const Value& value, const Type& type, const Call& call) {
+std::string cpp_value(const Value& value, const Type& type, const ScriptCall& call) {
   if (value.is<None>()) return "c10::nullopt";
   if (value.is<DType>()) return cpp_dtype(value.as<DType>());
   if (value.is<std::string>()) return cpp_word(value.as<std::string>(), type.kind, call);
@@ -116,27 +117,17 @@ std::string cpp_value(const Value& value, const Type& type, const Call& call) {
   return fmt::format("generator_on(at::Device({}), {})", cpp_string(call.device), number);
 }
 
+}  // namespace
+
 std::string cpp_number(DType dtype, const Number& number) {
   return cpp_literal(to_json(dtype, number));
 }
 
-}  // namespace
-
 std::string cpp_sizes(const Shape& sizes) { return fmt::format("{{{}}}", fmt::join(sizes, ", ")); }
 
 std::string cpp_dtype(DType dtype) {
-  constexpr std::array<std::string_view, reference::kComputedDTypeCount> kComputed = {
-      "Bool", "Byte",     "Char",  "Short",  "Int",          "Long",
-      "Half", "BFloat16", "Float", "Double", "ComplexFloat", "ComplexDouble"};
-  if (is_computed(dtype)) return fmt::format("at::k{}", kComputed.at(static_cast<int>(dtype)));
-  if (dtype == DType::Complex32) return "at::kComplexHalf";
-  // The rest have Python's names, with capitals: `QUInt8`, `Bits16`, `BComplex32`.
-  std::string word(name(dtype));
-  const std::size_t capitals = word.starts_with("bits") ? 1 : word.find_first_not_of("qub") + 1;
-  for (char& letter : std::span(word).first(capitals)) {
-    letter = static_cast<char>(std::toupper(letter));
-  }
-  return "at::ScalarType::" + word;
+  const char* member = kScalarTypes.at(static_cast<std::size_t>(dtype));
+  return fmt::format("at::{}{}", is_computed(dtype) ? "k" : "ScalarType::", member);
 }
 
 std::string cpp_tensor(const Tensor& tensor) {
@@ -160,7 +151,7 @@ std::string cpp_tensor(const Tensor& tensor) {
   return listed == tensor.dtype ? made : fmt::format("{}.to({})", made, cpp_dtype(tensor.dtype));
 }
 
-std::string cpp_definitions(const Call& call) {
+std::string cpp_definitions(const ScriptCall& call) {
   std::string lines;
   for (const Argument* argument : call.definitions()) {
     lines += fmt::format("auto {} = {};\n", argument->variable,
@@ -169,7 +160,7 @@ std::string cpp_definitions(const Call& call) {
   return lines;
 }
 
-std::string cpp_statements(const Call& call, std::string_view result) {
+std::string cpp_statements(const ScriptCall& call, std::string_view result) {
   std::vector<std::string> passed;
   for (const auto& [parameter, given, variable, is_shared] : call.arguments) {
     if (!given) continue;
@@ -180,11 +171,11 @@ std::string cpp_statements(const Call& call, std::string_view result) {
   const auto [space, name, overload] = split_name(call.op);
   const std::string made = fmt::format("call({}, {}, {{{}}})", cpp_string(space + "::" + name),
                                        cpp_string(overload), fmt::join(passed, ", "));
-  return fmt::format("{}{}{}{};\n", call.is_random() ? "at::manual_seed(1);\n" : "", result,
+  return fmt::format("{}{}{}{};\n", call.is_random ? "at::manual_seed(1);\n" : "", result,
                      result.empty() ? "" : " = ", cpp_synchronized(call, made));
 }
 
-std::string cpp_synchronized(const Call& call, const std::string& expression) {
+std::string cpp_synchronized(const ScriptCall& call, const std::string& expression) {
   if (!call.is_on_accelerator()) return expression;
   return fmt::format("synchronized(at::Device({}), [&] {{ return {}; }})", cpp_string(call.device),
                      expression);

@@ -8,16 +8,17 @@
 namespace atenfuzz::reproducer {
 
 /// The declarations of a call's variables.
-std::string cpp_definitions(const Call& call);
+std::string cpp_definitions(const ScriptCall& call);
 
 /// The statements that make a call, and keep its outputs unless `result` is empty.
-std::string cpp_statements(const Call& call, std::string_view result = "");
+std::string cpp_statements(const ScriptCall& call, std::string_view result = "");
 
 std::string cpp_tensor(const Tensor& tensor);
+std::string cpp_number(DType dtype, const Number& number);
 std::string cpp_dtype(DType dtype);
 std::string cpp_sizes(const Shape& sizes);
 
 /// The expression, and then a wait for the call's device, which throws any error that it left.
-std::string cpp_synchronized(const Call& call, const std::string& expression);
+std::string cpp_synchronized(const ScriptCall& call, const std::string& expression);
 
 }  // namespace atenfuzz::reproducer

@@ -1,7 +1,8 @@
 // A C++ reproducer: its compile command, includes and helpers, and what goes around its check.
 #include <cmath>
+
+#include "harness/report/reproducer/claim.hpp"
 #include "harness/report/reproducer/cpp_calls.hpp"
-#include "harness/report/reproducer/cpp_checks.hpp"
 #include "harness/report/reproducer/reproducer.hpp"
 #include "harness/report/reproducer/source_text.hpp"
 
@@ -162,7 +163,7 @@ at::Tensor weights_for(const at::Tensor& t) {
   return torch::autograd::grad(differentiable(result), inputs, weights, false, false, true);
 })"},
 
-    {"height(", R"(double height(const std::vector<at::Tensor>& result) {
+    {"weighted_sum(", R"(double weighted_sum(const std::vector<at::Tensor>& result) {
   double sum = 0;
   for (const at::Tensor& t : differentiable(result)) {
     sum += (weights_for(t) * t).sum().item().toComplexDouble().real();
@@ -256,31 +257,36 @@ std::string cpp_device_settings(const Claim& claim) {
   return lines;
 }
 
-std::string cpp_program(Claim claim) {
-  if (claim.needs_python()) claim.check = NeedsReplay{"the fault is not in LibTorch"};
+std::string cpp_main(const Claim& claim) try {
+  if (claim.needs_python()) throw NeedsReplay("the fault is not in LibTorch");
   std::string main;
-  if (std::holds_alternative<NeedsReplay>(claim.check)) {
-    main = cpp_check(claim);
-  } else {
-    // LibTorch and its libraries read these at their first call.
-    for (const auto& [name, value] : claim.settings.environment) {
-      main += fmt::format("setenv({}, {}, 0);\n", cpp_string(name), cpp_string(value));
-    }
-    if (claim.settings.threads > 1)
-      main += fmt::format("at::set_num_threads({});\n", claim.settings.threads);
-    for (const std::string& library : claim.libraries) {
-      main += fmt::format(
-          "expect(dlopen({}, RTLD_NOW | RTLD_GLOBAL), \"a library cannot be loaded\");\n",
-          cpp_string(library));
-    }
-    main += cpp_device_settings(claim);
-    if (claim.is_guarded()) {
-      main += fmt::format("new GuardedAllocator(/*in_front=*/{});\n",
-                          claim.precaution == Precaution::GuardInFront);
-    }
-    main += cpp_definitions(claim.call) + (claim.twin ? cpp_definitions(*claim.twin) : "");
-    main += (main.empty() ? "" : "\n") + with_cpp_precaution(claim, cpp_check(claim));
+  // LibTorch and its libraries read these at their first call.
+  for (const auto& [name, value] : claim.settings.environment) {
+    main += fmt::format("setenv({}, {}, 0);\n", cpp_string(name), cpp_string(value));
   }
+  if (claim.settings.threads > 1)
+    main += fmt::format("at::set_num_threads({});\n", claim.settings.threads);
+  for (const std::string& library : claim.libraries) {
+    main +=
+        fmt::format("expect(dlopen({}, RTLD_NOW | RTLD_GLOBAL), \"a library cannot be loaded\");\n",
+                    cpp_string(library));
+  }
+  main += cpp_device_settings(claim);
+  if (claim.is_guarded()) {
+    main += fmt::format("new GuardedAllocator(/*in_front=*/{});\n",
+                        claim.precaution == Precaution::GuardInFront);
+  }
+  main +=
+      cpp_definitions(claim.call) + (claim.equivalent ? cpp_definitions(*claim.equivalent) : "");
+  main += (main.empty() ? "" : "\n") + with_cpp_precaution(claim, cpp_check(claim));
+  return main;
+} catch (const NeedsReplay& why) {
+  return fmt::format("expect(false, {});\n",
+                     cpp_string(fmt::format("This needs `atenfuzz replay`: {}.", why.what())));
+}
+
+std::string cpp_program(const Claim& claim) {
+  const std::string main = cpp_main(claim);
   const std::string code = fmt::format(
       "{}int main() {{\n{}}}\n", needed_by(main, kCppHelpers, "\n\n"), wrapped(indented(main, 2)));
   std::string program;
@@ -294,10 +300,10 @@ std::string cpp_program(Claim claim) {
 
 namespace atenfuzz {
 
-std::string cpp_reproducer(const Json& finding) {
+std::string cpp_reproducer(const Finding& finding) {
   return reproducer::cpp_program(reproducer::claim_of(finding));
 }
 
-bool needs_python(const Json& finding) { return reproducer::claim_of(finding).needs_python(); }
+bool needs_python(const Finding& finding) { return reproducer::claim_of(finding).needs_python(); }
 
 }  // namespace atenfuzz

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "harness/case/storage.hpp"
 #include "harness/case/write_json.hpp"
@@ -57,19 +56,6 @@ std::string python_json(const Json& value) {
   return fmt::format(fmt::runtime(value.is_object() ? "{{{}}}" : "[{}]"), fmt::join(items, ", "));
 }
 
-/// As the protocol has it: with every argument, and no shared storage.
-Json peers_request(const Call& call) {
-  Json args = Json::object();
-  for (const Argument& argument : call.arguments) {
-    Value value = argument.value.value_or(argument.parameter.default_value.value_or(None{}));
-    for_each_tensor(value, [](Tensor& tensor) { tensor.alias.clear(); });
-    args[argument.parameter.name] = to_json(value);
-  }
-  Json request = {{"case", {{"op", call.op}, {"args", std::move(args)}}}};
-  if (call.is_random()) request["reseed"] = true;
-  return request;
-}
-
 }  // namespace
 
 std::string python_number(DType dtype, const Number& number) {
@@ -120,7 +106,7 @@ std::string PythonCalls::huge_storage(std::size_t bytes, DType dtype,
                      device == "cpu" ? "" : ", device=" + python_string(device));
 }
 
-std::string PythonCalls::view(const Tensor& tensor, const Call& call) const {
+std::string PythonCalls::view(const Tensor& tensor, const ScriptCall& call) const {
   const std::string layout =
       fmt::format("{}, {}", python_tuple(tensor.shape), python_tuple(tensor.actual_strides()));
   const std::string& device = call.device;
@@ -160,7 +146,7 @@ std::string PythonCalls::view(const Tensor& tensor, const Call& call) const {
                      tensor.offset == 0 ? "" : fmt::format(", {}", tensor.offset));
 }
 
-std::string PythonCalls::value(const Value& value, const Type& type, const Call& call) const {
+std::string PythonCalls::value(const Value& value, const Type& type, const ScriptCall& call) const {
   if (value.is<None>()) return "None";
   if (value.is<DType>()) return fmt::format("torch.{}", name(value.as<DType>()));
   if (const auto* list = value.get_if<List>()) {
@@ -170,7 +156,7 @@ std::string PythonCalls::value(const Value& value, const Type& type, const Call&
   }
   if (const auto* tensor = value.get_if<Tensor>()) {
     std::string made = view(*tensor, call);
-    if (call.route == Call::Route::FakeTensors && tensor->alias.empty()) {
+    if (call.route == ScriptCall::Route::FakeTensors && tensor->alias.empty()) {
       made = fmt::format("fake_mode.from_tensor({})", made);
     }
     if (tensor->conj) made += ".conj()";
@@ -194,7 +180,7 @@ std::string PythonCalls::value(const Value& value, const Type& type, const Call&
                      python_string(device), number);
 }
 
-std::string PythonCalls::definitions(const Call& call) const {
+std::string PythonCalls::definitions(const ScriptCall& call) const {
   std::string lines;
   for (const Argument* argument : call.definitions()) {
     lines += fmt::format("{} = {}\n", argument->variable,
@@ -204,25 +190,25 @@ std::string PythonCalls::definitions(const Call& call) const {
   return lines;
 }
 
-bool PythonCalls::names_callee(const Call& call) const {
-  if (call.route == Call::Route::Peer) return false;
-  return call.route == Call::Route::Decomposition ||
+bool PythonCalls::names_callee(const ScriptCall& call) const {
+  if (call.route == ScriptCall::Route::Peer) return false;
+  return call.route == ScriptCall::Route::Decomposition ||
          (needs_python_ && split_name(call.op).space != "aten");
 }
 
-std::string PythonCalls::callee(const Call& call) const {
+std::string PythonCalls::callee(const ScriptCall& call) const {
   const auto [space, name, overload] = split_name(call.op);
   std::string op = attribute(attribute("torch.ops", space), name);
   // Older releases choose the overload by the arguments.
   if (release_ >= Release{1, 12, 0}) op = attribute(op, overload.empty() ? "default" : overload);
-  if (call.route != Call::Route::Decomposition) return op;
+  if (call.route != ScriptCall::Route::Decomposition) return op;
   return call.function.empty() ? fmt::format("decompositions[{}]", op)
                                : fmt::format("decompositions.get({}) or {}", op, call.function);
 }
 
-std::string PythonCalls::argument_list(const Call& call) const {
+std::string PythonCalls::argument_list(const ScriptCall& call) const {
   // A Python function's parameters need not have the schema's names, or its defaults.
-  const bool by_position = call.route == Call::Route::Decomposition;
+  const bool by_position = call.route == ScriptCall::Route::Decomposition;
   std::vector<std::string> passed;
   std::vector<std::string> skipped;
   for (const auto& [parameter, given, variable, is_shared] : call.arguments) {
@@ -245,43 +231,35 @@ std::string PythonCalls::argument_list(const Call& call) const {
   return fmt::to_string(fmt::join(passed, ", "));
 }
 
-std::string PythonCalls::statements(const Call& call, std::string_view result) const {
+std::string PythonCalls::statements(const ScriptCall& call, std::string_view result) const {
   const std::string kept = result.empty() ? "" : fmt::format("{} = ", result);
-  if (call.route == Call::Route::Peer) {
+  if (call.route == ScriptCall::Route::Peer) {
     return fmt::format("{}ask_peer({}, {})\n", kept, python_string(call.command),
-                       python_json(peers_request(call)));
+                       python_json(call.request));
   }
   std::string lines =
       fmt::format("{}{}({})\n", kept, names_callee(call) ? call.prefix + "function" : callee(call),
                   argument_list(call));
-  if (call.route == Call::Route::FakeTensors) lines = "with fake_mode:\n" + indented(lines, 4);
+  if (call.route == ScriptCall::Route::FakeTensors)
+    lines = "with fake_mode:\n" + indented(lines, 4);
   lines = python_synchronized(call, lines);
-  return call.is_random() ? "torch.manual_seed(1)\n" + lines : lines;
+  return call.is_random ? "torch.manual_seed(1)\n" + lines : lines;
 }
 
-std::string python_synchronized(const Call& call, const std::string& lines) {
+std::string python_synchronized(const ScriptCall& call, const std::string& lines) {
   if (!call.is_on_accelerator()) return lines;
   return fmt::format("with synchronized({}):\n{}", python_string(call.device), indented(lines, 4));
 }
 
-std::string python_output(const Call& call, const std::string& result, Output output) {
-  if (call.route == Call::Route::Peer) return fmt::format("{}[{}]", result, output.index);
-  const std::vector<std::string> written = call.written();
-  const auto is_list = [](const Parameter& returned) { return returned.type.list; };
-  std::string place;
-  if (output.index < written.size()) {
-    place = written[output.index];
-  } else if (!call.returns) {
-    place = fmt::format("leaves({})[{}]", result, output.index);
-  } else {
-    const std::size_t index =
-        output.index - written.size() + std::ranges::count_if(*call.returns, &Parameter::written);
-    const bool has_list = std::ranges::any_of(*call.returns, is_list);
-    const bool is_alone = call.returns->size() == 1;
-    place = has_list && !is_alone ? "leaves(" + result + ')' : result;
-    if (has_list || !is_alone) place += fmt::format("[{}]", index);
-  }
-  return output.is_number ? fmt::format("torch.as_tensor(np.array({}))", place) : place;
+std::string python_output(const ScriptCall& call, const std::string& result, std::size_t index) {
+  if (call.route == ScriptCall::Route::Peer) return fmt::format("{}[{}]", result, index);
+  const std::vector<Script::Input> written = call.written();
+  if (index < written.size()) return written[index].variable;
+  index += std::ranges::count_if(call.returns, &Parameter::written) - written.size();
+  const bool has_list =
+      std::ranges::any_of(call.returns, [](const Parameter& it) { return it.type.list; });
+  if (call.returns.size() == 1) return has_list ? fmt::format("{}[{}]", result, index) : result;
+  return fmt::format("{}[{}]", has_list ? "leaves(" + result + ')' : result, index);
 }
 
 }  // namespace atenfuzz::reproducer

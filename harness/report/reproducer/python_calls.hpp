@@ -12,20 +12,20 @@ class PythonCalls {
   explicit PythonCalls(const Claim& claim);
 
   /// The assignments of a call's variables.
-  std::string definitions(const Call& call) const;
+  std::string definitions(const ScriptCall& call) const;
   /// The statements that make a call, and keep what it returns unless `result` is empty.
-  std::string statements(const Call& call, std::string_view result = "") const;
+  std::string statements(const ScriptCall& call, std::string_view result = "") const;
   std::string tensor(const Tensor& tensor, const std::string& device = "cpu") const;
 
  private:
   std::string new_tensor(const Tensor& tensor, const std::string& device) const;
   std::string huge_storage(std::size_t bytes, DType dtype, const std::string& device) const;
-  std::string view(const Tensor& tensor, const Call& call) const;
-  std::string value(const Value& value, const Type& type, const Call& call) const;
+  std::string view(const Tensor& tensor, const ScriptCall& call) const;
+  std::string value(const Value& value, const Type& type, const ScriptCall& call) const;
   /// Where any error counts as a rejection, a function that is missing must fail before the call.
-  bool names_callee(const Call& call) const;
-  std::string callee(const Call& call) const;
-  std::string argument_list(const Call& call) const;
+  bool names_callee(const ScriptCall& call) const;
+  std::string callee(const ScriptCall& call) const;
+  std::string argument_list(const ScriptCall& call) const;
 
   Release release_;
   bool is_guarded_;
@@ -35,10 +35,10 @@ class PythonCalls {
 std::string python_number(DType dtype, const Number& number);
 std::string python_tuple(const Shape& sizes);
 
-/// An output of a call whose return value is in `result`, as a tensor.
-std::string python_output(const Call& call, const std::string& result, Output output);
+/// An output of a call whose return value is in `result`.
+std::string python_output(const ScriptCall& call, const std::string& result, std::size_t index);
 
 /// The lines, and then a wait for the call's device, which raises any error that they left there.
-std::string python_synchronized(const Call& call, const std::string& lines);
+std::string python_synchronized(const ScriptCall& call, const std::string& lines);
 
 }  // namespace atenfuzz::reproducer

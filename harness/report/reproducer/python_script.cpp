@@ -3,8 +3,8 @@
 
 #include "harness/execute/peer/python.hpp"
 #include "harness/execute/target.hpp"
+#include "harness/report/reproducer/claim.hpp"
 #include "harness/report/reproducer/python_calls.hpp"
-#include "harness/report/reproducer/python_checks.hpp"
 #include "harness/report/reproducer/reproducer.hpp"
 #include "harness/report/reproducer/source_text.hpp"
 
@@ -40,6 +40,8 @@ constexpr Prerequisite kPythonHelpers[] = {
         return [leaf for item in value for leaf in leaves(item)]
     return [value])"},
 
+    {"contents_of(", R"(def contents_of(value):
+    return repr([t.tolist() for t in leaves(value) if t is not None]))"},
     {"strided(", R"(def strided(value):
     return [t for t in leaves(value) if torch.is_tensor(t) and t.layout == torch.strided])"},
 
@@ -60,7 +62,7 @@ constexpr Prerequisite kPythonHelpers[] = {
     outputs = differentiable(result)
     return torch.autograd.grad(outputs, inputs, list(map(weights_for, outputs)), allow_unused=True))"},
 
-    {"height(", R"(def height(result):
+    {"weighted_sum(", R"(def weighted_sum(result):
     return sum((weights_for(t) * t).sum().item().real for t in differentiable(result)))"},
 
     {"synchronized(", R"(@contextlib.contextmanager
@@ -224,7 +226,7 @@ std::string python_environment(const Environment& environment) {
 
 std::string python_device_settings(const Claim& claim) {
   const std::string& device = claim.call.targets_device;
-  if (device == "cpu" || claim.call.route == Call::Route::Peer) return "";
+  if (device == "cpu" || claim.call.route == ScriptCall::Route::Peer) return "";
   std::string lines;
   if (!device.starts_with("cuda")) {
     lines = fmt::format(R"(if not hasattr(torch, {0}):  # Python needs a module for the device
@@ -245,19 +247,21 @@ std::string python_script(const Claim& claim) {
   std::string environment;
   std::string setup;  // before the helpers, since a library may set what they would import
   std::string main;
-  if (!std::holds_alternative<NeedsReplay>(claim.check)) {
+  try {
+    const std::string check = with_python_precaution(claim, python_check(claim));
     environment = python_environment(claim.settings.environment);
     setup = python_loading(claim.libraries) + python_device_settings(claim);
-    if (claim.settings.threads > 1) {
+    if (claim.settings.threads > 1)
       setup += fmt::format("torch.set_num_threads({})\n", claim.settings.threads);
-    }
     if (!setup.empty()) setup += '\n';
     const PythonCalls calls(claim);
-    main += calls.definitions(claim.call);
-    if (claim.twin) main += calls.definitions(*claim.twin);
-    if (!main.empty()) main += '\n';
+    main = calls.definitions(claim.call) +
+           (claim.equivalent ? calls.definitions(*claim.equivalent) : "");
+    main += (main.empty() ? "" : "\n") + check;
+  } catch (const NeedsReplay& why) {
+    main = fmt::format("{}sys.exit({})\n", comment("#", "The call: " + claim.call.op),
+                       python_string(fmt::format("This needs `atenfuzz replay`: {}.", why.what())));
   }
-  main += with_python_precaution(claim, python_check(claim));
   const std::string helpers = python_guard_pages(claim) + needed_by(main, kPythonHelpers, "\n\n\n");
   const std::string code = wrapped(setup) +
                            (helpers.starts_with("def ") || helpers.starts_with("@") ? "\n" : "") +
@@ -277,7 +281,7 @@ std::string python_script(const Claim& claim) {
 
 namespace atenfuzz {
 
-std::string python_reproducer(const Json& finding) {
+std::string python_reproducer(const Finding& finding) {
   return reproducer::python_script(reproducer::claim_of(finding));
 }
 

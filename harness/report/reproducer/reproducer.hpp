@@ -3,17 +3,17 @@
 
 #include <string>
 
-#include "harness/support/json.hpp"
+#include "harness/triage/finding.hpp"
 
 namespace atenfuzz {
 
-/// Each needs only the stored finding, of any version, and gives valid UTF-8 that ends in a
-/// newline. Text from the finding is quoted for the language, but not for a page that embeds the
-/// program. Throws `Error` if the finding's case is malformed.
-std::string python_reproducer(const Json& finding);
-std::string cpp_reproducer(const Json& finding);
+/// Each needs only the stored finding, `upgraded` if it is stored, and gives valid UTF-8 that ends
+/// in a newline. Text from the finding is quoted for the language, but not for a page that embeds
+/// the program. Throws `Error` if the finding's case is malformed.
+std::string python_reproducer(const Finding& finding);
+std::string cpp_reproducer(const Finding& finding);
 
 /// Whether the fault is in Python code or in a peer, so that its C++ reproducer can only say so.
-bool needs_python(const Json& finding);
+bool needs_python(const Finding& finding);
 
 }  // namespace atenfuzz

@@ -23,7 +23,7 @@ bool is_visible_ascii(std::uint32_t code) { return code >= ' ' && code <= '~'; }
 
 /// Bytes that are not UTF-8 are replaced, as they are in a stored finding.
 std::vector<std::uint32_t> code_points(std::string_view text) {
-  const auto valid = Json::parse(compact(text)).get<std::string>();
+  const auto valid = as_utf8(text);
   std::vector<std::uint32_t> codes;
   for (const unsigned char byte : valid) {
     const int marks = std::countl_one(byte);
@@ -41,15 +41,6 @@ std::string python_escape(std::uint32_t code) {
   if (code == '\n') return "\\n";
   if (code <= 0xff) return fmt::format("\\x{:02x}", code);
   return code <= 0xffff ? fmt::format("\\u{:04x}", code) : fmt::format("\\U{:08x}", code);
-}
-
-std::vector<std::string_view> pieces_of(std::string_view text, char separator) {
-  std::vector<std::string_view> pieces;
-  while (!text.empty()) {
-    pieces.push_back(text.substr(0, text.find(separator)));
-    text.remove_prefix(std::min(text.size(), pieces.back().size() + 1));
-  }
-  return pieces;
 }
 
 struct BreakPoint {
@@ -161,14 +152,6 @@ bool is_python_name(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, is_word_character) &&
          std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
          !matches_any_glob(std::string(name), kKeywords);
-}
-
-std::string indented(std::string_view lines, std::size_t spaces) {
-  std::string shifted;
-  for (const std::string_view line : pieces_of(lines, '\n')) {
-    shifted.append(line.empty() ? 0 : spaces, ' ').append(line) += '\n';
-  }
-  return shifted;
 }
 
 std::string wrapped(std::string_view lines) {

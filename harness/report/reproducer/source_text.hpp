@@ -18,8 +18,6 @@ std::string comment(std::string_view marker, std::string_view text);
 std::string as_identifier(std::string_view name);
 bool is_python_name(std::string_view name);
 
-std::string indented(std::string_view lines, std::size_t spaces);
-
 /// Breaks long lines after commas that are inside brackets.
 std::string wrapped(std::string_view lines);
 

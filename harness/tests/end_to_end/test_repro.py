@@ -113,14 +113,6 @@ def test_a_crash_that_a_list_of_integers_may_cause_points_to_replay(atenfuzz, fo
     assert "replay" not in reproducer(atenfuzz, founding_crash)
 
 
-def test_a_finding_of_an_earlier_version_has_no_schema(atenfuzz, real_bugs):
-    old = {
-        name: {member: value for member, value in finding.items() if member != "schema"}
-        for name, finding in of_release(real_bugs, LATEST).items()
-    }
-    assert script_endings(atenfuzz, old) == dict.fromkeys(old, "fails")
-
-
 def test_an_operator_that_is_missing_is_neither_a_fix_nor_the_bug(atenfuzz, planted_bugs):
     finding = copy.deepcopy(planted_bugs["segfault"])
     del finding["target"]["libraries"]
@@ -216,8 +208,8 @@ def test_one_damaged_finding_does_not_cost_the_others_their_scripts(atenfuzz, fo
 
 def test_an_argument_may_have_a_name_that_a_script_uses(atenfuzz, founding_crash):
     call = case("own::op", library=tensor([1]), torch=tensor([1]))
-    finding = founding_crash | {"op": "own::op", "case": call}
-    del finding["schema"]
+    schema = "own::op(Tensor library, Tensor torch) -> Tensor"
+    finding = founding_crash | {"op": "own::op", "schema": schema, "case": call}
     script = atenfuzz("repro", atenfuzz.write("own.json", finding)).stdout
     assert "library_ = " in script
     assert "torch_ = " in script
@@ -226,10 +218,14 @@ def test_an_argument_may_have_a_name_that_a_script_uses(atenfuzz, founding_crash
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        ({"case": {"op": "aten::abs", "args": {"self": tensor([-1])}}}, "self.shape"),
+        (
+            {"schema": "aten::abs(Tensor self) -> Tensor", "case": case("abs", self=tensor([-1]))},
+            "self.shape",
+        ),
         ({"symptom": "value", "kind": "mismatch"}, "outputs"),
         ({"symptom": "gradient"}, "input"),
         ({"target": {}}, "release"),
+        ({"schema": ""}, "holds no schema"),
     ],
 )
 def test_a_damaged_finding_is_refused(atenfuzz, founding_crash, change, complaint):

@@ -20,8 +20,7 @@ ADDRESS = (
 TOLERANCES = {"entries": [{"ops": ["add*"], "dtype": "float32", "rtol": 1e-3, "atol": 1e-4}]}
 
 RAW = tensor([1, 2], "int8", bytes="01ff")
-PARAMETER = {"name": "self", "type": "int[]", "length": 2, "default": [1], "written": False}
-SCHEMA = {"op": "my::op.a", "text": "", "parameters": [PARAMETER], "returns": [], "random": True}
+SCHEMA = "my::op.a(int[2] self=[1]) -> ()"
 MESSAGES = [
     {"format": 1, "ops": ["aten::abs"], "release": "2.1.0", "values": True, "schemas": [SCHEMA]},
     {"case": case("neg", self=tensor([2], "int8", strides=[2])), "storages": ["0102ff"]},

@@ -69,7 +69,8 @@ bool is_quick(const Case& test_case) {
 void check_round_trips(const Case& test_case) {
   const std::string text = compact(to_json(test_case));
   const std::string bytes = encode(test_case);
-  if (compact(to_json(parse_case(text))) != text || encode(decode(bytes, catalog())) != bytes) {
+  if (compact(to_json(parse_case(text))) != text ||
+      encode(decode<Case>(bytes, &catalog())) != bytes) {
     throw std::logic_error("a round trip changes " + text);
   }
 }
@@ -95,8 +96,8 @@ void fuzz_wire(std::string_view input) {
     for (std::size_t i = 2; i + 1 < input.size() && bytes != input; i += 2) {
       bytes[static_cast<unsigned char>(input[i]) % bytes.size()] = input[i + 1];
     }
-    unless_refused([&] { return encode(decode(bytes, catalog())); });
-    unless_refused([&] { return encode(decode_outcome(bytes)); });
+    unless_refused([&] { return encode(decode<Case>(bytes, &catalog())); });
+    unless_refused([&] { return encode(decode<Observation>(bytes)); });
   }
 }
 
@@ -115,7 +116,7 @@ void fuzz_protocol(std::string_view text) {
   const auto json = unless_refused([&] { return parse_json(text, "input"); });
   if (!json) return;
   const Field message(*json, "input");
-  unless_refused([&] { return read_description(message); });
+  unless_refused([&] { return read_as<Description>(message); });
   unless_refused([&] { return read_request(message, catalog()); });
   if (const auto outcome = unless_refused([&] { return read_reply(message); })) {
     check_tensors(outcome->outputs);
@@ -124,10 +125,12 @@ void fuzz_protocol(std::string_view text) {
 }
 
 void fuzz_known(std::string_view text) {
-  static const Json finding = Json::parse(R"({
-      "id": "a6c637a99959d1b9", "op": "aten::add.Tensor", "kind": "crash", "cause": "add",
-      "case": {"args": {"self": {"dtype": "float32", "shape": []}}},
-      "target": {"name": "libtorch", "release": "2.1.0", "device": "cpu"}})");
+  static const Json stored = Json::parse(R"({
+      "id": "a6c637a99959d1b9", "title": "it crashes", "op": "aten::add.Tensor", "kind": "crash",
+      "oracle": "sandbox", "symptom": "fatal-signal", "cause": "kernel", "expected": {}, "actual": {},
+      "confirmed": true, "known": false, "hits": 1, "target": {"release": "2.1.0", "device": "cpu"},
+      "case": {"op": "aten::add.Tensor", "args": {"self": [{"dtype": "float16", "shape": [0]}]}}})");
+  static const auto finding = read_as<Finding>(Field(stored, "a finding"));
   const Path file = file_with(text);
   const auto known = unless_refused([&] { return KnownFindings({&file, 1}); });
   if (known) known->reason_for(finding);

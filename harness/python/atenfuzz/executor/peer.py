@@ -1,6 +1,7 @@
 """Starts a Python target, and answers its requests in the protocol of docs/targets.md."""
 
 import gc
+import importlib
 import json
 import os
 import sys
@@ -9,27 +10,28 @@ from typing import Any
 
 import torch
 
+from ..transforms import Eager
 from . import fork_server
 from .calls import Caller, overload_named
 from .devices import Device, driver_untouched
-from .implementations import IMPLEMENTATIONS, Implementation
 from .loading import load_all
-from .schemas import describe_schema
 from .tensors import CPU
 
 
-def describe(implementation: Implementation, loaded: set[str]) -> dict[str, Any]:
+def describe(transform: Eager, loaded: set[str]) -> dict[str, Any]:
     overloads = {op: overload_named(op) for op in torch._C._dispatch_get_all_op_names()}
-    has = {op: it for op, it in overloads.items() if it and implementation.find(it)}
+    has = {op: it for op, it in overloads.items() if it and transform.find(it)}
+    own = {op: it for op, it in has.items() if op in loaded}
     return {
         "release": torch.__version__.partition("+")[0].partition("a")[0].partition(".dev")[0],
         "build": f"Python {sys.version.split()[0]}, torch {torch.__version__}",
         "ops": list(has),
-        "schemas": [describe_schema(op, it) for op, it in has.items() if op in loaded],
+        "schemas": [str(it._schema) for it in own.values()],
+        "random": [op for op, it in own.items() if torch.Tag.nondeterministic_seeded in it.tags],
         "storages": True,
         "follows": True,
-        "gradients": not implementation.mirrors_eager,
-        "values": implementation.has_values,
+        "gradients": not transform.mirrors_eager,
+        "values": transform.has_values,
     }
 
 
@@ -39,15 +41,15 @@ def main(
     warnings.simplefilter("ignore")
     with driver_untouched():
         loaded = load_all(libraries)
-        implementation = IMPLEMENTATIONS[name]()
+        transform = importlib.import_module(f"..transforms.{name}", __package__).Transform()
         # A first call or backward would import these, in each worker and under the timeout.
         __import__("torch.fx.experimental.symbolic_shapes")
-        if implementation.mirrors_eager or any(library.endswith(".py") for library in libraries):
+        if transform.mirrors_eager or any(library.endswith(".py") for library in libraries):
             __import__("torch._dynamo")
-        description = json.dumps(describe(implementation, loaded))
+        description = json.dumps(describe(transform, loaded))
     place = torch.device(device)
     accelerator = None if place == CPU else Device(place, int(device_memory_mb))
-    caller = Caller(implementation, accelerator)
+    caller = Caller(transform, accelerator)
     decode = json.JSONDecoder().raw_decode
     encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import torch
 
+from ..transforms import Unsupported
+
 # PyTorch does not depend on NumPy.
 np: Any = importlib.import_module("numpy") if importlib.util.find_spec("numpy") else None
 
@@ -22,10 +24,6 @@ MAP_NORESERVE = 0x4000
 CPU = torch.device("cpu")
 DTYPES = {name: it for name, it in vars(torch).items() if isinstance(it, torch.dtype)}
 DTYPE_NAMES = {dtype: str(dtype).removeprefix("torch.") for dtype in DTYPES.values()}
-
-
-class Unsupported(Exception):
-    """The target lacks something that the case needs."""
 
 
 def dtype_named(name: str) -> torch.dtype:

@@ -7,14 +7,12 @@ from typing import Any
 
 import torch
 
+from ..transforms import Eager, Unsupported
 from .devices import Device, generator_on
 from .errors import describe_error
-from .implementations import Implementation
-from .schemas import is_written, type_text
 from .tensors import (
     CPU,
     Json,
-    Unsupported,
     describe_tensor,
     dtype_named,
     owner_of,
@@ -34,6 +32,19 @@ def overload_named(op: str) -> Any:
         return getattr(getattr(getattr(torch.ops, namespace), name), overload or "default")
     except (AttributeError, RuntimeError):
         return None
+
+
+def is_written(parameter: Any) -> bool:
+    return parameter.alias_info is not None and bool(parameter.alias_info.is_write)
+
+
+def type_text(kind: Any) -> str:
+    """As a schema spells it, which `str` does not: `Tensor?[]`."""
+    if isinstance(kind, torch.OptionalType):
+        return type_text(kind.getElementType()) + "?"
+    if isinstance(kind, torch.ListType):
+        return type_text(kind.getElementType()) + "[]"
+    return "Scalar" if isinstance(kind, torch.NumberType) else str(kind)
 
 
 def number(stored: Any) -> Any:
@@ -106,13 +117,13 @@ class Signature:
 class Arguments:
     """The values of one request, as Python wants them."""
 
-    def __init__(self, request: Json, device: torch.device, implementation: Implementation) -> None:
+    def __init__(self, request: Json, device: torch.device, transform: Eager) -> None:
         self.stored = request["case"]["args"]
         self.storages = iter(request["storages"])
         self.has_aliases = "aliases" in request
         self.targets_device = device
         self.device = CPU if "on_cpu" in request else device
-        self.may_require_grad = not implementation.mirrors_eager
+        self.may_require_grad = not transform.mirrors_eager
         self.values: Json = {}
 
     def built(self, signature: Signature) -> Json:
@@ -147,8 +158,8 @@ class Arguments:
 
 
 class Caller:
-    def __init__(self, implementation: Implementation, accelerator: Device | None) -> None:
-        self.implementation = implementation
+    def __init__(self, transform: Eager, accelerator: Device | None) -> None:
+        self.transform = transform
         self.accelerator = accelerator
         self.device = accelerator.device if accelerator else CPU
         self.overloads: dict[str, tuple[Any, Signature]] = {}
@@ -169,11 +180,11 @@ class Caller:
         op = request["case"]["op"]
         if op not in self.overloads:
             overload = overload_named(op)
-            self.overloads[op] = self.implementation.find(overload), Signature(overload)
+            self.overloads[op] = self.transform.find(overload), Signature(overload)
         function, signature = self.overloads[op]
         accelerator = None if "on_cpu" in request else self.accelerator
         try:
-            values = Arguments(request, self.device, self.implementation).built(signature)
+            values = Arguments(request, self.device, self.transform).built(signature)
             args, kwargs = signature.bind(values)
         except Unsupported as error:
             return describe_error(error)
@@ -188,28 +199,28 @@ class Caller:
             (torch.default_generator if "on_cpu" in request else torch).manual_seed(SEED)
         self.warnings = []
         try:
-            result = self.implementation.call(function, args, kwargs)
+            result = self.transform.call(function, args, kwargs)
         except Exception as error:
             failure = accelerator.describe_error(error) if accelerator else describe_error(error)
-            return {**failure, "function": self.implementation.function}
+            return {**failure, "function": self.transform.function}
         if accelerator and (pending := accelerator.pending_error()):
-            return {**pending, "function": self.implementation.function}
+            return {**pending, "function": self.transform.function}
         outcome: Json = {
             "outcome": "result",
             "warnings": self.warnings,  # the backward may add to them
-            "function": self.implementation.function,
+            "function": self.transform.function,
         }
         outcome["outputs"] = [self.describe(it) for it in signature.outputs(args, kwargs, result)]
         # Reading the outputs launches kernels too, whose error must not fall on the next call.
         if accelerator and (pending := accelerator.pending_error()):
-            return {**pending, "function": self.implementation.function}
+            return {**pending, "function": self.transform.function}
         if "backward" in request:
             outcome["backward"] = self.differentiate(list(values.values()), result, accelerator)
         return outcome
 
     def describe(self, value: Any) -> Any:
         if isinstance(value, torch.Tensor):
-            return describe_tensor(value, self.implementation.has_values)
+            return describe_tensor(value, self.transform.has_values)
         if isinstance(value, complex):
             return [self.describe(value.real), self.describe(value.imag)]
         if isinstance(value, float) and not math.isfinite(value):

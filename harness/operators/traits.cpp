@@ -1,0 +1,154 @@
+#include "harness/operators/traits.hpp"
+
+#include <unordered_map>
+
+#include "harness/support/text.hpp"
+
+namespace atenfuzz {
+namespace {
+
+struct TraitRow {
+  Trait trait;
+  std::string_view operators;
+};
+
+/// Names are exact, and each is an operator of some supported release, which test_traits.py checks.
+constexpr TraitRow kTraitRows[] = {
+    {Trait::Random,
+     "_cudnn_init_dropout_state _fill_mem_eff_dropout_mask "
+     "_flash_attention_forward_no_dropout_inplace _fused_dropout alpha_dropout dropout "
+     "feature_alpha_dropout feature_dropout native_dropout native_dropout_backward rand "
+     "rand_like randint randint_like randn randn_like random randperm"},
+    {Trait::Solver,
+     "_embedding_bag_per_sample_weights_backward _saturate_weight_to_fp16 "
+     "_dyn_quant_pack_4bit_weight"},
+    {Trait::Solver,
+     "_cholesky_solve_helper _linalg_check_errors _linalg_det _linalg_eigh _linalg_eigvals "
+     "_linalg_inv_out_helper _linalg_qr_helper _linalg_slogdet _linalg_solve_ex "
+     "_linalg_solve_out_helper _linalg_svd _lu_with_info _solve_helper _spsolve _svd_helper "
+     "_symeig_helper cholesky cholesky_inverse cholesky_solve det eig geqrf inverse "
+     "linalg__powsum linalg_cholesky linalg_cholesky_ex linalg_cond linalg_det linalg_eig "
+     "linalg_eigh linalg_eigvals linalg_eigvalsh linalg_householder_product linalg_inv "
+     "linalg_inv_ex linalg_ldl_factor linalg_ldl_factor_ex linalg_ldl_solve linalg_lstsq "
+     "linalg_lu linalg_lu_factor linalg_lu_factor_ex linalg_lu_solve linalg_matrix_exp "
+     "linalg_matrix_norm linalg_matrix_power linalg_matrix_rank linalg_norm linalg_pinv "
+     "linalg_polar linalg_qr linalg_slogdet linalg_solve linalg_solve_ex linalg_solve_triangular "
+     "linalg_svd linalg_svdvals linalg_tensorinv linalg_tensorsolve logdet lstsq lu_solve "
+     "lu_unpack matrix_exp matrix_exp_backward matrix_power matrix_rank nuclear_norm orgqr ormqr "
+     "pinverse qr slogdet solve svd symeig triangular_solve"},
+    {Trait::TakesMatrices,
+     "_linalg_check_errors _linalg_det _linalg_eigh _linalg_eigvals _linalg_inv_out_helper "
+     "_linalg_qr_helper _linalg_slogdet _linalg_solve_ex _linalg_solve_out_helper _linalg_svd "
+     "_lu_with_info _svd_helper geqrf linalg__powsum linalg_cholesky linalg_cholesky_ex "
+     "linalg_cond linalg_cross linalg_det linalg_diagonal linalg_eig linalg_eigh linalg_eigvals "
+     "linalg_eigvalsh linalg_householder_product linalg_inv linalg_inv_ex linalg_ldl_factor "
+     "linalg_ldl_factor_ex linalg_ldl_solve linalg_lstsq linalg_lu linalg_lu_factor "
+     "linalg_lu_factor_ex linalg_lu_solve linalg_matmul linalg_matrix_exp linalg_matrix_norm "
+     "linalg_matrix_power linalg_matrix_rank linalg_matrix_sqrth linalg_multi_dot linalg_norm "
+     "linalg_pinv linalg_polar linalg_qr linalg_slogdet linalg_solve linalg_solve_ex "
+     "linalg_solve_triangular linalg_svd linalg_svdvals linalg_tensorinv linalg_tensorsolve "
+     "linalg_vander linalg_vecdot linalg_vector_norm lu_solve lu_unpack orgqr ormqr qr svd"},
+    {Trait::ChoosesBasis,
+     "_linalg_eigh _linalg_eigvals _linalg_svd linalg_eig linalg_eigh linalg_eigvals linalg_svd "
+     "svd"},
+    {Trait::SavesFactors, "_linalg_det _linalg_slogdet _linalg_solve_ex"},
+    {Trait::ReadsStrides,
+     "_assert_tensor_metadata _debug_has_internal_overlap _has_same_storage_numel "
+     "_nested_view_from_buffer _nested_view_from_buffer_copy _new_zeros_with_same_feature_meta "
+     "_reshape_alias _reshape_alias_copy _resize_output _test_autograd_multiple_dispatch_view "
+     "_test_autograd_multiple_dispatch_view_copy _unsafe_view as_strided as_strided_copy "
+     "as_strided_scatter is_conj is_contiguous is_neg is_set_to resize resize_as set "
+     "slice_inverse storage_offset stride sym_is_contiguous sym_storage_offset sym_stride view "
+     "view_as view_as_complex view_as_complex_copy view_as_real view_as_real_copy view_copy"},
+    {Trait::SetsStrides, "as_strided as_strided_copy as_strided_scatter"},
+    {Trait::ReadsDevice,
+     "_autocast_to_full_precision _autocast_to_reduced_precision _batch_norm_impl_index "
+     "_fused_sdp_choice cudnn_is_acceptable get_device is_pinned"},
+    {Trait::LeavesUnwritten,
+     "_empty_affine_quantized _empty_per_channel_affine_quantized _grouped_mm _make_dep_token "
+     "_resize_output empty empty_like empty_permuted empty_quantized empty_strided new_empty "
+     "new_empty_strided resize resize_as set"},
+    {Trait::BreaksTies, "argsort kthvalue median mode nanmedian sort topk"},
+    {Trait::WritesByIndex,
+     "_index_put_impl _unsafe_index_put _unsafe_masked_index_put_accumulate index_copy index_put "
+     "max_unpool2d max_unpool3d put scatter"},
+    {Trait::TakesNumbers, "add div divide floor_divide mul multiply sub subtract true_divide"},
+    // Straight-through estimates, staircases, PyTorch's own test markers, and functions of
+    // Hermitian matrices, of normalised log-probabilities, of a basis or at a constant rank.
+    {Trait::OtherGradient,
+     "_cholesky_solve_helper _ctc_loss _cudnn_ctc_loss "
+     "_fake_quantize_learnable_per_channel_affine _fake_quantize_learnable_per_tensor_affine "
+     "_fake_quantize_per_tensor_affine_cachemask_tensor_qparams _foreach_round "
+     "_fused_moving_avg_obs_fq_helper _fused_moving_avg_obs_fq_helper_functional _linalg_eigh "
+     "_linalg_svd _test_ambiguous_defaults _test_autograd_multiple_dispatch "
+     "_test_autograd_multiple_dispatch_view _test_autograd_multiple_dispatch_view_copy "
+     "_test_check_tensor _test_functorch_fallback _test_optional_filled_intlist "
+     "_test_optional_floatlist _test_optional_intlist _test_parallel_materialize "
+     "_test_serialization_subcmul _test_string_default _test_warn_in_autograd "
+     "_use_cudnn_ctc_loss _use_miopen_ctc_loss cholesky cholesky_inverse cholesky_solve ctc_loss "
+     "eig fake_quantize_per_channel_affine fake_quantize_per_channel_affine_cachemask "
+     "fake_quantize_per_tensor_affine fake_quantize_per_tensor_affine_cachemask "
+     "fused_moving_avg_obs_fake_quant linalg_cholesky linalg_cholesky_ex linalg_eig linalg_eigh "
+     "linalg_eigvalsh linalg_lstsq linalg_matrix_sqrth linalg_pinv linalg_svd lstsq "
+     "miopen_ctc_loss pinverse round special_round svd symeig"},
+    // Backward operators, whose saved arguments must move with their input, or fit it.
+    {Trait::OtherGradient,
+     "_adaptive_avg_pool2d_backward _adaptive_avg_pool3d_backward _batch_norm_impl_index_backward "
+     "_cdist_backward _log_softmax_backward_data _masked_softmax_backward _prelu_kernel_backward "
+     "_slow_conv2d_backward _softmax_backward_data _upsample_bicubic2d_aa_backward "
+     "_upsample_bilinear2d_aa_backward _upsample_lanczos2d_aa_backward "
+     "_upsample_nearest_exact1d_backward _upsample_nearest_exact2d_backward "
+     "_upsample_nearest_exact3d_backward adaptive_avg_pool3d_backward adaptive_max_pool2d_backward "
+     "adaptive_max_pool3d_backward batch_norm_backward binary_cross_entropy_backward "
+     "binary_cross_entropy_with_logits_backward cudnn_batch_norm_backward "
+     "fractional_max_pool2d_backward fractional_max_pool3d_backward kl_div_backward "
+     "l1_loss_backward masked_select_backward max_pool2d_backward max_pool2d_with_indices_backward "
+     "max_pool3d_with_indices_backward mse_loss_backward native_batch_norm_backward "
+     "native_group_norm_backward native_layer_norm_backward nll_loss2d_backward nll_loss_backward "
+     "prelu_backward smooth_l1_loss_backward thnn_conv2d_backward unfold_backward "
+     "upsample_nearest1d_backward upsample_nearest2d_backward upsample_nearest3d_backward"},
+    {Trait::OneWorkspace,
+     "_batch_norm_no_update _batch_norm_with_update _ctc_loss cudnn_batch_norm "
+     "log_sigmoid_forward mkldnn_rnn_layer"},
+    {Trait::TwoWorkspaces, "_cudnn_rnn"},
+    {Trait::ThreeWorkspaces, "_embedding_bag _embedding_bag_forward_only embedding_bag"},
+    {Trait::FourWorkspaces, "_batch_norm_impl_index"},
+    {Trait::Attention,
+     "_cudnn_attention_forward _efficient_attention_forward _flash_attention_forward "
+     "_scaled_dot_product_cudnn_attention _scaled_dot_product_efficient_attention "
+     "_scaled_dot_product_flash_attention"},
+    {Trait::DoesInputOutput, "_print from_file"},
+    {Trait::NeedsOtherBackend,
+     "_cufft_clear_plan_cache _cufft_get_plan_cache_max_size _cufft_get_plan_cache_size "
+     "_cufft_set_plan_cache_max_size _propagate_xla_data "
+     "_scaled_dot_product_fused_attention_overrideable "
+     "_scaled_dot_product_fused_attention_overrideable_backward "
+     "convolution_backward_overrideable convolution_overrideable"},
+    {Trait::TakesPointer,
+     "_wrapped_linear_prepack _wrapped_quantized_linear_prepacked fbgemm_linear_fp16_weight "
+     "fbgemm_linear_fp16_weight_fp32_activation fbgemm_linear_int8_weight "
+     "fbgemm_linear_int8_weight_fp32_activation fbgemm_linear_quantize_weight "
+     "fbgemm_pack_gemm_matrix_fp16 fbgemm_pack_quantized_matrix quantized_gru_cell "
+     "quantized_lstm_cell quantized_rnn_relu_cell quantized_rnn_tanh_cell"},
+    {Trait::NeedsMode,
+     "_add_batch_dim _fw_primal_copy _make_dual_copy _remove_batch_dim get_gradients"},
+};
+
+}  // namespace
+
+Traits traits_of(std::string_view name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, Traits> table;
+    for (const auto& [trait, operators] : kTraitRows) {
+      for (const std::string_view name : pieces_of(operators, ' ')) {
+        table[name].set(static_cast<std::size_t>(trait));
+      }
+    }
+    return table;
+  }();
+  if (name.ends_with('_')) name.remove_suffix(1);
+  const auto found = by_name.find(name);
+  return found != by_name.end() ? found->second : Traits();
+}
+
+}  // namespace atenfuzz

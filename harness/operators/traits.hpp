@@ -1,0 +1,44 @@
+// What we know of ATen's operators beyond their schemas. The table is in traits.cpp.
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+#include <string_view>
+
+namespace atenfuzz {
+
+enum class Trait : std::uint8_t {
+  Random,           // it draws random numbers, whatever its tags and parameters say
+  Solver,           // it solves or factorises, so non-finite input may even crash it
+  TakesMatrices,    // the rows of its 2-D input are no batch
+  ChoosesBasis,     // another solver may give other signs, or another order
+  SavesFactors,     // it returns the LU factors of its matrix or of the transpose, for its backward
+  ReadsStrides,     // it is about a tensor's storage, and not just its values
+  SetsStrides,      // it does so by strides that it is given, and has a derivative all the same
+  ReadsDevice,      // it reports where a tensor is
+  LeavesUnwritten,  // it is defined to return memory that it has not written
+  BreaksTies,       // it returns the index of any one of equal elements
+  WritesByIndex,    // where an index is repeated, any of the writes may win
+  TakesNumbers,     // Python lets a number stand for a tensor
+  OtherGradient,    // its gradient is not meant to be the derivative in every direction
+
+  // So many of its last outputs are scratch space, which only its backward reads.
+  OneWorkspace,
+  TwoWorkspaces,
+  ThreeWorkspaces,
+  FourWorkspaces,
+  Attention,  // all but the first two are the state of dropout, unwritten if there is none
+
+  // No search calls these.
+  DoesInputOutput,
+  NeedsOtherBackend,
+  TakesPointer,
+  NeedsMode,
+};
+
+using Traits = std::bitset<64>;
+
+/// `name` has no namespace and no overload. An in-place form has the traits of its operator.
+Traits traits_of(std::string_view name);
+
+}  // namespace atenfuzz

@@ -1,0 +1,19 @@
+// What the reference makes of one observation.
+#pragma once
+
+#include "harness/oracle/trial.hpp"
+
+namespace atenfuzz {
+
+struct ReferenceOpinion {
+  bool compared = false;
+  std::optional<Violation> violation;
+  std::uint64_t exemptions = 0;  // a bit for each one that was used
+
+  bool approves() const { return compared && !violation; }
+};
+
+/// The observation may be another implementation's, of the trial's call.
+ReferenceOpinion ask_reference(Trial& trial, const Observation& observed);
+
+}  // namespace atenfuzz

@@ -1,0 +1,90 @@
+// What a symptom writes its reproducer with, in Python and in C++ at once. report/reproducer/
+// implements it for each language.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/case/outcome.hpp"
+#include "harness/case/release.hpp"
+#include "harness/support/error.hpp"
+
+namespace atenfuzz {
+
+/// Thrown by a check that no standalone program can make. The reproducer then says why.
+struct NeedsReplay : Error {
+  using Error::Error;
+};
+
+/// The program has defined its tensors already. Statements end in a newline, and expressions do
+/// not. Text from a finding must go through `literal`.
+class Script {
+ public:
+  enum class Side : std::uint8_t { Tested, Equivalent };
+
+  struct Input {
+    std::string variable;
+    Shape shape;
+  };
+
+  Script() = default;
+  Script(const Script&) = delete;
+  Script& operator=(const Script&) = delete;
+  virtual ~Script() = default;
+
+  Release release;
+  bool is_on_cpu = true;
+  bool has_equivalent = false;  // a second call, which is taken to be right
+  bool may_reject = true;       // a fix may be to reject the call
+  bool runs_backward = false;
+  std::vector<Input> inputs;  // the tensors that require a gradient
+
+  // ---- Expressions
+
+  /// The one that is in the script's language.
+  virtual std::string choose(std::string python, std::string cpp) const = 0;
+  virtual std::string literal(std::string_view text) const = 0;
+  virtual std::string literal(const Tensor& tensor) const = 0;
+  virtual std::string literal(DType dtype, const Number& element) const = 0;  // in full
+  virtual std::string literal(DType dtype) const = 0;
+  virtual std::string literal(const Shape& sizes) const = 0;
+  /// The variable that holds an argument's tensors. It throws if there is none.
+  virtual std::string argument(std::string_view name) const = 0;
+  /// As a tensor, after `run`. `stored` tells whether it is a number.
+  virtual std::string output(std::size_t index, const Outcome& stored,
+                             Side side = Side::Tested) const = 0;
+  /// All of them, as a list.
+  virtual std::string outputs() const = 0;
+
+  // ---- Statements
+
+  /// Makes the call, and keeps what it returns in `result`, or for the equivalent in `expected`.
+  virtual std::string run(Side side = Side::Tested, bool keeps = true) const = 0;
+  /// After `run`. It may keep a gradient for each of `inputs` in `computed`.
+  virtual std::string backward(bool keeps = false) const = 0;
+  /// Fails the program unless the expression holds.
+  virtual std::string expect(const std::string& holds, std::string_view complaint) const = 0;
+  /// `if_rejected` finds the exception in `error`. Nothing may follow an `if_returned`.
+  virtual std::string attempt(const std::string& calls, const std::string& if_rejected,
+                              const std::string& if_returned = "") const = 0;
+
+  std::string comment(std::string_view words) const;
+  std::string assign(std::string_view variable, const std::string& value) const;
+  /// The call, and its backward if the fault is there.
+  std::string run_all() const {
+    return runs_backward ? run() + backward() : run(Side::Tested, false);
+  }
+
+  std::string unless_rejected(const std::string& calls, const std::string& check = "") const;
+  /// The call, and then a check of what it has returned.
+  std::string of_result(const std::string& check) const;
+  /// Fails unless a Python expression, or else a C++ one, equals `right`.
+  std::string expect_equal(const std::string& python, const std::string& cpp,
+                           const std::string& right, std::string_view aspect) const;
+  /// The values of a tensor or a list of them, as something that `==` compares exactly.
+  std::string contents(const std::string& tensors) const;
+  /// One element of a tensor, by its row-major position.
+  std::string element(const std::string& tensor, const Shape& shape, std::int64_t position) const;
+};
+
+}  // namespace atenfuzz

@@ -1,0 +1,1 @@
+"""Runs cases in Python, under one of the transforms."""

@@ -1,0 +1,28 @@
+"""What is done to a call before it runs. The target NAME is the class `Transform` of NAME.py."""
+
+from collections.abc import Callable
+from typing import Any
+
+Function = Callable[..., Any]
+
+
+class Unsupported(Exception):
+    """The target lacks something that the case needs."""
+
+
+class Eager:
+    """Eager PyTorch, through `torch.ops`."""
+
+    #: Whether it is a second account of what eager does, which runs below autograd.
+    mirrors_eager = False
+    has_values = True
+    #: What made the last call, if not the overload itself.
+    function = ""
+
+    def find(self, overload: Any) -> Function | None:
+        found: Function = overload
+        return found
+
+    def call(self, function: Function, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        """Leaves in `args` and `kwargs` the tensors that were written to."""
+        return function(*args, **kwargs)

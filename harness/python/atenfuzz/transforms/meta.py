@@ -1,0 +1,66 @@
+"""The call on tensors that have no values."""
+
+import importlib
+import re
+from typing import Any
+
+import torch
+from torch.utils._pytree import tree_flatten, tree_map
+
+from . import Eager, Function
+
+ABOUT_DEVICES = re.compile(r"\b(cpu|devices?|meta)\b", re.IGNORECASE)
+
+
+class Transform(Eager):
+    """Fake tensors give the outcome, since they know which device they stand for.
+
+    They answer some calls without the meta kernel, so that must accept the call too.
+    """
+
+    mirrors_eager = True
+    has_values = False
+
+    def __init__(self) -> None:
+        self.mode = importlib.import_module("torch._subclasses.fake_tensor").FakeTensorMode
+        self.call(torch.ops.aten.add.Tensor, [torch.ones(2), torch.ones(2)], {})  # imports the rest
+
+    def call(self, function: Function, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        mode = self.mode(allow_fallback_kernels=False)
+        mode.cache_enabled = False  # an outcome must not depend on earlier calls
+        real = (list(args), dict(kwargs))
+        args[:], fake_kwargs = tree_map(
+            lambda it: mode.from_tensor(it) if torch.is_tensor(it) else it, real
+        )
+        kwargs.update(fake_kwargs)
+        self.function = "fake"
+        with mode:
+            result = function(*args, **kwargs)
+
+        self.function = "meta"
+        call_meta_kernel(function, *real)
+        self.function = "fake"
+        return result
+
+
+def call_meta_kernel(function: Function, args: list[Any], kwargs: dict[str, Any]) -> None:
+    leaves = tree_flatten((args, kwargs))[0]
+    if not any(isinstance(it, (torch.Tensor, torch.device)) for it in leaves):
+        return  # the call would go to the CPU
+    args, kwargs = tree_map(on_meta_device, (args, kwargs))
+    try:
+        function(*args, **kwargs)
+    except RuntimeError as error:
+        # Some arguments, such as lengths, belong on the CPU whatever the device of the others.
+        if not isinstance(error, NotImplementedError) and not ABOUT_DEVICES.search(str(error)):
+            raise
+
+
+def on_meta_device(value: Any) -> Any:
+    if isinstance(value, torch.device):
+        return torch.device("meta")
+    if not torch.is_tensor(value):
+        return value
+    elements = value.untyped_storage().nbytes() // value.element_size()
+    storage = torch.empty(elements, dtype=value.dtype, device="meta")
+    return storage.as_strided(value.shape, value.stride(), value.storage_offset())

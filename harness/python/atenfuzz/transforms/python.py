@@ -1,0 +1,5 @@
+"""The call as it is."""
+
+from . import Eager
+
+Transform = Eager
