@@ -44,7 +44,7 @@ std::vector<const Schema*> overloads_of(std::string_view family, const Catalog& 
     return !family.empty() && !matches_any_glob(reference::base_operator(schema->name), family);
   });
   if (overloads.empty()) throw Error("ATENFUZZ_OPS names no operator of this fuzzer's family");
-  return testable(std::move(overloads), catalog);
+  return testable(std::move(overloads), catalog, /*makes_special_tensors=*/false);
 }
 
 }  // namespace

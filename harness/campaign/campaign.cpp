@@ -76,7 +76,7 @@ void replay(const Settings& settings, std::span<const Batch> batches,
 
 OverloadResult replay_one(const Settings& settings, const Case& test_case,
                           const std::string& source) {
-  const Batch batch{test_case.schema, {{encode(test_case), source}}};
+  const Batch batch{&test_case.schema(), {{encode(test_case), source}}};
   OverloadResult result;
   replay(settings, {&batch, 1}, [&](OverloadResult only) { result = std::move(only); });
   return result;

@@ -4,20 +4,11 @@
 #include <cmath>
 #include <utility>
 
-#include "harness/case/storage.hpp"
-#include "harness/case/wire.hpp"
-
 namespace atenfuzz {
 namespace {
 
 constexpr double kLarge = 4096;
 constexpr double kManyElements = 1 << 20;
-
-EdgeClass edge_class(const Tensor& tensor) {
-  if (tensor.numel() == 0) return EdgeClass::Empty;
-  if (tensor.shape.empty()) return EdgeClass::ZeroDim;
-  return tensor.is_plain() ? EdgeClass::Ordinary : EdgeClass::Strided;
-}
 
 bool is_large(double value) { return std::isfinite(value) && std::fabs(value) >= kLarge; }
 
@@ -73,49 +64,71 @@ bool Call::is_sound() const {
          !any_tensor(args, std::not_fn(&Tensor::is_sound));
 }
 
-EdgeClass edge_class(const Case& test_case) {
-  EdgeClass edge = EdgeClass::Ordinary;
-  for_each_tensor(test_case.args,
-                  [&](const Tensor& tensor) { edge = std::max(edge, edge_class(tensor)); });
-  return edge;
+const Tensor* Call::find_tensor(std::string_view name) const {
+  const Value* argument = find(name);
+  return argument != nullptr ? argument->get_if<Tensor>() : nullptr;
 }
 
-bool has_large_argument(const Case& test_case) {
+const Tensor* Case::find_tensor(std::string_view name) const {
+  if (inputs.empty()) return last().find_tensor(name);
+  const auto found = std::ranges::find(inputs, name, &Input::name);
+  return found != inputs.end() ? &found->tensor : nullptr;
+}
+
+bool Case::is_sound() const {
+  bool holds = !calls.empty() && calls.size() <= kMaxCalls;
+  const auto precede = [&](const auto& holder, std::int64_t end) {
+    for_each<TensorRef>(holder, [&](TensorRef ref) {
+      holds = holds && ref.index >= 0 &&
+              (ref.is_input() ? ref.index < std::ssize(inputs) : ref.call >= 0 && ref.call < end);
+    });
+  };
+  for (std::int64_t i = 0; i < std::ssize(calls); ++i) precede(calls[i], i);
+  if (!returns.empty()) precede(*this, std::ssize(calls));
+  return holds;
+}
+
+EdgeClass edge_class(const Tensor& tensor) {
+  if (tensor.numel() == 0) return EdgeClass::Empty;
+  if (tensor.shape.empty()) return EdgeClass::ZeroDim;
+  return tensor.is_plain() ? EdgeClass::Ordinary : EdgeClass::Strided;
+}
+
+bool has_large_argument(const Call& call) {
   double sizes = 1;
-  if (std::ranges::any_of(test_case.args,
-                          [&](const Value& value) { return is_large(value, sizes); })) {
+  if (std::ranges::any_of(call.args, [&](const Value& value) { return is_large(value, sizes); })) {
     return true;
   }
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-    const auto* shape = test_case.args[i].get_if<Tensor>();
-    if (shape == nullptr || !test_case.schema->parameters[i].name.ends_with("size")) continue;
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    const auto* shape = call.args[i].get_if<Tensor>();
+    if (shape == nullptr || !call.schema->parameters[i].name.ends_with("size")) continue;
     for (std::int64_t at = 0; at < shape->numel(); ++at) {
       sizes *= std::max(1.0, real_part(shape->dtype, shape->at(at)));
     }
   }
   // Broadcasting and products multiply the elements of two tensors, and counts multiply one's.
   std::array<double, 2> largest = {1, 1};
-  for_each_tensor(test_case.args, [&](const Tensor& tensor) {
+  for_each_tensor(call.args, [&](const Tensor& tensor) {
     largest[1] = std::max(largest[1], static_cast<double>(tensor.numel()));
     if (largest[1] > largest[0]) std::swap(largest[0], largest[1]);
   });
   return largest[0] * std::max(largest[1], sizes) >= kManyElements;
 }
 
-bool has_short_list(const Case& test_case) {
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-    const Parameter& parameter = test_case.schema->parameters[i];
-    const auto* list = test_case.args[i].get_if<List>();
+bool has_short_list(const Call& call) {
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    const Parameter& parameter = call.schema->parameters[i];
+    const auto* list = call.args[i].get_if<List>();
     const bool is_short = list != nullptr && std::ssize(*list) < parameter.type.length;
-    if (is_short && !names_dims(parameter) && parameter.default_value != test_case.args[i]) {
+    if (is_short && !names_dims(parameter) && parameter.default_value != call.args[i]) {
       return true;
     }
   }
   return false;
 }
 
-bool writes_under_autograd(const Case& test_case) {
-  return test_case.schema->writes() && any_tensor(test_case.args, &Tensor::requires_grad);
+bool writes_under_autograd(const Call& call) {
+  return call.schema->writes() && any_tensor(call.args, &Tensor::requires_grad);
 }
 
 void replace_dtype(Call& call, DType from, DType to) {
@@ -123,40 +136,31 @@ void replace_dtype(Call& call, DType from, DType to) {
   std::ranges::replace(call.args, Value(from), Value(to));
 }
 
-bool has_huge_gaps(const Case& test_case) {
-  return any_tensor(test_case.args, [](const Tensor& tensor) { return has_huge_gaps(tensor); });
+bool has_large_argument(const Case& test_case) {
+  if (!test_case.is_program()) return has_large_argument(test_case.last());
+  // Any call may get any input, or what an earlier call has made larger.
+  double sizes = 1;
+  double largest = 1;
+  for (const Input& input : test_case.inputs) {
+    if (is_large(input.tensor, sizes)) return true;
+    largest = std::max(largest, static_cast<double>(input.tensor.numel()));
+  }
+  for (const Call& call : test_case.calls) {
+    if (is_large(call.args, sizes)) return true;
+  }
+  return largest * std::max(largest, sizes) >= kManyElements;
 }
 
-bool has_alias(const Case& test_case) { return any_tensor(test_case.args, &Tensor::is_alias); }
-
-bool has_valid_aliases(const Case& test_case) {
-  bool valid = true;
-  for_each_tensor(test_case.args, [&](const Tensor& tensor) {
-    if (tensor.alias.empty()) return;
-    const Value* argument = test_case.find(tensor.alias);
-    const Tensor* base = argument != nullptr ? argument->get_if<Tensor>() : nullptr;
-    valid = valid && base != nullptr && base->alias.empty() &&
-            storage_bytes(tensor) <= storage_bytes(*base) && storage_bytes(*base) <= kMaxCaseBytes;
-  });
-  return valid;
+bool writes_under_autograd(const Case& test_case) {
+  return any_tensor(test_case, &Tensor::requires_grad) &&
+         std::ranges::any_of(test_case.calls,
+                             [](const Call& call) { return call.schema->writes(); });
 }
 
-void settle_shared_storage(Case& test_case) {
-  for_each_tensor(test_case.args, [&](Tensor& tensor) {
-    if (tensor.alias.empty()) return settle_overlap(tensor);
-    const auto& base = test_case.find(tensor.alias)->as<Tensor>();
-    std::vector<std::byte> storage(storage_bytes(base));
-    write_to_storage(base, storage.data());
-    read_from_storage(tensor, storage.data());
-  });
-}
-
-std::optional<Case> changed(Case test_case, const std::function<void(Case&)>& change) {
-  const std::string before = encode(test_case);
-  change(test_case);
-  if (!has_valid_aliases(test_case)) return std::nullopt;
-  settle_shared_storage(test_case);
-  return encode(test_case) != before ? std::optional(std::move(test_case)) : std::nullopt;
+void replace_dtype(Case& test_case, DType from, DType to) {
+  for (auto& [name, tensor] : test_case.inputs)
+    tensor = tensor.dtype == from ? with_dtype(tensor, to) : tensor;
+  for (Call& call : test_case.calls) replace_dtype(call, from, to);
 }
 
 }  // namespace atenfuzz

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "harness/case/read_json.hpp"
+#include "harness/case/stored_case.hpp"
 #include "harness/support/text.hpp"
 
 namespace atenfuzz {
@@ -104,7 +105,7 @@ void for_each_stored_case(const Path& path, const VisitCase& visit) {
 MergedCorpus merge_corpora(std::span<const Path> corpora, const Path& out) {
   const auto read_into = [](std::set<std::string>& lines, const Path& corpus) {
     for_each_stored_case(corpus, [&](const Field& stored, const std::string&) {
-      stored["op"].text();
+      read_as<StoredCase>(stored);
       lines.insert(compact(stored.document()));
     });
   };

@@ -66,12 +66,87 @@ struct Backward {
 /// The weight of an output's `index`th element. Equal weights would hide a misplaced gradient.
 inline double output_weight(std::int64_t index) { return static_cast<double>(1 + (index % 5)) / 4; }
 
+/// How a tensor holds its elements. The values of any but a strided one are read as a dense copy.
+enum class Form : std::uint8_t {
+  Strided,
+  Coo,
+  Compressed,
+  Quantized,
+  Nested,     // its components have one shape, and are read stacked
+  Ragged,     // a nested one whose components are read one after another, in one dimension
+  Malformed,  // a sparse one whose indices do not fit it, and which is not read
+};
+
+inline auto names_of(Form /*form*/) {
+  return std::to_array<std::string_view>(
+      {"strided", "COO", "compressed", "quantized", "nested", "ragged", "malformed"});
+}
+
+/// Where an observed tensor's elements lie.
+struct Placement {
+  static constexpr std::int32_t kUnknown = -1;
+
+  Form form = Form::Strided;
+  /// Storages are numbered as they first appear: among the case's tensors, and then among results.
+  std::int32_t storage = kUnknown;
+  std::int64_t storage_bytes = 0;
+  bool is_borrowed = false;        // its storage cannot be resized
+  std::optional<Strides> strides;  // if they are not those of a new tensor
+  std::int64_t offset = 0;
+  bool conj = false;
+  bool neg = false;
+
+  bool shares_storage_with(const Placement& other) const {
+    return storage != kUnknown && storage == other.storage;
+  }
+  friend bool operator==(const Placement&, const Placement&) = default;
+
+  static void fields(auto& self, auto&& field) {
+    field("form", self.form, Presence::Optional);
+    field("storage", self.storage, Presence::Defaulted);
+    field("storage_bytes", self.storage_bytes, Presence::Optional);
+    field("borrowed", self.is_borrowed, Presence::Optional);
+    field("strides", self.strides, Presence::Optional);
+    field("offset", self.offset, Presence::Optional);
+    field("conj", self.conj, Presence::Optional);
+    field("neg", self.neg, Presence::Optional);
+  }
+};
+
+struct ObservedTensor {
+  Value value;  // as an output is
+  Placement placement;
+
+  friend bool operator==(const ObservedTensor&, const ObservedTensor&) = default;
+  static auto members(auto& self) { return std::tie(self.value, self.placement); }
+};
+
+/// A program's tensors at one moment: first its inputs, and then the results of each call so far.
+struct Snapshot {
+  std::vector<std::vector<ObservedTensor>> rows;
+
+  const ObservedTensor* find(TensorRef ref) const {
+    const auto row = static_cast<std::size_t>(ref.call + 1);
+    return row < rows.size() && ref.index < std::ssize(rows[row]) ? &rows[row][ref.index] : nullptr;
+  }
+  std::vector<TensorRef> references() const {
+    std::vector<TensorRef> all;
+    for (TensorRef ref; ref.call + 1 < std::ssize(rows); ref = {ref.call + 1}) {
+      for (; find(ref) != nullptr; ++ref.index) all.push_back(ref);
+    }
+    return all;
+  }
+  static auto members(auto& self) { return std::tie(self.rows); }
+};
+
+/// Of a program, all but its two snapshots are about the last call.
 struct Observation {
   std::optional<Failure> failure;
   std::optional<Damage> damage;
   /// The arguments that the call writes, as it left them, and then whatever else it returned.
-  /// Lists are flattened. What a case cannot hold, such as a sparse tensor, is a description.
+  /// Lists are flattened. What cannot be read is a description.
   List outputs;
+  std::vector<Placement> placements;  // one for each output, or none if the target does not tell
   std::vector<std::string> warnings;
   std::string function;              // that answered, if the target has several: `torch._refs.add`
   std::optional<Backward> backward;  // if it was asked for, and the call returned
@@ -79,14 +154,29 @@ struct Observation {
   /// By name, the tensors that it changed though its schema does not say so, as it left them.
   std::map<std::string, Tensor> rewritten;
 
+  Snapshot before;  // the last call
+  Snapshot after;
+
   bool accepted() const { return !failure; }
   /// Whether the call returned or was rejected, which is what two calls can agree on.
   bool is_answer() const { return !failure || failure->kind == Failure::Kind::Rejection; }
 
   static auto members(auto& self) {
     return std::tie(self.failure, self.damage, self.outputs, self.warnings, self.function,
-                    self.backward, self.spoils_process, self.rewritten);
+                    self.backward, self.spoils_process, self.rewritten, self.placements,
+                    self.before, self.after);
   }
 };
+
+inline Observation unsupported(std::string why) {
+  return {.failure = Failure{.kind = Failure::Kind::Unsupported, .message = std::move(why)}};
+}
+
+/// Whether the values of the case's sparse, quantized and nested results are read. Most operators
+/// that make one from strided tensors do not promise that it can be.
+inline bool reads_special_tensors(const Case& test_case) {
+  return test_case.is_program() || test_case.schema().is(Trait::Converts) ||
+         test_case.schema().is(Trait::MakesSpecialTensor);
+}
 
 }  // namespace atenfuzz

@@ -5,6 +5,7 @@
 
 #include "harness/case/read_json.hpp"
 #include "harness/case/schema_text.hpp"
+#include "harness/case/stored_case.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -39,7 +40,17 @@ std::optional<std::string> change_of_signature(const Field& args, const Schema& 
   return std::nullopt;
 }
 
+std::optional<std::string> change_of_signatures(const Field& stored, const Catalog& catalog) {
+  std::optional<std::string> change;
+  for_each_stored_call(stored, [&](const Field& call) {
+    if (!change) change = change_of_signature(call["args"], *catalog.find(call["op"].text()));
+  });
+  return change;
+}
+
 bool reads_as(const Field& value, const Type& type) {
+  if (value.json().contains("input") || value.json().contains("result"))
+    return type.holds(TensorRef{});
   try {
     return type.holds(read_value(value, type));
   } catch (const Error&) {
@@ -47,8 +58,19 @@ bool reads_as(const Field& value, const Type& type) {
   }
 }
 
+/// The schema that a call was written for, if its document is a finding.
+std::optional<Schema> written_schema(const Field& call) {
+  Json texts = call.document().value("other_schemas", Json::array());
+  if (texts.is_array()) texts.push_back(text_at(call.document(), "/schema"));
+  for (const Json& text : texts) {
+    auto schema = text.is_string() ? parse_schema(text.get<std::string>()) : std::nullopt;
+    if (schema && schema->op == call["op"].text()) return schema;
+  }
+  return std::nullopt;
+}
+
 NewNames renamed_arguments(const Field& stored, const Schema& schema) {
-  const auto own = parse_schema(text_at(stored.document(), "/schema"));
+  const auto own = written_schema(stored);
   const Field args = stored["args"];
   NewNames names;
   std::size_t listed = 0;
@@ -85,23 +107,23 @@ Json with_new_names(const Json& args, const NewNames& names) {
 }  // namespace
 
 bool fits_release(const Field& stored, const Catalog& catalog, Release release) {
-  const Schema* schema = catalog.find(stored["op"].text());
-  return schema != nullptr &&
-         (is_written_for(stored, release) || !change_of_signature(stored["args"], *schema));
+  if (missing_operator(stored, catalog)) return false;
+  return is_written_for(stored, release) || !change_of_signatures(stored, catalog);
 }
 
 CaseOnRelease read_case_on(const Field& stored, const Catalog& catalog, Release release) {
   if (fits_release(stored, catalog, release)) return {read_case(stored, catalog)};
-  const Schema* schema = catalog.find(stored["op"].text());
-  if (schema == nullptr) {
-    return {.obstacle = fmt::format("unknown operator '{}'", first_line(stored["op"].text()))};
-  }
+  if (const auto op = missing_operator(stored, catalog))
+    return {.obstacle = fmt::format("unknown operator '{}'", first_line(*op))};
   Json json = stored.json();
-  json["args"] = with_new_names(json["args"], renamed_arguments(stored, *schema));
+  std::size_t position = 0;
+  for_each_stored_call(stored, [&](const Field& call) {
+    Json& args = (json.contains("calls") ? json["calls"][position++] : json)["args"];
+    args = with_new_names(args, renamed_arguments(call, *catalog.find(call["op"].text())));
+  });
   const std::string source = stored.place();
   const Field renamed(json, source);
-  if (auto change = change_of_signature(renamed["args"], *schema))
-    return {.obstacle = std::move(*change)};
+  if (auto change = change_of_signatures(renamed, catalog)) return {.obstacle = std::move(*change)};
   return {read_case(renamed, catalog)};
 }
 

@@ -65,6 +65,9 @@ struct Outcome {
   std::optional<double> deviation;
   std::optional<double> bound;
   std::optional<double> slope;
+  std::optional<Strides> strides;
+  std::optional<std::int64_t> offset;
+  std::string argument;
   std::optional<int> fill;
   std::optional<std::string> damaged;
   std::string updated;
@@ -92,6 +95,9 @@ struct Outcome {
     field("value", self.value, Presence::Optional);
     field("bound", self.bound, Presence::Optional);
     field("slope", self.slope, Presence::Optional);
+    field("strides", self.strides, Presence::Optional);
+    field("offset", self.offset, Presence::Optional);
+    field("argument", self.argument, Presence::Optional);
     field("fill", self.fill, Presence::Optional);
     field("damaged", self.damaged, Presence::Optional);
     field("updated", self.updated, Presence::Optional);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/case/program.hpp"
 #include "harness/case/storage.hpp"
+#include "harness/case/stored_case.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -81,6 +83,35 @@ void read_layout(const Field& field, Tensor& tensor) {
 
 class ArgumentReader {
  public:
+  /// Its references are to the inputs and the calls that `program` has by then.
+  explicit ArgumentReader(const Case& program) : program_(program) {}
+
+  TensorRef read_reference(const Field& field) const {
+    if (const auto input = field.find("input")) {
+      field.allow_only({"input"});
+      const auto found = std::ranges::find(program_.inputs, input->text(), &Input::name);
+      if (found != program_.inputs.end())
+        return {.index = static_cast<std::int32_t>(found - program_.inputs.begin())};
+      std::vector<std::string_view> names;
+      std::ranges::transform(program_.inputs, std::back_inserter(names), &Input::name);
+      input->fail(fmt::format("there is no input '{:.80}'{}", input->text(),
+                              did_you_mean(input->text(), names)));
+    }
+    field.allow_only({"result", "output"});
+    const std::int64_t call = field["result"].integer();
+    if (call < 0 || call >= std::ssize(program_.calls))
+      field["result"].fail_expected("the position of an earlier call, counting from 0");
+    const Schema& schema = *program_.calls[call].schema;
+    const auto output = field.find("output");
+    const auto index = output ? read_as<std::uint16_t>(*output) : 0U;
+    const bool has_list =
+        std::ranges::any_of(schema.returns, [](const Parameter& it) { return it.type.list; });
+    if (!has_list &&
+        (index >= schema.returns.size() || schema.returns[index].type.kind != Kind::Tensor)) {
+      field.fail(fmt::format("output {} of call {} is no tensor in {}", index, call, schema.text));
+    }
+    return {static_cast<std::int32_t>(call), static_cast<std::int32_t>(index)};
+  }
   Value read(const Field& field, const Type& type) {
     if (field.json().is_null() && type.optional) return None{};
     if (!type.list) return read_item(field, type);
@@ -96,6 +127,34 @@ class ArgumentReader {
                                                                    : read_item(item, type));
     }
     return items;
+  }
+
+  Tensor read_tensor(const Field& field) {
+    field.allow_only({"dtype", "shape", "data", "strides", "offset", "origin", "requires_grad",
+                      "conj", "neg", "alias"});
+    Tensor tensor{.dtype = read_dtype(field["dtype"]), .shape = read_sizes(field["shape"])};
+    if (is_quantized(tensor.dtype))
+      field["dtype"].fail(
+          "a quantized tensor is the result of a call, such as quantize_per_tensor");
+    if (tensor.numel() > kMaxElements) {
+      field["shape"].fail(
+          fmt::format("the tensor is over the limit of 2^24 ({}) elements", kMaxElements));
+    }
+    read_layout(field, tensor);
+    const std::int64_t bytes = tensor.numel() * item_size(tensor.dtype);
+    if (has_huge_gaps(tensor)) reserve(field, storage_bytes(tensor));
+    spend(field, has_huge_gaps(tensor) ? bytes : std::max(bytes, storage_bytes(tensor)));
+    tensor.data.resize(bytes);
+    if (const auto data = field.find("data")) {
+      if (std::cmp_not_equal(data->length(), tensor.numel())) {
+        data->fail(fmt::format("the shape needs a flat list of {}, found {}",
+                               counted(tensor.numel(), "value"), data->length()));
+      }
+      for (std::size_t i = 0; i < data->length(); ++i) {
+        tensor.set(static_cast<std::int64_t>(i), read_element(data->item(i), tensor.dtype));
+      }
+    }
+    return tensor;
   }
 
  private:
@@ -119,38 +178,14 @@ class ArgumentReader {
   }
 
   Value read_operand(const Field& field) {
+    if (field.json().contains("input") || field.json().contains("result"))
+      return read_reference(field);
     if (field.json().is_object()) return read_tensor(field);
     // A list here is more likely a tensor's values than the complex number [re, im].
     if (field.json().is_null() || (field.json().is_array() && field.length() != 2)) {
       field.fail_expected(R"(a tensor, such as {"dtype": "float32", "shape": [2]})");
     }
     return read_scalar(field);
-  }
-
-  Tensor read_tensor(const Field& field) {
-    field.allow_only({"dtype", "shape", "data", "strides", "offset", "origin", "requires_grad",
-                      "conj", "neg", "alias"});
-    Tensor tensor{.dtype = read_dtype(field["dtype"]), .shape = read_sizes(field["shape"])};
-    if (is_quantized(tensor.dtype)) field["dtype"].fail("a case cannot hold a quantized tensor");
-    if (tensor.numel() > kMaxElements) {
-      field["shape"].fail(
-          fmt::format("the tensor is over the limit of 2^24 ({}) elements", kMaxElements));
-    }
-    read_layout(field, tensor);
-    const std::int64_t bytes = tensor.numel() * item_size(tensor.dtype);
-    if (has_huge_gaps(tensor)) reserve(field, storage_bytes(tensor));
-    spend(field, has_huge_gaps(tensor) ? bytes : std::max(bytes, storage_bytes(tensor)));
-    tensor.data.resize(bytes);
-    if (const auto data = field.find("data")) {
-      if (std::cmp_not_equal(data->length(), tensor.numel())) {
-        data->fail(fmt::format("the shape needs a flat list of {}, found {}",
-                               counted(tensor.numel(), "value"), data->length()));
-      }
-      for (std::size_t i = 0; i < data->length(); ++i) {
-        tensor.set(static_cast<std::int64_t>(i), read_element(data->item(i), tensor.dtype));
-      }
-    }
-    return tensor;
   }
 
   void reserve(const Field& field, std::int64_t bytes) {
@@ -167,9 +202,51 @@ class ArgumentReader {
     field.fail(fmt::format("the case's storage is over the limit of {} MiB", kMaxCaseBytes >> 20));
   }
 
+  const Case& program_;
   std::int64_t bytes_left_ = kMaxCaseBytes;
   std::int64_t reservable_ = kMaxReservedBytes;
 };
+
+Call read_call(const Field& stored, const Catalog& catalog, ArgumentReader& reader) {
+  const Field op = stored["op"];
+  Call call{catalog.find(op.text())};
+  if (call.schema == nullptr)
+    op.fail(fmt::format("unknown operator '{:.120}'{}", op.text(), catalog.suggestion(op.text())));
+  if (stored.find("kwargs")) stored["kwargs"].fail("keyword arguments go in 'args' too");
+  const Field args = stored["args"];
+  std::vector<std::string_view> names;
+  std::ranges::transform(call.schema->parameters, std::back_inserter(names), &Parameter::name);
+  args.allow_only(names);
+  for (const Parameter& parameter : call.schema->parameters) {
+    if (args.json().contains(parameter.name)) {
+      call.args.push_back(reader.read(args[parameter.name], parameter.type));
+    } else if (parameter.default_value) {
+      call.args.push_back(*parameter.default_value);
+    } else {
+      args.fail(fmt::format("'{}' is missing, and has no default in {}", parameter.name,
+                            call.schema->text));
+    }
+  }
+  return call;
+}
+
+void settle_aliases(Case& test_case, const Field& place) {
+  if (!has_valid_aliases(test_case)) {
+    place.fail(
+        "an 'alias' must name a tensor argument or an input that has its own storage, with no huge "
+        "gaps, and fit inside it");
+  }
+  const Case as_written = has_alias(test_case) ? test_case : Case{};
+  settle_shared_storage(test_case);
+  const auto written = tensors_in(as_written);
+  const auto settled = tensors_in(test_case);
+  for (std::size_t i = 0; i < written.size(); ++i) {
+    if (written[i]->is_alias() && !written[i]->is_zeros() && written[i]->data != settled[i]->data) {
+      place.fail(fmt::format("a view of '{}' has 'data' that differs from what it shows there",
+                             written[i]->alias));
+    }
+  }
+}
 
 }  // namespace
 
@@ -217,7 +294,7 @@ Number read_element(const Field& field, DType dtype) {
 }
 
 Value read_value(const Field& field, const Type& type) {
-  return ArgumentReader().read(field, type);
+  return ArgumentReader(Case()).read(field, type);
 }
 
 Value read_output_value(const Field& field) {
@@ -232,52 +309,31 @@ Field case_in(const Field& document) {
 }
 
 std::optional<std::string> missing_operator(const Field& stored, const Catalog& catalog) {
-  stored.check_format();
-  const std::string& op = stored["op"].text();
-  return catalog.find(op) == nullptr ? std::optional(op) : std::nullopt;
+  std::optional<std::string> missing;
+  for_each_stored_call(stored, [&](const Field& call) {
+    if (!missing && catalog.find(call["op"].text()) == nullptr) missing = call["op"].text();
+  });
+  return missing;
 }
 
 Case read_case(const Field& stored, const Catalog& catalog) {
-  stored.check_format();
-  const Schema* schema = catalog.find(stored["op"].text());
-  if (schema == nullptr) {
-    const Field op = stored["op"];
-    op.fail(fmt::format("unknown operator '{:.120}'{}", op.text(), catalog.suggestion(op.text())));
-  }
-  if (stored.find("kwargs")) stored["kwargs"].fail("keyword arguments go in 'args' too");
-  const Field args = stored["args"];
-  std::vector<std::string_view> names;
-  names.reserve(schema->parameters.size());
-  for (const Parameter& parameter : schema->parameters) names.push_back(parameter.name);
-  args.allow_only(names);
-
-  Case test_case{schema};
-  ArgumentReader reader;
-  for (const Parameter& parameter : schema->parameters) {
-    if (args.json().contains(parameter.name)) {
-      test_case.args.push_back(reader.read(args[parameter.name], parameter.type));
-    } else if (parameter.default_value) {
-      test_case.args.push_back(*parameter.default_value);
-    } else {
-      args.fail(
-          fmt::format("'{}' is missing, and has no default in {}", parameter.name, schema->text));
+  Case test_case;
+  ArgumentReader reader(test_case);
+  if (const auto inputs = stored.find("inputs")) {
+    inputs->require_object();
+    for (const auto& input : inputs->json().items()) {
+      test_case.inputs.push_back({input.key(), reader.read_tensor((*inputs)[input.key()])});
     }
   }
-  if (!has_valid_aliases(test_case)) {
-    args.fail(
-        "an 'alias' must name a tensor argument that has its own storage, with no huge gaps, and "
-        "fit inside it");
+  for_each_stored_call(stored, [&](const Field& call) {
+    test_case.calls.push_back(read_call(call, catalog, reader));
+  });
+  const auto returns = stored.find("returns");
+  for (std::size_t i = 0; returns && i < returns->length(); ++i) {
+    test_case.returns.push_back(reader.read_reference(returns->item(i)));
   }
-  const Case as_written = has_alias(test_case) ? test_case : Case{};
-  settle_shared_storage(test_case);
-  const auto written = tensors_in(as_written.args);
-  for (std::size_t i = 0; i < written.size(); ++i) {
-    if (!written[i]->alias.empty() && !written[i]->is_zeros() &&
-        written[i]->data != tensors_in(test_case.args)[i]->data) {
-      args.fail(fmt::format("a view of '{}' has 'data' that differs from what it shows there",
-                            written[i]->alias));
-    }
-  }
+  test_case = normalized(std::move(test_case));
+  settle_aliases(test_case, stored.find("args").value_or(stored));
   return test_case;
 }
 

@@ -34,7 +34,7 @@ bool strip(std::string_view& text, std::string_view suffix) {
 
 bool is_of_kind(const Value& value, Kind kind) {
   switch (kind) {
-    case Kind::Tensor: return value.is<Tensor>();
+    case Kind::Tensor: return value.is<Tensor>() || value.is<TensorRef>();
     case Kind::Scalar:
       return value.is<bool>() || value.is<std::int64_t>() || value.is<double>() ||
              value.is<Complex>();

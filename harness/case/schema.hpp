@@ -72,6 +72,8 @@ struct Schema {
   Traits traits;
   bool has_kernel = true;  // for the target's device
 
+  bool has_special_kernel = false;  // for sparse, quantized or nested tensors there
+  bool is_pointwise = false;        // by its tag
   bool is_random = false;
   bool is_default = true;   // swept when `--ops` is not given, and found by its short name
   std::uint32_t index = 0;  // in its target's list

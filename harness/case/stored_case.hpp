@@ -15,7 +15,9 @@ struct StoredCase {
   StoredCase() = default;
   explicit StoredCase(const Case& test_case);
 
-  const std::string& op() const { return json["op"].get_ref<const std::string&>(); }
+  /// The overload of each call, and of the last.
+  std::vector<std::string> ops() const;
+  std::string op() const { return ops().back(); }
   EdgeClass edge_class() const;
   /// Whether a tensor has that dtype, or an argument names it.
   bool mentions(DType dtype) const;
@@ -24,5 +26,8 @@ struct StoredCase {
   static StoredCase from_json(const Field& stored);
   static auto members(auto& self) { return std::tie(self.json); }
 };
+
+/// Visits the one call of a case in format 1, or each of a program's.
+void for_each_stored_call(const Field& stored, const std::function<void(const Field& call)>& visit);
 
 }  // namespace atenfuzz

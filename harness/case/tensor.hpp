@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include <algorithm>
 #include <functional>
 #include "reference_impl/core/number.hpp"
 #include "reference_impl/core/shape.hpp"
@@ -73,7 +74,18 @@ struct Tensor {
   }
 };
 
-using Value = reference::BasicValue<Tensor>;
+/// In a program, it stands for one of the inputs or for a result of an earlier call.
+struct TensorRef {
+  static constexpr std::int32_t kInput = -1;
+
+  std::int32_t call = kInput;
+  std::int32_t index = 0;  // among the inputs, or among what the call returns, with lists flattened
+
+  bool is_input() const { return call == kInput; }
+  friend auto operator<=>(const TensorRef&, const TensorRef&) = default;
+};
+
+using Value = reference::BasicValue<Tensor, TensorRef>;
 using List = Value::List;
 
 bool numpy_has(DType dtype);
@@ -101,16 +113,29 @@ Tensor with_elements(const Tensor& tensor, std::int64_t size);
 /// The same values in a new, contiguous torch tensor.
 Tensor with_plain_layout(const Tensor& tensor);
 
-/// Calls `visit` on the tensor, or on each tensor in the list or lists.
-template <class ValueType, class Visit>
-void for_each_tensor(ValueType& value, Visit&& visit) {
-  if constexpr (requires { value.begin(); }) {
-    for (auto& item : value) for_each_tensor(item, visit);
-  } else if (auto* tensor = value.template get_if<Tensor>()) {
-    visit(*tensor);
-  } else if (auto* list = value.template get_if<List>()) {
-    for_each_tensor(*list, visit);
+/// Calls `visit` on each `T` in a value, in a list, in a call or in a case.
+template <class T, class Holder, class Visit>
+void for_each(Holder& holder, Visit&& visit) {
+  if constexpr (requires { holder.calls; }) {
+    if constexpr (std::same_as<T, Tensor>) {
+      for (auto& input : holder.inputs) visit(input.tensor);
+    }
+    for_each<T>(holder.calls, visit);
+    if constexpr (std::same_as<T, TensorRef>) std::ranges::for_each(holder.returns, visit);
+  } else if constexpr (requires { holder.args; }) {
+    for_each<T>(holder.args, visit);
+  } else if constexpr (requires { holder.begin(); }) {
+    for (auto& item : holder) for_each<T>(item, visit);
+  } else if (auto* found = holder.template get_if<T>()) {
+    visit(*found);
+  } else if (auto* list = holder.template get_if<List>()) {
+    for_each<T>(*list, visit);
   }
+}
+
+template <class Holder, class Visit>
+void for_each_tensor(Holder& holder, Visit&& visit) {
+  for_each<Tensor>(holder, visit);
 }
 
 /// Whether any of those passes the test.

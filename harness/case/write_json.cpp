@@ -34,6 +34,31 @@ Json tensor_to_json(const Tensor& tensor) {
   return json;
 }
 
+Json argument_to_json(const Value& value, const Case& program) {
+  if (const auto* ref = value.get_if<TensorRef>()) {
+    if (ref->is_input()) return {{"input", program.inputs[ref->index].name}};
+    Json json = {{"result", ref->call}};
+    const auto& returns = program.calls[ref->call].schema->returns;
+    if (returns.size() != 1 || returns.front().type.list) json["output"] = ref->index;
+    return json;
+  }
+  if (!value.is<List>()) return to_json(value);
+  Json items = Json::array();
+  for (const Value& item : value.as<List>()) items.push_back(argument_to_json(item, program));
+  return items;
+}
+
+Json call_to_json(const Call& call, const Case& program, Defaults defaults) {
+  Json args = Json::object();
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    const Parameter& parameter = call.schema->parameters[i];
+    if (defaults == Defaults::Written || !parameter.has_default(call.args[i])) {
+      args[parameter.name] = argument_to_json(call.args[i], program);
+    }
+  }
+  return {{"op", call.schema->op}, {"args", std::move(args)}};
+}
+
 }  // namespace
 
 Json to_json(DType dtype, const Number& number) {
@@ -50,24 +75,20 @@ Json to_json(const Value& value) {
   if (const auto* text = value.get_if<std::string>()) return *text;
   if (const auto* dtype = value.get_if<DType>()) return name(*dtype);
   if (value.is<None>()) return nullptr;
-  if (!value.is<List>()) {
-    const Tensor number = as_zero_dim(value);
-    return to_json(number.dtype, number.at(0));
-  }
-  Json items = Json::array();
-  for (const Value& item : value.as<List>()) items.push_back(to_json(item));
-  return items;
+  if (value.is<List>()) return argument_to_json(value, {});
+  const Tensor number = as_zero_dim(value);
+  return to_json(number.dtype, number.at(0));
 }
 
-Json to_json(const Case& test_case) {
-  Json args = Json::object();
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-    const Parameter& parameter = test_case.schema->parameters[i];
-    if (!parameter.has_default(test_case.args[i])) {
-      args[parameter.name] = to_json(test_case.args[i]);
-    }
-  }
-  return {{"op", test_case.schema->op}, {"args", std::move(args)}};
+Json to_json(const Case& test_case, Defaults defaults) {
+  if (!test_case.is_program()) return call_to_json(test_case.last(), test_case, defaults);
+  Json json = {{"format", kProgramFormat}, {"inputs", Json::object()}};
+  for (const auto& [name, tensor] : test_case.inputs) json["inputs"][name] = tensor_to_json(tensor);
+  for (const Call& call : test_case.calls)
+    json["calls"].push_back(call_to_json(call, test_case, defaults));
+  for (const TensorRef ref : test_case.returns)
+    json["returns"].push_back(argument_to_json(ref, test_case));
+  return json;
 }
 
 }  // namespace atenfuzz

@@ -3,6 +3,7 @@
 #include <regex>
 #include <set>
 
+#include "harness/case/read_json.hpp"
 #include "harness/generate/skipped.hpp"
 
 namespace atenfuzz::cli {
@@ -17,6 +18,13 @@ void CaseOptions::add_to(CLI::App& command) {
   add_option(command, "--max-elements N", max_elements_,
              "For each generated tensor. Default: 4096, or 100000 with --threads")
       ->transform(whole_number(1, kMaxElements));
+  add_option(command, "--calls N", max_calls_,
+             "The most calls in a generated program. Default: 1, and the calls that make sparse, "
+             "quantized and nested tensors")
+      ->transform(whole_number(1, kMaxCalls));
+  add_option(
+      command, "--dtypes NAME,...", dtypes_,
+      "Only tensors of these, but for the indices and masks that a call needs. Default: all");
   command
       .add_option_function<std::string>(
           "--shard", [this](const std::string& text) { read_shard(text); },
@@ -34,34 +42,54 @@ void CaseOptions::read_shard(const std::string& text) {
   shard_count_ = std::stoul(parts[2]);
 }
 
-Json CaseOptions::shard() const {
-  Json json = {{"index", shard_index_}, {"count", shard_count_}};
-  if (!ops_.empty()) json["ops"] = std::set<std::string>(ops_.begin(), ops_.end());
+Json CaseOptions::describe(const Settings& settings) const {
+  Json json = {{"max_elements", settings.max_elements},
+               {"shard", {{"index", shard_index_}, {"count", shard_count_}}}};
+  if (!ops_.empty()) json["shard"]["ops"] = std::set<std::string>(ops_.begin(), ops_.end());
+  if (max_calls_ != 0) json["max_calls"] = max_calls_;
+  for (const DType dtype : settings.dtypes) json["dtypes"].push_back(name(dtype));
   return json;
 }
 
 void CaseOptions::apply_to(Settings& settings, const TestOptions& test) const {
+  const TargetInfo& target = settings.context.target;
+  if (max_calls_ > 1 && !target.runs_programs)
+    throw Error("--calls: '{}' takes one call at a time", target.name);
+  settings.max_calls = std::max<std::size_t>(max_calls_, 1);
+  settings.makes_special_tensors = max_calls_ != 1 && target.runs_programs && !target.mirrors_eager;
+  for (const std::string& typed : dtypes_) {
+    const DType dtype = read_dtype(Field(Json(typed), "--dtypes"));
+    if (std::ranges::count(target.dtypes, dtype) == 0)
+      throw Error("--dtypes: no input of {} can be {}", label_of(target), name(dtype));
+    settings.dtypes.push_back(dtype);
+  }
+  std::ranges::sort(settings.dtypes);
+  settings.dtypes.erase(std::ranges::unique(settings.dtypes).begin(), settings.dtypes.end());
   settings.seed = seed_;
   // LibTorch gives a second thread no work below its grain size of 32,768 elements.
   const std::int64_t usual = test.target.threads > 1 ? 100'000 : kUsualMaxElements;
   settings.max_elements = max_elements_ != 0 ? max_elements_ : usual;
 }
 
-std::vector<const Schema*> CaseOptions::selected(const Catalog& catalog) const {
-  return testable(catalog.select(ops_), catalog);
+std::vector<const Schema*> CaseOptions::selected(const Settings& settings) const {
+  const Catalog& catalog = settings.context.catalog;
+  return testable(catalog.select(ops_), catalog, settings.makes_special_tensors);
 }
 
-void CaseOptions::note_skipped(const Catalog& catalog, Summary& summary) const {
+void CaseOptions::note_skipped(const Settings& settings, Summary& summary) const {
+  const Catalog& catalog = settings.context.catalog;
   if (shard_index_ != 0) return;
   const bool are_named = !ops_.empty() && std::ranges::count(ops_, "*") == 0;
   for (const Schema* schema : catalog.select(ops_)) {
-    const auto why = are_named || !schema->is_aten() ? why_skipped(*schema, catalog) : std::nullopt;
+    const auto why = are_named || !schema->is_aten()
+                         ? why_skipped(*schema, catalog, settings.makes_special_tensors)
+                         : std::nullopt;
     if (why) summary.leave_out(schema->op, "it is skipped, since " + *why);
   }
 }
 
-std::vector<const Schema*> CaseOptions::overloads(const Catalog& catalog) const {
-  const std::vector<const Schema*> all = selected(catalog);
+std::vector<const Schema*> CaseOptions::overloads(const Settings& settings) const {
+  const std::vector<const Schema*> all = selected(settings);
   std::vector<const Schema*> share;
   for (std::size_t i = shard_index_; i < all.size(); i += shard_count_) share.push_back(all[i]);
   if (share.empty()) {

@@ -19,6 +19,7 @@ constexpr Example kExamples[] = {
     {"", "A command's options and examples", "run --help"},
     {"run", "Every operator of the active Python's PyTorch", ""},
     {"run", "A few operators of another release, in more depth", "--torch 2.1.0 --ops 'matmul,fft_*' --cases 10000"},
+    {"run", "Programs of views and writes around some operators, in two dtypes", "--ops 'add_,select' --calls 5 --dtypes float32,int64"},
     {"run", "What changed between two releases?", "--torch 2.1.0 --against libtorch@2.14.1 --ops 'cum*'"},
     {"run", "Do the Python references do as eager does?", "--target refs --ops 'fft_*'"},
     {"run", "One of four CI jobs, which fails only for something new", "--shard 0/4 --known known.json --out shards/0"},

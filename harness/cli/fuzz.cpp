@@ -53,12 +53,11 @@ Status run_fuzz(FuzzOptions options) {
   Settings& settings = *setup.settings;
   options.cases.apply_to(settings, options.test);
   settings.time_to_minimize = Seconds(2);
-  const std::vector<const Schema*> overloads = options.cases.overloads(settings.context.catalog);
-  RunWriter writer(settings, options.test.out, overloads.size(),
-                   {{"time", options.seconds},
-                    {"max_elements", settings.max_elements},
-                    {"shard", options.cases.shard()}});
-  options.cases.note_skipped(settings.context.catalog, writer.summary());
+  const std::vector<const Schema*> overloads = options.cases.overloads(settings);
+  Json described = {{"time", options.seconds}};
+  described.update(options.cases.describe(settings));
+  RunWriter writer(settings, options.test.out, overloads.size(), described);
+  options.cases.note_skipped(settings, writer.summary());
   for (const Schema* schema : overloads)
     writer.summary().leave_out(schema->op, "there was no time for it");
   writer.record([&](const OnOverload& on_overload) {

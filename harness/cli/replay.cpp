@@ -4,6 +4,7 @@
 #include "harness/campaign/in_child.hpp"
 #include "harness/case/corpus_files.hpp"
 #include "harness/case/other_release.hpp"
+#include "harness/case/read_json.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/cli/finding_options.hpp"
 #include "harness/cli/run_writer.hpp"
@@ -58,7 +59,11 @@ std::vector<Group> read_groups(ReplayOptions& options) {
         const Json json = parse_json(text, source);
         if (!is_finding(json)) return add(options.test, usual_key, {std::string(text), source});
         Finding finding = upgraded(read_as<Finding>(Field(json, source)), file);
-        if (!options.ops.empty() && !any_glob_names(options.ops, finding.op)) return;
+        if (!options.ops.empty() &&
+            std::ranges::none_of(finding.test_case.ops(), [&](const std::string& op) {
+              return any_glob_names(options.ops, op);
+            }))
+          return;
         options.announce(finding);
         findings.push_back({std::string(text), source, std::move(finding)});
       });
@@ -96,10 +101,14 @@ LoadedCases load_group(const Group& group, const ReplayOptions& options, const S
   const auto load = [&](const Field& stored, const std::string& source) {
     const auto given = read_as<StoredCase>(stored);
     const Schema* schema = catalog.find(given.op());
-    if (!selected.empty() && std::ranges::count(selected, schema) == 0) return;
+    const auto is_selected = [&](const std::string& op) {
+      return std::ranges::count(selected, catalog.find(op)) > 0;
+    };
+    if (!selected.empty() && std::ranges::none_of(given.ops(), is_selected)) return;
     const auto [test_case, obstacle] =
         read_case_on(stored, catalog, settings.context.target.release);
-    const std::string op = schema != nullptr ? schema->op : inert(first_line(given.op()));
+    const auto missing = missing_operator(stored, catalog);
+    const std::string op = missing ? inert(first_line(*missing)) : schema->op;
     if (!test_case) return loaded.lacking[op].push_back(fmt::format("{}: {}", source, obstacle));
     by_op[op].schema = schema;
     by_op[op].cases.push_back({encode(*test_case), source});

@@ -3,6 +3,7 @@
 
 #include "harness/cli/case_options.hpp"
 #include "harness/cli/run_writer.hpp"
+#include "harness/generate/skipped.hpp"
 
 namespace atenfuzz::cli {
 namespace {
@@ -14,9 +15,13 @@ struct RunOptions {
   bool valid_only = false;
 };
 
-/// A sweep of everything takes under a minute, and one of a few operators goes deeper.
-std::uint64_t default_cases(std::size_t overloads) {
-  return std::clamp<std::uint64_t>(300'000 / overloads, 100, 2000);
+/// A sweep of everything takes about a minute, and one of a few operators goes deeper. Cases with
+/// sparse, quantized and nested tensors, one in nine, come on top of the others.
+std::uint64_t default_cases(const std::vector<const Schema*>& overloads, const Settings& settings) {
+  const std::uint64_t total = settings.makes_special_tensors ? 337'500 : 300'000;
+  const auto usual = std::ranges::count(
+      overloads, false, [](const Schema* schema) { return is_for_special_tensors(*schema); });
+  return std::clamp<std::uint64_t>(total / std::max<std::uint64_t>(usual, 1), 100, 2000);
 }
 
 Status run_sweep(const RunOptions& options) {
@@ -24,18 +29,16 @@ Status run_sweep(const RunOptions& options) {
   Setup setup(options.test);
   Settings& settings = *setup.settings;
   const CaseOptions& generation = options.generation;
-  const Catalog& catalog = settings.context.catalog;
-  const std::vector<const Schema*> overloads = generation.overloads(catalog);
   generation.apply_to(settings, options.test);
+  settings.makes_special_tensors &= !options.valid_only;
+  const std::vector<const Schema*> overloads = generation.overloads(settings);
   settings.cases =
-      options.cases != 0 ? options.cases : default_cases(generation.selected(catalog).size());
+      options.cases != 0 ? options.cases : default_cases(generation.selected(settings), settings);
   settings.valid_only = options.valid_only;
-  RunWriter writer(settings, options.test.out, overloads.size(),
-                   {{"cases_per_overload", settings.cases},
-                    {"max_elements", settings.max_elements},
-                    {"valid_only", settings.valid_only},
-                    {"shard", generation.shard()}});
-  generation.note_skipped(catalog, writer.summary());
+  Json described = {{"cases_per_overload", settings.cases}, {"valid_only", settings.valid_only}};
+  described.update(generation.describe(settings));
+  RunWriter writer(settings, options.test.out, overloads.size(), described);
+  generation.note_skipped(settings, writer.summary());
   writer.record([&](const OnOverload& on_overload) { sweep(settings, overloads, on_overload); });
   return writer.conclude();
 }
@@ -51,6 +54,7 @@ void add_run(CLI::App& app, Status& status) {
              "For each overload. Default: 2000 for a few overloads, down to 100 for all")
       ->transform(whole_number(1, std::uint64_t{1} << 40));
   command.add_flag("--valid", options->valid_only, "Make only calls that are meant to be valid");
+  command.get_option("--valid")->excludes("--calls");
   add_test_options(command, options->test);
   command.callback([options, &status] { status = run_sweep(*options); });
 }

@@ -29,6 +29,8 @@ struct TargetInfo {
   bool has_lazy_views = true;           // `conj` and `neg`
   bool has_values = true;               // or else its outputs are only dtypes and shapes
   bool has_gradients = true;
+  bool runs_programs = true;
+  bool tells_placements = true;
   bool guards_memory = true;   // it heeds a call's `guard` and `fill`
   bool mirrors_eager = false;  // its one duty is to do as its installation's operators do
 };
@@ -53,7 +55,7 @@ class Implementation {
 
   virtual const TargetInfo& info() const = 0;
 
-  /// Makes one call, which may crash or hang: only a worker calls this. The same case and options
+  /// Runs a case, which may crash or hang: only a worker calls this. The same case and options
   /// give the same outcome, random operators included. It throws if the call cannot be set up.
   virtual Observation run(const Case& test_case, const CallOptions& options) = 0;
 

@@ -8,7 +8,7 @@ namespace atenfuzz {
 
 Corpus::Corpus(const Catalog& catalog) : catalog_(catalog), newest_(catalog.schemas().size()) {}
 
-Corpus::Entry* Corpus::add(const Case& test_case, bool is_from_file) {
+Corpus::Entry* Corpus::add(const Case& test_case, const Schema& overload, bool is_from_file) {
   const std::string bytes = encode(test_case);
   const std::size_t start = used_->bytes.fetch_add(bytes.size());
   if (start + bytes.size() > kMostBytes) return nullptr;
@@ -20,7 +20,7 @@ Corpus::Entry* Corpus::add(const Case& test_case, bool is_from_file) {
   entry.is_untried = is_from_file;
   entry.is_unsaved = !is_from_file;
   entry.is_whole = true;
-  std::atomic<Entry*>& newest = newest_[test_case.schema->index];
+  std::atomic<Entry*>& newest = newest_[overload.index];
   while (!newest.compare_exchange_weak(entry.earlier, &entry)) {
   }
   return &entry;

@@ -31,8 +31,8 @@ class Corpus {
 
   explicit Corpus(const Catalog& catalog);
 
-  /// Null if the corpus is full.
-  Entry* add(const Case& test_case, bool is_from_file);
+  /// Files it under one of the overloads that it calls. Null if the corpus is full.
+  Entry* add(const Case& test_case, const Schema& overload, bool is_from_file);
 
   Case case_of(const Entry& entry) const;
   /// Newest first.

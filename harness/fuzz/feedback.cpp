@@ -9,12 +9,12 @@ namespace {
 
 /// For a rejection, its message without the numbers. For a result, the kinds of input and output.
 std::uint64_t feature_of(const Case& test_case, const Observation& outcome) {
-  std::string words = test_case.schema->op;
+  std::string words = test_case.schema().op;
   if (outcome.failure) {
     std::ranges::copy_if(first_line(outcome.failure->message), std::back_inserter(words),
                          [](char c) { return c >= 'a' && c <= 'z'; });
   } else {
-    words += name(theme_of(test_case).dtype);
+    words += name(theme_of(test_case.last()).dtype);
     words += name(edge_class(test_case));
     const auto outputs = tensors_in(outcome.outputs);
     if (!outputs.empty()) words += std::to_string(outputs.front()->rank());

@@ -34,13 +34,22 @@ std::vector<std::vector<const Schema*>> siblings_in(const Catalog& catalog) {
   return siblings;
 }
 
-void load_cases(const Path& path, const OracleContext& context, Corpus& corpus) {
+void load_cases(const Path& path, const OracleContext& context,
+                std::span<const Schema* const> overloads, Corpus& corpus) {
   const Descriptor from_reduction = lock_folder(path, Holder::Reader);
   std::size_t foreign = 0;
   for_each_stored_case(path, [&](const Field& stored, const std::string& source) {
     if (!fits_release(stored, context.catalog, context.target.release)) {
       ++foreign;
-    } else if (corpus.add(read_case(stored, context.catalog), true) == nullptr) {
+      return;
+    }
+    const Case test_case = read_case(stored, context.catalog);
+    const Schema* overload = &test_case.schema();
+    for (const Call& call : test_case.calls) {
+      if (test_case.is_program() && std::ranges::count(overloads, call.schema) > 0)
+        overload = call.schema;
+    }
+    if (corpus.add(test_case, *overload, true) == nullptr) {
       throw Error(
           "{}: the corpus is over the limit of {} cases or {} MiB; reduce it with `minimize`",
           source, Corpus::kMostCases, Corpus::kMostBytes >> 20);
@@ -59,8 +68,8 @@ void fuzz(const Settings& settings, const FuzzPlan& plan, std::span<const Schema
           const OnOverload& on_overload, const OnProgress& on_progress) {
   const Catalog& catalog = settings.context.catalog;
   Corpus corpus(catalog);
-  if (!plan.corpus.empty()) load_cases(plan.corpus, settings.context, corpus);
-  for (const Path& seeds : plan.seeds) load_cases(seeds, settings.context, corpus);
+  if (!plan.corpus.empty()) load_cases(plan.corpus, settings.context, overloads, corpus);
+  for (const Path& seeds : plan.seeds) load_cases(seeds, settings.context, overloads, corpus);
   settings.target.warm_up();
   Feedback feedback(settings.target, plan.guidance);
   SharedFuzzState shared{settings, overloads, siblings_in(catalog), corpus, feedback};

@@ -29,6 +29,7 @@ GuidedSource::GuidedSource(SharedFuzzState& shared, const Schema& schema, Worker
       rng_(shared.new_rng()),
       context_(session.generator_context(std::bind_front(&GuidedSource::probe, this))),
       mutator_(schema, context_),
+      programs_(mutator_.builder(), stats_),
       entries_(shared.corpus.entries_of(schema)) {
   context_.mutate_integer = mutate_with_libfuzzer;
   for (Entry* entry : entries_) {
@@ -44,9 +45,16 @@ std::string_view GuidedSource::mutate(std::string_view kept, std::string_view ot
     if (untried_.back()->is_untried.exchange(false)) stored_ = untried_.back();
   }
   if (stored_ != nullptr && untried_.empty()) shared_.libfuzzer.stop();
-  case_ = stored_ != nullptr
-              ? shared_.corpus.case_of(*stored_)
-              : stats_.backoff.draw(rng_, [&] { return next_case(other.empty() ? kept : other); });
+  const std::string_view offered = other.empty() ? kept : other;
+  if (stored_ != nullptr) {
+    case_ = shared_.corpus.case_of(*stored_);
+  } else {
+    case_ = next_case(offered);
+    // A death costs as much as a thousand calls, so a case like those that had one may be drawn
+    // again.
+    for (int i = 0; i < 8 && rng_.real(0, 1) >= stats_.backoff_for(case_).allowance(case_); ++i)
+      case_ = next_case(offered);
+  }
   encode(case_, bytes_);
   // A case that is too long for libFuzzer is run all the same.
   return bytes_.size() <= most ? std::string_view(bytes_) : "?";
@@ -55,6 +63,15 @@ std::string_view GuidedSource::mutate(std::string_view kept, std::string_view ot
 Case GuidedSource::next_case(std::string_view kept) {
   is_retyped_ = false;
   dtype_on_trial_.reset();
+  // Half as often as in a sweep, since programs that are kept have children too.
+  if (programs_.is_due(rng_.below(1024)) && (!schema_.has_kernel || rng_.one_in(2))) {
+    ++stats_.programs;
+    const auto accepted_call = [&]() -> std::optional<Call> {
+      const std::optional<Case> picked = parent(kept);
+      return picked && !picked->is_program() ? std::optional(picked->last()) : std::nullopt;
+    };
+    return programs_.make(accepted_call, rng_);
+  }
   std::optional<Case> made = rng_.one_in(2) ? retyped() : std::nullopt;
   if (!made)
     made = mutator_.mutate(
@@ -72,7 +89,9 @@ Case GuidedSource::fresh() {
                                       context_.max_elements, rng_)
                            : mutator_.any_theme(rng_);
   dtype_on_trial_ = stats_.dtypes.put_on_trial(theme, rng_);
-  return mutator_.builder().build(theme, rng_);
+  Call call = mutator_.builder().build(theme, rng_);
+  mutator_.builder().restrict_dtypes(call, rng_);
+  return Case(std::move(call));
 }
 
 /// A kernel is compiled once for each dtype, so a path that is new in one is likely new in all.
@@ -87,9 +106,9 @@ std::optional<Case> GuidedSource::retyped() {
     entry.dtypes_to_try = left - 1;
     const DType dtype = reference::kAllDTypes.at(left - 1);
     if (stats_.dtypes.is_refused(dtype)) continue;
-    auto made = mutator_.retype(shared_.corpus.case_of(entry), dtype, rng_);
+    auto made = mutator_.retype(shared_.corpus.case_of(entry).last(), dtype, rng_);
     is_retyped_ = made.has_value();
-    if (made) return made;
+    if (made) return Case(std::move(*made));
   }
   return std::nullopt;
 }
@@ -98,7 +117,7 @@ std::optional<Case> GuidedSource::parent(std::string_view kept) {
   // In instrumented code libFuzzer also sees how often a loop ran, which no breakpoint does.
   if (kept.size() > 1 && rng_.one_in(8)) {
     Case offered = decode<Case>(kept, &context_.catalog);
-    if (offered.schema == &schema_) return offered;
+    if (&offered.schema() == &schema_) return offered;
   }
   if (!accepted_.empty() && (entries_.empty() || rng_.one_in(3))) return rng_.pick(accepted_);
   return pick(entries_);
@@ -145,7 +164,7 @@ void GuidedSource::test(std::string_view /*input*/) {
 
 bool GuidedSource::wants(const Hit& hit) {
   if (may_damage_heap(hit)) {
-    stats_.backoff.add(hit.test_case, true);
+    stats_.backoff_for(hit.test_case).add(hit.test_case, true);
     session_.ask_for_replacement();
     shared_.libfuzzer.stop();
   }
@@ -156,12 +175,13 @@ bool GuidedSource::wants(const Hit& hit) {
 
 void GuidedSource::learn(Case test_case, const Observation& observed) {
   constexpr std::size_t kMostAccepted = 16;
-  stats_.backoff.add(test_case, false);
+  stats_.backoff_for(test_case).add(test_case, false);
+  programs_.learn(observed);
   if (dtype_on_trial_ && stored_ == nullptr) stats_.dtypes.add(*dtype_on_trial_, observed);
   if (stored_ != nullptr) {
     is_news(test_case, observed);
     stored_->is_good_parent = is_lasting_parent(test_case, observed);
-  } else if (Entry* entry = keep_if_news(test_case, observed)) {
+  } else if (Entry* entry = keep_if_news(test_case, schema_, observed)) {
     keep_input();
     entries_.push_back(entry);
     if (is_retyped_) entry->dtypes_to_try = 0;
@@ -182,22 +202,22 @@ bool GuidedSource::is_news(const Case& test_case, const Observation& observed) {
   return news > 0;
 }
 
-GuidedSource::Entry* GuidedSource::keep_if_news(const Case& test_case,
+GuidedSource::Entry* GuidedSource::keep_if_news(const Case& test_case, const Schema& overload,
                                                 const Observation& observed) {
   if (!is_news(test_case, observed)) return nullptr;
   // The call has damaged the heap. Every process reads the corpus, so this one dies instead.
-  if (!test_case.is_sound()) std::abort();
-  Entry* entry = shared_.corpus.add(test_case, false);
+  if (!test_case.is_sound() || !std::ranges::all_of(test_case.calls, &Call::is_sound)) std::abort();
+  Entry* entry = shared_.corpus.add(test_case, overload, false);
   if (entry != nullptr && is_lasting_parent(test_case, observed)) {
     entry->is_good_parent = true;
-    entry->dtypes_to_try = reference::kComputedDTypeCount;
+    entry->dtypes_to_try = test_case.is_program() ? 0 : reference::kComputedDTypeCount;
   }
   return entry;
 }
 
 Observation GuidedSource::probe(const Case& call) {
   auto observed = session_.probe(call, stats_.probe_backoff, rng_.real(0, 1));
-  if (observed) keep_if_news(call, *observed);
+  if (observed) keep_if_news(call, call.schema(), *observed);
   return std::move(observed).value_or(Observation{});
 }
 

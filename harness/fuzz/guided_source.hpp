@@ -6,6 +6,7 @@
 
 #include "harness/fuzz/shared_state.hpp"
 #include "harness/generate/mutator.hpp"
+#include "harness/generate/program_maker.hpp"
 #include "harness/search/worker_session.hpp"
 
 namespace atenfuzz {
@@ -39,7 +40,7 @@ class GuidedSource final : public CaseSource, private FuzzTarget {
 
   Observation probe(const Case& call);
   bool is_news(const Case& test_case, const Observation& outcome);
-  Entry* keep_if_news(const Case& test_case, const Observation& outcome);
+  Entry* keep_if_news(const Case& test_case, const Schema& overload, const Observation& outcome);
 
   SharedFuzzState& shared_;
   const Schema& schema_;
@@ -49,6 +50,7 @@ class GuidedSource final : public CaseSource, private FuzzTarget {
   Rng rng_;
   GeneratorContext context_;
   Mutator mutator_;
+  ProgramMaker programs_;
   const std::function<bool()>* step_ = nullptr;
 
   std::vector<Entry*> entries_;

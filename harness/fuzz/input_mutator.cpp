@@ -56,24 +56,24 @@ void InputMutator::mutate_in_worker(std::string_view parents, WorkerSession& ses
   const std::optional<Case> kept = parent_in(parents.substr(0, order.kept_size), catalog);
   const std::optional<Case> other = parent_in(parents.substr(order.kept_size), catalog);
   Rng rng(Rng(order.seed).bits());
-  const bool stays = kept && std::ranges::count(overloads_, kept->schema) > 0 && !rng.one_in(4);
+  const bool stays = kept && std::ranges::count(overloads_, &kept->schema()) > 0 && !rng.one_in(4);
   const GeneratorContext context = session.generator_context([&](const Case& call) {
     CrashBackoff none{};
     return session.probe(call, none, 0).value_or(Observation{});
   });
-  const Mutator mutator(stays ? *kept->schema : *rng.pick(overloads_), context);
+  const Mutator mutator(stays ? kept->schema() : *rng.pick(overloads_), context);
 
   std::optional<Case> child;
   if (kept && order.kept_size > order.most) {
     child = somewhat_smaller(*kept, rng);  // libFuzzer asks for less than it gives only to minimize
-  } else if (stays && rng.one_in(4)) {
-    child = mutator.retype(
-        *kept, reference::kAllDTypes.at(rng.below(reference::kComputedDTypeCount)), rng);
+  } else if (stays && !kept->is_program() && rng.one_in(4)) {
+    const DType dtype = reference::kAllDTypes.at(rng.below(reference::kComputedDTypeCount));
+    if (auto call = mutator.retype(kept->last(), dtype, rng)) child.emplace(std::move(*call));
   } else {
     const auto any = [&] { return other ? other : kept; };
     child = mutator.mutate({[&] { return stays ? kept : std::nullopt; }, any, any}, rng);
   }
-  if (!child) child = mutator.builder().build(mutator.any_theme(rng), rng);
+  if (!child) child.emplace(mutator.builder().build(mutator.any_theme(rng), rng));
   const std::string text = compact(to_json(*child));
   if (text.size() <= order.most) order.child_size = text.copy(order.child.data(), text.size());
 }

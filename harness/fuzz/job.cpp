@@ -15,7 +15,7 @@ FuzzJob::FuzzJob(SharedFuzzState& shared, const Path& scratch)
                    shared_.feedback.join();
                    GuidedSource source(shared_, *shared_.overloads[decode<std::size_t>(overload)],
                                        session, *yield_);
-                   session.search(source);
+                   session.search(source, shared_.settings.scope());
                  }),
       confirming_(shared.settings, scratch) {}
 

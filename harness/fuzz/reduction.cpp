@@ -11,6 +11,7 @@
 #include "harness/fuzz/fault_counts.hpp"
 #include "harness/fuzz/fuzz.hpp"
 #include "harness/fuzz/tracer.hpp"
+#include "harness/support/text.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -21,12 +22,12 @@ struct Candidate {
   std::string line;
 
   explicit Candidate(const Case& test_case)
-      : schema(test_case.schema), bytes(encode(test_case)), line(compact(to_json(test_case))) {}
+      : schema(&test_case.schema()), bytes(encode(test_case)), line(compact(to_json(test_case))) {}
 };
 
 /// Values are most of a stored case, and many paths do not depend on those of a float.
 Case without_values(Case test_case) {
-  for_each_tensor(test_case.args, [](Tensor& tensor) {
+  for_each_tensor(test_case, [](Tensor& tensor) {
     if (!is_integral(tensor.dtype) || tensor.numel() > 16) {
       std::ranges::fill(tensor.data, std::byte{0});
     }
@@ -37,7 +38,11 @@ Case without_values(Case test_case) {
 /// A finding, or a case with a note, holds more than a corpus would keep of it.
 bool holds_more_than_case(const Field& stored) {
   const Json& whole = stored.document();
-  return &whole != &stored.json() || whole.size() > (whole.contains("format") ? 3 : 2);
+  const auto is_note = [](const auto& member) {
+    return !is_one_of(member.key(), {"format", "op", "args", "inputs", "calls", "returns"});
+  };
+  const auto members = whole.items();
+  return &whole != &stored.json() || std::any_of(members.begin(), members.end(), is_note);
 }
 
 struct StoredCorpus {

@@ -69,7 +69,7 @@ void Standalone::test(std::string_view input) {
 }
 
 void Standalone::examine(const Case& test_case) {
-  Tracer::Trace trace = tracer_.run(*test_case.schema, encode(test_case));
+  Tracer::Trace trace = tracer_.run(test_case.schema(), encode(test_case));
   for (const std::uint64_t feature : trace.news) {
     show_feature(counters_.data(), Rng(feature).bits() % (counters_.size() * 8));
   }

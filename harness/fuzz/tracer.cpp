@@ -43,7 +43,7 @@ void Tracer::run_in_worker(std::string_view bytes, WorkerSession& session) {
   };
   feedback_.join();
   Traced source(decode<Case>(bytes, &settings_.context.catalog), *this);
-  session.search(source);
+  session.search(source, Scope::EveryCall);
 }
 
 }  // namespace atenfuzz

@@ -6,6 +6,7 @@
 #include "harness/case/storage.hpp"
 #include "harness/generate/destinations.hpp"
 #include "harness/generate/forward.hpp"
+#include "harness/support/text.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -77,7 +78,8 @@ CallBuilder::CallBuilder(const Schema& schema, const GeneratorContext& context)
       plan_(schema, context.catalog),
       functional_(functional_form(schema, context.catalog)) {}
 
-Call CallBuilder::build(const Theme& theme, Rng& rng) const {
+Call CallBuilder::build(Theme theme, Rng& rng) const {
+  if (!context.allows(theme.dtype)) theme.dtype = rng.pick(context.dtypes);
   for (std::int64_t largest = kLargestSize;; largest /= 2) {
     Draft draft(schema, theme, context, rng, largest);
     Call made;
@@ -114,7 +116,8 @@ bool CallBuilder::apply(Edit edit, Call& call, Rng& rng) const {
   // Assigning to one that is kept reuses its memory.
   static Call changed;
   changed = call;
-  if (!edit(changed, draft) || !settle(changed)) return false;
+  if (!edit(changed, draft) || !keeps_to_dtypes(call, changed, context.dtypes) || !settle(changed))
+    return false;
   std::swap(call, changed);
   return true;
 }
@@ -123,6 +126,25 @@ bool CallBuilder::settle(Call& call) const {
   if (!fits(call) || !has_valid_aliases(call)) return false;
   settle_shared_storage(call);
   return true;
+}
+
+void CallBuilder::restrict_dtypes(Call& call, Rng& rng) const {
+  if (context.dtypes.empty()) return;
+  const DType first = theme_of(call).dtype;
+  const DType usual = context.allows(first) ? first : rng.pick(context.dtypes);
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    // An operand is no index, whatever its dtype.
+    const bool is_operand = is_one_of(schema.parameters[i].name, {"other", "src", "tensors"});
+    for_each_tensor(call.args[i], [&](Tensor& tensor) {
+      const bool may_be_index = tensor.dtype == DType::Int64 || tensor.dtype == DType::Int32 ||
+                                tensor.dtype == DType::Bool;
+      if (context.allows(tensor.dtype) || (may_be_index && !is_operand)) return;
+      tensor = with_dtype(tensor, usual);
+      for_each_tensor(call.args, [](Tensor& any) { any.alias.clear(); });
+    });
+    const auto* named = call.args[i].get_if<DType>();
+    if (named != nullptr && !context.allows(*named) && !is_quantized(*named)) call.args[i] = usual;
+  }
 }
 
 void CallBuilder::fit_destinations(Call& call, Rng& rng) const {

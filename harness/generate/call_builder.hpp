@@ -18,7 +18,7 @@ class CallBuilder {
   const GeneratorContext& context;
 
   /// A call on that theme, which is meant to be valid.
-  Call build(const Theme& theme, Rng& rng) const;
+  Call build(Theme theme, Rng& rng) const;
 
   /// Makes the `number`th edit of a series that goes through them all, or another if that one does
   /// not apply.
@@ -35,6 +35,8 @@ class CallBuilder {
   /// Gives an `out=` call the destinations that its other arguments need.
   void fit_destinations(Call& call, Rng& rng) const;
 
+  /// Gives the context's dtypes to whatever has others, but for indices and masks.
+  void restrict_dtypes(Call& call, Rng& rng) const;
   /// A draft for more arguments that go with those of a case.
   Draft draft_on(const Theme& theme, Rng& rng) const;
 
@@ -54,6 +56,19 @@ class CallBuilder {
   Plan plan_;
   const Schema* functional_;
 };
+
+/// Whether a change has brought in no tensor of a dtype that is not among these, if there are any.
+bool keeps_to_dtypes(const CallOrCase auto& before, const CallOrCase auto& after,
+                     std::span<const DType> dtypes) {
+  if (dtypes.empty()) return true;
+  std::array<int, reference::kDTypeCount> gained{};
+  for_each_tensor(
+      before, [&](const Tensor& tensor) { --gained.at(static_cast<std::size_t>(tensor.dtype)); });
+  for_each_tensor(
+      after, [&](const Tensor& tensor) { ++gained.at(static_cast<std::size_t>(tensor.dtype)); });
+  for (const DType dtype : dtypes) gained.at(static_cast<std::size_t>(dtype)) = 0;
+  return std::ranges::max(gained) <= 0;
+}
 
 /// An ordinary theme, with the dtype of the case's first tensor.
 Theme theme_of(const Call& call);

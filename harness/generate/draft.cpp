@@ -8,6 +8,14 @@
 
 namespace atenfuzz {
 
+Observation GeneratorContext::probe(Call call) const {
+  Observation observed = run(Case(std::move(call)));
+  for (std::size_t i = 0; i < observed.placements.size(); ++i) {
+    if (observed.placements[i].form != Form::Strided) observed.outputs[i] = std::string();
+  }
+  return observed;
+}
+
 List list_of(Sizes sizes) { return {sizes.begin(), sizes.end()}; }
 
 Shape joined(Sizes a, Sizes b) {

@@ -23,10 +23,19 @@ struct GeneratorContext {
   const TargetInfo& target;
   std::int64_t max_elements;
   /// Runs another operator, whose outputs are wanted as arguments.
-  std::function<Observation(const Case&)> probe;
+  std::function<Observation(const Case&)> run;
   /// Changes an integer as libFuzzer would, which knows the constants that instrumented code has
   /// compared others with.
   std::int64_t (*mutate_integer)(std::int64_t) = nullptr;
+  std::size_t max_calls = 1;
+  /// If there are any, tensors have only these, but for the indices and masks that a call needs.
+  std::span<const DType> dtypes;
+  bool makes_special_tensors = false;
+
+  bool allows(DType dtype) const { return dtypes.empty() || std::ranges::count(dtypes, dtype) > 0; }
+  /// Runs one call. An output that is not strided becomes an empty description, since no case can
+  /// hold it.
+  Observation probe(Call call) const;
 };
 
 List list_of(Sizes sizes);

@@ -8,11 +8,27 @@ namespace atenfuzz {
 Generator::Generator(const Schema& schema, const GeneratorContext& context, std::uint64_t seed,
                      OverloadStats& stats, AcceptedCalls& accepted)
     : builder_(schema, context),
+      programs_(builder_, stats),
       seed_(Rng(seed).bits() ^ stable_hash(schema.op)),
       stats_(stats),
       accepted_(accepted) {}
 
-Call Generator::make(std::uint64_t index) {
+Case Generator::make(std::uint64_t index) {
+  Rng rng(Rng(seed_ - index).bits());
+  is_program_ = programs_.is_due(index);
+  if (!is_program_) {
+    // Single calls have a sequence of their own, which does not depend on the programs among them.
+    Call call = make_call(index - stats_.programs);
+    builder_.restrict_dtypes(call, rng);
+    return Case(std::move(call));
+  }
+  const auto parent = [&] { return accepted_.pick(rng, builder_.context.catalog); };
+  Case program = stats_.program_backoff.draw(rng, [&] { return programs_.make(parent, rng); });
+  ++stats_.programs;
+  return program;
+}
+
+Call Generator::make_call(std::uint64_t index) {
   const std::uint64_t earlier = huge_cases_among(index);
   if (huge_cases_among(index + 1) == earlier) return make_usual(index - earlier);
   constexpr int kAttempts = 8;
@@ -29,22 +45,24 @@ Call Generator::make_usual(std::uint64_t index) {
   constexpr std::uint64_t kOpening = 12;  // fresh cases alone, to have something to edit
   Rng rng(Rng(seed_ + index).bits());
   bool is_first = true;
-  return stats_.backoff.draw(rng, [&] {
+  Case made = stats_.backoff.draw(rng, [&] {
     // A later attempt looks somewhere else altogether.
     const std::uint64_t slot = std::exchange(is_first, false) ? index : rng.below(1 << 20);
     const std::uint64_t pair = slot < kOpening ? slot : (slot + kOpening) / 2;
-    return slot < kOpening || slot % 2 == 0 ? fresh(pair, rng) : edited(pair - kOpening, rng);
+    return Case(slot < kOpening || slot % 2 == 0 ? fresh(pair, rng) : edited(pair - kOpening, rng));
   });
+  return std::move(made.last());
 }
 
-Call Generator::make_valid(std::uint64_t index,
-                           const std::function<Validity(const Call&)>& validity_of) {
+std::optional<Call> Generator::make_valid(std::uint64_t index,
+                                          const std::function<Validity(const Call&)>& validity_of) {
   constexpr int kAttempts = 32;
   Rng rng(Rng(seed_ + index).bits());
-  Call second_best;
+  std::optional<Call> second_best;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     Call made = fresh(attempt == 0 ? index : rng.below(1 << 20), rng);
-    if (rng.real(0, 1) >= stats_.backoff.allowance(made)) continue;
+    builder_.restrict_dtypes(made, rng);
+    if (rng.real(0, 1) >= stats_.backoff.allowance(Case(made))) continue;
     const std::uint64_t earlier = huge_cases_among(index);
     if (attempt == 0 && huge_cases_among(index + 1) > earlier)
       give_huge_offsets(made, earlier, rng);
@@ -58,14 +76,21 @@ Call Generator::make_valid(std::uint64_t index,
   return second_best;
 }
 
-void Generator::learn(const Call& call, const Observation& outcome) {
-  const bool is_wanted = is_parent_wanted_ && is_good_parent(call, outcome);
+void Generator::learn(const Case& test_case, const Observation& outcome) {
+  if (is_program_) {
+    // What becomes of a large call depends on the machine, and the cases that follow must not.
+    if (has_large_argument(test_case)) return;
+    if (test_case.is_program()) stats_.program_backoff.add(test_case, false);
+    return programs_.learn(outcome);
+  }
+  const Call& call = test_case.last();
+  const bool is_wanted = is_parent_wanted_ && is_good_parent(test_case, outcome);
   const bool is_news = dtype_on_trial_ && !stats_.dtypes.is_taken(*dtype_on_trial_);
   // What becomes of a large call depends on the machine, and the cases that follow must not.
   if ((!is_wanted && !is_news && !stats_.backoff.any()) || has_large_argument(call)) {
     return;
   }
-  stats_.backoff.add(call, false);
+  stats_.backoff.add(test_case, false);
   if (is_news) stats_.dtypes.add(*dtype_on_trial_, outcome);
   if (is_wanted) accepted_.add(call);
 }

@@ -5,6 +5,7 @@
 
 #include "harness/generate/call_builder.hpp"
 #include "harness/generate/overload_stats.hpp"
+#include "harness/generate/program_maker.hpp"
 
 namespace atenfuzz {
 
@@ -15,18 +16,21 @@ class Generator {
             OverloadStats& stats, AcceptedCalls& accepted);
 
   /// Depends only on the seed, the overload, the index and what was learnt from earlier indices.
-  Call make(std::uint64_t index);
-  /// The same, but the most valid of a few fresh cases. It has no schema if all are invalid.
-  Call make_valid(std::uint64_t index, const std::function<Validity(const Call&)>& validity_of);
+  Case make(std::uint64_t index);
+  /// The same, but the most valid of a few fresh cases. Nothing if all are invalid.
+  std::optional<Call> make_valid(std::uint64_t index,
+                                 const std::function<Validity(const Call&)>& validity_of);
   /// Takes the outcome of the case last made.
-  void learn(const Call& call, const Observation& outcome);
+  void learn(const Case& test_case, const Observation& outcome);
 
  private:
+  Call make_call(std::uint64_t index);
   Call make_usual(std::uint64_t index);
   Call fresh(std::uint64_t number, Rng& rng);
   Call edited(std::uint64_t number, Rng& rng);
 
   CallBuilder builder_;
+  ProgramMaker programs_;
   std::uint64_t seed_;
   OverloadStats& stats_;
   AcceptedCalls& accepted_;
@@ -34,6 +38,7 @@ class Generator {
   // Of the case last made.
   std::optional<DType> dtype_on_trial_;  // if it says whether that is taken
   bool is_parent_wanted_ = false;
+  bool is_program_ = false;
 };
 
 }  // namespace atenfuzz

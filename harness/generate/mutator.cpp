@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/generate/huge_offsets.hpp"
+#include "harness/generate/programs.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -51,23 +52,66 @@ Theme Mutator::any_theme(Rng& rng) const {
   return theme;
 }
 
-std::optional<Call> Mutator::mutate(const Parents& parents, Rng& rng) const {
-  enum Move : std::uint8_t { Fresh, Vary, Edge, CarryOver, Splice };
-  // Variations reach the most blocks, and edges find the most faults.
-  const Move move = rng.pick({Vary, Vary, Vary, Vary, Vary, Vary, Edge, Edge, Edge, Edge, Edge,
-                              Fresh, Fresh, Fresh, CarryOver, Splice});
-  if (move == Fresh) return std::nullopt;
-  if (move == CarryOver) {
-    const auto donor = rng.one_in(3) ? parents.sibling() : parents.any();
-    return donor ? carry_over(*donor, rng) : std::nullopt;
-  }
-  std::optional<Call> base = parents.same();
+std::optional<Case> Mutator::mutate(const Parents& parents, Rng& rng) const {
+  // Of sixteen cases, three are fresh and one is carried over from another overload.
+  const std::int64_t turn = rng.below(16);
+  if (turn < 3) return std::nullopt;
+  std::optional<Case> base = turn > 3        ? parents.same()
+                             : rng.one_in(3) ? parents.sibling()
+                                             : parents.any();
+  if (!base || (base->is_program() && turn == 3)) return std::nullopt;
+  if (base->is_program()) return mutate_program(std::move(*base), rng);
+  // A stored case may have any dtype.
+  if (!builder_.context.allows(theme_of(base->last()).dtype)) return std::nullopt;
+  auto call = turn == 3 ? carry_over(base->last(), rng)
+                        : mutate_call(parents, std::move(base->last()), rng);
+  if (!call) return std::nullopt;
+  builder_.restrict_dtypes(*call, rng);
+  return Case(std::move(*call));
+}
+
+std::optional<Call> Mutator::mutate_call(const Parents& parents, Call base, Rng& rng) const {
   constexpr int kRarely = 1024;
-  if (!base || (rng.one_in(kRarely) && give_huge_offsets(*base, rng.bits(), rng))) return base;
-  if (move == Edge) return push_to_edge(std::move(*base), rng);
-  if (move == Vary) return vary(std::move(*base), rng);
+  if (rng.one_in(kRarely) && give_huge_offsets(base, rng.bits(), rng)) return base;
+  // Variations reach the most blocks, and edges find the most faults.
+  const std::int64_t turn = rng.below(12);
+  if (turn < 6) return vary(std::move(base), rng);
+  if (turn < 11) return push_to_edge(std::move(base), rng);
   const auto donor = rng.one_in(2) ? parents.same() : parents.sibling();
-  return donor ? splice(std::move(*base), *donor, rng) : std::nullopt;
+  if (!donor || donor->is_program() || !builder_.context.allows(theme_of(donor->last()).dtype))
+    return std::nullopt;
+  return splice(std::move(base), donor->last(), rng);
+}
+
+/// Adds calls, or changes one call and the inputs that it takes, as if it stood alone.
+std::optional<Case> Mutator::mutate_program(Case program, Rng& rng) const {
+  const GeneratorContext& context = builder_.context;
+  if (program.calls.size() < context.max_calls && rng.one_in(3))
+    return extended(std::move(program), context, rng);
+  const std::size_t position =
+      rng.one_in(2) ? program.calls.size() - 1 : rng.below(std::ssize(program.calls));
+  return changed(std::move(program), [&](Case& mutant) {
+    Call& call = mutant.calls[position];
+    Call alone = call;
+    for (Value& argument : alone.args) {
+      replace_references(argument, [&](TensorRef ref) {
+        return ref.is_input() && !has_alias(mutant) ? Value(mutant.inputs[ref.index].tensor) : ref;
+      });
+    }
+    const Mutator mutator(*call.schema, context);
+    Call other = alone;
+    if (rng.one_in(2)) {
+      mutator.builder_.edit(other, rng.below(1 << 20), rng);
+    } else {
+      Rng choices(rng.bits(), rng.bits());
+      mutator.builder_.apply(any_variation(rng), other, choices);
+    }
+    mutator.builder_.restrict_dtypes(other, rng);
+    if (has_alias(other)) return;
+    for (std::size_t i = 0; i < call.args.size(); ++i) {
+      if (other.args[i] != alone.args[i]) call.args[i] = std::move(other.args[i]);
+    }
+  });
 }
 
 Call Mutator::vary(Call parent, Rng& rng) const {
@@ -97,7 +141,7 @@ std::optional<Call> Mutator::retype(Call parent, DType dtype, Rng& rng) const {
     });
     if (!own && argument.is<DType>()) own = argument.as<DType>();
   }
-  if (!own || *own == dtype) return std::nullopt;
+  if (!own || *own == dtype || !builder_.context.allows(dtype)) return std::nullopt;
   replace_dtype(parent, *own, dtype);
   if (is_complex(*own) != is_complex(dtype)) builder_.fit_destinations(parent, rng);
   return builder_.settle(parent) ? std::optional(std::move(parent)) : std::nullopt;

@@ -9,9 +9,9 @@ namespace atenfuzz {
 
 /// Each gives a case to start from, if it has one.
 struct Parents {
-  std::function<std::optional<Call>()> same;     // of the mutator's overload
-  std::function<std::optional<Call>()> sibling;  // of another form of its operator
-  std::function<std::optional<Call>()> any;
+  std::function<std::optional<Case>()> same;     // of the mutator's overload
+  std::function<std::optional<Case>()> sibling;  // of another form of its operator
+  std::function<std::optional<Case>()> any;
 };
 
 class Mutator {
@@ -24,7 +24,7 @@ class Mutator {
   Theme any_theme(Rng& rng) const;
 
   /// One of the moves below. Nothing if it is the turn of a fresh case, or there is no parent.
-  std::optional<Call> mutate(const Parents& parents, Rng& rng) const;
+  std::optional<Case> mutate(const Parents& parents, Rng& rng) const;
   /// A few changes that mean to keep the call valid.
   Call vary(Call parent, Rng& rng) const;
   /// A few changes towards the edges, valid or not.
@@ -39,6 +39,9 @@ class Mutator {
   std::optional<Call> carry_over(const Call& donor, Rng& rng) const;
 
  private:
+  std::optional<Call> mutate_call(const Parents& parents, Call base, Rng& rng) const;
+  std::optional<Case> mutate_program(Case program, Rng& rng) const;
+
   CallBuilder builder_;
 };
 

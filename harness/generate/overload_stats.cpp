@@ -53,15 +53,26 @@ void for_each_feature(const Value& value, const Tensor*& first, const Visit& vis
 
 /// Visits the tally of each of the case's features once.
 template <class Tallies, class Visit>
-void for_each_tally(const Call& call, Tallies& tallies, const Visit& visit) {
+void for_each_tally(const Case& test_case, Tallies& tallies, const Visit& visit) {
   const Tensor* first = nullptr;
-  for (std::size_t i = 0; i < call.args.size(); ++i) {
+  std::size_t position = 0;
+  const auto visit_features = [&](const Value& value) {
     std::uint64_t seen = 0;
-    for_each_feature(call.args[i], first, [&](std::size_t feature) {
+    for_each_feature(value, first, [&](std::size_t feature) {
       if ((seen >> feature & 1) == 0)
-        visit(tallies[((i * FeatureCount) + feature) % tallies.size()]);
+        visit(tallies[((position * FeatureCount) + feature) % tallies.size()]);
       seen |= std::uint64_t{1} << feature;
     });
+    ++position;
+  };
+  std::ranges::for_each(test_case.last().args, visit_features);
+  if (!test_case.is_program()) return;
+  for (const Input& input : test_case.inputs) {
+    first = &test_case.inputs.front().tensor;
+    visit_features(input.tensor);
+  }
+  for (const Call& call : std::span(test_case.calls).first(test_case.calls.size() - 1)) {
+    visit(tallies[(call.schema->index * std::size_t{7919}) % tallies.size()]);
   }
 }
 
@@ -113,20 +124,20 @@ DType DTypeRecord::improve(DType dtype, Rng& rng) const {
   return taken.empty() ? dtype : rng.pick(taken);
 }
 
-void CrashBackoff::add(const Call& call, bool died) {
+void CrashBackoff::add(const Case& test_case, bool died) {
   if (died) ++deaths_;
   // Runs are counted from the first death on, so that a sound overload pays nothing.
   if (deaths_ == 0) return;
-  for_each_tally(call, features_, [&](Tally& tally) {
+  for_each_tally(test_case, features_, [&](Tally& tally) {
     ++tally.runs;
     if (died) ++tally.deaths;
   });
 }
 
-double CrashBackoff::allowance(const Call& call) const {
+double CrashBackoff::allowance(const Case& test_case) const {
   if (deaths_ == 0) return 1;
   double worst = 0;
-  for_each_tally(call, features_, [&](const Tally& tally) {
+  for_each_tally(test_case, features_, [&](const Tally& tally) {
     worst = std::max(worst, tally.deaths / (tally.runs + 2.0));
   });
   return 1 / std::max(1.0, worst * worst * deaths_ * 2);

@@ -15,8 +15,8 @@
 namespace atenfuzz {
 
 /// Whether a case is worth changing into others.
-inline bool is_good_parent(const Call& call, const Observation& outcome) {
-  return outcome.accepted() && !outcome.damage && !has_alias(call);
+inline bool is_good_parent(const Case& test_case, const Observation& outcome) {
+  return outcome.accepted() && !outcome.damage && !has_alias(test_case);
 }
 
 /// The latest accepted cases, which edits start from.
@@ -63,20 +63,20 @@ class DTypeRecord {
 /// death costs as much as a thousand calls, and one found already teaches nothing.
 class CrashBackoff {
  public:
-  void add(const Call& call, bool died);
+  void add(const Case& test_case, bool died);
   bool any() const { return deaths_ > 0; }
   /// The chance with which the case should be run. It falls as the case's worst feature kills more
   /// often and as deaths mount, but never to zero: behind one crash there may be another.
-  double allowance(const Call& call) const;
+  double allowance(const Case& test_case) const;
 
   /// The first case from `make` that luck allows, or else the safest of a few.
   template <class Make>
-  Call draw(Rng& rng, const Make& make) const {
+  Case draw(Rng& rng, const Make& make) const {
     constexpr int kAttempts = 8;
-    Call safest;
+    Case safest;
     double best = 0;
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
-      Call made = make();
+      Case made = make();
       const double chance = allowance(made);
       if (rng.real(0, 1) < chance) return made;
       if (chance > best) safest = std::move(made);
@@ -99,8 +99,17 @@ struct OverloadStats {
   DTypeRecord dtypes;
   CrashBackoff backoff;
   CrashBackoff probe_backoff;  // of the calls whose outputs are wanted as arguments
-  std::uint64_t fresh_cases;   // of a guided search
+  CrashBackoff program_backoff;
+  /// For each `Form`, the calls on tensors of it that were accepted, and all of them.
+  std::array<std::uint32_t, 8> taken_forms;
+  std::array<std::uint32_t, 8> tried_forms;
+  std::uint64_t programs;     // that a seeded search has made
+  std::uint64_t fresh_cases;  // of a guided search
   std::uint32_t hangs;
+
+  CrashBackoff& backoff_for(const Case& test_case) {
+    return test_case.is_program() ? program_backoff : backoff;
+  }
 };
 
 }  // namespace atenfuzz

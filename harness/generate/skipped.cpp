@@ -31,9 +31,13 @@ bool is_string_method(const Schema& schema) {
 
 }  // namespace
 
-std::optional<std::string> why_skipped(const Schema& schema, const Catalog& catalog) {
-  if (!schema.has_kernel || wraps_a_missing_kernel(schema, catalog)) {
-    return "it has no kernel for strided tensors on this device";
+std::optional<std::string> why_skipped(const Schema& schema, const Catalog& catalog,
+                                       bool makes_special_tensors) {
+  if (is_for_special_tensors(schema) && !makes_special_tensors)
+    return "it takes only sparse, quantized or nested tensors";
+  if (!is_for_special_tensors(schema) &&
+      (!schema.has_kernel || wraps_a_missing_kernel(schema, catalog))) {
+    return "it has no kernel on this device";
   }
   if (is_string_method(schema)) return "it is one of TorchScript's string methods";
   for (const Parameter& parameter : schema.parameters) {
@@ -51,13 +55,15 @@ std::optional<std::string> why_skipped(const Schema& schema, const Catalog& cata
   return std::nullopt;
 }
 
-std::vector<const Schema*> testable(std::vector<const Schema*> overloads, const Catalog& catalog) {
+std::vector<const Schema*> testable(std::vector<const Schema*> overloads, const Catalog& catalog,
+                                    bool makes_special_tensors) {
   const Schema& first = *overloads.front();
-  std::erase_if(overloads,
-                [&](const Schema* schema) { return why_skipped(*schema, catalog).has_value(); });
+  std::erase_if(overloads, [&](const Schema* schema) {
+    return why_skipped(*schema, catalog, makes_special_tensors).has_value();
+  });
   if (overloads.empty()) {
     throw Error("no case was run: {} is left out, since {}", first.op,
-                why_skipped(first, catalog).value_or(""));
+                why_skipped(first, catalog, makes_special_tensors).value_or(""));
   }
   return overloads;
 }

@@ -20,9 +20,6 @@ constexpr TraitRow kTraitRows[] = {
      "feature_alpha_dropout feature_dropout native_dropout native_dropout_backward rand "
      "rand_like randint randint_like randn randn_like random randperm"},
     {Trait::Solver,
-     "_embedding_bag_per_sample_weights_backward _saturate_weight_to_fp16 "
-     "_dyn_quant_pack_4bit_weight"},
-    {Trait::Solver,
      "_cholesky_solve_helper _linalg_check_errors _linalg_det _linalg_eigh _linalg_eigvals "
      "_linalg_inv_out_helper _linalg_qr_helper _linalg_slogdet _linalg_solve_ex "
      "_linalg_solve_out_helper _linalg_svd _lu_with_info _solve_helper _spsolve _svd_helper "
@@ -60,7 +57,36 @@ constexpr TraitRow kTraitRows[] = {
      "as_strided_scatter is_conj is_contiguous is_neg is_set_to resize resize_as set "
      "slice_inverse storage_offset stride sym_is_contiguous sym_storage_offset sym_stride view "
      "view_as view_as_complex view_as_complex_copy view_as_real view_as_real_copy view_copy"},
-    {Trait::SetsStrides, "as_strided as_strided_copy as_strided_scatter"},
+    {Trait::StridesAreDifferentiable, "as_strided as_strided_copy as_strided_scatter view view_as"},
+    {Trait::ReadsStorage,
+     "_has_same_storage_numel _nested_view_from_buffer _nested_view_from_buffer_copy "
+     "_new_zeros_with_same_feature_meta _reshape_alias _reshape_alias_copy _resize_output "
+     "as_strided as_strided_copy as_strided_scatter is_set_to resize resize_as set slice_inverse"},
+    {Trait::ReshapesInPlace,
+     "_resize_output as_strided resize resize_as set set_data squeeze swapaxes swapdims t "
+     "transpose unsqueeze"},
+    {Trait::MayCopy,
+     "_autocast_to_full_precision _autocast_to_reduced_precision coalesce contiguous flatten "
+     "pin_memory ravel reshape reshape_as resolve_conj resolve_neg to"},
+    {Trait::MayReturnInput, "_unsafe_view unsafe_chunk unsafe_split unsafe_split_with_sizes"},
+    {Trait::Converts,
+     "_to_sparse _to_sparse_bsc _to_sparse_bsr _to_sparse_csc _to_sparse_csr to_sparse "
+     "to_sparse_bsc to_sparse_bsr to_sparse_csc to_sparse_csr"},
+    {Trait::MakesSpecialTensor,
+     "_nested_tensor_from_tensor_list quantize_per_channel quantize_per_tensor"},
+    {Trait::TrustsIndices,
+     "_coalesced _sparse_bsc_tensor_unsafe _sparse_bsr_tensor_unsafe "
+     "_sparse_compressed_tensor_unsafe _sparse_compressed_tensor_with_dims "
+     "_sparse_coo_tensor_unsafe _sparse_coo_tensor_with_dims_and_tensors "
+     "_sparse_csc_tensor_unsafe _sparse_csr_tensor _sparse_csr_tensor_unsafe sparse_bsc_tensor "
+     "sparse_bsr_tensor sparse_compressed_tensor sparse_coo_tensor sparse_csc_tensor "
+     "sparse_csr_tensor"},
+    {Trait::ReadsStructure, "dense_dim is_coalesced sparse_dim"},
+    {Trait::KeepsQuantizedValues,
+     "_to_copy adaptive_max_pool2d channel_shuffle clone contiguous dequantize eq equal flip "
+     "gather ge gt index index_select le lt max max_pool1d max_pool2d max_pool3d min ne "
+     "pixel_shuffle pixel_unshuffle reflection_pad1d reflection_pad2d repeat sort topk "
+     "upsample_nearest1d upsample_nearest2d upsample_nearest3d"},
     {Trait::ReadsDevice,
      "_autocast_to_full_precision _autocast_to_reduced_precision _batch_norm_impl_index "
      "_fused_sdp_choice cudnn_is_acceptable get_device is_pinned"},

@@ -8,19 +8,32 @@
 namespace atenfuzz {
 
 enum class Trait : std::uint8_t {
-  Random,           // it draws random numbers, whatever its tags and parameters say
-  Solver,           // it solves or factorises, so non-finite input may even crash it
-  TakesMatrices,    // the rows of its 2-D input are no batch
-  ChoosesBasis,     // another solver may give other signs, or another order
-  SavesFactors,     // it returns the LU factors of its matrix or of the transpose, for its backward
-  ReadsStrides,     // it is about a tensor's storage, and not just its values
-  SetsStrides,      // it does so by strides that it is given, and has a derivative all the same
-  ReadsDevice,      // it reports where a tensor is
-  LeavesUnwritten,  // it is defined to return memory that it has not written
-  BreaksTies,       // it returns the index of any one of equal elements
-  WritesByIndex,    // where an index is repeated, any of the writes may win
-  TakesNumbers,     // Python lets a number stand for a tensor
-  OtherGradient,    // its gradient is not meant to be the derivative in every direction
+  Random,         // it draws random numbers, whatever its tags and parameters say
+  Solver,         // it solves or factorises, so non-finite input may even crash it
+  TakesMatrices,  // the rows of its 2-D input are no batch
+  ChoosesBasis,   // another solver may give other signs, or another order
+  SavesFactors,   // it returns the LU factors of its matrix or of the transpose, for its backward
+  ReadsStrides,   // it is about a tensor's storage, and not just its values
+  StridesAreDifferentiable,  // it reads strides, and has a derivative all the same
+  ReadsStorage,              // it even sees the storage around its tensors' elements
+  ReadsDevice,               // it reports where a tensor is
+  LeavesUnwritten,           // it is defined to return memory that it has not written
+  BreaksTies,                // it returns the index of any one of equal elements
+  WritesByIndex,             // where an index is repeated, any of the writes may win
+  TakesNumbers,              // Python lets a number stand for a tensor
+  OtherGradient,             // its gradient is not meant to be the derivative in every direction
+
+  // Views.
+  ReshapesInPlace,  // its in-place form gives the tensor other strides, or other storage
+  MayCopy,          // its schema says that it returns a view, and its docs that it may copy
+  MayReturnInput,   // its schema says that it returns a new tensor, and its docs that it may not
+
+  // Sparse, quantized and nested tensors.
+  Converts,              // it gives the same values as a sparse tensor
+  MakesSpecialTensor,    // it makes a quantized or a nested one
+  TrustsIndices,         // it makes a sparse one, and by its docs checks nothing
+  ReadsStructure,        // it is about the elements that are stored, so a dense tensor may differ
+  KeepsQuantizedValues,  // it only moves or compares elements, so nothing is rounded
 
   // So many of its last outputs are scratch space, which only its backward reads.
   OneWorkspace,

@@ -36,7 +36,7 @@ bool is_rejected_for_values(Trial& trial, const Failure& failure, const CallOpti
   for (const double integers : {0, 1}) {
     for (const auto& [diagonal, others] : {std::pair(0, 0), {1, 1}, {1, 0}}) {
       const Observation other =
-          trial.run(with_values(trial.call, integers, diagonal, others), options);
+          trial.run(with_values(trial.call(), integers, diagonal, others), options);
       if (other.accepted() || other.failure->message != failure.message) return true;
     }
   }
@@ -63,7 +63,7 @@ bool is_eagers_own_trouble(const Trial& trial, const Observation& second) {
 
 /// Eager rounds a number to the dtype of a 16-bit tensor, where a mirror computes in a wider one.
 bool may_skip_a_rounding(const Trial& trial) {
-  const List& args = trial.call.args;
+  const List& args = trial.call().args;
   const bool is_narrow = any_tensor(args, [](const Tensor& tensor) {
     return tensor.dtype == DType::Float16 || tensor.dtype == DType::BFloat16;
   });
@@ -72,7 +72,7 @@ bool may_skip_a_rounding(const Trial& trial) {
 }
 
 void report_assert_of_second(Trial& trial, const Observation& second) {
-  if (trial.context.target.mirrors_eager || why_crash_is_allowed(trial.call)) return;
+  if (trial.context.target.mirrors_eager || why_crash_is_allowed(trial.call())) return;
   Violation violation{.kind = Violation::Kind::Assert,
                       .symptom = kInternalAssert,
                       .site = second.failure->site,
@@ -151,10 +151,11 @@ std::optional<Violation> disagreement(Trial& trial, const Equivalent& second) {
 void check_against(Trial& trial) {
   const OracleContext& context = trial.context;
   if (!trial.observed().is_answer()) return trial.skip();
-  if (has_overlapping_write(trial.call)) return trial.exempt(Exemption::OverlappingWrite);
-  // What mirrors eager runs below autograd, and knows nothing of its rules.
+  if (trial.has_overlapping_write()) return trial.exempt(Exemption::OverlappingWrite);
+  // What mirrors eager runs below autograd, and knows nothing of its rules, nor of
+  // other tensors than strided ones.
   if ((context.target.mirrors_eager || context.second->mirrors_eager) &&
-      writes_under_autograd(trial.call)) {
+      (writes_under_autograd(trial.test_case) || trial.form() != Form::Strided)) {
     return trial.skip();
   }
 
@@ -193,6 +194,7 @@ extern const Oracle kAgainstOracle{.name = "against",
                                    .rule = "the two implementations must agree",
                                    .bind = bind_against,
                                    .symptoms = {&kMissingCheck},
+                                   .judges_in_place = true,
                                    .demands_result = true};
 
 }  // namespace atenfuzz

@@ -1,6 +1,7 @@
 // The `backward` oracle: an accepted call can be differentiated, and its gradient is right.
 #include <algorithm>
 
+#include "harness/case/program.hpp"
 #include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/finite_differences.hpp"
 #include "harness/oracle/oracle.hpp"
@@ -51,17 +52,17 @@ const Symptom kBackwardFails{
     .name = "backward-fails", .check = differentiates, .harm = Harm::Error};
 const Symptom kDetached{.name = "detached", .check = is_connected};
 
-bool gradient_is_derivative(const Case& test_case) {
-  const Schema& schema = *test_case.schema;
-  if (has_large_argument(test_case) || schema.is(Trait::LeavesUnwritten)) return false;
-  if (schema.is(Trait::ReadsStrides) && !schema.is(Trait::SetsStrides)) return false;
+bool gradient_is_derivative(const Call& call) {
+  const Schema& schema = *call.schema;
+  if (has_large_argument(call) || schema.is(Trait::LeavesUnwritten)) return false;
+  if (schema.is(Trait::ReadsStrides) && !schema.is(Trait::StridesAreDifferentiable)) return false;
   if (schema.is(Trait::OtherGradient)) return false;
   const auto is_given = [&](std::string_view name, const List& usual) {
-    const Value* value = test_case.find(name);
+    const Value* value = call.find(name);
     return value != nullptr && !value->is<None>() && std::ranges::count(usual, *value) == 0;
   };
   // torch.polar leaves a negative modulus undefined.
-  const Value* modulus = test_case.find("abs");
+  const Value* modulus = call.find("abs");
   for (std::int64_t i = 0;
        modulus != nullptr && modulus->is<Tensor>() && i < modulus->as<Tensor>().numel(); ++i) {
     if (modulus->as<Tensor>().at(i).real <= 0) return false;
@@ -77,18 +78,18 @@ bool is_documented_gap(const Failure& failure) {
 }
 
 /// An operator with no autograd kernel gets a stand-in, which warns and passes no gradient back.
-bool lacks_derivative(const Observation& outcome) {
-  return std::ranges::any_of(outcome.warnings,
+bool lacks_derivative(const Observation& observed) {
+  return std::ranges::any_of(observed.warnings,
                              [](const std::string& warning) {
                                return contains_any(warning,
                                                    {"an autograd kernel was not registered"});
                              }) &&
-         std::ranges::any_of(outcome.backward->gradients, &Value::is<None>);
+         std::ranges::any_of(observed.backward->gradients, &Value::is<None>);
 }
 
 /// Asks for the gradients of the first `count` floating tensors.
 Case requiring_gradients(Case test_case, std::size_t count) {
-  for_each_tensor(test_case.args, [&](Tensor& tensor) {
+  for_each_tensor(test_case, [&](Tensor& tensor) {
     tensor.requires_grad = !is_integral(tensor.dtype) && count > 0;
     if (tensor.requires_grad) --count;
   });
@@ -96,15 +97,15 @@ Case requiring_gradients(Case test_case, std::size_t count) {
 }
 
 /// `.sum().backward()` fails on a result that is cut off from the graph.
-void check_connected(Trial& trial, const Case& test_case, const Observation& outcome) {
+void check_connected(Trial& trial, const Case& test_case, const Observation& observed) {
   trial.skip(Skipped::Values);
-  if (edge_class(test_case) != EdgeClass::Empty) return;
+  if (edge_class(test_case) != EdgeClass::Empty || test_case.is_program()) return;
   Case filled = test_case;
-  for_each_tensor(filled.args,
+  for_each_tensor(filled,
                   [](Tensor& tensor) { tensor = with_elements(with_plain_layout(tensor), 2); });
   const Observation other = trial.run(filled, {.backward = true});
   if (!other.backward || other.backward->gradients.empty() ||
-      other.outputs.size() != outcome.outputs.size()) {
+      other.outputs.size() != observed.outputs.size()) {
     return;
   }
   trial.report(
@@ -112,18 +113,41 @@ void check_connected(Trial& trial, const Case& test_case, const Observation& out
        .site = "the result of empty tensors is part of the graph",
        .detail = "no output requires a gradient, though one does once the tensors have elements",
        .expected = {.outcome = "a result that requires a gradient", .calls = {StoredCase(filled)}},
-       .actual = outcome_of(outcome)},
+       .actual = outcome_of(observed)},
       test_case);
 }
 
-void check_gradient(Trial& trial, const Case& test_case, const Observation& outcome) {
-  if (test_case.schema->is_random) return trial.skip(Skipped::Values);
-  const auto wrong = find_wrong_gradient(trial, test_case, outcome);
-  if (!wrong) return;
-  if (!gradient_is_derivative(test_case)) return trial.skip(Skipped::Values);
-  if (const auto exemption = why_values_may_differ(test_case, DType::Float64)) {
-    return trial.exempt(*exemption);
+/// Whether an earlier call gave a floating result that is cut off from the graph, as `detach` does.
+bool has_cut_in_graph(const Observation& observed) {
+  return std::ranges::any_of(observed.before.references(), [&](TensorRef ref) {
+    const auto* tensor = observed.before.find(ref)->value.get_if<Tensor>();
+    return !ref.is_input() && tensor != nullptr && !is_integral(tensor->dtype) &&
+           !tensor->requires_grad;
+  });
+}
+
+/// Whether the gradient must be the derivative. Otherwise it tells the trial why not.
+bool must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
+  const auto last =
+      test_case.is_program() ? last_call_of(test_case, observed) : LastCall{test_case.last()};
+  if (!last || !gradient_is_derivative(last->call) ||
+      !std::ranges::all_of(test_case.calls, gradient_is_derivative) ||
+      has_large_argument(test_case) || has_cut_in_graph(observed)) {
+    trial.skip(Skipped::Values);
+    return false;
   }
+  auto exemption = why_values_may_differ(last->call, DType::Float64);
+  if (trial.has_overlapping_write() || trial.follows_overlapping_write)
+    exemption = Exemption::OverlappingWrite;
+  if (exemption) trial.exempt(*exemption);
+  return !exemption;
+}
+
+void check_gradient(Trial& trial, const Case& test_case, const Observation& observed) {
+  if (std::ranges::any_of(test_case.calls, &Schema::is_random, &Call::schema))
+    return trial.skip(Skipped::Values);
+  const auto wrong = find_wrong_gradient(trial, test_case, observed);
+  if (!wrong || !must_be_derivative(trial, test_case, observed)) return;
   const auto describe = [&](double slope) {
     return Outcome{
         .outcome = "gradient", .input = wrong->input, .element = wrong->element, .slope = slope};
@@ -138,29 +162,26 @@ void check_gradient(Trial& trial, const Case& test_case, const Observation& outc
                test_case);
 }
 
-void check_backward(Trial& trial) {
-  const auto is_float = [](const Tensor* tensor) { return !is_integral(tensor->dtype); };
-  const auto inputs = tensors_in(trial.call.args);
-  if (trial.observed().damage || std::ranges::none_of(inputs, is_float) ||
-      std::ranges::none_of(tensors_in(trial.observed().outputs), is_float)) {
-    return trial.skip();
-  }
+bool is_float(const Tensor* tensor) { return !is_integral(tensor->dtype); }
+
+void differentiate(Trial& trial, const Case& given) {
+  const auto inputs = tensors_in(given);
   const bool is_chosen = std::ranges::any_of(inputs, &Tensor::requires_grad);
-  Case test_case = is_chosen ? trial.call : requiring_gradients(trial.call, inputs.size());
-  Observation outcome = trial.run(test_case, {.backward = true});
+  Case test_case = is_chosen ? given : requiring_gradients(given, inputs.size());
+  Observation observed = trial.run(test_case, {.backward = true});
   // Some arguments, such as running statistics, may not require a gradient.
-  if (!is_chosen && (!outcome.backward || outcome.backward->failure) &&
+  if (!is_chosen && (!observed.backward || observed.backward->failure) &&
       std::ranges::count_if(inputs, is_float) > 1) {
-    if (!outcome.backward || !outcome.backward->failure->is_accident()) {
+    if (!observed.backward || !observed.backward->failure->is_accident()) {
       test_case = requiring_gradients(std::move(test_case), 1);
-      outcome = trial.run(test_case, {.backward = true});
+      observed = trial.run(test_case, {.backward = true});
     }
   }
-  if (!outcome.backward || lacks_derivative(outcome)) return trial.skip();
-  const auto& failure = outcome.backward->failure;
+  if (!observed.backward || lacks_derivative(observed)) return trial.skip();
+  const auto& failure = observed.backward->failure;
   if (!failure) {
-    return (outcome.backward->gradients.empty() ? check_connected : check_gradient)(
-        trial, test_case, outcome);
+    return (observed.backward->gradients.empty() ? check_connected : check_gradient)(
+        trial, test_case, observed);
   }
   if (!failure->is_accident() || is_documented_gap(*failure) || has_large_argument(test_case)) {
     return trial.skip();
@@ -174,9 +195,49 @@ void check_backward(Trial& trial) {
       test_case);
 }
 
-Judge bind_backward(const Schema& schema, const OracleContext& /*context*/) {
+/// The program, returning also the earlier results whose storage its last call writes.
+Case returning_what_is_written(const Trial& trial) {
+  Case program = trial.test_case;
+  if (!program.returns.empty() || !trial.schema().writes()) return program;
+  const Observation& observed = trial.observed();
+  const auto is_written = [&](TensorRef ref) {
+    return !observed.placements.empty() &&
+           observed.placements.front().shares_storage_with(observed.after.find(ref)->placement);
+  };
+  std::ranges::copy_if(observed.after.references(), std::back_inserter(program.returns),
+                       is_written);
+  // One for each storage will do: the first is the base of the others.
+  program.returns.resize(std::min<std::size_t>(program.returns.size(), 1));
+  return normalized(std::move(program));
+}
+
+void check_backward(Trial& trial) {
+  const Case& test_case = trial.test_case;
   // Autograd refuses `out=`, and a write to a leaf.
-  return schema.writes() ? Judge() : check_backward;
+  const bool is_refused =
+      trial.schema().has_out() || (trial.schema().writes() && test_case.calls.size() == 1);
+  if (is_refused || !trial.observed().accepted() || trial.observed().damage ||
+      std::ranges::none_of(tensors_in(test_case), is_float) ||
+      std::ranges::none_of(tensors_in(trial.observed().outputs), is_float)) {
+    return trial.skip();
+  }
+  auto& hits = trial.verdict.hits;
+  const std::size_t earlier_hits = hits.size();
+  differentiate(trial, returning_what_is_written(trial));
+  if (hits.size() == earlier_hits || test_case.calls.size() == 1) return;
+
+  // A wrong gradient passes through the later calls. The first call that has one is at fault.
+  std::vector<Hit> of_whole(hits.begin() + static_cast<std::ptrdiff_t>(earlier_hits), hits.end());
+  hits.resize(earlier_hits);
+  for (std::size_t count = 1; count < test_case.calls.size() && hits.size() == earlier_hits;
+       ++count) {
+    differentiate(trial, first_calls(test_case, count));
+  }
+  if (hits.size() == earlier_hits) std::ranges::move(of_whole, std::back_inserter(hits));
+}
+
+Judge bind_backward(const Schema& /*schema*/, const OracleContext& /*context*/) {
+  return check_backward;
 }
 
 }  // namespace
@@ -186,6 +247,7 @@ extern const Oracle kBackwardOracle{
     .rule = "an accepted call must give the gradient of what it computes",
     .bind = bind_backward,
     .symptoms = {&kWrongGradient, &kBackwardFails, &kDetached},
-    .needs = &TargetInfo::has_gradients};
+    .needs = &TargetInfo::has_gradients,
+    .judges_in_place = true};
 
 }  // namespace atenfuzz

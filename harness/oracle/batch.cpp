@@ -33,7 +33,7 @@ bool any_dim(const Call& call, const Test& test) {
 }
 
 void check_dim(Trial& trial, const Tensor& first) {
-  const Call& call = trial.call;
+  const Call& call = trial.call();
   if (!trial.observed().accepted() || edge_class(call) < EdgeClass::ZeroDim) return;
   const std::int64_t rank = std::max<std::int64_t>(first.rank(), 1);
   if (!any_dim(call, [&](std::int64_t dim) { return dim >= rank || dim < -rank; })) return;
@@ -51,7 +51,7 @@ void check_dim(Trial& trial, const Tensor& first) {
     return;
   }
   Outcome expected = outcome_of(outcome);
-  expected.calls.emplace_back(filled);
+  expected.calls.emplace_back(Case(filled));
   trial.report({.symptom = kAcceptsInvalid,
                 .site = "a dim is checked whatever the tensor's size",
                 .detail = "a dim out of range is let through, but rejected once the tensors have "
@@ -111,9 +111,9 @@ void check_empty_batch(Trial& trial, const Call& empty, const Observation& outco
        .detail = fmt::format("a batch of one gives shape {}, but an empty batch {}", *shape,
                              outcome.accepted() ? fmt::format("gives {}", *actual)
                                                 : "fails: " + first_line(outcome.failure->message)),
-       .expected = {.outcome = "result", .shape = fitting, .calls = {StoredCase(single)}},
+       .expected = {.outcome = "result", .shape = fitting, .calls = {StoredCase(Case(single))}},
        .actual = outcome_of(outcome)},
-      empty);
+      &empty == &trial.call() ? trial.test_case : Case(empty));
 }
 
 /// Whether the caller asks for a size to be inferred, which an empty tensor makes ambiguous.
@@ -126,7 +126,7 @@ bool infers_a_size(const Call& call) {
 }
 
 void check_batch(Trial& trial) {
-  const Call& call = trial.call;
+  const Call& call = trial.call();
   const auto tensors = tensors_in(call.args);
   if (tensors.empty()) return;
   const Tensor& first = *tensors.front();

@@ -8,7 +8,7 @@ namespace atenfuzz {
 namespace {
 
 void check_device(Trial& trial) {
-  if (has_overlapping_write(trial.call)) return trial.exempt(Exemption::OverlappingWrite);
+  if (trial.has_overlapping_write()) return trial.exempt(Exemption::OverlappingWrite);
   const Equivalent equivalent{.rule = "the device agrees with the CPU",
                               .description = "on the CPU",
                               .calls = {trial.test_case},
@@ -35,6 +35,7 @@ extern const Oracle kDeviceOracle{.name = "device",
                                   .rule = "the device must agree with the CPU",
                                   .bind = bind_device,
                                   .equivalent_prefix = "cpu_",
+                                  .judges_in_place = true,
                                   .demands_result = true};
 
 }  // namespace atenfuzz

@@ -43,7 +43,7 @@ double rounding_noise(Trial& trial, std::size_t index, const Tensor& output) {
   constexpr double kMargin = 8;
   std::int64_t terms = 1;
   double coarsest = is_integral(output.dtype) ? 0 : epsilon(output.dtype);
-  for_each_tensor(trial.call.args, [&](const Tensor& input) {
+  for_each_tensor(trial.call().args, [&](const Tensor& input) {
     if (!is_integral(input.dtype)) coarsest = std::max(coarsest, epsilon(input.dtype));
     terms = std::max(terms, input.numel() / output.numel());
     for (const std::int64_t size : input.shape) terms = std::max(terms, size);
@@ -52,14 +52,18 @@ double rounding_noise(Trial& trial, std::size_t index, const Tensor& output) {
   constexpr double kMostDrift = 1e-4;
   const double drift =
       std::max(coarsest, std::min(kMostDrift, coarsest * static_cast<double>(terms) / kMargin));
+  // In a program, what is wrong with the output may be the earlier calls' doing.
+  const auto output_of = [&](const Observation& observed) {
+    return index < observed.outputs.size() ? as_tensor(observed.outputs[index]) : std::nullopt;
+  };
+  const auto before = trial.test_case.is_program() ? output_of(trial.run(trial.call())) : output;
   double noise = 0;
   for (int pattern = 1; pattern <= kNudges; ++pattern) {
-    const Observation moved = trial.run(nudged(trial.call, pattern));
-    const auto after =
-        index < moved.outputs.size() ? as_tensor(moved.outputs[index]) : std::nullopt;
-    if (!after || after->shape != output.shape) return INFINITY;
+    const auto after = output_of(trial.run(nudged(trial.call(), pattern)));
+    if (!before || !after || before->shape != output.shape || after->shape != output.shape)
+      return INFINITY;
     for (std::int64_t i = 0; i < output.numel(); ++i) {
-      const double change = distance(output.dtype, output.at(i), after->at(i));
+      const double change = distance(output.dtype, before->at(i), after->at(i));
       if (is_integral(output.dtype) && change > 0) return INFINITY;
       // An intermediate near one, as in 1 - cos(x), is rounded whatever the result's size.
       noise =
@@ -97,7 +101,7 @@ std::optional<Violation> compare_values(Trial& trial, std::size_t index, const T
         (std::isfinite(apart) && apart <= closeness.around(magnitude(dtype, equivalent.at(i))))) {
       continue;
     }
-    auto exemption = why_values_may_differ(trial.call, dtype);
+    auto exemption = why_values_may_differ(trial.call(), dtype);
     if (!exemption) exemption = exemption_from_reference(trial, index, i);
     if (!exemption && !noise) noise = rounding_noise(trial, index, own);
     if (exemption) trial.exempt(*exemption);
@@ -155,9 +159,9 @@ std::optional<Violation> compare(Trial& trial, const Equivalent& other) {
   const Observation& equivalent = other.observed;
   if (own.accepted() && equivalent.accepted())
     return compare_outputs(trial, own.outputs, equivalent.outputs);
-  auto exemption = why_crash_is_allowed(trial.call);
+  auto exemption = why_crash_is_allowed(trial.call());
   // A huge step or size may overflow with one set of strides, and not with another.
-  if (has_large_argument(trial.call)) exemption = Exemption::IntermediateOverflow;
+  if (has_large_argument(trial.call())) exemption = Exemption::IntermediateOverflow;
   if (!exemption && !other.is_other_implementation) {
     exemption = exemption_from_reference(trial, SIZE_MAX, 0);
   }
@@ -182,7 +186,7 @@ bool may_differ(Trial& trial, const Equivalent& equivalent) {
   const Observation& a = trial.observed();
   const Observation& b = equivalent.observed;
   // An assert is reported as such, and what is unsupported is never a fault.
-  if (a.damage || b.damage || !a.is_answer() || !b.is_answer() || has_short_list(trial.call)) {
+  if (a.damage || b.damage || !a.is_answer() || !b.is_answer() || has_short_list(trial.call())) {
     trial.skip();
     return false;
   }

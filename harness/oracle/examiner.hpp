@@ -8,21 +8,27 @@
 
 namespace atenfuzz {
 
+/// Which calls of a program the oracles judge. Each is run in any case, so that a crash is charged
+/// to the call that has it.
+enum class Scope : std::uint8_t { LastCall, EveryCall };
+
 class Examiner {
  public:
   Examiner(const OracleContext& context, std::span<const Oracle* const> oracles);
 
   /// With `only`, no other oracle is asked.
-  Verdict examine(const Case& test_case, const Caller& caller, std::string_view only = {});
+  Verdict examine(const Case& test_case, const Caller& caller, std::string_view only = {},
+                  Scope scope = Scope::EveryCall);
 
  private:
   /// What is looked up once for each overload.
   struct Bound {
     reference::Overload reference;
-    std::vector<std::pair<std::string_view, Judge>> judges;
+    std::vector<std::pair<const Oracle*, Judge>> judges;
   };
 
   const Bound& bound_for(const Schema& schema);
+  void judge(Trial& trial, std::string_view only);
 
   const OracleContext& context_;
   std::span<const Oracle* const> oracles_;

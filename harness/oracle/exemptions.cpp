@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include <ranges>
+#include "harness/case/program.hpp"
 #include "harness/oracle/tolerance.hpp"
 
 namespace atenfuzz {
@@ -129,13 +131,22 @@ std::optional<Exemption> why_values_may_differ(const Call& call, DType output) {
   return is_complex(output) ? Exemption::ComplexNonFinite : Exemption::EvaluationOrder;
 }
 
-bool has_overlapping_write(const Call& call) {
-  if (!call.schema->writes()) return false;
-  for (std::size_t i = 0; i < call.args.size(); ++i) {
-    if (call.schema->parameters[i].written && any_tensor(call.args[i], &Tensor::may_share_storage))
-      return true;
+std::optional<Exemption> why_crash_is_allowed(const Case& test_case) {
+  if (!test_case.is_program() || !test_case.schema().is(Trait::Solver))
+    return why_crash_is_allowed(test_case.last());
+  // What a call that crashed was given is not known, but it was made from the inputs.
+  Call on_inputs = test_case.last();
+  for (Value& argument : on_inputs.args) {
+    replace_references(argument, [&](TensorRef ref) {
+      return ref.is_input() ? Value(test_case.inputs[ref.index].tensor) : Value();
+    });
   }
-  return has_alias(call);
+  const bool has_non_finite = any_tensor(test_case, [](const Tensor& tensor) {
+    return std::ranges::any_of(
+        std::views::iota(std::int64_t{0}, tensor.numel()),
+        [&](std::int64_t i) { return is_non_finite(tensor.dtype, tensor.at(i)); });
+  });
+  return has_non_finite ? Exemption::NonFiniteLinearAlgebra : why_crash_is_allowed(on_inputs);
 }
 
 }  // namespace atenfuzz

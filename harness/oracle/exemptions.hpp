@@ -10,6 +10,7 @@
 namespace atenfuzz {
 
 std::optional<reference::Exemption> why_crash_is_allowed(const Call& call);
+std::optional<reference::Exemption> why_crash_is_allowed(const Case& test_case);
 
 bool updates_running_statistics(const Damage& damage);
 
@@ -22,8 +23,5 @@ bool holds_saved_factors(const Schema& schema, std::size_t output);
 
 /// Why two right implementations may give an output of this dtype different values.
 std::optional<reference::Exemption> why_values_may_differ(const Call& call, DType output);
-
-/// Whether a written tensor shares storage, within itself or with another argument.
-bool has_overlapping_write(const Call& call);
 
 }  // namespace atenfuzz

@@ -17,7 +17,7 @@ struct Move {
 };
 
 std::vector<Tensor*> inputs_of(Case& test_case) {
-  std::vector<Tensor*> inputs = tensors_in(test_case.args);
+  std::vector<Tensor*> inputs = tensors_in(test_case);
   std::erase_if(inputs, [](const Tensor* tensor) { return !tensor->requires_grad; });
   return inputs;
 }
@@ -32,6 +32,16 @@ Case moved(Case test_case, std::span<const Move> moves, double steps) {
   return test_case;
 }
 
+/// What was differentiated: the tensors that the case returns, or else its last call's outputs.
+List returned_values(const Case& test_case, const Observation& observed) {
+  List values;
+  for (const TensorRef ref : test_case.returns) {
+    const ObservedTensor* found = observed.after.find(ref);
+    values.push_back(found != nullptr ? found->value : Value(std::string("unread")));
+  }
+  return values.empty() ? observed.outputs : values;
+}
+
 bool is_close(double a, double b, double tolerance) {
   return std::fabs(a - b) <= tolerance * std::max({0.1, std::fabs(a), std::fabs(b)});
 }
@@ -39,15 +49,19 @@ bool is_close(double a, double b, double tolerance) {
 /// The function that was differentiated, around one case.
 class Objective {
  public:
-  Objective(Trial& trial, Case test_case, const Observation& outcome)
-      : trial_(trial), case_(std::move(test_case)), outcome_(outcome), value_(value_of(outcome)) {
-    for_each_tensor(case_.args, [](Tensor& tensor) { tensor.conj = tensor.neg = false; });
+  Objective(Trial& trial, Case test_case, const Observation& observed)
+      : trial_(trial),
+        case_(std::move(test_case)),
+        observed_(observed),
+        returned_(returned_values(case_, observed)),
+        value_(value_of(observed)) {
+    for_each_tensor(case_, [](Tensor& tensor) { tensor.conj = tensor.neg = false; });
   }
 
   double computed_slope(std::span<const Move> moves) const {
     double slope = 0;
     for (const auto& [input, element, size] : moves) {
-      const auto* gradient = outcome_.backward->gradients[input].get_if<Tensor>();
+      const auto* gradient = observed_.backward->gradients[input].get_if<Tensor>();
       if (gradient != nullptr) slope += size * gradient->at(element).real;
     }
     return slope;
@@ -65,18 +79,19 @@ class Objective {
     const double left = (value_ - value_at(moves, -kStep)) / kStep;
     const bool is_smooth = is_close(left, right, kTolerance) &&
                            is_close(right, central_slope(moves, 100 * kStep), kTolerance);
-    // A step is lost in the rounding of a great height.
+    // A step is lost in the rounding of a great value.
     return is_smooth && std::fabs(value_) < 1e5 ? std::optional((left + right) / 2) : std::nullopt;
   }
 
  private:
-  double value_of(const Observation& outcome) const {
-    if (outcome.outputs.size() != outcome_.outputs.size()) return NAN;
+  double value_of(const Observation& observed) const {
+    const List returned = returned_values(case_, observed);
+    if (returned.size() != returned_.size()) return NAN;
     double sum = 0;
-    for (std::size_t i = 0; i < outcome.outputs.size(); ++i) {
-      const auto* differentiated = outcome_.outputs[i].get_if<Tensor>();
+    for (std::size_t i = 0; i < returned.size(); ++i) {
+      const auto* differentiated = returned_[i].get_if<Tensor>();
       if (differentiated == nullptr || !differentiated->requires_grad) continue;
-      const auto* output = outcome.outputs[i].get_if<Tensor>();
+      const auto* output = returned[i].get_if<Tensor>();
       if (output == nullptr || output->shape != differentiated->shape) return NAN;
       for (std::int64_t j = 0; j < output->numel(); ++j) {
         sum += output_weight(j) * output->at(j).real;
@@ -91,7 +106,8 @@ class Objective {
 
   Trial& trial_;
   Case case_;
-  const Observation& outcome_;
+  const Observation& observed_;
+  List returned_;
   double value_;
 };
 
@@ -109,15 +125,22 @@ std::vector<Move> every_element(Case test_case) {
   return moves;
 }
 
-bool can_be_measured(const Case& test_case, const Observation& outcome) {
-  if (!outcome.backward || outcome.backward->gradients.empty()) return false;
+bool can_be_measured(const Case& test_case, const Observation& observed) {
+  if (!observed.backward || observed.backward->gradients.empty()) return false;
+  const List returned = returned_values(test_case, observed);
   const auto is_unreadable = [](const Value& value) { return value.is<std::string>(); };
-  if (std::ranges::any_of(outcome.outputs, is_unreadable) ||
-      std::ranges::any_of(outcome.backward->gradients, is_unreadable)) {
+  if (std::ranges::any_of(returned, is_unreadable) ||
+      std::ranges::any_of(observed.backward->gradients, is_unreadable)) {
     return false;
   }
-  const auto inputs = tensors_in(test_case.args);
-  const auto outputs = tensors_in(outcome.outputs);
+  const auto inputs = tensors_in(test_case);
+  auto outputs = tensors_in(returned);
+  for (const auto& row : observed.after.rows) {
+    for (const auto& [value, placement] : row) {
+      if (!value.is<Tensor>() || placement.form != Form::Strided) return false;
+      outputs.push_back(&value.as<Tensor>());
+    }
+  }
   const auto is_precise = [](const Tensor* t) {
     return is_integral(t->dtype) || real_dtype(t->dtype) == DType::Float64;
   };
@@ -128,15 +151,15 @@ bool can_be_measured(const Case& test_case, const Observation& outcome) {
 }
 
 std::optional<WrongGradient> search(Trial& trial, const Case& test_case,
-                                    const Observation& outcome) {
+                                    const Observation& observed) {
   constexpr double kTolerance = 2e-2;
   constexpr std::size_t kMostElements = 128;
   const auto cannot_tell = [&] {
     trial.skip(Skipped::Values);
     return std::nullopt;
   };
-  if (!can_be_measured(test_case, outcome)) return cannot_tell();
-  const Objective objective(trial, test_case, outcome);
+  if (!can_be_measured(test_case, observed)) return cannot_tell();
+  const Objective objective(trial, test_case, observed);
   const std::vector<Move> all = every_element(test_case);
   // Two calls clear nearly every case.
   const double overall = objective.central_slope(all, kStep);
@@ -149,6 +172,8 @@ std::optional<WrongGradient> search(Trial& trial, const Case& test_case,
         std::isfinite(computed)) {
       continue;
     }
+    // An earlier call may give the last a constant at which it is singular, as zero_ does sqrt.
+    if (test_case.is_program() && !std::isfinite(computed)) continue;
     if (const auto measured = objective.smooth_slope(alone)) {
       return WrongGradient{move.input, move.element, computed, *measured};
     }
@@ -159,8 +184,8 @@ std::optional<WrongGradient> search(Trial& trial, const Case& test_case,
 }  // namespace
 
 std::optional<WrongGradient> find_wrong_gradient(Trial& trial, const Case& test_case,
-                                                 const Observation& outcome) {
-  const auto wrong = search(trial, test_case, outcome);
+                                                 const Observation& observed) {
+  const auto wrong = search(trial, test_case, observed);
   if (!wrong) return std::nullopt;
   // At a tie a function may look smooth along each axis and not be. Then the fault is gone nearby.
   const Case nearby = moved(test_case, every_element(test_case), 1e-2);

@@ -39,10 +39,10 @@ void check_updates(Trial& trial, const Equivalent& equivalent) {
   const Observation& own = trial.observed();
   if (!own.accepted() || !equivalent.observed.accepted() || equivalent.observed.damage) return;
   for (const auto& [name, updated] : equivalent.observed.rewritten) {
-    const Value* given = trial.call.find(name);
+    const Value* given = trial.call().find(name);
     if (given == nullptr || !given->is<Tensor>() || own.rewritten.contains(name) ||
         given->as<Tensor>().may_share_storage() || !differs_clearly(given->as<Tensor>(), updated) ||
-        why_values_may_differ(trial.call, updated.dtype)) {
+        why_values_may_differ(trial.call(), updated.dtype)) {
       continue;
     }
     const bool is_lazy = given->as<Tensor>().neg;
@@ -58,16 +58,16 @@ void check_updates(Trial& trial, const Equivalent& equivalent) {
 }
 
 void check_layout(Trial& trial) {
-  if (std::ranges::all_of(tensors_in(trial.call.args), &Tensor::is_plain) ||
+  if (std::ranges::all_of(tensors_in(trial.call().args), &Tensor::is_plain) ||
       asks_for_a_layout(trial.observed())) {
     return;
   }
-  if (has_overlapping_write(trial.call)) return trial.exempt(Exemption::OverlappingWrite);
+  if (trial.has_overlapping_write()) return trial.exempt(Exemption::OverlappingWrite);
 
   Equivalent equivalent{.rule = "the result does not depend on the layout",
                         .description = "with new, contiguous tensors"};
-  Call& plain = equivalent.calls.emplace_back(trial.call);
-  for_each_tensor(plain.args, [](Tensor& tensor) { tensor = with_plain_layout(tensor); });
+  Case& plain = equivalent.calls.emplace_back(trial.call());
+  for_each_tensor(plain, [](Tensor& tensor) { tensor = with_plain_layout(tensor); });
   equivalent.observed = trial.run(plain);
   if (asks_for_a_layout(equivalent.observed)) return trial.skip();
   compare_with_equivalent(trial, equivalent);

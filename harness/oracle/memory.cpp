@@ -69,7 +69,7 @@ void check_memory(Trial& trial) {
   if (!damage) return;
   // Whether a huge allocation fails depends on the memory cap, which is ours.
   if (outcome.failure && outcome.failure->kind == Failure::Kind::OutOfMemory) return trial.skip();
-  if (const auto exemption = why_crash_is_allowed(trial.call)) return trial.exempt(*exemption);
+  if (const auto exemption = why_crash_is_allowed(trial.call())) return trial.exempt(*exemption);
   Violation violation = violation_of(*damage, outcome);
   violation.kind = Violation::Kind::Memory;
   violation.expected = result_or_rejection();
@@ -89,6 +89,7 @@ extern const Oracle kMemoryOracle{
     .rule = "a call, valid or not, must stay within its memory and leave its tensors usable",
     .bind = bind_memory,
     .symptoms = {&kWritesReadOnly, &kShapeExceedsStorage, &kOutOfBoundsWrite},
-    .needs = &TargetInfo::guards_memory};
+    .needs = &TargetInfo::guards_memory,
+    .judges_in_place = true};
 
 }  // namespace atenfuzz

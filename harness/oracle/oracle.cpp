@@ -16,6 +16,8 @@ namespace atenfuzz {
   ORACLE(kUninitOracle)          \
   ORACLE(kVariantOracle)         \
   ORACLE(kLayoutOracle)          \
+  ORACLE(kViewOracle)            \
+  ORACLE(kDenseOracle)           \
   ORACLE(kBatchOracle)           \
   ORACLE(kBackwardOracle)        \
   ORACLE(kDeviceOracle)          \

@@ -23,6 +23,9 @@ struct Oracle {
   bool TargetInfo::* needs = nullptr;
   /// If it compares with an equivalent call, what a reproducer's variables for that begin with.
   std::string_view equivalent_prefix;
+  /// Whether it can also judge a call that cannot be taken out of its program, such as one on a
+  /// sparse tensor.
+  bool judges_in_place = false;
   bool demands_result = false;  // so that rejecting the call would be no fix
 };
 

@@ -18,6 +18,12 @@ class Converter {
     return plain;
   }
 
+  /// `LastCall` has put a tensor in the place of each.
+  reference::Value operator()(TensorRef /*reference*/) {
+    can_convert_ = false;
+    return {};
+  }
+
   reference::Value operator()(const List& list) {
     reference::Value::List items;
     items.reserve(list.size());

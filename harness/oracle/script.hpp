@@ -53,7 +53,9 @@ class Script {
   /// As a tensor, after `run`. `stored` tells whether it is a number.
   virtual std::string output(std::size_t index, const Outcome& stored,
                              Side side = Side::Tested) const = 0;
-  /// All of them, as a list.
+  /// The tensor that a program returns, after `run`.
+  virtual std::string returned() const = 0;
+  /// All the outputs, as a list.
   virtual std::string outputs() const = 0;
 
   // ---- Statements

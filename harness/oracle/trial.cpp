@@ -33,18 +33,38 @@ Trial::Trial(const Case& test_case, const OracleContext& context, const Caller& 
              const reference::Overload& reference)
     : test_case(test_case), context(context), caller_(caller), reference_(reference) {
   verdict.observed = run(test_case);
+  if (test_case.is_program()) in_program_ = last_call_of(test_case, observed());
+}
+
+bool Trial::has_overlapping_write() const {
+  if (!schema().writes()) return false;
+  for (std::size_t i = 0; i < call().args.size(); ++i) {
+    if (schema().parameters[i].written && any_tensor(call().args[i], &Tensor::may_share_storage))
+      return true;
+  }
+  return in_program_ ? in_program_->overlaps : has_alias(call());
+}
+
+Observation Trial::rerun(const CallOptions& options) {
+  Observation again = run(test_case, options);
+  if (!in_program_) return again;
+  // Rounding, or what no document specifies, may have given the last call other values this time.
+  const std::optional<LastCall> other = last_call_of(test_case, again);
+  if (other && other->call == call()) return again;
+  return stands_alone() ? run(call(), options)
+                        : unsupported("its arguments differ from run to run");
 }
 
 Observation Trial::run(const Case& other, const CallOptions& options) {
   bool& is_lost = options.on_second ? is_seconds_device_lost_ : is_targets_device_lost_;
-  if (is_lost && !options.on_cpu) return {.failure = Failure{.kind = Failure::Kind::Unsupported}};
+  if (is_lost && !options.on_cpu) return unsupported("the device is unusable");
   Observation seen = caller_(other, options, oracle_);
   if (seen.spoils_process) is_lost = is_context_lost = verdict.observed.spoils_process = true;
   if (seen.damage && updates_running_statistics(*seen.damage)) {
     exempt(Exemption::RunningStatistics);
     seen.damage.reset();
   }
-  if (other.schema != test_case.schema) return seen;
+  if (&other.schema() != &schema()) return seen;
   if (options.on_second) {
     if (seen.failure && seen.failure->kind == Failure::Kind::DeviceError &&
         !context.target.mirrors_eager && !why_crash_is_allowed(other)) {
@@ -85,7 +105,7 @@ void Trial::exempt(Exemption exemption) {
 }
 
 const reference::Answer* Trial::answer() {
-  if (!reference_) return nullptr;
+  if (!reference_ || !has_call() || !stands_alone()) return nullptr;
   if (!reference_call_) call_reference();
   return &reference_call_->answer();
 }
@@ -94,7 +114,7 @@ void Trial::call_reference() {
   const bool is_on_gpu = context.backend != reference::Backend::Cpu;
   if (!is_on_gpu || !is_context_lost) {
     try {
-      reference_call_.emplace(reference_, test_case, context.target.release);
+      reference_call_.emplace(reference_, call(), context.target.release);
       return;
     } catch (const std::bad_alloc&) {
       if (!is_on_gpu) throw;
@@ -102,7 +122,7 @@ void Trial::call_reference() {
   }
   // The GPU is full or unusable, and the CPU gives the same answer.
   cpu_reference_ = find_reference(schema(), reference::Backend::Cpu);
-  reference_call_.emplace(cpu_reference_, test_case, context.target.release);
+  reference_call_.emplace(cpu_reference_, call(), context.target.release);
 }
 
 void Trial::report(Violation violation, const Case& shown_by) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "harness/case/last_call.hpp"
 #include "harness/execute/target.hpp"
 #include "harness/oracle/reference_call.hpp"
 #include "harness/oracle/tolerance.hpp"
@@ -48,16 +49,30 @@ struct Verdict {
 
 class Trial {
  public:
-  /// Makes the call. `reference` may be empty.
+  /// Runs the case. `reference` is that of its last call, and may be empty.
   Trial(const Case& test_case, const OracleContext& context, const Caller& caller,
         const reference::Overload& reference);
 
   const Case& test_case;
-  const Call& call = test_case;
   const OracleContext& context;
   Verdict verdict;
+  /// Whether an earlier call of the program wrote to overlapping elements.
+  bool follows_overlapping_write = false;
 
-  const Schema& schema() const { return *test_case.schema; }
+  /// The call that is judged, with the tensors that it was given.
+  const Call& call() const { return in_program_ ? in_program_->call : test_case.last(); }
+  /// False if the program did not reach it, or its arguments could not be read.
+  bool has_call() const { return in_program_ || !test_case.is_program(); }
+  /// Whether `call`, made alone, must do just what it does in the case.
+  bool stands_alone() const { return !in_program_ || in_program_->stands_alone; }
+  /// That of the first argument which is not strided, if there is one.
+  Form form() const { return in_program_ ? in_program_->form : Form::Strided; }
+  std::vector<Placement> placements_of_arguments() const {
+    return in_program_ ? in_program_->placements : placements_of(call());
+  }
+  /// Whether a tensor that it writes shares storage, within itself or with another argument.
+  bool has_overlapping_write() const;
+  const Schema& schema() const { return test_case.schema(); }
   const Observation& observed() const { return verdict.observed; }
 
   /// Names the oracle whose calls and faults follow.
@@ -67,8 +82,11 @@ class Trial {
   /// overload. One that needs a device which an earlier call has left unusable is unsupported.
   Observation run(const Case& other, const CallOptions& options = {});
 
-  /// The same case again, with other options.
-  Observation rerun(const CallOptions& options) { return run(test_case, options); }
+  Observation run(Call other, const CallOptions& options = {}) {
+    return run(Case(std::move(other)), options);
+  }
+  /// The same call again, on the same values, with other options.
+  Observation rerun(const CallOptions& options = {});
   /// What the reference says of the call, or null if it lacks the overload.
   const reference::Answer* answer();
 
@@ -88,6 +106,7 @@ class Trial {
   void call_reference();
   void report_failure(const Case& called, const Failure& failure);
 
+  std::optional<LastCall> in_program_;
   const Caller& caller_;
   const reference::Overload& reference_;
   reference::Overload cpu_reference_;  // if the GPU cannot answer

@@ -77,7 +77,7 @@ void check_fill(Trial& trial) {
   const auto output = first_difference(trial.schema(), first, other);
   if (!output) return;
   if (!is_repeatable(trial, other)) return trial.skip();
-  if (const auto exemption = why_crash_is_allowed(trial.call)) return trial.exempt(*exemption);
+  if (const auto exemption = why_crash_is_allowed(trial.call())) return trial.exempt(*exemption);
   Violation violation{
       .symptom = kUninitialised,
       .site = "the result does not depend on unwritten memory",
@@ -100,6 +100,7 @@ extern const Oracle kUninitOracle{.name = "uninit",
                                   .rule = "a result may not depend on what fresh memory holds",
                                   .bind = bind_uninit,
                                   .symptoms = {&kUninitialised},
-                                  .needs = &TargetInfo::guards_memory};
+                                  .needs = &TargetInfo::guards_memory,
+                                  .judges_in_place = true};
 
 }  // namespace atenfuzz

@@ -84,19 +84,19 @@ void check_resize_warning(Trial& trial, const Observation& functional) {
 }
 
 void check_written_form(Trial& trial, const Schema& functional) {
-  if (has_overlapping_write(trial.call)) return trial.exempt(Exemption::OverlappingWrite);
-  if (writes_under_autograd(trial.call)) return trial.skip();
+  if (trial.has_overlapping_write()) return trial.exempt(Exemption::OverlappingWrite);
+  if (writes_under_autograd(trial.call())) return trial.skip();
   const bool is_out = trial.schema().has_out();
   Equivalent equivalent{.rule = is_out ? "the out= form agrees with the functional one"
                                        : "the in-place form agrees with the functional one",
                         .description = "in the functional form"};
   equivalent.observed =
-      trial.run(equivalent.calls.emplace_back(as_functional(trial.call, functional)));
+      trial.run(equivalent.calls.emplace_back(as_functional(trial.call(), functional)));
   if (equivalent.observed.accepted()) {
-    const Fit fit = fit_of(trial.call, equivalent.observed.outputs);
+    const Fit fit = fit_of(trial.call(), equivalent.observed.outputs);
     if (fit == Fit::Badly) return trial.skip();
     if (fit == Fit::Exactly && is_out) check_resize_warning(trial, equivalent.observed);
-  } else if (!has_one_dtype(trial.call)) {
+  } else if (!has_one_dtype(trial.call())) {
     return trial.skip();
   }
   compare_with_equivalent(trial, equivalent);
@@ -121,8 +121,8 @@ void check_foreach(Trial& trial, std::span<const Schema* const> singles) {
   Equivalent equivalent{.rule = "the _foreach_ form agrees with one call for each tensor",
                         .description = "one tensor at a time"};
   for (std::size_t i = 0;
-       i < trial.call.args.front().as<List>().size() && equivalent.observed.accepted(); ++i) {
-    const auto args = arguments_at(trial.call, i);
+       i < trial.call().args.front().as<List>().size() && equivalent.observed.accepted(); ++i) {
+    const auto args = arguments_at(trial.call(), i);
     auto single_call = args ? call_of_any(singles, *args) : std::nullopt;
     if (!single_call) return trial.skip();
     Observation single = trial.run(equivalent.calls.emplace_back(std::move(*single_call)));

@@ -11,6 +11,8 @@
 namespace atenfuzz {
 namespace {
 
+constexpr std::string_view kNextLine = "\n            ";
+
 std::string describe_value(const Json& value);
 
 std::string describe_list(const Json& list) {
@@ -27,6 +29,11 @@ std::string describe_value(const Json& value) {
   if (value.is_null()) return "None";
   if (value.is_array()) return describe_list(value);
   if (!value.is_object()) return inert_value(value);
+  if (value.contains("input")) return inert_value(value["input"]);
+  if (value.contains("result")) {
+    return fmt::format("r{}{}", inert_value(value["result"]),
+                       value.contains("output") ? '[' + inert_value(value["output"]) + ']' : "");
+  }
   std::vector<std::string> details;
   for (const auto& [name, member] : value.items()) {
     if (name != "dtype" && name != "shape" && !member.empty()) {
@@ -60,7 +67,7 @@ std::string describe_stack(std::span<const StackFrame> stack) {
     frames.push_back(
         fmt::format("{} ({})", function.empty() ? "?" : inert(function), inert(module)));
   }
-  return fmt::to_string(fmt::join(frames, "\n            "));
+  return fmt::to_string(fmt::join(frames, kNextLine));
 }
 
 bool is_disagreement(const Finding& finding) {
@@ -121,12 +128,23 @@ std::string describe_entry(const Json& entry) {
   return fmt::to_string(fmt::join(conditions, " "));
 }
 
-std::string describe_call(const StoredCase& stored) {
-  std::vector<std::string> args;
-  for (const auto& [name, value] : stored.json["args"].items()) {
-    args.push_back(inert(name) + '=' + describe_value(value));
-  }
-  return fmt::format("{}({})", inert(stored.op()), fmt::join(args, ", "));
+std::string describe_call(const StoredCase& stored, std::string_view separator) {
+  std::vector<std::string> steps;
+  const Json inputs = stored.json.value("inputs", Json::object());
+  for (const auto& [name, tensor] : inputs.items())
+    steps.push_back(inert(name) + " = " + describe_value(tensor));
+  for_each_stored_call(Field(stored.json, "a case"), [&](const Field& call) {
+    std::vector<std::string> args;
+    for (const auto& [name, value] : call["args"].json().items())
+      args.push_back(inert(name) + '=' + describe_value(value));
+    const std::string result =
+        stored.json.contains("calls") ? fmt::format("r{} = ", steps.size() - inputs.size()) : "";
+    steps.push_back(
+        fmt::format("{}{}({})", result, inert(call["op"].text()), fmt::join(args, ", ")));
+  });
+  if (stored.json.contains("returns"))
+    steps.push_back("return " + describe_value(stored.json["returns"]));
+  return fmt::to_string(fmt::join(steps, separator));
 }
 
 std::string explain_finding(const Finding& finding, std::string_view needs) {
@@ -138,11 +156,11 @@ std::string explain_finding(const Finding& finding, std::string_view needs) {
   const bool is_reversed = is_disagreement(finding) && finding.blame() == Blame::Against;
   const Outcome& expected = is_reversed ? finding.actual : finding.expected;
   const Outcome& actual = is_reversed ? finding.expected : finding.actual;
-  line("call", describe_call(finding.test_case));
+  line("call", describe_call(finding.test_case, kNextLine));
   line("expected", paint(Colour::Green, describe_outcome(expected)));
   line("because", is_disagreement(finding) ? describe_sides(finding).second + " gives this"
                                            : std::string(rule_of(finding)));
-  for (const StoredCase& call : expected.calls) line("as in", describe_call(call));
+  for (const StoredCase& call : expected.calls) line("as in", describe_call(call, kNextLine));
   line("actual", paint(Colour::Red, describe_outcome(actual)));
   if (actual.stack && !actual.stack->empty()) line("stack", describe_stack(*actual.stack));
   line("wrong", describe_blame(finding));

@@ -16,8 +16,8 @@ std::string describe_subject(const Json& summary);
 /// The conditions of a known-findings entry, on one line.
 std::string describe_entry(const Json& entry);
 
-/// A stored case as one line that reads like a call.
-std::string describe_call(const StoredCase& stored);
+/// A stored case as it would be called. The separator stands between the steps of a program.
+std::string describe_call(const StoredCase& stored, std::string_view separator = "; ");
 
 /// What was called, what was expected and why, what happened, and which side is wrong. `needs` is
 /// what the fault needs, if anything is to be said of that.

@@ -1,5 +1,6 @@
 #include "harness/search/case_runner.hpp"
 
+#include "harness/case/program.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/case/write_json.hpp"
 #include "harness/execute/sandbox/symbolizer.hpp"
@@ -114,7 +115,14 @@ std::optional<CaseRunner::LastStep> CaseRunner::ask(const Request& request, cons
   // it did shows when the case is run alone.
   hit.oracle = step.oracle;
   hit.test_case = step.test_case;
-  if (step.test_case.schema != &schema || step.oracle == kProbe) return step;
+  // A call that an oracle or the generator has derived is for its own overload's search to report.
+  const std::string held =
+      step.oracle == kSandbox ? "" : request_in_progress({RequestKind::Routine});
+  const Schema& judged =
+      held.empty() ? schema
+                   : decode<RunRequest>(held, &settings_.context.catalog).test_case.schema();
+  if (step.oracle == kProbe || (step.oracle != kSandbox && &step.test_case.schema() != &judged))
+    return step;
   const OracleContext& context = settings_.context;
   if (step.oracle == kSecond) {
     blame_second(hit, *context.second);
@@ -149,12 +157,21 @@ void CaseRunner::reset() {
 
 bool CaseRunner::replay(const Case& test_case, const OnHit& on_hit) {
   const auto examine_by = [&](std::string_view oracle) {
-    return ask({RequestKind::Examine, encode(RunRequest{test_case, std::string(oracle)})},
-               *test_case.schema, Wait::Fully, on_hit);
+    return ask({RequestKind::Examine,
+                encode(RunRequest{test_case, std::string(oracle), Scope::EveryCall})},
+               test_case.schema(), Wait::Fully, on_hit);
   };
   const auto step = examine_by("");
   if (!step) return true;
-  if (step->oracle == kSandbox) return !step->timed_out || !has_large_argument(test_case);
+  if (step->oracle == kSandbox) {
+    if (step->timed_out && has_large_argument(test_case)) return false;
+    // What the oracles found in the earlier calls went with the worker.
+    const std::size_t earlier = step->test_case.calls.size() - 1;
+    const Tally counted = tally();
+    if (earlier > 0) replay(first_calls(test_case, earlier), on_hit);
+    *tally_ = counted;
+    return true;
+  }
   // One oracle's call has killed the worker, and with it what the others found.
   const Tally counted = tally();
   for (const Oracle* oracle : settings_.oracles) {
@@ -166,10 +183,21 @@ bool CaseRunner::replay(const Case& test_case, const OnHit& on_hit) {
   return true;
 }
 
+std::optional<Observation> CaseRunner::observe(const Case& test_case) {
+  std::optional<Observation> observed;
+  const auto on_reply = [&](std::string_view reply) { observed = decode<Observation>(reply); };
+  try {
+    worker_.ask(static_cast<char>(RequestKind::Observe) + encode(RunRequest{test_case}), on_reply);
+  } catch (const DamagedMessage&) {
+    refresh();
+  }
+  return observed;
+}
+
 std::vector<Hit> CaseRunner::examine(const Case& test_case, std::string_view oracle, Wait wait) {
   std::vector<Hit> hits;
-  ask({RequestKind::Examine, encode(RunRequest{test_case, std::string(oracle)})}, *test_case.schema,
-      wait, [&](Hit hit) { hits.push_back(std::move(hit)); });
+  ask({RequestKind::Examine, encode(RunRequest{test_case, std::string(oracle)})},
+      test_case.schema(), wait, [&](Hit hit) { hits.push_back(std::move(hit)); });
   return hits;
 }
 

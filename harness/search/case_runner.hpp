@@ -21,7 +21,7 @@ class CaseRunner {
 
     /// So that cases like it are made less often.
     void record_in(OverloadStats& stats) const {
-      (oracle == kProbe ? stats.probe_backoff : stats.backoff).add(test_case, true);
+      (oracle == kProbe ? stats.probe_backoff : stats.backoff_for(test_case)).add(test_case, true);
     }
   };
 
@@ -55,9 +55,11 @@ class CaseRunner {
   /// Examines a stored case. False if it was given up at the timeout, which its size excuses.
   bool replay(const Case& test_case, const OnHit& on_hit);
 
-  /// The hits that one oracle finds in a case, or that its calls die of.
+  /// The hits that one oracle finds in a case's last call, or that its calls die of.
   std::vector<Hit> examine(const Case& test_case, std::string_view oracle, Wait wait = Wait::Fully);
 
+  /// What the case shows, unless it kills the worker.
+  std::optional<Observation> observe(const Case& test_case);
   /// Makes the next case run in a process that has run nothing.
   void refresh() { worker_.retire(); }
 

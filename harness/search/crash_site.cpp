@@ -52,7 +52,8 @@ std::string plain_name(std::string_view function) {
 
 std::span<const Frame> targets_part(std::span<const Frame> stack) {
   const auto is_the_call = [](const Frame& frame) {
-    return plain_name(frame.function) == "atenfuzz::adapter::call";
+    return is_one_of(plain_name(frame.function),
+                     {"atenfuzz::adapter::call", "atenfuzz::adapter::read_held"});
   };
   return {stack.begin(), std::ranges::find_if(stack, is_the_call)};
 }

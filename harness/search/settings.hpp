@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "harness/execute/sandbox/worker.hpp"
-#include "harness/oracle/oracle.hpp"
+#include "harness/oracle/examiner.hpp"
 
 namespace atenfuzz {
 
@@ -20,7 +20,14 @@ struct SearchSettings {
   std::uint64_t seed = 0;
   std::uint64_t cases = 0;  // for each overload
   std::int64_t max_elements = kUsualMaxElements;
+  std::size_t max_calls = 1;
+  std::vector<DType> dtypes;           // if empty, any
+  bool makes_special_tensors = false;  // sparse, quantized and nested ones
   bool valid_only = false;
+
+  /// Without `--calls`, the earlier calls of a program are constructors, which have searches of
+  /// their own.
+  Scope scope() const { return max_calls > 1 ? Scope::EveryCall : Scope::LastCall; }
 };
 
 }  // namespace atenfuzz

@@ -25,13 +25,16 @@ class SeededSource final : public CaseSource {
   std::optional<Case> next() override {
     while (progress_.next_index < settings_.cases) {
       may_probe_ = !std::exchange(progress_.is_unmade, true);
-      Case made = settings_.valid_only
-                      ? generator_.make_valid(progress_.next_index,
-                                              std::bind_front(&SeededSource::validity_of, this))
-                      : generator_.make(progress_.next_index);
+      std::optional<Case> made;
+      if (!settings_.valid_only) {
+        made = generator_.make(progress_.next_index);
+      } else if (auto call = generator_.make_valid(
+                     progress_.next_index, std::bind_front(&SeededSource::validity_of, this))) {
+        made.emplace(std::move(*call));
+      }
       ++progress_.next_index;
       progress_.is_unmade = false;
-      if (made.schema != nullptr) return made;
+      if (made) return made;
     }
     return std::nullopt;
   }
@@ -63,7 +66,7 @@ Sweep::Sweep(const SearchSettings& settings, const Path& scratch)
       runner_(settings, scratch, [this](std::string_view schema, WorkerSession& session) {
         SeededSource source(*decode<const Schema*>(schema, &settings_.context.catalog), settings_,
                             *progress_, session);
-        session.search(source);
+        session.search(source, settings_.scope());
       }) {}
 
 void Sweep::run(const Schema& schema, const CaseRunner::OnHit& on_hit) {

@@ -43,9 +43,11 @@ void WorkerSession::operator()(std::string_view message, const Worker::Session& 
   if (kind == RequestKind::Routine) {
     run_routine(message.substr(1));
   } else {
-    auto [test_case, oracle] = decode<RunRequest>(message.substr(1), &settings_.context.catalog);
+    auto [test_case, oracle, scope] =
+        decode<RunRequest>(message.substr(1), &settings_.context.catalog);
+    if (kind == RequestKind::Observe) return session.reply(encode(run(test_case, {}, kProbe)));
     OneCase source(std::move(test_case));
-    search(source, oracle);
+    search(source, scope, oracle);
   }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -63,13 +65,14 @@ void WorkerSession::run_routine(std::string_view request) {
   }
 }
 
-void WorkerSession::search(CaseSource& source, std::string_view oracle) {
+void WorkerSession::search(CaseSource& source, Scope scope, std::string_view oracle) {
   const Caller caller = [this](const auto&... arguments) { return run(arguments...); };
   source.drive([&] {
     std::optional<Case> test_case = source.next();
     if (!test_case) return false;
     tally_.add_case(*test_case);
-    const Verdict verdict = examiner_.examine(*test_case, caller, oracle);
+    examined_ = &*test_case;
+    const Verdict verdict = examiner_.examine(*test_case, caller, oracle, scope);
     tally_.add_verdict(verdict);
     in_progress_.size = 0;
     if (verdict.observed.spoils_process) ask_for_replacement();
@@ -87,8 +90,13 @@ void WorkerSession::search(CaseSource& source, std::string_view oracle) {
 
 GeneratorContext WorkerSession::generator_context(
     std::function<Observation(const Case&)> probe) const {
-  return {settings_.context.catalog, settings_.context.target, settings_.max_elements,
-          std::move(probe)};
+  return {.catalog = settings_.context.catalog,
+          .target = settings_.context.target,
+          .max_elements = settings_.max_elements,
+          .run = std::move(probe),
+          .max_calls = settings_.max_calls,
+          .dtypes = settings_.dtypes,
+          .makes_special_tensors = settings_.makes_special_tensors};
 }
 
 std::optional<Observation> WorkerSession::probe(const Case& test_case, CrashBackoff& backoff,
@@ -104,17 +112,18 @@ Observation WorkerSession::run(const Case& test_case, const CallOptions& options
   WireWriter request(step_);  // a `RunRequest`, without a copy of the case
   request(test_case);
   request(std::string(options.on_second ? kSecond : oracle));
+  request(Scope::LastCall);
   request.finish();
   if (oracle == kSandbox)
     in_progress_.size = step_.copy(in_progress_.bytes.data(), in_progress_.bytes.size());
   ++tally_.calls;
   Observation observed = run_step(test_case, options, oracle == kProbe);
   if (observed.spoils_process && !isolates_calls_) {
-    die_if_device_has_crashed(observed, *test_case.schema);
+    die_if_device_has_crashed(observed, test_case.schema());
     // The generator is in the middle of a case, which would be blamed.
     if (oracle == kProbe) _exit(1);
   }
-  if (oracle == kSandbox && observed.accepted()) ++tally_.accepted;
+  if (oracle == kSandbox && &test_case == examined_ && observed.accepted()) ++tally_.accepted;
   return observed;
 }
 

@@ -19,14 +19,16 @@ namespace atenfuzz {
 struct RunRequest {
   Case test_case;
   std::string oracle;
+  Scope scope = Scope::LastCall;
 
-  static auto members(auto& self) { return std::tie(self.test_case, self.oracle); }
+  static auto members(auto& self) { return std::tie(self.test_case, self.oracle, self.scope); }
 };
 
 /// The first byte of a message to a worker.
 enum class RequestKind : char {
   Examine,   // a `RunRequest`, for every oracle unless it names one
   Isolated,  // the same, with each call in a process of its own, where it cannot harm the worker
+  Observe,   // a `RunRequest` that is not judged, to which the reply is its `Observation`
   Routine,   // anything, for the session's routine
 };
 
@@ -54,7 +56,7 @@ class WorkerSession {
   void operator()(std::string_view message, const Worker::Session& session);
 
   /// The one search loop: it runs each case past the oracles, or the one named, and reports hits.
-  void search(CaseSource& source, std::string_view oracle = {});
+  void search(CaseSource& source, Scope scope, std::string_view oracle = {});
   /// What a generator needs. A probe is a call that it makes for its outputs, and that is not
   /// judged.
   GeneratorContext generator_context(std::function<Observation(const Case&)> probe) const;
@@ -75,6 +77,7 @@ class WorkerSession {
   Examiner examiner_;
   bool isolates_calls_ = false;
   const Worker::Session* session_ = nullptr;
+  const Case* examined_ = nullptr;
   std::string step_;
 };
 

@@ -215,11 +215,11 @@ void Field::allow_only(std::span<const std::string_view> names) const {
   }
 }
 
-void Field::check_format() const {
+void Field::check_format(int newest) const {
   const auto format = find("format");
-  if (format && format->integer() != kFormat) {
-    format->fail(fmt::format("this version of atenfuzz reads format {}, not {}", kFormat,
-                             format->integer()));
+  if (format && (format->integer() < kFormat || format->integer() > newest)) {
+    format->fail(fmt::format("this version of atenfuzz reads {}format {}, not {}",
+                             newest > kFormat ? "up to " : "", newest, format->integer()));
   }
 }
 

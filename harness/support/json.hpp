@@ -16,8 +16,9 @@ namespace atenfuzz {
 
 using Json = nlohmann::ordered_json;
 
-/// The version of every stored format.
+/// The version of the stored formats, and that of a program and of a finding which holds one.
 inline constexpr int kFormat = 1;
+inline constexpr int kProgramFormat = 2;
 
 /// `source` names the text in errors.
 Json parse_json(std::string_view text, std::string_view source);
@@ -64,7 +65,7 @@ class Field {
   void allow_only(std::span<const std::string_view> names) const;
   void allow_only(Words names) const { allow_only({names.begin(), names.size()}); }
   /// Fails if the `format` member is of a later version than this program reads.
-  void check_format() const;
+  void check_format(int newest = kFormat) const;
 
   /// The file, and the way to this value in it.
   std::string place() const;

@@ -41,8 +41,8 @@ void compare_with_cpu(Backend backend) {
   const Target& target = release_under_test();
   const Release release = target.info().release;
   const auto probe = [&](const Case& call) {
-    const auto overload = find_reference(*call.schema, Backend::Cpu);
-    return overload ? outcome_of(ReferenceCall(overload, call, release).answer())
+    const auto overload = find_reference(call.schema(), Backend::Cpu);
+    return overload ? outcome_of(ReferenceCall(overload, call.last(), release).answer())
                     : fails(Failure::Kind::Unsupported);
   };
   const GeneratorContext context{target.catalog(), target.info(), 512, probe};
@@ -58,8 +58,8 @@ void compare_with_cpu(Backend backend) {
     Generator generator(*schema, context, 0, *stats, *accepted);
     for (std::uint64_t index = 0; index < kCasesPerOverload; ++index, ++cases) {
       const Case made = generator.make(index);
-      const ReferenceCall first(on_cpu, made, release);
-      const ReferenceCall second(on_other, made, release);
+      const ReferenceCall first(on_cpu, made.last(), release);
+      const ReferenceCall second(on_other, made.last(), release);
       if (const auto what = reference::testing::disagreement(first.answer(), second.answer())) {
         FAIL_CHECK("the answers differ in " << *what << ": " << text_of(made));
         break;

@@ -26,7 +26,7 @@ TEST_CASE("a dtype may be spelt as Python does") {
 
 TEST_CASE("a bare number for a tensor is a Python scalar, and a missing argument its default") {
   const Case read = parse_case("add.Tensor", R"({"self": 1, "other": 2.5})");
-  CHECK(read.args == List{std::int64_t{1}, 2.5, std::int64_t{1}});
+  CHECK(read.last().args == List{std::int64_t{1}, 2.5, std::int64_t{1}});
 }
 
 TEST_CASE("an empty tensor has all-zero strides only if it comes from NumPy") {
@@ -47,7 +47,7 @@ TEST_CASE("an alias shows the values of the argument that it views") {
   const Case read = parse_case("add.Tensor", R"({
       "self": {"dtype": "float32", "shape": [3], "data": [1, 2, 3]},
       "other": {"dtype": "float32", "shape": [2], "offset": 1, "alias": "self"}})");
-  CHECK(read.find("other")->as<Tensor>().data == floats({2}, {2, 3}).data);
+  CHECK(read.last().find("other")->as<Tensor>().data == floats({2}, {2, 3}).data);
 }
 
 TEST_CASE("a bad tensor is refused with its place and cause") {

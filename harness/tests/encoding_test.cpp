@@ -63,7 +63,7 @@ TEST_CASE("a case in which a shape or a type was overwritten is not decoded") {
   CHECK_THROWS_AS(decode<Case>(encode(sum), &catalog()), DamagedMessage);
   Case made = make_case("neg", {floats({2}, {1, 2})});
   for (const std::int64_t size : {3, -2}) {
-    made.args[0].as<Tensor>().shape[0] = size;
+    made.last().args[0].as<Tensor>().shape[0] = size;
     CHECK_THROWS_AS(decode<Case>(encode(made), &catalog()), DamagedMessage);
   }
 }

@@ -18,7 +18,7 @@ std::vector<Case> on_any_seed(std::string_view op, std::uint64_t count) {
 template <class Predicate>
 bool any_first_tensor(const std::vector<Case>& cases, Predicate predicate) {
   return std::ranges::any_of(cases, [&](const Case& made) {
-    return !tensors_in(made.args).empty() && predicate(first_tensor(made));
+    return !tensors_in(made).empty() && predicate(first_tensor(made));
   });
 }
 
@@ -56,7 +56,7 @@ TEST_CASE("[], [0] and [1] all appear in a short run, and meet each other in a l
   const std::vector<Case> first(cases.begin(), cases.begin() + 200);
   std::set<std::pair<Shape, Shape>> pairs;
   for (const Case& made : cases) {
-    if (const auto tensors = tensors_in(made.args); tensors.size() == 2) {
+    if (const auto tensors = tensors_in(made); tensors.size() == 2) {
       pairs.insert(std::minmax(tensors[0]->shape, tensors[1]->shape));
     }
   }
@@ -83,10 +83,11 @@ TEST_CASE("every dtype appears, and each of NumPy's as an empty array") {
 TEST_CASE("operands of different dtypes appear, and so do Python scalars") {
   const std::vector<Case> cases = on_any_seed("add.Tensor", 300);
   CHECK(std::ranges::any_of(cases, [](const Case& made) {
-    const auto tensors = tensors_in(made.args);
+    const auto tensors = tensors_in(made);
     return tensors.front()->dtype != tensors.back()->dtype;
   }));
-  CHECK(std::ranges::any_of(cases, [](const Case& made) { return !made.args[1].is<Tensor>(); }));
+  CHECK(std::ranges::any_of(cases,
+                            [](const Case& made) { return !made.last().args[1].is<Tensor>(); }));
 }
 
 TEST_CASE("expanded, transposed and offset views appear") {
@@ -102,7 +103,8 @@ TEST_CASE("expanded, transposed and offset views appear") {
 
 TEST_CASE("empty lists appear") {
   const std::vector<Case> cases = on_any_seed("cat", 300);
-  CHECK(std::ranges::any_of(cases, [](const Case& made) { return made.args[0] == Value(List{}); }));
+  CHECK(std::ranges::any_of(cases,
+                            [](const Case& made) { return made.last().args[0] == Value(List{}); }));
 }
 
 TEST_CASE("most dims are in range, and some are at and just past each end") {
@@ -111,7 +113,7 @@ TEST_CASE("most dims are in range, and some are at and just past each end") {
   std::size_t in_range = 0;
   for (const Case& made : cases) {
     const std::int64_t rank = std::max<std::int64_t>(first_tensor(made).rank(), 1);
-    const auto dim = made.find("dim")->as<std::int64_t>();
+    const auto dim = made.last().find("dim")->as<std::int64_t>();
     in_range += dim >= -rank && dim < rank ? 1 : 0;
     if (dim == -rank - 1) seen.insert("before the first");
     if (dim == -rank) seen.insert("first");
@@ -138,7 +140,7 @@ TEST_CASE("no tensor has more elements than the limit") {
   const std::int64_t limit = GENERATE(1, 7, 125);
   std::int64_t most = 0;
   for (const Case& made : generate(op, 400, 0, limit)) {
-    for (const Tensor* tensor : tensors_in(made.args)) most = std::max(most, tensor->numel());
+    for (const Tensor* tensor : tensors_in(made)) most = std::max(most, tensor->numel());
   }
   INFO(op);
   CHECK(most <= limit);

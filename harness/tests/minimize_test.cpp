@@ -24,7 +24,7 @@ TEST_CASE("what the predicate needs stays, and the rest of a list goes") {
       {"dtype": "half", "shape": [4, 0, 3], "origin": "numpy"},
       {"dtype": "int64", "shape": []}]})");
   const Case small = minimize(large, [](const Case& candidate) {
-    return std::ranges::any_of(tensors_in(candidate.args), [](const Tensor* tensor) {
+    return std::ranges::any_of(tensors_in(candidate), [](const Tensor* tensor) {
       return tensor->dtype == DType::Float16 && tensor->numel() == 0 &&
              tensor->origin == Origin::NumPy;
     });
@@ -36,7 +36,7 @@ TEST_CASE("what the predicate needs stays, and the rest of a list goes") {
 TEST_CASE("sizes that must agree shrink together") {
   const Tensor large = Tensor::zeros(DType::Float32, {6, 40});
   const Case small = minimize(make_case("add.Tensor", {large, large}), [](const Case& candidate) {
-    const auto tensors = tensors_in(candidate.args);
+    const auto tensors = tensors_in(candidate);
     return tensors.size() == 2 && tensors[0]->shape == tensors[1]->shape && tensors[0]->rank() == 2;
   });
   CHECK(first_tensor(small).shape == Shape{1, 1});
@@ -60,7 +60,7 @@ TEST_CASE("every candidate is a well-formed case, and one that cannot shrink is 
     bool is_well_formed = true;
     const Case result = minimize(made, [&](const Case& candidate) {
       is_well_formed &= has_valid_aliases(candidate);
-      for_each_tensor(candidate.args, [&](const Tensor& tensor) {
+      for_each_tensor(candidate, [&](const Tensor& tensor) {
         is_well_formed &= std::ssize(tensor.data) == tensor.numel() * item_size(tensor.dtype) &&
                           tensor.actual_strides().size() == tensor.shape.size() &&
                           (tensor.origin == Origin::Torch || numpy_has(tensor.dtype));

@@ -16,24 +16,25 @@ struct Mutating {
 
   TargetInfo target = target_on("cpu");
   GeneratorContext context{
-      .catalog = catalog(), .target = target, .max_elements = 200, .probe = [](const Case& probe) {
+      .catalog = catalog(), .target = target, .max_elements = 200, .run = [](const Case& probe) {
         return returns(first_tensor(probe));
       }};
   Mutator mutator;
   Rng rng{1};
 };
 
-Case sum_of_matrices() {
+Call sum_of_matrices() {
   return make_case("add.Tensor",
-                   {floats({2, 3}, {1, 2, 3, 4, 5, 6}), floats({2, 3}, {6, 5, 4, 3, 2, 1})});
+                   {floats({2, 3}, {1, 2, 3, 4, 5, 6}), floats({2, 3}, {6, 5, 4, 3, 2, 1})})
+      .last();
 }
 
 /// The shapes that both operands have together, among many children.
-template <class Breed>
-std::set<Shape> shared_shapes(const Breed& mutate) {
+template <class Mutate>
+std::set<Shape> shared_shapes(const Mutate& mutate) {
   std::set<Shape> shapes;
   for (int i = 0; i < 1500; ++i) {
-    const Case child = mutate();
+    const Call child = mutate();
     const auto tensors = tensors_in(child.args);
     if (tensors.size() == 2 && tensors[0]->shape == tensors[1]->shape) {
       shapes.insert(tensors[0]->shape);
@@ -44,7 +45,8 @@ std::set<Shape> shared_shapes(const Breed& mutate) {
 
 }  // namespace
 
-TEST_CASE("a provocation empties a dimension in every tensor that shares it, or drops them all") {
+TEST_CASE(
+    "pushing to an edge empties a dimension in every tensor that shares it, or drops them all") {
   Mutating with("add.Tensor");
   const auto shapes =
       shared_shapes([&] { return with.mutator.push_to_edge(sum_of_matrices(), with.rng); });
@@ -63,17 +65,17 @@ TEST_CASE("a variation stretches a shared dimension to either side of a vector's
 
 TEST_CASE("retyping changes every tensor of the leading dtype, and keeps the values") {
   Mutating with("add.Tensor");
-  const Case child = with.mutator.retype(sum_of_matrices(), DType::Int8, with.rng).value_or(Case{});
+  const Call child = with.mutator.retype(sum_of_matrices(), DType::Int8, with.rng).value_or(Call{});
   REQUIRE(tensors_in(child.args).size() == 2);
   for (const Tensor* tensor : tensors_in(child.args)) CHECK(tensor->dtype == DType::Int8);
-  CHECK(first_tensor(child).at(5).integer == 6);
+  CHECK(tensors_in(child)[0]->at(5).integer == 6);
   CHECK_FALSE(with.mutator.retype(sum_of_matrices(), DType::Float32, with.rng));
 }
 
 TEST_CASE("arguments are carried over to a sibling, which gets the destination that it needs") {
   Mutating with("neg.out");
-  const Case donor = sum_of_matrices();
-  const Case child = with.mutator.carry_over(donor, with.rng).value_or(donor);
+  const Call donor = sum_of_matrices();
+  const Call child = with.mutator.carry_over(donor, with.rng).value_or(donor);
   REQUIRE(child.schema->op == "aten::neg.out");
   CHECK(*child.find("self") == *donor.find("self"));
 
@@ -82,11 +84,11 @@ TEST_CASE("arguments are carried over to a sibling, which gets the destination t
 
 TEST_CASE("a crossover takes some arguments from each parent") {
   Mutating with("add.Tensor");
-  const Case donor = make_case("add.Tensor", {floats({1}, {7}), floats({}, {8})});
-  const Case parent = sum_of_matrices();
+  const Call donor = make_case("add.Tensor", {floats({1}, {7}), floats({}, {8})}).last();
+  const Call parent = sum_of_matrices();
   bool has_mixed = false;
   for (int i = 0; i < 20; ++i) {
-    const Case child = with.mutator.splice(parent, donor, with.rng).value_or(parent);
+    const Call child = with.mutator.splice(parent, donor, with.rng).value_or(parent);
     has_mixed = has_mixed || (child.args[0] == parent.args[0] && child.args[1] == donor.args[1]);
   }
   CHECK(has_mixed);
@@ -96,15 +98,15 @@ TEST_CASE("every descendant stays within the limit, and survives being stored") 
   for (const Schema& schema : catalog().schemas()) {
     Mutating with(schema.op);
     const Mutator& mutator = with.mutator;
-    Case line;
+    Call line;
     for (int generation = 0; generation < 300; ++generation) {
       line = generation % 10 == 0  ? mutator.builder().build(mutator.any_theme(with.rng), with.rng)
              : generation % 3 == 0 ? mutator.push_to_edge(line, with.rng)
                                    : mutator.vary(line, with.rng);
-      const Json stored = to_json(line);
+      const Json stored = to_json(Case(line));
       INFO(compact(stored));
       for (const Tensor* tensor : tensors_in(line.args)) REQUIRE(tensor->numel() <= 200);
-      REQUIRE(text_of(read_case(Field(stored, "case"), catalog())) == text_of(line));
+      REQUIRE(text_of(read_case(Field(stored, "case"), catalog())) == text_of(Case(line)));
     }
   }
 }

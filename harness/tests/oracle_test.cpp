@@ -92,7 +92,7 @@ TEST_CASE("uninit: a result may change from call to call, but not with the fill 
 
 TEST_CASE("variant: out= must agree with the functional form, if the result fits it") {
   FakeTarget forgetful{[](const Case& called, const CallOptions&) {
-    return returns(called.args.back().as<Tensor>());
+    return returns(called.last().args.back().as<Tensor>());
   }};
   const auto into = [](Tensor out) {
     return make_case("custom::unary.out", {floats({2}, {1, 2}), std::move(out)});

@@ -18,6 +18,8 @@ constexpr std::string_view kSchemas[] = {
     "aten::cat(Tensor[] tensors, int dim=0) -> Tensor",
     "aten::neg(Tensor self) -> Tensor",
     "aten::neg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)",
+    "aten::neg_(Tensor(a!) self) -> Tensor(a!)",
+    "aten::t(Tensor(a) self) -> Tensor(a)",
     "custom::along(Tensor self, int dim) -> Tensor",
     "custom::unary(Tensor self) -> Tensor",
     "custom::unary.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)",
@@ -51,7 +53,11 @@ TargetInfo target_on(std::string device) {
 }
 
 Case parse_case(std::string_view op, std::string_view args) {
-  const Json json = parse_json(fmt::format(R"({{"op": "{}", "args": {}}})", op, args), "case.json");
+  return parse_program(fmt::format(R"({{"op": "{}", "args": {}}})", op, args));
+}
+
+Case parse_program(std::string_view text) {
+  const Json json = parse_json(text, "case.json");
   return read_case(Field(json, "case.json"), catalog());
 }
 
@@ -60,12 +66,12 @@ Case make_case(std::string_view op, List args) {
   while (args.size() < schema->parameters.size()) {
     args.push_back(schema->parameters[args.size()].default_value.value());
   }
-  return {schema, std::move(args)};
+  return Case(Call{schema, std::move(args)});
 }
 
 std::string text_of(const Case& test_case) { return compact(to_json(test_case)); }
 
-const Tensor& first_tensor(const Case& test_case) { return *tensors_in(test_case.args).at(0); }
+const Tensor& first_tensor(const Case& test_case) { return *tensors_in(test_case).at(0); }
 
 Tensor floats(Shape shape, const std::vector<double>& values) {
   Tensor tensor = Tensor::zeros(DType::Float32, std::move(shape));
@@ -86,7 +92,7 @@ std::vector<Case> generate(std::string_view op, std::uint64_t count, std::uint64
       .catalog = catalog(),
       .target = target,
       .max_elements = max_elements,
-      .probe = [](const Case& probe) { return returns(first_tensor(probe)); }};
+      .run = [](const Case& probe) { return returns(first_tensor(probe)); }};
   const auto stats = std::make_unique<OverloadStats>();
   const auto accepted = std::make_unique<AcceptedCalls>();
   Generator generator(*catalog().find(op), context, seed, *stats, *accepted);

@@ -30,6 +30,7 @@ TargetInfo target_on(std::string device);
 
 /// Reads a case from the JSON text of its arguments.
 Case parse_case(std::string_view op, std::string_view args);
+Case parse_program(std::string_view text);
 /// A case that has the default of every argument after these.
 Case make_case(std::string_view op, List args);
 std::string text_of(const Case& test_case);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/case/program.hpp"
 #include "harness/search/death.hpp"
 
 namespace atenfuzz {
@@ -32,7 +33,7 @@ Effect Experiment::adopt(const Change& change) {
 }
 
 Experiment::Change on_each_tensor(std::function<void(Tensor&)> change) {
-  return [change = std::move(change)](Case& test_case) { for_each_tensor(test_case.args, change); };
+  return [change = std::move(change)](Case& test_case) { for_each_tensor(test_case, change); };
 }
 
 }  // namespace atenfuzz

@@ -19,18 +19,19 @@ bool site_is_a_place(const Hit& hit) {
 
 std::string site_of(const Hit& hit) {
   if (hit.kind != Violation::Kind::Mismatch) return hit.site;
-  return fmt::format("{} [{}]", hit.site, name(edge_class(hit.test_case)));
+  return fmt::format("{} [{}{}]", hit.site, name(edge_class(hit.test_case)),
+                     hit.test_case.is_program() ? ", in a program" : "");
 }
 
 std::string id_of(const Hit& hit) {
-  const std::string identity = fmt::format("{}\n{}\n{}\n{}", hit.test_case.schema->op,
+  const std::string identity = fmt::format("{}\n{}\n{}\n{}", hit.test_case.schema().op,
                                            name(hit.kind), hit.symptom, site_of(hit));
   return fmt::format("{:016x}", stable_hash(identity));
 }
 
 std::string cause_of(const Hit& hit) {
   if (site_is_a_place(hit)) return hit.site;
-  const std::string base = hit.test_case.schema->base_operator();
+  const std::string base = hit.test_case.schema().base_operator();
   if (hit.kind != Violation::Kind::Mismatch) return fmt::format("{}: {}", base, hit.site);
   return fmt::format("{}: {}: {}", base, hit.symptom, site_of(hit));
 }
@@ -41,8 +42,9 @@ TargetRecord record_of(const TargetInfo& target) {
 }
 
 Finding finding_of(const Hit& hit, const Catalog& catalog, const TargetInfo& target) {
-  const Schema& schema = *hit.test_case.schema;
+  const Schema& schema = hit.test_case.schema();
   Finding finding{hit};
+  finding.format = hit.test_case.is_program() ? kProgramFormat : kFormat;
   finding.id = id_of(hit);
   finding.title =
       fmt::format("{}: {}{}", schema.op,
@@ -54,7 +56,10 @@ Finding finding_of(const Hit& hit, const Catalog& catalog, const TargetInfo& tar
   finding.test_case = StoredCase(hit.test_case);
   finding.target = record_of(target);
   std::set<std::string> others;
-  for (const StoredCase& other : hit.expected.calls) others.insert(catalog.find(other.op())->text);
+  for (const Call& call : hit.test_case.calls) others.insert(call.schema->text);
+  for (const StoredCase& other : hit.expected.calls) {
+    for (const std::string& op : other.ops()) others.insert(catalog.find(op)->text);
+  }
   others.erase(schema.text);
   finding.other_schemas = {others.begin(), others.end()};
   return finding;
@@ -71,7 +76,7 @@ Json Finding::to_json() const {
 }
 
 Finding Finding::from_json(const Field& stored) {
-  stored.check_format();
+  stored.check_format(kProgramFormat);
   if (!stored.find("id") && stored.find("args"))
     stored.fail("this is a case, not a finding; `atenfuzz replay` runs it");
   Finding finding;

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "harness/case/wire.hpp"
+#include "harness/generate/call_builder.hpp"
 #include "harness/search/death.hpp"
 #include "harness/triage/minimize.hpp"
 
@@ -16,10 +17,16 @@ namespace {
 Validity judge_validity(const Hit& hit, Release release) {
   if (hit.oracle == "reference" && kAcceptsInvalid.is_in(hit)) return Validity::Invalid;
   if (hit.oracle == "reference" && kRejectsValid.is_in(hit)) return Validity::Valid;
-  const auto overload = find_reference(*hit.test_case.schema, reference::Backend::Cpu);
-  if (!overload) return Validity::Unknown;
-  const auto ask = [&] { return ReferenceCall(overload, hit.test_case, release).validity(); };
-  if (hit.oracle == "reference" && hit.kind == Violation::Kind::Mismatch) return ask();
+  const auto overload = find_reference(hit.test_case.schema(), reference::Backend::Cpu);
+  // A program's call is valid if the reference has compared its result. Its arguments are not at
+  // hand.
+  const bool is_compared = hit.oracle == "reference" && hit.kind == Violation::Kind::Mismatch;
+  if (!overload || hit.test_case.is_program())
+    return is_compared ? Validity::Valid : Validity::Unknown;
+  const auto ask = [&] {
+    return ReferenceCall(overload, hit.test_case.last(), release).validity();
+  };
+  if (is_compared) return ask();
   // No worker has put this case to the reference, and it must not cost the job.
   const auto answer = ask_child([&]() -> std::string {
     constexpr unsigned kSeconds = 10;
@@ -77,9 +84,13 @@ bool Investigation::shrink(Candidate& candidate) {
   // The id of a fatal fault does not depend on its case, so a timed campaign need not finish.
   const auto start = std::chrono::steady_clock::now();
   const Seconds patience = is_fatal(hit) ? settings_.time_to_minimize : Seconds::max();
-  const Case smallest = minimize(hit.test_case, [&](const Case& smaller) {
-    return std::chrono::steady_clock::now() - start < patience && reproduce(hit, smaller, wait);
-  });
+  const auto still_shows = [&](const Case& smaller) {
+    return std::chrono::steady_clock::now() - start < patience &&
+           keeps_to_dtypes(hit.test_case, smaller, settings_.dtypes) &&
+           reproduce(hit, smaller, wait);
+  };
+  const Case smallest =
+      minimize(hit.test_case, still_shows, std::bind_front(&CaseRunner::observe, &runner_));
   if (!candidate.confirmed || encode(smallest) != encode(hit.test_case)) {
     runner_.refresh();
     auto again = reproduce(hit, smallest, Wait::Fully);

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/case/program.hpp"
 #include "harness/case/storage.hpp"
 #include "harness/case/wire.hpp"
+#include "harness/triage/shorter_programs.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -54,26 +56,30 @@ Shape simpler_sizes(std::int64_t size) {
 
 class Minimizer {
  public:
-  Minimizer(Case test_case, const std::function<bool(const Case&)>& holds)
-      : case_(std::move(test_case)), holds_(holds) {}
+  Minimizer(Case test_case, const std::function<bool(const Case&)>& holds, const Observe& observe)
+      : case_(std::move(test_case)), holds_(holds), observe_(observe) {}
 
   Case run() && {
+    drop_calls();
     // For a crash each success costs a process, and most of these usually succeed together.
     attempt_on_all([](Tensor& t) {
       const bool is_index = category(t.dtype) == Category::Integer;
       t = is_index ? with_plain_layout(t)
                    : Tensor::zeros(t.dtype == DType::Bool ? t.dtype : DType::Float32, t.shape);
     });
-    for (Case before; before.schema == nullptr || encode(before) != encode(case_);) {
+    for (Case before; before.calls.empty() || encode(before) != encode(case_);) {
       before = case_;
-      restore_defaults();
-      shorten_lists();
+      drop_calls();
+      for_each_call([&] {
+        restore_defaults();
+        shorten_lists();
+      });
       simplify_layouts();
       simplify_shapes_together();
       simplify_each_shape();
       simplify_dtypes();
       simplify_elements();
-      simplify_numbers();
+      for_each_call([&] { simplify_numbers(); });
     }
     return std::move(case_);
   }
@@ -90,12 +96,12 @@ class Minimizer {
 
   template <class Change>
   bool attempt_on_all(const Change& change) {
-    return attempt([&](Case& candidate) { for_each_tensor(candidate.args, change); });
+    return attempt([&](Case& candidate) { for_each_tensor(candidate, change); });
   }
 
   template <class Change>
   bool attempt_on(std::size_t tensor, const Change& change) {
-    return attempt([&](Case& candidate) { change(*tensors_in(candidate.args)[tensor]); });
+    return attempt([&](Case& candidate) { change(*tensors_in(candidate)[tensor]); });
   }
 
   /// All at once first, since for a crash each success costs a process.
@@ -107,30 +113,45 @@ class Minimizer {
     }
   }
 
-  std::size_t tensor_count() { return tensors_in(case_.args).size(); }
-  const Tensor& tensor(std::size_t index) { return *tensors_in(case_.args)[index]; }
+  Call& call(Case& of) const { return of.calls[position_]; }
+  const Call& call() const { return case_.calls[position_]; }
+
+  void for_each_call(const std::function<void()>& simplify) {
+    for (position_ = 0; position_ < case_.calls.size(); ++position_) simplify();
+  }
+
+  void drop_calls() {
+    const auto is_taken = [&](const Case& shorter) {
+      return attempt([&](Case& candidate) { candidate = shorter; });
+    };
+    while (std::ranges::any_of(shorter_programs(case_, observe_), is_taken)) {
+    }
+  }
+
+  std::size_t tensor_count() { return tensors_in(case_).size(); }
+  const Tensor& tensor(std::size_t index) { return *tensors_in(case_)[index]; }
 
   void restore_defaults() {
-    const auto restore = [](Case& candidate, std::size_t i) {
-      const Parameter& parameter = candidate.schema->parameters[i];
+    const auto restore = [&](Case& candidate, std::size_t i) {
+      const Parameter& parameter = call(candidate).schema->parameters[i];
       if (parameter.default_value || parameter.type.optional) {
-        candidate.args[i] = parameter.default_value.value_or(None{});
+        call(candidate).args[i] = parameter.default_value.value_or(None{});
       }
     };
     attempt([&](Case& candidate) {
-      for (std::size_t i = 0; i < candidate.args.size(); ++i) restore(candidate, i);
+      for (std::size_t i = 0; i < call(candidate).args.size(); ++i) restore(candidate, i);
     });
-    for (std::size_t i = 0; i < case_.args.size(); ++i) {
+    for (std::size_t i = 0; i < call().args.size(); ++i) {
       attempt([&](Case& candidate) { restore(candidate, i); });
     }
   }
 
   void shorten_lists() {
-    for (std::size_t i = 0; i < case_.args.size(); ++i) {
+    for (std::size_t i = 0; i < call().args.size(); ++i) {
       const auto length = [&] {
-        return case_.args[i].is<List>() ? std::ssize(case_.args[i].as<List>()) : 0;
+        return call().args[i].is<List>() ? std::ssize(call().args[i].as<List>()) : 0;
       };
-      if (case_.schema->parameters[i].type.length > 1) continue;
+      if (call().schema->parameters[i].type.length > 1) continue;
       for (std::int64_t run = length() / 2; run > 0; run /= 2) {
         for (std::int64_t at = length() - run; at >= 0 && length() > run;
              at = std::min(at, length()) - run) {
@@ -141,8 +162,8 @@ class Minimizer {
               list->erase(list->begin() + at, list->begin() + at + run);
             }
           };
-          if (!attempt([&](Case& candidate) { erase(candidate.args[i]); })) {
-            attempt([&](Case& candidate) { for_each_list_of_free_length(candidate, erase); });
+          if (!attempt([&](Case& candidate) { erase(call(candidate).args[i]); })) {
+            attempt([&](Case& candidate) { for_each_list_of_free_length(call(candidate), erase); });
           }
         }
       }
@@ -150,9 +171,9 @@ class Minimizer {
   }
 
   template <class Visit>
-  static void for_each_list_of_free_length(Case& test_case, const Visit& visit) {
-    for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-      if (test_case.schema->parameters[i].type.length <= 1) visit(test_case.args[i]);
+  static void for_each_list_of_free_length(Call& call, const Visit& visit) {
+    for (std::size_t i = 0; i < call.args.size(); ++i) {
+      if (call.schema->parameters[i].type.length <= 1) visit(call.args[i]);
     }
   }
 
@@ -169,16 +190,16 @@ class Minimizer {
   /// Sizes that tensors share must change together, or the call stops being valid.
   void simplify_shapes_together() {
     std::set<std::int64_t> sizes;
-    for_each_tensor(case_.args,
-                    [&](const Tensor& t) { sizes.insert(t.shape.begin(), t.shape.end()); });
+    for_each_tensor(case_, [&](const Tensor& t) { sizes.insert(t.shape.begin(), t.shape.end()); });
     for (const std::int64_t size : sizes) {
       for (const std::int64_t simpler : simpler_sizes(size)) {
         const auto in_tensors = [&](Tensor& t) { replace_size(t, size, simpler); };
         const auto everywhere = [&](Case& candidate) {
-          for_each_tensor(candidate.args, in_tensors);
-          for (Value& value : candidate.args) {
-            if (value.is<List>()) {
-              std::ranges::replace(value.as<List>(), Value(size), Value(simpler));
+          for_each_tensor(candidate, in_tensors);
+          for (Call& any : candidate.calls) {
+            for (Value& value : any.args) {
+              if (value.is<List>())
+                std::ranges::replace(value.as<List>(), Value(size), Value(simpler));
             }
           }
         };
@@ -257,14 +278,14 @@ class Minimizer {
   }
 
   void simplify_numbers() {
-    for (std::size_t i = 0; i < case_.args.size(); ++i) {
-      const bool is_list = case_.args[i].is<List>();
+    for (std::size_t i = 0; i < call().args.size(); ++i) {
+      const bool is_list = call().args[i].is<List>();
       const auto item = [&](Case& c, std::size_t at) -> Value& {
-        return is_list ? c.args[i].as<List>()[at] : c.args[i];
+        return is_list ? call(c).args[i].as<List>()[at] : call(c).args[i];
       };
-      const Parameter& parameter = case_.schema->parameters[i];
-      for (std::size_t at = 0; at < (is_list ? case_.args[i].as<List>().size() : 1); ++at) {
-        if (parameter.default_value && *parameter.default_value == case_.args[i]) break;
+      const Parameter& parameter = call().schema->parameters[i];
+      for (std::size_t at = 0; at < (is_list ? call().args[i].as<List>().size() : 1); ++at) {
+        if (parameter.default_value && *parameter.default_value == call().args[i]) break;
         for (const Value& simpler : simpler_numbers(item(case_, at), names_dims(parameter))) {
           if (attempt([&](Case& candidate) { item(candidate, at) = simpler; })) break;
         }
@@ -287,13 +308,16 @@ class Minimizer {
 
   Case case_;
   const std::function<bool(const Case&)>& holds_;
+  const Observe& observe_;
+  std::size_t position_ = 0;  // of the call whose arguments are being simplified
   std::set<std::size_t> tried_;
 };
 
 }  // namespace
 
-Case minimize(Case test_case, const std::function<bool(const Case&)>& still_holds) {
-  return Minimizer(std::move(test_case), still_holds).run();
+Case minimize(Case test_case, const std::function<bool(const Case&)>& still_holds,
+              const Observe& observe) {
+  return Minimizer(std::move(test_case), still_holds, observe).run();
 }
 
 }  // namespace atenfuzz

@@ -4,11 +4,19 @@
 #include <functional>
 
 #include "harness/case/case.hpp"
+#include "harness/case/observation.hpp"
 
 namespace atenfuzz {
 
+/// Runs a case, and gives nothing if that cannot be done.
+using Observe = std::function<std::optional<Observation>(const Case&)>;
+
 /// Besides smaller, it makes the case more ordinary: contiguous, float32, with elements and a
 /// dimension. So whatever is still unusual in the result is something that the predicate needs.
-Case minimize(Case test_case, const std::function<bool(const Case&)>& still_holds);
+///
+/// A program loses the calls that it does not need. With `observe`, their results may become
+/// inputs.
+Case minimize(Case test_case, const std::function<bool(const Case&)>& still_holds,
+              const Observe& observe = {});
 
 }  // namespace atenfuzz

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "harness/case/other_release.hpp"
+#include "harness/case/program.hpp"
 #include "harness/case/write_json.hpp"
 #include "harness/generate/skipped.hpp"
 #include "harness/triage/finding.hpp"
@@ -33,9 +34,21 @@ Phrases value_needs(Experiment& experiment) {
   Phrases needs;
   bool is_indifferent = true;
   bool is_varied = false;
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+  Phrases holders;
+  for (const Tensor* tensor : tensors_in(test_case))
+    holders.push_back(name_of_holder(test_case, tensor));
+  holders.erase(std::ranges::unique(holders).begin(), holders.end());
+  for (const std::string& holder : holders) {
+    const auto held_in = [&](auto& any) {
+      auto tensors = tensors_in(any);
+      std::erase_if(tensors,
+                    [&](const Tensor* tensor) { return name_of_holder(any, tensor) != holder; });
+      return tensors;
+    };
     const auto effect_of = [&](void (*fill)(Tensor&)) {
-      return experiment.effect_of([&](Case& c) { for_each_tensor(c.args[i], fill); });
+      return experiment.effect_of([&](Case& c) {
+        for (Tensor* tensor : held_in(c)) fill(*tensor);
+      });
     };
     const Effect counting = effect_of(count_up);
     const Effect zeros = effect_of(set_to_zero);
@@ -45,12 +58,12 @@ Phrases value_needs(Experiment& experiment) {
     // Zeros with which other values are only rejected are indices.
     const bool is_cured = counting == Effect::Cures || zeros == Effect::Cures;
     if (counting == Effect::Shows || zeros == Effect::Shows || !is_cured) continue;
-    const auto tensors = tensors_in(test_case.args[i]);
+    const auto tensors = held_in(test_case);
     needs.push_back(fmt::format("only with {} in {}",
                                 std::ranges::any_of(tensors, has_non_finite) ? "NaN or infinity"
                                 : std::ranges::all_of(tensors, &Tensor::is_zeros) ? "zeros"
                                                                                   : "some values",
-                                test_case.schema->parameters[i].name));
+                                holder));
   }
   return is_indifferent && is_varied ? Phrases{"any values"} : needs;
 }
@@ -76,12 +89,12 @@ List other_values(const Value& value, const Parameter& parameter) {
 Phrases argument_needs(Experiment& experiment) {
   const Case& test_case = experiment.test_case();
   Phrases needs;
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
-    const Parameter& parameter = test_case.schema->parameters[i];
-    const Value& own = test_case.args[i];
+  for (std::size_t i = 0; i < test_case.last().args.size(); ++i) {
+    const Parameter& parameter = test_case.schema().parameters[i];
+    const Value& own = test_case.last().args[i];
     std::optional<Value> cure;
     const auto shows = [&](const Value& other) {
-      const Effect effect = experiment.effect_of([&](Case& c) { c.args[i] = other; });
+      const Effect effect = experiment.effect_of([&](Case& c) { c.last().args[i] = other; });
       if (effect == Effect::Cures && !cure) cure = other;
       return effect == Effect::Shows;
     };
@@ -90,7 +103,7 @@ Phrases argument_needs(Experiment& experiment) {
       const Json json = to_json(value);
       return json.is_null() ? "None" : json.is_string() ? json.get<std::string>() : compact(json);
     };
-    if (!tensors_in(own).empty()) {
+    if (parameter.type.kind == Type::Kind::Tensor) {
       needs.push_back("only with " + parameter.name);
     } else if (own.is<bool>()) {
       needs.push_back(fmt::format("only with {}={}", parameter.name, written(own)));
@@ -110,7 +123,8 @@ std::optional<Hit> reproduce_finding(const Finding& finding, const OracleContext
   const auto [found, obstacle] = read_case_on(stored, context.catalog, context.target.release);
   if (!found) throw Error("{}", obstacle);
   const Case& test_case = *found;
-  testable({test_case.schema}, context.catalog);  // some of the others write files
+  // Some of the others write files.
+  for (const Call& call : test_case.calls) testable({call.schema}, context.catalog);
   std::vector<Hit> hits = runner.examine(test_case, finding.oracle);
   runner.refresh();
   auto own = std::ranges::find(hits, finding.id, id_of);
@@ -132,6 +146,11 @@ std::optional<std::string> find_needs(const Finding& finding, const Settings& se
   for (const Phrases& more : {value_needs(experiment), argument_needs(experiment)}) {
     needs.insert(needs.end(), more.begin(), more.end());
   }
+  Phrases earlier;
+  for (const Call& call : experiment.test_case().calls) earlier.push_back(call.schema->op);
+  earlier.pop_back();
+  if (!earlier.empty() && finding.minimized)
+    needs.insert(needs.begin(), fmt::format("only after {}", fmt::join(earlier, ", ")));
   return needs.empty() ? "nothing that varying the case could tell"
                        : fmt::to_string(fmt::join(needs, "; "));
 }

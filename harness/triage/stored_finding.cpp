@@ -60,29 +60,34 @@ RecordedSettings infer_settings(const Finding& finding, const Path& file) {
   return read_as<RecordedSettings>(Field(settings, finding.file));
 }
 
-/// Points at the first difference beyond the usual tolerance, or else at an output that is cut
-/// short.
+/// Points at the element that is furthest beyond the usual tolerance, or else at an output that is
+/// cut short.
 void locate_difference(Outcome& expected, const Outcome& actual) {
   if (expected.output || !expected.outputs || !actual.outputs) return;
+  double worst = 0;
   for (std::size_t i = 0; i < std::min(expected.outputs->size(), actual.outputs->size()); ++i) {
     const ReportedOutput& right = (*expected.outputs)[i];
     const ReportedOutput& wrong = (*actual.outputs)[i];
     if (right.kind == ReportedOutput::Kind::Other || wrong.kind == ReportedOutput::Kind::Other)
       continue;
-    const auto is_close = [&](const auto& a, const auto& b) {
-      return !a || !b ||
-             distance(right.dtype, *a, *b) <=
-                 default_closeness(right.dtype)
-                     .around(std::min(magnitude(right.dtype, *a), DBL_MAX));
-    };
-    const auto differing = std::ranges::mismatch(right.data, wrong.data, is_close).in1;
-    if (right.dtype != wrong.dtype || right.shape != wrong.shape || differing != right.data.end()) {
+    if (right.dtype != wrong.dtype || right.shape != wrong.shape) {
       expected.output = i;
-      expected.element = differing - right.data.begin();
       return;
     }
     if (!expected.output && std::ssize(right.data) < reference::numel(right.shape))
       expected.output = i;
+    for (std::size_t at = 0; at < std::min(right.data.size(), wrong.data.size()); ++at) {
+      const std::optional<Number>& one = right.data[at];
+      const std::optional<Number>& other = wrong.data[at];
+      if (!one || !other) continue;
+      const double excess =
+          distance(right.dtype, *one, *other) -
+          default_closeness(right.dtype).around(std::min(magnitude(right.dtype, *one), DBL_MAX));
+      if (excess <= worst || std::isnan(excess)) continue;
+      worst = excess;
+      expected.output = i;
+      expected.element = at;
+    }
   }
 }
 

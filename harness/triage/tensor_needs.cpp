@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "harness/case/program.hpp"
 #include "harness/case/storage.hpp"
 #include "harness/triage/needs.hpp"
 
@@ -14,13 +15,6 @@ std::string in_a_row(const Phrases& words, std::string_view conjunction) {
   if (words.size() < 2) return words.empty() ? "" : words.front();
   return fmt::format("{} {} {}", fmt::join(words.begin(), words.end() - 1, ", "), conjunction,
                      words.back());
-}
-
-std::string argument_holding(const Case& test_case, const Tensor* tensor) {
-  const auto holder = std::ranges::find_if(test_case.args, [&](const Value& value) {
-    return std::ranges::count(tensors_in(value), tensor) > 0;
-  });
-  return test_case.schema->parameters[holder - test_case.args.begin()].name;
 }
 
 void spread_out(Tensor& tensor) {
@@ -52,8 +46,7 @@ Phrases layout_needs(Experiment& experiment) {
   const bool needs_strides = is_needed([](Tensor& t) { t.strides.reset(); });
   const Effect spread = experiment.effect_of(on_each_tensor(spread_out));
   if (needs_strides) {
-    const bool has_zeros =
-        std::ranges::any_of(tensors_in(experiment.test_case().args), has_zero_stride);
+    const bool has_zeros = std::ranges::any_of(tensors_in(experiment.test_case()), has_zero_stride);
     needs.emplace_back(has_zeros && spread != Effect::Shows ? "only with zero strides"
                                                             : "only with non-contiguous strides");
   } else if (spread == Effect::Cures) {
@@ -90,7 +83,7 @@ std::string name_dtypes(const std::vector<DType>& dtypes, const std::vector<DTyp
 
 /// Converts the first tensor, and the tensors and dtype arguments that agree with it.
 Effect effect_of_dtype(Experiment& experiment, DType dtype) {
-  const auto tensors = tensors_in(experiment.test_case().args);
+  const auto tensors = tensors_in(experiment.test_case());
   const DType own = tensors.front()->dtype;
   const auto would_leave_numpy = [&](const Tensor* tensor) {
     return tensor->dtype == own && tensor->origin == Origin::NumPy && !numpy_has(dtype);
@@ -101,13 +94,13 @@ Effect effect_of_dtype(Experiment& experiment, DType dtype) {
   // The other integers may be indices.
   if (effect != Effect::Spoils || !is_integral(own) || tensors.size() == 1) return effect;
   return experiment.effect_of([&](Case& c) {
-    Tensor& first = *tensors_in(c.args).front();
+    Tensor& first = *tensors_in(c).front();
     first = with_dtype(first, dtype);
   });
 }
 
 Phrases dtype_needs(Experiment& experiment, const TargetInfo& target) {
-  const auto tensors = tensors_in(experiment.test_case().args);
+  const auto tensors = tensors_in(experiment.test_case());
   const DType own = tensors.front()->dtype;
   std::vector<DType> tried;
   std::vector<DType> showing;
@@ -124,7 +117,7 @@ Phrases dtype_needs(Experiment& experiment, const TargetInfo& target) {
   }
   const bool are_alike = std::ranges::count(tensors, own, &Tensor::dtype) == std::ssize(tensors);
   const std::string whose =
-      are_alike ? "" : " for " + argument_holding(experiment.test_case(), tensors.front());
+      are_alike ? "" : " for " + name_of_holder(experiment.test_case(), tensors.front());
   if (!unjudged.empty()) {
     return {fmt::format("seen with {}{} ({} could not be judged)", name_dtypes(showing, tried),
                         whose, name_dtypes(unjudged, tried))};
@@ -141,7 +134,7 @@ Phrases dtype_needs(Experiment& experiment, const TargetInfo& target) {
 
 /// Gives one tensor another shape, together with those that have its shape, and then alone.
 Effect effect_of_shape(Experiment& experiment, const Tensor* subject, const Shape& shape) {
-  const auto tensors = tensors_in(experiment.test_case().args);
+  const auto tensors = tensors_in(experiment.test_case());
   const bool is_broadcast = subject->strides == Strides(subject->shape.size(), 0);
   if (subject->strides && !is_broadcast && shape.size() != subject->shape.size()) {
     return Effect::Nothing;  // it would lose its strides too
@@ -158,8 +151,7 @@ Effect effect_of_shape(Experiment& experiment, const Tensor* subject, const Shap
     return together;
   }
   const auto position = std::ranges::find(tensors, subject) - tensors.begin();
-  const Effect alone =
-      experiment.effect_of([&](Case& c) { reshape(*tensors_in(c.args)[position]); });
+  const Effect alone = experiment.effect_of([&](Case& c) { reshape(*tensors_in(c)[position]); });
   return alone == Effect::Shows ? alone : together;
 }
 
@@ -180,13 +172,13 @@ std::vector<Shape> other_shapes(const Tensor& tensor) {
 Phrases shape_needs(Experiment& experiment) {
   if (has_huge_gaps(experiment.test_case())) return {};  // another shape would lose them
   constexpr std::size_t kMostShapes = 3;
-  const auto tensors = tensors_in(experiment.test_case().args);
+  const auto tensors = tensors_in(experiment.test_case());
   const Tensor* subject = std::ranges::max(tensors, {}, [](const Tensor* tensor) {
     return std::pair(tensor->numel() == 0, tensor->shape.empty());
   });
   const bool are_alike =
       std::ranges::count(tensors, subject->shape, &Tensor::shape) == std::ssize(tensors);
-  const std::string argument = argument_holding(experiment.test_case(), subject);
+  const std::string argument = name_of_holder(experiment.test_case(), subject);
   Phrases showing = {fmt::format("{}", subject->shape)};
   Phrases others;
   bool is_cured = false;
@@ -222,7 +214,7 @@ Phrases shape_needs(Experiment& experiment) {
 }  // namespace
 
 Phrases tensor_needs(Experiment& experiment, const TargetInfo& target) {
-  if (tensors_in(experiment.test_case().args).empty()) return {};
+  if (tensors_in(experiment.test_case()).empty()) return {};
   // First, since it rids the case of the oddities that the fault does not need.
   const Phrases layout = layout_needs(experiment);
   Phrases needs = dtype_needs(experiment, target);

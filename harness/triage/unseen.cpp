@@ -51,7 +51,7 @@ class UnseenSearch {
   bool asks_the_right_oracles(const Entry& entry) const {
     if (!entry.example) {
       return summary_.contains("cases_per_overload") && !settings_.valid_only &&
-             settings_.oracles.size() == select_oracles({}).size();
+             settings_.dtypes.empty() && settings_.oracles.size() == select_oracles({}).size();
     }
     const Json own = example_settings(settings_.recorded, target_);
     for (const auto& [name, value] : entry.example->settings.items()) {

@@ -139,6 +139,10 @@ constexpr auto kExemptions = std::to_array<ExemptionInfo>({
      "A write to running_mean or running_var, which some schemas do not declare.",
      "torch.nn.BatchNorm1d says that they are updated, and torch::utils::SchemaInfo counts them as "
      "mutable."},
+    {Exemption::UnstoredZeros, "unstored-zeros",
+     "A zero that a sparse tensor does not store, where a stored one would give NaN or infinity.",
+     "torch.sparse applies its operators to the specified elements alone, and takes the others for "
+     "zeros in the result too."},
 });
 
 }  // namespace

@@ -54,6 +54,7 @@ enum class Exemption : std::uint8_t {
   RepeatedIndices,
   AuxiliaryOutput,
   RunningStatistics,
+  UnstoredZeros,
 };
 
 struct ExemptionInfo {

@@ -15,13 +15,15 @@ namespace atenfuzz::reference {
 using None = std::monostate;
 
 /// A number where a tensor is wanted is a Python scalar. Layouts, memory formats and devices are
-/// strings. The tensor type is a parameter so that a caller's own values can have the same form.
-template <class TensorType>
-struct BasicValue : std::variant<None, bool, std::int64_t, double, Complex, std::string, DType,
-                                 TensorType, std::vector<BasicValue<TensorType>>> {
+/// strings. The tensor type is a parameter, and there may be others, so that a caller's own values
+/// can have the same form.
+template <class TensorType, class... Others>
+struct BasicValue
+    : std::variant<None, bool, std::int64_t, double, Complex, std::string, DType, TensorType,
+                   std::vector<BasicValue<TensorType, Others...>>, Others...> {
   using List = std::vector<BasicValue>;
-  using Variant =
-      std::variant<None, bool, std::int64_t, double, Complex, std::string, DType, TensorType, List>;
+  using Variant = std::variant<None, bool, std::int64_t, double, Complex, std::string, DType,
+                               TensorType, List, Others...>;
   using Variant::Variant;  // NOLINT(modernize-use-equals-default): it misreads inheriting them
 
   template <class T>

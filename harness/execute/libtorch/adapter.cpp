@@ -17,6 +17,7 @@
 #include <string>
 #include <vector>
 
+#include <span>
 #include "adapter_values.hpp"
 
 namespace atenfuzz::adapter {
@@ -45,20 +46,23 @@ WarningCollector warnings;
 
 // ---- Schemas
 
-bool has_kernel(const c10::OperatorHandle& overload) {
+void find_kernels(const c10::OperatorHandle& overload, Schema& schema) {
   // The dump is the one account of an operator's kernels that every release gives.
   const auto lists = [state = overload.dumpState()](const std::string& key) {
     return state.find('\n' + key) != std::string::npos;
   };
   const c10::DispatchKey backend = c10::computeDispatchKey({}, c10::kStrided, device);
+  const std::string own = std::string(toString(backend)) + ':';
+  schema.has_kernel = lists(own) || lists("CompositeExplicitAutograd") ||
+                      lists("CompositeImplicitAutograd[") || lists("catchall");
 #if TORCH_SINCE(2, 1)
   // A fallback takes every operator, and is meant for those that the CPU has.
-  if (c10::Dispatcher::singleton().hasBackendFallbackForDispatchKey(backend) && lists("CPU:")) {
-    return true;
-  }
+  schema.has_kernel |=
+      c10::Dispatcher::singleton().hasBackendFallbackForDispatchKey(backend) && lists("CPU:");
 #endif
-  return lists(std::string(toString(backend)) + ':') || lists("CompositeExplicitAutograd") ||
-         lists("CompositeImplicitAutograd[") || lists("catchall");
+  for (const char* form : {"Sparse", "SparseCsr", "Quantized", "NestedTensor"}) {
+    schema.has_special_kernel |= lists(form + own);
+  }
 }
 
 void for_each_schema(void (*visit)(const Schema&, void*), void* context) {
@@ -67,9 +71,13 @@ void for_each_schema(void (*visit)(const Schema&, void*), void* context) {
     const auto overload = c10::Dispatcher::singleton().findSchema(name);
     if (!overload) continue;
     const std::string text = c10::toString(overloads.emplace_back(*overload).schema());
-    Schema schema{.text = text.c_str(), .has_kernel = has_kernel(*overload)};
+    Schema schema{.text = text.c_str()};
+    find_kernels(*overload, schema);
 #if TORCH_SINCE(1, 13)
     schema.is_seeded = overload->hasTag(at::Tag::nondeterministic_seeded);
+#endif
+#if TORCH_SINCE(2, 0)
+    schema.is_pointwise = overload->hasTag(at::Tag::pointwise);
 #endif
     visit(schema, context);
   }
@@ -96,6 +104,21 @@ struct CallState {
   std::deque<std::string> errors;
   std::vector<const char*> warnings;
   bool is_on_device = false;
+
+  // Of a program, from call to call.
+  std::vector<at::Tensor> inputs;
+  std::vector<at::Tensor> held;
+  std::deque<Exporter> snapshots;
+
+  void clear_call() {
+    stack.clear();
+    arguments.clear();
+    returns.clear();
+    tensors.clear();
+    gradients.clear();
+    exported_gradients.clear();
+    warnings.clear();
+  }
 };
 
 CallState& state = *new CallState;
@@ -173,8 +196,13 @@ void collect_roots(const c10::IValue& value, const Call& call, std::vector<at::T
 void differentiate(const Call& call) {
   std::vector<at::Tensor> roots;
   std::vector<at::Tensor> weights;
-  for (const c10::IValue& value : state.stack) collect_roots(value, call, roots, weights);
-  std::vector<at::Tensor> leaves = state.arguments;
+  for (const Value& root : std::span(call.roots.data, call.roots.size)) {
+    if (root.integer < std::ssize(state.held))
+      collect_roots(state.held[root.integer], call, roots, weights);
+  }
+  for (std::size_t i = 0; call.roots.size == 0 && i < state.stack.size(); ++i)
+    collect_roots(state.stack[i], call, roots, weights);
+  std::vector<at::Tensor> leaves = call.is_in_program ? state.inputs : state.arguments;
   std::erase_if(leaves, [](const at::Tensor& leaf) { return !leaf.requires_grad(); });
   if (roots.empty() || leaves.empty()) return;
   state.gradients = torch::autograd::grad(roots, leaves, weights, /*retain_graph=*/false,
@@ -190,14 +218,47 @@ void export_tensors(Thrown& thrown) {
   });
 }
 
+void hold_results(const c10::IValue& value) {
+  if (!value.isList())
+    return state.held.push_back(value.isTensor() ? value.toTensor() : at::Tensor());
+  for (const c10::IValue& item : value.toListRef()) hold_results(item);
+}
+
+/// Gives the device that the call is for.
+c10::Device prepare(const Call& call) {
+  state.clear_call();
+  Exporter::reads_special = call.reads_special;
+  state.is_on_device = !call.on_cpu && !device.is_cpu();
+  if (state.is_on_device) DeviceMemory::get().set_fill(call.fill);
+  return state.is_on_device ? device : c10::Device(c10::kCPU);
+}
+
+bool hold(const Call& call, Result& result) {
+  const c10::Device chosen = prepare(call);
+  return attempt(result.error, [&] {
+    Importer importer(call.arguments, chosen, device, state.held, state.held);
+    for (std::size_t i = 0; i < call.arguments.size; ++i) importer.next(nullptr);
+    // A write may yet make others require a gradient, but they are no leaves.
+    std::ranges::copy_if(state.held, std::back_inserter(state.inputs),
+                         [](const at::Tensor& it) { return it.requires_grad(); });
+  });
+}
+
+Values read_held() {
+  Exporter& snapshot = state.snapshots.emplace_back();
+  Thrown ignored{};
+  const bool is_whole = !is_device_lost && attempt(ignored, [&] {
+    for (const at::Tensor& tensor : state.held) snapshot.add(tensor);
+  });
+  return is_whole ? snapshot.values() : Values{};
+}
+
 bool call(const Call& call, Result& result) {
   const c10::OperatorHandle& overload = overloads[call.overload];
   warnings.messages.clear();  // loading a library may have left some
-  const c10::Device chosen = call.on_cpu ? c10::Device(c10::kCPU) : device;
-  state.is_on_device = !chosen.is_cpu();
-  if (state.is_on_device) DeviceMemory::get().set_fill(call.fill);
+  const c10::Device chosen = prepare(call);
   const bool built = attempt(result.error, [&] {
-    Importer importer(call.arguments, chosen, device, state.arguments);
+    Importer importer(call.arguments, chosen, device, state.arguments, state.held);
     for (const c10::Argument& argument : overload.schema().arguments()) {
       state.stack.push_back(importer.next(argument.type()));
     }
@@ -209,6 +270,8 @@ bool call(const Call& call, Result& result) {
 
   attempt(result.error, [&] { overload.callBoxed(&state.stack); });
   if (state.is_on_device) collect_device_error(result.error);
+  if (call.is_in_program && result.error.type == nullptr)
+    std::ranges::for_each(state.stack, hold_results);
   // A backward pass may leave the device unusable, so its tensors are read before that.
   if (state.is_on_device && !is_device_lost) export_tensors(result.error);
   if (result.error.type == nullptr && call.output_weight != nullptr) {
@@ -226,18 +289,16 @@ bool call(const Call& call, Result& result) {
 }
 
 bool finish() {
-  state.stack.clear();
-  state.arguments.clear();
-  state.returns.clear();
-  state.tensors.clear();
-  state.gradients.clear();
-  state.exported_gradients.clear();
+  state.clear_call();
+  state.inputs.clear();
+  state.held.clear();
+  state.snapshots.clear();
+  storage_numbers.clear();
   bool is_damaged = false;
   if (Thrown ignored{}; state.is_on_device && !is_device_lost) {
     attempt(ignored, [&] { is_damaged = DeviceMemory::get().take_canary_damage(); });
   }
   state.errors.clear();
-  state.warnings.clear();
   return is_damaged;
 }
 
@@ -315,6 +376,9 @@ extern "C" __attribute__((visibility("default"))) const char* atenfuzz_open_adap
              .guard_device_memory = guard_device_memory,
              .for_each_schema = for_each_schema,
              .call = call,
+             .hold = hold,
+             .held_count = [] { return state.held.size(); },
+             .read_held = read_held,
              .finish = finish};
   return error.message;
 }

@@ -13,6 +13,9 @@ inline constexpr const char* kDeviceIsLost = "The device is unusable after this 
 /// Begins the message of an allocation that is under the cap, and that the device cannot make.
 inline constexpr const char* kDeviceIsFull = "the device is full";
 
+/// As `atenfuzz::Form`.
+enum class Form : std::uint8_t { Strided, Coo, Compressed, Quantized, Nested, Ragged, Malformed };
+
 struct Tensor {
   const std::int64_t* shape;
   const std::int64_t* strides;
@@ -27,6 +30,9 @@ struct Tensor {
   bool requires_grad;
   bool conj;
   bool neg;
+  // Of a tensor that the adapter gives.
+  Form form;
+  std::int32_t storage_number;  // in order of appearance since the last `finish`, or -1
 };
 
 /// A list is followed by its items, so that a whole stack of values is one array.
@@ -42,6 +48,7 @@ struct Value {
     Generator,
     Tensor,
     List,
+    Held,    // the tensor that the adapter holds at the position `integer`
     Opaque,  // something that cannot be read, described by `text`
   };
 
@@ -61,7 +68,9 @@ struct Values {
 struct Schema {
   const char* text;
   bool has_kernel;
+  bool has_special_kernel;
   bool is_seeded;
+  bool is_pointwise;
 };
 
 struct Call {
@@ -71,6 +80,9 @@ struct Call {
   bool on_cpu;
   std::uint8_t fill;                            // of the device's fresh memory
   double (*output_weight)(std::int64_t index);  // null unless gradients are wanted
+  bool reads_special;  // sparse, quantized and nested tensors, as dense copies
+  bool is_in_program;  // its results are held, with lists flattened
+  Values roots;        // held tensors to differentiate, in place of its results
 };
 
 struct Thrown {
@@ -78,7 +90,7 @@ struct Thrown {
   const char* message;
 };
 
-/// Valid until `Adapter::finish`.
+/// Valid until the next call, or `Adapter::finish`.
 struct Result {
   Thrown error;
   Values returns;
@@ -109,7 +121,12 @@ struct Adapter {
   void (*for_each_schema)(void (*visit)(const Schema& schema, void* context), void* context);
   /// False if the arguments could not be built; `result.error` then says why.
   bool (*call)(const Call& call, Result& result);
-  /// Releases every tensor of the last call. True if it has overwritten a canary on the device.
+  /// Builds a program's inputs from the call's arguments, and holds them. It fails as `call` does.
+  bool (*hold)(const Call& call, Result& result);
+  std::size_t (*held_count)();
+  /// The held tensors as they are now, or none if the device fails. They last until `finish`.
+  Values (*read_held)();
+  /// Releases every tensor since the last time. True if it has overwritten a canary on the device.
   bool (*finish)();
 };
 

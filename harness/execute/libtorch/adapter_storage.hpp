@@ -6,6 +6,7 @@
 
 // The header of all operators takes seconds to compile.
 #if __has_include(<ATen/ops/empty_strided.h>)
+#include <ATen/ops/cat.h>
 #include <ATen/ops/empty_strided.h>
 #else
 #include <ATen/Functions.h>

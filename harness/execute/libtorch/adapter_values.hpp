@@ -9,11 +9,32 @@
 #include <string>
 #include <vector>
 
+#include "adapter_special.hpp"
 #include "adapter_transfer.hpp"
 
 namespace atenfuzz::adapter {
 
 using Tag = Value::Tag;
+
+/// Numbers storages as they appear. It holds each, so that no other gets its address.
+class StorageNumbers {
+ public:
+  std::int32_t of(const c10::Storage& storage) {
+    constexpr std::size_t kMost = 1024;
+    const auto found = std::ranges::find_if(
+        seen_, [&](const c10::Storage& it) { return it.is_alias_of(storage); });
+    if (found != seen_.end()) return static_cast<std::int32_t>(found - seen_.begin());
+    if (seen_.size() == kMost) return -1;
+    seen_.push_back(storage);
+    return static_cast<std::int32_t>(seen_.size()) - 1;
+  }
+  void clear() { seen_.clear(); }
+
+ private:
+  std::vector<c10::Storage> seen_;
+};
+
+inline StorageNumbers& storage_numbers = *new StorageNumbers;
 
 // ---- From the program's values to LibTorch's
 
@@ -35,12 +56,13 @@ class Importer {
  public:
   /// An argument that names `targets_device` gets `device`.
   Importer(Values values, c10::Device device, c10::Device targets_device,
-           std::vector<at::Tensor>& tensors)
+           std::vector<at::Tensor>& tensors, const std::vector<at::Tensor>& held)
       : values_(values),
         next_(values.data),
         device_(device),
         targets_device_(targets_device),
-        tensors_(tensors) {
+        tensors_(tensors),
+        held_(held) {
     // The device may refuse a tensor, and the later ones must be released all the same.
     for (std::size_t i = 0; !device.is_cpu() && i < values.size; ++i) {
       if (values.data[i].tag == Tag::Tensor && values.data[i].tensor.alias < 0) {
@@ -63,6 +85,7 @@ class Importer {
       }
       case Tag::Generator: return seeded(default_generator(device_).clone(), value.integer);
       case Tag::Tensor: return tensors_.emplace_back(tensor(value));
+      case Tag::Held: return tensors_.emplace_back(held_.at(value.integer));
       case Tag::List: return list(type, value.integer);
       default: return {};
     }
@@ -123,7 +146,11 @@ class Importer {
     impl.set_sizes_and_strides(c10::IntArrayRef(spec.shape, spec.rank),
                                c10::IntArrayRef(spec.strides, spec.rank));
     if (spec.offset != 0) impl.set_storage_offset(spec.offset);
-    if (spec.wrapped_number) impl.set_wrapped_number(true);
+    if (spec.wrapped_number) {
+      impl.set_wrapped_number(true);
+    } else {
+      storage_numbers.of(made.storage());
+    }
     if (spec.requires_grad) made.set_requires_grad(true);
 #if TORCH_SINCE(1, 10)
     if (spec.conj) impl._set_conj(true);
@@ -137,6 +164,7 @@ class Importer {
   c10::Device device_;
   c10::Device targets_device_;
   std::vector<at::Tensor>& tensors_;
+  const std::vector<at::Tensor>& held_;
   std::vector<std::pair<const Value*, c10::Storage>> on_host_;
   std::map<const Value*, c10::Storage> on_device_;
   bool has_aliases_ = std::any_of(values_.data, values_.data + values_.size, [](const Value& v) {
@@ -185,12 +213,39 @@ class Exporter {
   }
 
   void add(const at::Tensor& tensor) {
-    Value& out = values_.emplace_back();
-    if (!tensor.defined()) return;
-    if (const char* description = why_opaque(tensor)) {
-      out = text(Tag::Opaque, description);
+    if (!tensor.defined()) return values_.push_back({});
+    const char* description = why_opaque(tensor);
+    if (description == nullptr) {
+      add_strided(tensor);
+      // Python's numbers are no part of the case's storage.
+      if (!tensor.unsafeGetTensorImpl()->is_wrapped_number())
+        values_.back().tensor.storage_number = storage_numbers.of(tensor.storage());
       return;
     }
+    Form form = form_of(tensor);
+    const at::Tensor dense =
+        reads_special && form != Form::Strided ? dense_copy(tensor, form) : at::Tensor();
+    if (dense.defined() && why_opaque(dense) == nullptr) {
+      add_strided(dense_copies_.emplace_back(dense));
+    } else {
+      values_.push_back(text(Tag::Opaque, description));
+    }
+    values_.back().tensor.form = form;
+    values_.back().tensor.storage_number = -1;
+  }
+
+  Values values() const { return {values_.data(), values_.size()}; }
+  void clear() {
+    values_.clear();
+    copies_.clear();
+    dense_copies_.clear();
+  }
+
+  static inline bool reads_special = false;
+
+ private:
+  void add_strided(const at::Tensor& tensor) {
+    Value& out = values_.emplace_back();
     const c10::Storage& storage = tensor.storage();
     out.tag = Tag::Tensor;
     out.tensor = {.shape = tensor.sizes().data(),
@@ -200,7 +255,9 @@ class Exporter {
                   .offset = tensor.storage_offset(),
                   .storage = storage.data_ptr().get(),
                   .storage_bytes = static_cast<std::int64_t>(storage.nbytes()),
-                  .requires_grad = tensor.requires_grad()};
+                  .borrowed = !storage.resizable(),
+                  .requires_grad = tensor.requires_grad(),
+                  .storage_number = -1};
 #if TORCH_SINCE(1, 10)
     out.tensor.conj = tensor.is_conj();
     out.tensor.neg = tensor.is_neg();
@@ -214,20 +271,13 @@ class Exporter {
     out = on_device;
   }
 
-  Values values() const { return {values_.data(), values_.size()}; }
-
-  void clear() {
-    values_.clear();
-    copies_.clear();
-  }
-
- private:
   static Value text(Tag tag, std::string_view text) {
     return {.tag = tag, .integer = static_cast<std::int64_t>(text.size()), .text = text.data()};
   }
 
   std::vector<Value> values_;
   std::vector<c10::Storage> copies_;
+  std::vector<at::Tensor> dense_copies_;
 };
 
 }  // namespace atenfuzz::adapter

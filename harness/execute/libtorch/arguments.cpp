@@ -11,7 +11,7 @@ namespace {
 
 using Tag = adapter::Value::Tag;
 
-std::int64_t position_of(std::string_view name, std::span<const std::string_view> names) {
+std::int64_t number_among(std::string_view name, std::span<const std::string_view> names) {
   return std::ranges::find(names, name) - names.begin();
 }
 
@@ -22,19 +22,17 @@ std::optional<std::string> Arguments::missing_feature(const Case& test_case) con
   const auto need = [&](DType dtype) {
     if (codes_.code(dtype) < 0) missing = name(dtype);
   };
-  for_each_tensor(test_case.args, [&](const Tensor& tensor) {
+  for_each_tensor(test_case, [&](const Tensor& tensor) {
     need(tensor.dtype);
     if ((tensor.conj || tensor.neg) && release_ < Release{1, 10, 0}) missing = "conj or neg views";
   });
-  for (const Value& value : test_case.args) {
-    if (value.is<DType>()) need(value.as<DType>());
-  }
+  for_each<DType>(test_case, need);
   return missing;
 }
 
 bool has_address_space_for(const Case& test_case) {
   std::int64_t bytes = 0;
-  for_each_tensor(test_case.args, [&](const Tensor& tensor) {
+  for_each_tensor(test_case, [&](const Tensor& tensor) {
     if (has_huge_gaps(tensor)) bytes += storage_bytes(tensor);
   });
   if (bytes == 0) return true;
@@ -43,15 +41,29 @@ bool has_address_space_for(const Case& test_case) {
   return trial != nullptr;
 }
 
-adapter::Values Arguments::lay_out(const Case& test_case) {
+adapter::Values Arguments::lay_out(const Call& call) {
   values_.clear();
   positions_.clear();
   sources_.clear();
-  for (std::size_t i = 0; i < test_case.args.size(); ++i) {
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
     positions_.push_back(static_cast<std::int32_t>(values_.size()));
-    add(test_case.schema->parameters[i], test_case.args[i]);
+    add(call.schema->parameters[i], call.args[i]);
   }
-  resolve_aliases(test_case);
+  resolve_aliases(call);
+  return {values_.data(), values_.size()};
+}
+
+adapter::Values Arguments::lay_out(std::span<const Input> inputs) {
+  values_.clear();
+  sources_.clear();
+  first_held_ = {0};
+  for (const Input& input : inputs) {
+    values_.push_back({.tag = Tag::Tensor, .tensor = tensor(input.tensor)});
+    sources_.push_back({.tensor = &input.tensor});
+    const auto owner = std::ranges::find(inputs, input.tensor.alias, &Input::name);
+    if (input.tensor.is_alias())
+      values_.back().tensor.alias = static_cast<std::int32_t>(owner - inputs.begin());
+  }
   return {values_.data(), values_.size()};
 }
 
@@ -59,6 +71,9 @@ void Arguments::add(const Parameter& parameter, const Value& value) {
   if (const auto* list = value.get_if<List>()) {
     values_.push_back({.tag = Tag::List, .integer = std::ssize(*list)});
     for (const Value& item : *list) add(parameter, item);
+  } else if (const auto* ref = value.get_if<TensorRef>()) {
+    values_.push_back({.tag = Tag::Held, .integer = static_cast<std::int64_t>(position_of(*ref))});
+    sources_.push_back({.parameter = &parameter, .held = *ref});
   } else if (parameter.type.kind == Type::Kind::Tensor && !value.is<None>()) {
     const auto* given = value.get_if<Tensor>();
     values_.push_back(
@@ -84,9 +99,9 @@ adapter::Value Arguments::scalar(Type::Kind kind, const Value& value) const {
   }
   const auto* text = value.get_if<std::string>();
   if (text == nullptr) return {.tag = Tag::None};
-  if (kind == Kind::Layout) return {.tag = Tag::Int, .integer = position_of(*text, kLayouts)};
+  if (kind == Kind::Layout) return {.tag = Tag::Int, .integer = number_among(*text, kLayouts)};
   if (kind == Kind::MemoryFormat) {
-    return {.tag = Tag::Int, .integer = position_of(*text, kMemoryFormats)};
+    return {.tag = Tag::Int, .integer = number_among(*text, kMemoryFormats)};
   }
   return {.tag = kind == Kind::Device ? Tag::Device : Tag::String,
           .integer = std::ssize(*text),
@@ -136,13 +151,13 @@ const std::int64_t* Arguments::strides_of(const Tensor& tensor) {
   return strides.data();
 }
 
-void Arguments::resolve_aliases(const Case& test_case) {
+void Arguments::resolve_aliases(const Call& call) {
   auto source = sources_.begin();
   for (adapter::Value& value : values_) {
-    if (value.tag != Tag::Tensor) continue;
+    if (value.tag != Tag::Tensor && value.tag != Tag::Held) continue;
     const Tensor* given = (source++)->tensor;
     if (given != nullptr && !given->alias.empty()) {
-      value.tensor.alias = positions_[*test_case.schema->find(given->alias)];
+      value.tensor.alias = positions_[*call.schema->find(given->alias)];
     }
   }
 }

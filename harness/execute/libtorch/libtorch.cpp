@@ -66,6 +66,8 @@ std::vector<Schema> list_schemas(const adapter::Adapter& adapter) {
         // Each keeps its position, by which it is called, even if its text makes no sense.
         Schema schema = parse_schema(described.text).value_or(Schema{.op = described.text});
         schema.has_kernel = described.has_kernel;
+        schema.has_special_kernel = described.has_special_kernel;
+        schema.is_pointwise = described.is_pointwise;
         schema.is_random |= described.is_seeded;
         schema.is_default = schema.is_aten();
         static_cast<std::vector<Schema>*>(all)->push_back(std::move(schema));
@@ -122,6 +124,27 @@ TargetInfo describe(const adapter::Adapter& adapter, const DTypeCodes& codes,
   return info;
 }
 
+/// Why the call may not be given what it refers to, if there is a reason.
+std::optional<std::string> why_unusable(const Call& call, const Snapshot& before) {
+  std::optional<std::string> why;
+  for_each<TensorRef>(call, [&](TensorRef ref) {
+    const ObservedTensor* given = before.find(ref);
+    if (given == nullptr || given->value.is<None>()) {
+      why = fmt::format("call {} has no tensor for its output {}", ref.call, ref.index);
+    } else if (given->placement.form == Form::Malformed) {
+      why = fmt::format("the indices of the sparse result of call {} do not fit it", ref.call);
+    }
+  });
+  return why;
+}
+
+/// The last call was not reached, so nothing can be said of it.
+void blame_earlier_call(Observation& observed) {
+  const bool spoils_process = observed.spoils_process;
+  observed = unsupported("an earlier call fails: " + observed.failure->message);
+  observed.spoils_process = spoils_process;
+}
+
 class LibTorch final : public Target {
  public:
   LibTorch(const Installation& installation, const TargetOptions& options, std::vector<Path> code)
@@ -145,33 +168,27 @@ class LibTorch final : public Target {
   void attach() override { context_.start(); }
 
   Observation run(const Case& test_case, const CallOptions& options) override {
-    if (const auto missing = arguments_.missing_feature(test_case)) {
-      return {.failure = Failure{.kind = Failure::Kind::Unsupported,
-                                 .message = "this release has no " + *missing}};
-    }
-    if (!has_address_space_for(test_case)) {
-      return {.failure = Failure{.kind = Failure::Kind::Unsupported,
-                                 .message = "there is no address space for its huge gaps"}};
-    }
+    if (const auto missing = arguments_.missing_feature(test_case))
+      return unsupported("this release has no " + *missing);
+    if (!has_address_space_for(test_case))
+      return unsupported("there is no address space for its huge gaps");
     attach();
-    const Schema& schema = *test_case.schema;
     guarded_memory::configure(options.guard, options.fill);
-    const adapter::Call call{.overload = schema.index,
-                             .arguments = arguments_.lay_out(test_case),
-                             .reseed = schema.is_random,
-                             .on_cpu = options.on_cpu,
+    const adapter::Call call{.on_cpu = options.on_cpu,
                              .fill = std::to_integer<std::uint8_t>(options.fill),
-                             .output_weight = options.backward ? output_weight : nullptr};
-    adapter::Result result{};
-    if (!adapter_.call(call, result)) return unbuilt(schema, result.error);
-    Observation outcome = read_observation(result, schema, arguments_.sources(), codes_);
-    if (info_.device != "cpu") excuse_need_of_the_cpu(outcome);
-    if (options.backward && outcome.accepted()) read_backward(result, codes_, outcome);
-    const bool has_damaged_device = adapter_.finish();
-    if (guarded_memory::take_canary_damage() || has_damaged_device) {
-      outcome.damage = {Damage::Symptom::OutOfBoundsWrite};
+                             .output_weight = options.backward ? output_weight : nullptr,
+                             .reads_special = reads_special_tensors(test_case),
+                             .is_in_program = test_case.is_program()};
+    Observation observed;
+    if (call.is_in_program) {
+      run_program(test_case, call, observed);
+    } else {
+      run_call(test_case.last(), call, observed);
     }
-    return outcome;
+    const bool has_damaged_device = adapter_.finish();
+    if (guarded_memory::take_canary_damage() || has_damaged_device)
+      observed.damage = {Damage::Symptom::OutOfBoundsWrite};
+    return observed;
   }
 
   void warm_up() override {
@@ -179,19 +196,62 @@ class LibTorch final : public Target {
   }
 
  private:
+  void run_call(const Call& call, adapter::Call request, Observation& observed) {
+    request.overload = call.schema->index;
+    request.arguments = arguments_.lay_out(call);
+    request.reseed = call.schema->is_random;
+    adapter::Result result{};
+    if (!adapter_.call(request, result)) return give_up(*call.schema, result.error, observed);
+    read_result(result, *call.schema, arguments_.sources(), codes_, observed);
+    if (info_.device != "cpu") excuse_need_of_the_cpu(observed);
+    if (request.output_weight != nullptr && observed.accepted())
+      read_backward(result, codes_, observed);
+  }
+
+  void run_program(const Case& program, adapter::Call request, Observation& observed) {
+    request.arguments = arguments_.lay_out(program.inputs);
+    adapter::Result inputs{};
+    if (!adapter_.hold(request, inputs)) return give_up(program.schema(), inputs.error, observed);
+    const auto snapshot = [&] {
+      return read_snapshot(adapter_.read_held(), arguments_.first_held(), codes_);
+    };
+
+    for (const Call& call : program.calls) {
+      Snapshot before = snapshot();
+      if (const auto why = why_unusable(call, before)) {
+        observed = unsupported(*why);
+        return;
+      }
+      observed = {.before = std::move(before)};
+      arguments_.hold_results(adapter_.held_count());
+      adapter::Call step = request;
+      std::vector<adapter::Value> roots;
+      if (&call == &program.last()) {
+        for (const TensorRef ref : program.returns)
+          roots.push_back({.integer = static_cast<std::int64_t>(arguments_.position_of(ref))});
+        step.roots = {roots.data(), roots.size()};
+      } else {
+        step.output_weight = nullptr;
+      }
+      run_call(call, step, observed);
+      if (observed.accepted()) continue;
+      if (&call != &program.last()) blame_earlier_call(observed);
+      return;
+    }
+    observed.after = snapshot();
+  }
+
   /// A case whose tensors the device has no room for is unsupported. Anything else is an error.
-  Observation unbuilt(const Schema& schema, const adapter::Thrown& error) const {
+  void give_up(const Schema& schema, const adapter::Thrown& error, Observation& observed) const {
     const Failure failure = classify_failure(error.type, error.message);
-    adapter_.finish();
     const bool has_no_room =
         failure.kind == Failure::Kind::OutOfMemory ||
         contains_any(failure.message, {adapter::kDeviceIsFull, "out of memory"});
-    if (info_.device == "cpu" || !has_no_room) {
-      throw Error("cannot build the arguments of {} on the device '{}': {}", schema.op,
-                  info_.device, first_line(failure.message));
-    }
-    return {.failure = Failure{.kind = Failure::Kind::Unsupported,
-                               .message = "the device has no room for the arguments"}};
+    observed = unsupported("the device has no room for the arguments");
+    if (info_.device != "cpu" && has_no_room) return;
+    adapter_.finish();
+    throw Error("cannot build the arguments of {} on the device '{}': {}", schema.op, info_.device,
+                first_line(failure.message));
   }
 
   std::vector<Path> libraries_;

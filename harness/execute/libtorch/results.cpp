@@ -37,10 +37,34 @@ bool fits_storage(const adapter::Tensor& tensor, DType dtype) {
          storage_bytes(dtype, shape, strides, tensor.offset) <= tensor.storage_bytes;
 }
 
+bool has_new_strides(const adapter::Tensor& view) {
+  std::int64_t dense = 1;
+  for (std::int32_t dim = view.rank; dim-- > 0;) {
+    if (view.strides[dim] != dense ||
+        __builtin_mul_overflow(dense, std::max<std::int64_t>(view.shape[dim], 1), &dense))
+      return false;
+  }
+  return true;
+}
+
+Placement placement_of(const adapter::Value& value) {
+  const adapter::Tensor& view = value.tensor;
+  if (value.tag != Tag::Tensor || view.form != adapter::Form::Strided)
+    return {static_cast<Form>(view.form)};
+  Placement placement{.storage = view.storage_number,
+                      .storage_bytes = view.storage_bytes,
+                      .is_borrowed = view.borrowed,
+                      .offset = view.offset,
+                      .conj = view.conj,
+                      .neg = view.neg};
+  if (!has_new_strides(view)) placement.strides.emplace(view.strides, view.strides + view.rank);
+  return placement;
+}
+
 class ObservationReader {
  public:
-  ObservationReader(Observation& outcome, const DTypeCodes& codes)
-      : outcome_(outcome), codes_(codes) {}
+  ObservationReader(Observation& observed, const DTypeCodes& codes)
+      : observed_(observed), codes_(codes) {}
 
   /// `place` names the value if it turns out to be damaged.
   Value read(const adapter::Value& value, std::string_view place) {
@@ -49,7 +73,7 @@ class ObservationReader {
     const auto dtype = codes_.dtype(view.dtype);
     if (!dtype) return std::string("a tensor of another dtype");
     if (!fits_storage(view, *dtype)) {
-      outcome_.damage = {Damage::Symptom::ShapeExceedsStorage, std::string(place)};
+      observed_.damage = {Damage::Symptom::ShapeExceedsStorage, std::string(place)};
       return std::string("a tensor that does not fit its storage");
     }
     const Sizes shape(view.shape, view.rank);
@@ -73,10 +97,18 @@ class ObservationReader {
     return tensor;
   }
 
+  void add_output(const adapter::Value& value, std::string_view place) {
+    Value read_value = read(value, place);
+    if (!observed_.accepted()) return;
+    observed_.outputs.push_back(std::move(read_value));
+    observed_.placements.push_back(placement_of(value));
+  }
+
   void check_unchanged(const adapter::Value& value, const Tensor& given, std::string_view place) {
     const adapter::Tensor& view = value.tensor;
     const bool is_dense = value.tag == Tag::Tensor && given.has_plain_layout() &&
-                          view.offset == 0 && view.storage_bytes == std::ssize(given.data);
+                          view.offset == 0 && view.storage_bytes == std::ssize(given.data) &&
+                          has_new_strides(view) && !view.conj && !view.neg;
     if (is_dense && std::ranges::equal(Sizes(view.shape, view.rank), given.shape) &&
         (given.data.empty() ||
          std::memcmp(view.storage, given.data.data(), given.data.size()) == 0)) {
@@ -85,41 +117,52 @@ class ObservationReader {
     const Value after = read(value, place);
     const auto* now = after.get_if<Tensor>();
     if (now != nullptr && (now->shape != given.shape || now->data != given.data)) {
-      outcome_.damage = {Damage::Symptom::WritesReadOnly, std::string(place)};
-      outcome_.rewritten.emplace(place, *now);
+      observed_.damage = {Damage::Symptom::WritesReadOnly, std::string(place)};
+      observed_.rewritten.emplace(place, *now);
     }
   }
 
  private:
-  Observation& outcome_;
+  Observation& observed_;
   const DTypeCodes& codes_;
 };
 
 }  // namespace
 
-Observation read_observation(const adapter::Result& result, const Schema& schema,
-                             std::span<const Arguments::Source> sources, const DTypeCodes& codes) {
-  Observation outcome;
-  outcome.warnings.assign(result.warnings, result.warnings + result.warning_count);
+void read_result(const adapter::Result& result, const Schema& schema,
+                 std::span<const Arguments::Source> sources, const DTypeCodes& codes,
+                 Observation& observed) {
+  observed.warnings.assign(result.warnings, result.warnings + result.warning_count);
   if (result.error.type != nullptr) {
-    outcome.failure = classify_failure(result.error.type, result.error.message);
-    outcome.spoils_process = spoils_process(*outcome.failure);
+    observed.failure = classify_failure(result.error.type, result.error.message);
+    observed.spoils_process = spoils_process(*observed.failure);
   }
 
-  ObservationReader reader(outcome, codes);
-  const bool shares_storage = std::ranges::any_of(sources, [](const Arguments::Source& source) {
-    return source.tensor != nullptr && !source.tensor->alias.empty();
-  });
+  ObservationReader reader(observed, codes);
+  const auto may_be_written = [&](const Arguments::Source& source) {
+    if (!source.held) return source.tensor != nullptr && source.tensor->is_alias();
+    // Sparse tensors share their indices and values in ways that their placements do not tell.
+    const ObservedTensor* before = observed.before.find(*source.held);
+    return before != nullptr && std::ranges::any_of(sources, [&](const Arguments::Source& other) {
+             const ObservedTensor* written = other.held && other.parameter->written
+                                                 ? observed.before.find(*other.held)
+                                                 : nullptr;
+             return written != nullptr && !source.parameter->written &&
+                    written->placement.storage == before->placement.storage;
+           });
+  };
+  const bool shares_storage = schema.writes() && std::ranges::any_of(sources, may_be_written);
   for (std::size_t i = 0; i < result.tensors.size; ++i) {
-    const auto& [parameter, given] = sources[i];
+    const auto& [parameter, tensor, held] = sources[i];
+    const ObservedTensor* before = held ? observed.before.find(*held) : nullptr;
+    const Tensor* given = before != nullptr ? before->value.get_if<Tensor>() : tensor;
     if (parameter->written) {
-      Value after = reader.read(result.tensors.data[i], parameter->name);
-      if (outcome.accepted()) outcome.outputs.push_back(std::move(after));
-    } else if (given != nullptr && !(shares_storage && schema.writes())) {
+      reader.add_output(result.tensors.data[i], parameter->name);
+    } else if (given != nullptr && !shares_storage) {
       reader.check_unchanged(result.tensors.data[i], *given, parameter->name);
     }
   }
-  if (!outcome.accepted()) return outcome;
+  if (!observed.accepted()) return;
 
   const adapter::Value* next = result.returns.data;
   for (const Parameter& returned : schema.returns) {
@@ -127,20 +170,33 @@ Observation read_observation(const adapter::Result& result, const Schema& schema
       if (next->tag == Tag::List) {
         left += next->integer;
       } else if (!returned.written) {
-        outcome.outputs.push_back(reader.read(*next, kTheResult));
+        reader.add_output(*next, kTheResult);
       }
     }
   }
-  return outcome;
 }
 
-void read_backward(const adapter::Result& result, const DTypeCodes& codes, Observation& outcome) {
-  Backward& backward = outcome.backward.emplace();
+Snapshot read_snapshot(adapter::Values held, std::span<const std::size_t> first_held,
+                       const DTypeCodes& codes) {
+  Observation
+      ignored;  // a tensor that a call has damaged is among its outputs or its arguments too
+  ObservationReader reader(ignored, codes);
+  Snapshot snapshot;
+  snapshot.rows.resize(first_held.size());
+  for (std::size_t i = 0; i < held.size; ++i) {
+    const auto row = std::ranges::upper_bound(first_held, i) - first_held.begin() - 1;
+    snapshot.rows[row].push_back({reader.read(held.data[i], ""), placement_of(held.data[i])});
+  }
+  return snapshot;
+}
+
+void read_backward(const adapter::Result& result, const DTypeCodes& codes, Observation& observed) {
+  Backward& backward = observed.backward.emplace();
   if (result.backward_error.type != nullptr) {
     backward.failure = classify_failure(result.backward_error.type, result.backward_error.message);
-    outcome.spoils_process = spoils_process(*backward.failure);
+    observed.spoils_process = spoils_process(*backward.failure);
   }
-  ObservationReader reader(outcome, codes);
+  ObservationReader reader(observed, codes);
   for (const adapter::Value& gradient : std::span(result.gradients.data, result.gradients.size)) {
     backward.gradients.push_back(reader.read(gradient, kAGradient));
   }

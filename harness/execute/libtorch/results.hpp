@@ -10,8 +10,14 @@
 
 namespace atenfuzz {
 
-Observation read_observation(const adapter::Result& result, const Schema& schema,
-                             std::span<const Arguments::Source> sources, const DTypeCodes& codes);
+/// Fills in what the call showed. In a program, the observation has its `before` already.
+void read_result(const adapter::Result& result, const Schema& schema,
+                 std::span<const Arguments::Source> sources, const DTypeCodes& codes,
+                 Observation& observed);
+
+/// `first_held` has the position among `held` at which each row begins.
+Snapshot read_snapshot(adapter::Values held, std::span<const std::size_t> first_held,
+                       const DTypeCodes& codes);
 
 void read_backward(const adapter::Result& result, const DTypeCodes& codes, Observation& outcome);
 

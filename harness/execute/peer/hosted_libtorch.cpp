@@ -10,7 +10,8 @@ namespace {
 std::string description_of(const Target& target) {
   Description description{.release = to_string(target.info().release),
                           .build = target.info().build,
-                          .takes_storages = true};
+                          .takes_storages = true,
+                          .runs_programs = true};
   for (const Schema& schema : target.catalog().schemas()) description.ops.insert(schema.op);
   return compact(json_of(description));
 }
@@ -20,7 +21,7 @@ Observation observe(const Field& request, Target& target) {
     return target.run(read_request(request, target.catalog()), {});
   } catch (const Error& error) {
     // The case was made for another release, whose schema or devices may differ.
-    return {.failure = Failure{.kind = Failure::Kind::Unsupported, .message = error.what()}};
+    return unsupported(error.what());
   } catch (const std::bad_alloc&) {
     return {.failure = Failure{.kind = Failure::Kind::OutOfMemory}};
   }

@@ -32,6 +32,8 @@ Peer::Peer(std::string name, const TargetOptions& options, const ForkServer::Ser
   info_.build = description_.build;
   info_.has_values = description_.has_values;
   info_.has_gradients = description_.has_gradients;
+  info_.runs_programs = description_.runs_programs;
+  info_.tells_placements = description_.tells_placements;
   info_.guards_memory = false;
   if (description_.follows && options.threads == 1) pin_.emplace();
   for (const Path& library : options.libraries) {
@@ -74,16 +76,13 @@ void Peer::attach() {
 }
 
 Observation Peer::run(const Case& test_case, const CallOptions& options) {
-  const std::string& op = test_case.schema->op;
-  if (!description_.ops.contains(op)) {
-    return {.failure = Failure{.kind = Failure::Kind::Unsupported,
-                               .message = fmt::format("{} lacks this overload", info_.name)}};
-  }
+  const std::string& op = test_case.schema().op;
+  if (test_case.is_program() && !info_.runs_programs)
+    return unsupported(info_.name + " takes one call at a time");
+  if (!description_.ops.contains(op)) return unsupported(info_.name + " lacks this overload");
   // A peer of the user's might fill the gaps.
-  if (!description_.takes_storages && has_huge_gaps(test_case)) {
-    return {.failure = Failure{.kind = Failure::Kind::Unsupported,
-                               .message = "a peer is sent no tensor with huge gaps"}};
-  }
+  if (!description_.takes_storages && has_huge_gaps(test_case))
+    return unsupported("a peer is sent no tensor with huge gaps");
   attach();
   LineStream& stream = connection_->stream;
   Json request = write_request(test_case, options, description_.takes_storages);

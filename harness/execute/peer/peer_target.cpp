@@ -44,9 +44,11 @@ class PeerTarget final : public Target {
   }
 
   /// LibTorch is quicker to ask, and has the values and the operators that the peer may lack.
-  Observation probe(const Case& call) override {
-    const bool has_it = call.schema->index < libtorch_->catalog().schemas().size();
-    return has_it && info_.device == "cpu" ? libtorch_->probe(call) : run(call, {});
+  Observation probe(const Case& test_case) override {
+    const bool has_it = std::ranges::all_of(test_case.calls, [&](const Call& call) {
+      return call.schema->index < libtorch_->catalog().schemas().size();
+    });
+    return has_it && info_.device == "cpu" ? libtorch_->probe(test_case) : run(test_case, {});
   }
 
  private:

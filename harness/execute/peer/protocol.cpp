@@ -43,7 +43,11 @@ Value read_output(const Field& output) {
   if (!json.contains("data") && !reference::dtype_named(output["dtype"].text())) {
     return std::string("a tensor of another dtype");
   }
-  if (!json.contains("bytes")) return read_output_value(output);
+  if (!json.contains("bytes")) {
+    Json plain = json;
+    plain.erase("placement");
+    return read_output_value(Field(plain, output.place()));
+  }
   Tensor tensor{.dtype = read_dtype(output["dtype"]),
                 .shape = read_sizes(output["shape"]),
                 .requires_grad = json.contains("requires_grad")};
@@ -57,6 +61,41 @@ Json write_output(const Value& output) {
   if (tensor->data.size() > kMaxReplyBytes) return "a tensor too large to read";
   return {
       {"dtype", name(tensor->dtype)}, {"shape", tensor->shape}, {"bytes", to_hex(tensor->data)}};
+}
+
+/// A tensor's placement is a member of it, unless it could not be read.
+ObservedTensor read_observed(const Field& stored) {
+  if (!stored.json().is_object()) return {read_output(stored)};
+  const auto placement = stored.find("placement");
+  const auto unread = stored.find("unread");
+  ObservedTensor observed{unread ? unread->text() : read_output(stored),
+                          placement ? read_as<Placement>(*placement) : Placement{}};
+  const auto* tensor = observed.value.get_if<Tensor>();
+  const auto& strides = observed.placement.strides;
+  if (tensor != nullptr && strides && strides->size() != tensor->shape.size())
+    placement->fail("it needs a stride for each dimension");
+  if (tensor != nullptr && strides == reference::contiguous_strides(tensor->shape))
+    observed.placement.strides.reset();
+  return observed;
+}
+
+Json write_observed(const ObservedTensor& observed) {
+  Json json = write_output(observed.value);
+  if (!json.is_object() && observed.placement.form == Form::Strided) return json;
+  if (!json.is_object()) json = {{"unread", json}};
+  json["placement"] = json_of(observed.placement);
+  return json;
+}
+
+Snapshot read_snapshot_in(const Field& reply, std::string_view name) {
+  Snapshot snapshot;
+  const auto rows = reply.find(name);
+  for (std::size_t i = 0; rows && i < rows->length(); ++i) {
+    const Field row = rows->item(i);
+    auto& read = snapshot.rows.emplace_back();
+    for (std::size_t k = 0; k < row.length(); ++k) read.push_back(read_observed(row.item(k)));
+  }
+  return snapshot;
 }
 
 Failure read_failure(const Field& reply) {
@@ -75,24 +114,21 @@ Failure read_failure(const Field& reply) {
 }  // namespace
 
 Json write_request(const Case& test_case, const CallOptions& options, bool with_storages) {
-  const Schema& schema = *test_case.schema;
   Json request = Json::object();
-  if (schema.is_random) request["reseed"] = true;
+  if (std::ranges::any_of(test_case.calls, &Schema::is_random, &Call::schema))
+    request["reseed"] = true;
   if (options.backward) request["backward"] = true;
   if (options.on_cpu) request["on_cpu"] = true;
   Case sent = test_case;
   if (!with_storages) {
-    // The peer need know neither the defaults nor how storage is shared.
-    for_each_tensor(sent.args, [](Tensor& tensor) { tensor.alias.clear(); });
-    Json args = Json::object();
-    for (std::size_t i = 0; i < sent.args.size(); ++i) {
-      args[schema.parameters[i].name] = to_json(sent.args[i]);
-    }
-    request["case"] = {{"op", schema.op}, {"args", std::move(args)}};
+    // The peer need know neither the defaults nor, for one call, how storage is shared.
+    if (!sent.is_program()) for_each_tensor(sent, [](Tensor& tensor) { tensor.alias.clear(); });
+    request["case"] = to_json(sent, Defaults::Written);
     return request;
   }
+  if (reads_special_tensors(test_case)) request["special"] = true;
   Json storages = Json::array();
-  for_each_tensor(sent.args, [&](Tensor& tensor) {
+  for_each_tensor(sent, [&](Tensor& tensor) {
     if (has_huge_gaps(tensor)) {
       storages.push_back(
           {{"size", storage_bytes(tensor)}, {"elements", to_hex(stored_elements(tensor).data)}});
@@ -114,44 +150,60 @@ Case read_request(const Field& request, const Catalog& catalog) {
   const Field storages = request["storages"];
   Case test_case = read_case(stored, catalog);
   std::size_t next = 0;
-  for (const auto& argument : stored.json()["args"].items()) {
-    for_each_tensor(*test_case.find(argument.key()), [&](Tensor& tensor) {
-      if (!tensor.alias.empty()) return;
-      const Field storage = storages.item(next++);
-      if (!has_huge_gaps(tensor))
-        return read_from_storage(tensor, from_hex(storage, storage_bytes(tensor)).data());
-      tensor.data = from_hex(storage["elements"], tensor.data.size());
-      tensor.data = stored_elements(tensor).data;  // which undoes its lazy signs
-    });
+  const auto fill = [&](Tensor& tensor) {
+    if (tensor.is_alias()) return;
+    if (next == storages.length()) storages.fail("there are too few");
+    const Field storage = storages.item(next++);
+    if (!has_huge_gaps(tensor))
+      return read_from_storage(tensor, from_hex(storage, storage_bytes(tensor)).data());
+    tensor.data = from_hex(storage["elements"], tensor.data.size());
+    tensor.data = stored_elements(tensor).data;  // which undoes its lazy signs
+  };
+  if (test_case.is_program()) {
+    for_each_tensor(test_case, fill);
+  } else {
+    // In the order in which they were written: this release may have another.
+    for (const auto& argument : stored["args"].json().items())
+      for_each_tensor(*test_case.last().find(argument.key()), fill);
   }
   settle_shared_storage(test_case);
   return test_case;
 }
 
 Observation read_reply(const Field& reply) {
-  Observation outcome{.function = text_in(reply, "function")};
-  if (const auto warnings = reply.find("warnings")) outcome.warnings = warnings->texts();
+  Observation observed{.function = text_in(reply, "function"),
+                       .before = read_snapshot_in(reply, "before"),
+                       .after = read_snapshot_in(reply, "after")};
+  if (const auto warnings = reply.find("warnings")) observed.warnings = warnings->texts();
   if (reply["outcome"].text() != "result") {
-    outcome.failure = read_failure(reply);
-    outcome.spoils_process = spoils_process(*outcome.failure);
-    return outcome;
+    observed.failure = read_failure(reply);
+    observed.spoils_process = spoils_process(*observed.failure);
+    return observed;
   }
   const Field outputs = reply["outputs"];
   for (std::size_t i = 0; i < outputs.length(); ++i) {
-    outcome.outputs.push_back(read_output(outputs.item(i)));
+    auto [value, placement] = read_observed(outputs.item(i));
+    observed.outputs.push_back(std::move(value));
+    observed.placements.push_back(std::move(placement));
   }
   if (const auto backward = reply.find("backward")) {
     Observation gradients = read_reply(*backward);
-    outcome.spoils_process = gradients.spoils_process;
-    outcome.backward = {std::move(gradients.failure), std::move(gradients.outputs)};
+    observed.spoils_process = gradients.spoils_process;
+    observed.backward = {std::move(gradients.failure), std::move(gradients.outputs)};
   }
-  return outcome;
+  return observed;
 }
 
-Json write_reply(const Observation& outcome) {
-  if (outcome.failure) return json_of(outcome_of(outcome));
-  Json reply = {{"outcome", "result"}, {"outputs", Json::array()}};
-  for (const Value& output : outcome.outputs) reply["outputs"].push_back(write_output(output));
+Json write_reply(const Observation& observed) {
+  Json reply = observed.failure ? json_of(outcome_of(*observed.failure))
+                                : Json{{"outcome", "result"}, {"outputs", Json::array()}};
+  for (std::size_t i = 0; i < observed.outputs.size(); ++i) {
+    reply["outputs"].push_back(write_observed({observed.outputs[i], observed.placements.at(i)}));
+  }
+  for (const auto& row : observed.before.rows) {
+    Json& written = reply["before"].emplace_back(Json::array());
+    std::ranges::transform(row, std::back_inserter(written), write_observed);
+  }
   return reply;
 }
 

@@ -21,6 +21,8 @@ struct Description {
   bool follows = false;  // to the `processor` that a request names
   bool has_gradients = false;
   bool has_values = true;
+  bool runs_programs = false;
+  bool tells_placements = false;
 
   static void fields(auto& self, auto&& field) {
     field("release", self.release, Presence::Optional);
@@ -29,6 +31,8 @@ struct Description {
     field("schemas", self.schemas, Presence::Optional);
     field("random", self.random, Presence::Optional);
     field("storages", self.takes_storages, Presence::Defaulted);
+    field("programs", self.runs_programs, Presence::Defaulted);
+    field("placements", self.tells_placements, Presence::Defaulted);
     field("follows", self.follows, Presence::Defaulted);
     field("gradients", self.has_gradients, Presence::Defaulted);
     field("values", self.has_values, Presence::Defaulted);

@@ -6,7 +6,9 @@
 #include <ranges>
 #include <set>
 
+#include "harness/case/observation.hpp"
 #include "harness/case/storage.hpp"
+#include "harness/report/reproducer/cpp_calls.hpp"
 #include "harness/report/reproducer/source_text.hpp"
 
 namespace atenfuzz::reproducer {
@@ -17,13 +19,15 @@ namespace {
 constexpr std::string_view kTakenNames =
     // Of the reproducers.
     "above address alarm alignment allocate allocator as_tensor ask_peer at before below c10 call "
-    "cap cmath computed contents_of ctypes decompositions deleter differentiable dlopen error "
+    "cap cmath computed contents_of ctypes decompositions dense deleter differentiable dlopen "
+    "error "
     "expect "
     "expected fake_mode fill first fits_storage fork from_numpy *function got gradient gradients "
     "guarded guarded_array is_close json leaves libc library library[0-9] library[0-9][0-9] "
-    "limit log margins margins_are_intact math message_of mmap never_free np os resource "
+    "limit log margins margins_are_intact math message_of mmap never_free np os r[0-9] r[0-9][0-9] "
+    "resource "
     "result runpy second signal slope status std stderr strided subprocess sys tables tempfile "
-    "tensors_of torch vtable wait weighted_sum weights_for "
+    "tensors_of torch validate_sparse vtable wait weighted_sum weights_for "
     // Of Python.
     "abs all any bool bytes complex float getattr int isinstance len list map min open print range "
     "repr str sum tuple type zip Exception *Error "
@@ -38,21 +42,81 @@ bool has_aliases(const Argument& argument) {
   return argument.value && any_tensor(*argument.value, &Tensor::is_alias);
 }
 
+/// `test` gets null for a tensor that is one of a program's.
 std::vector<Script::Input> tensors_that(const ScriptCall& call,
-                                        bool (*test)(const Parameter&, const Tensor&)) {
+                                        bool (*test)(const Parameter&, const Tensor*)) {
   std::vector<Script::Input> chosen;
   for (const auto& [parameter, value, variable, is_shared] : call.arguments) {
+    const auto consider = [&](const Value& item, const std::string& expression) {
+      const auto* tensor = item.get_if<Tensor>();
+      if ((tensor != nullptr || item.is<TensorRef>()) && test(parameter, tensor))
+        chosen.push_back({expression, tensor != nullptr ? tensor->shape : Shape()});
+    };
     if (variable.empty()) continue;
-    if (value->is<Tensor>() && test(parameter, value->as<Tensor>()))
-      chosen.push_back({variable, value->as<Tensor>().shape});
-    for (std::size_t i = 0; value->is<List>() && i < value->as<List>().size(); ++i) {
-      const auto* item = value->as<List>()[i].get_if<Tensor>();
-      if (item != nullptr && test(parameter, *item)) {
-        chosen.push_back({fmt::format("{}[{}]", variable, i), item->shape});
-      }
-    }
+    consider(*value, variable);
+    for (std::size_t i = 0; value->is<List>() && i < value->as<List>().size(); ++i)
+      consider(value->as<List>()[i], fmt::format("{}[{}]", variable, i));
   }
   return chosen;
+}
+
+ScriptCall one_call(const Call& call) {
+  const Schema& schema = *call.schema;
+  ScriptCall made{.op = schema.op, .returns = schema.returns, .is_random = schema.is_random};
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    Argument& argument = made.arguments.emplace_back(Argument{schema.parameters[i]});
+    if (!argument.parameter.has_default(call.args[i])) argument.value = call.args[i];
+  }
+  return made;
+}
+
+bool makes_special_tensors(const Call& call) {
+  const Value* layout = call.find("layout");
+  return call.schema->is(Trait::Converts) || call.schema->is(Trait::MakesSpecialTensor) ||
+         call.schema->is(Trait::TrustsIndices) ||
+         (layout != nullptr && layout->is<std::string>() && layout->as<std::string>() != "strided");
+}
+
+/// One of a program's tensors, once its inputs and the calls up to `last` are named.
+std::string expression_of(TensorRef ref, const ScriptCall& last, Language language) {
+  if (ref.is_input()) return last.earlier.front().arguments[ref.index].variable;
+  const bool is_last = ref.call + 1 == std::ssize(last.earlier);
+  const ScriptCall& call = is_last ? last : last.earlier[ref.call + 1];
+  std::string variable = is_last ? "result" : result_variable(last, ref.call);
+  if (language == Language::Python) {
+    const bool has_list =
+        std::ranges::any_of(call.returns, [](const Parameter& it) { return it.type.list; });
+    if (call.returns.size() == 1 && !has_list) return variable;
+    return fmt::format("{}[{}]",
+                       has_list && call.returns.size() > 1 ? "leaves(" + variable + ')' : variable,
+                       ref.index);
+  }
+  // In C++ a call gives the tensors that it writes first, whether or not it returns them.
+  const bool returns_self = !call.arguments.empty() && call.arguments.front().parameter.written;
+  const auto unreturned =
+      std::ssize(call.written()) - std::ranges::count_if(call.returns, &Parameter::written);
+  return fmt::format("{}.at({})", variable,
+                     ref.index + (returns_self && ref.index == 0 ? 0 : unreturned));
+}
+
+void name_references(ScriptCall& call, const ScriptCall& last, Language language) {
+  for (Argument& argument : call.arguments) {
+    if (!argument.value) continue;
+    const bool is_list = argument.value->is<List>();
+    std::vector<std::string> items;
+    for (const Value& item : is_list ? argument.value->as<List>() : List{*argument.value}) {
+      argument.is_shared = argument.is_shared || item.is<TensorRef>();
+      items.push_back(item.is<TensorRef>() ? expression_of(item.as<TensorRef>(), last, language)
+                      : language == Language::Python ? "None"
+                                                     : "c10::nullopt");
+    }
+    if (!argument.is_shared) continue;
+    argument.variable = !is_list ? items.front()
+                        : language == Language::Python
+                            ? fmt::format("[{}]", fmt::join(items, ", "))
+                            : fmt::format("{}{{{}}}", cpp_list_type(argument.parameter.type),
+                                          fmt::join(items, ", "));
+  }
 }
 
 }  // namespace
@@ -80,7 +144,7 @@ std::vector<const Argument*> ScriptCall::definitions() const {
 }
 
 std::vector<Script::Input> ScriptCall::written() const {
-  return tensors_that(*this, [](const Parameter& given, const Tensor&) { return given.written; });
+  return tensors_that(*this, [](const Parameter& given, const Tensor*) { return given.written; });
 }
 
 std::string ScriptCall::device_for(const std::string& named) const {
@@ -88,18 +152,27 @@ std::string ScriptCall::device_for(const std::string& named) const {
 }
 
 std::vector<Script::Input> ScriptCall::inputs() const {
-  return tensors_that(*this,
-                      [](const Parameter&, const Tensor& tensor) { return tensor.requires_grad; });
+  return tensors_that(earlier.empty() ? *this : earlier.front(),
+                      [](const Parameter&, const Tensor* tensor) {
+                        return tensor != nullptr && tensor->requires_grad;
+                      });
 }
 
-ScriptCall script_call(const Call& call) {
-  const Schema& schema = *call.schema;
-  ScriptCall made{.op = schema.op, .returns = schema.returns, .is_random = schema.is_random};
-  for (std::size_t i = 0; i < call.args.size(); ++i) {
-    Argument& argument = made.arguments.emplace_back(Argument{schema.parameters[i]});
-    if (!argument.parameter.has_default(call.args[i])) argument.value = call.args[i];
-  }
-  return made;
+ScriptCall script_call(const Case& test_case) {
+  ScriptCall last = one_call(test_case.last());
+  last.reads_special = reads_special_tensors(test_case) &&
+                       std::ranges::any_of(test_case.calls, makes_special_tensors);
+  if (!test_case.is_program()) return last;
+  ScriptCall& inputs = last.earlier.emplace_back();
+  for (const auto& [name, tensor] : test_case.inputs)
+    inputs.arguments.push_back({{.name = name, .type = Type::parse("Tensor")}, tensor});
+  std::ranges::transform(std::span(test_case.calls).first(test_case.calls.size() - 1),
+                         std::back_inserter(last.earlier), one_call);
+  return last;
+}
+
+std::string result_variable(const ScriptCall& last, std::size_t position) {
+  return fmt::format("{}r{}", last.prefix, position);
 }
 
 OverloadName split_name(std::string_view op) {
@@ -110,13 +183,29 @@ OverloadName split_name(std::string_view op) {
           std::string(rest.substr(std::min(rest.size(), name.size() + 1)))};
 }
 
-void name_variables(ScriptCall& call, std::string_view prefix, const ScriptCall* other) {
+void name_variables(ScriptCall& call, const Case& test_case, Language language,
+                    std::string_view prefix, const ScriptCall* other) {
   call.prefix = prefix;
+  if (!call.earlier.empty()) {
+    for (ScriptCall& step : call.earlier) {
+      step.device = call.device;
+      step.targets_device = call.targets_device;
+      step.is_earlier = true;
+    }
+    name_variables(call.earlier.front(), test_case, language, prefix, other);
+    for (ScriptCall& step : call.earlier | std::views::drop(1))
+      name_references(step, call, language);
+    name_references(call, call, language);
+    for (const TensorRef ref : test_case.returns)
+      call.returned.push_back(expression_of(ref, call, language));
+    return;
+  }
+  if (other != nullptr && !other->earlier.empty()) other = &other->earlier.front();
   std::set<std::string> used;
   const auto is_fake = [](const ScriptCall& any) {
     return any.route == ScriptCall::Route::FakeTensors;
   };
-  bool may_share = other != nullptr && other->device == call.device &&
+  bool may_share = other != nullptr && !other->op.empty() && other->device == call.device &&
                    other->route != ScriptCall::Route::Peer && is_fake(*other) == is_fake(call) &&
                    std::ranges::none_of(call.arguments, has_aliases);
   for (std::size_t i = 0; other != nullptr && i < other->arguments.size(); ++i) {

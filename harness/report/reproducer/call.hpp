@@ -11,11 +11,14 @@
 
 namespace atenfuzz::reproducer {
 
+enum class Language : std::uint8_t { Python, Cpp };
+
 struct Argument {
   Parameter parameter;
   std::optional<Value> value;  // none if the case leaves it to its default
   std::string variable;        // if it holds tensors
-  bool is_shared = false;      // the variable is another call's
+  bool is_shared =
+      false;  // the variable is another call's, or an expression for a program's tensors
 
   std::vector<const Tensor*> tensors() const;
 };
@@ -36,6 +39,13 @@ struct ScriptCall {
   Json request;          // for that peer
   std::string prefix;    // of its variables
 
+  /// Of a program: its inputs, as the arguments of no overload, and then the calls before this one.
+  std::vector<ScriptCall> earlier;
+  std::vector<std::string>
+      returned;  // expressions, if the program returns other tensors than this call's results
+  bool is_earlier = false;
+  bool reads_special = false;  // its sparse, quantized and nested outputs are read as dense ones
+
   const Argument* find(std::string_view name) const;
   /// Whether it runs here on a device whose errors come late.
   bool is_on_accelerator() const {
@@ -50,7 +60,10 @@ struct ScriptCall {
   std::string device_for(const std::string& named) const;
 };
 
-ScriptCall script_call(const Call& call);
+ScriptCall script_call(const Case& test_case);
+
+/// The variable of what an earlier call returns.
+std::string result_variable(const ScriptCall& last, std::size_t position);
 
 /// `aten`, `add` and `Tensor`.
 struct OverloadName {
@@ -62,8 +75,8 @@ OverloadName split_name(std::string_view op);
 
 /// Gives each argument that holds tensors a variable, named as the argument is after `prefix`. One
 /// that equals an argument of `other`, and that this call does not write, shares its variable.
-void name_variables(ScriptCall& call, std::string_view prefix = "",
-                    const ScriptCall* other = nullptr);
+void name_variables(ScriptCall& call, const Case& test_case, Language language,
+                    std::string_view prefix = "", const ScriptCall* other = nullptr);
 
 /// Their variables, with commas between them.
 std::string listed(std::span<const Script::Input> tensors);

@@ -30,11 +30,11 @@ std::string description_of(const TargetRecord& target) {
 }
 
 /// The call as that implementation makes it. `function` is what answered there.
-ScriptCall made_by(const TargetRecord& target, const std::string& function, Call plain) {
+ScriptCall made_by(const TargetRecord& target, const std::string& function, Case plain) {
   using Route = ScriptCall::Route;
   // The others run below autograd.
   if (!is_eager(target))
-    for_each_tensor(plain.args, [](Tensor& tensor) { tensor.requires_grad = false; });
+    for_each_tensor(plain, [](Tensor& tensor) { tensor.requires_grad = false; });
   ScriptCall call = script_call(plain);
   call.device = call.targets_device = target.device;
   if (is_one_of(target.name, {"decomp", "refs"})) call.route = Route::Decomposition;
@@ -54,7 +54,7 @@ Case read_stored(const StoredCase& stored, const Catalog& catalog) {
   return read_case(Field(stored.json, "its case"), catalog);
 }
 
-void add_equivalent(Claim& claim, const Case& test_case, const Catalog& catalog,
+void add_equivalent(Claim& claim, Case test_case, Language language, const Catalog& catalog,
                     const TargetRecord& wrong, const TargetRecord& right) {
   const Violation& violation = claim.violation;
   const Outcome& expected = violation.expected;
@@ -62,7 +62,7 @@ void add_equivalent(Claim& claim, const Case& test_case, const Catalog& catalog,
   std::string_view prefix = oracle_of(violation).equivalent_prefix;
   if (wanted == SecondCall::None) return;
   if (wanted == SecondCall::Same) {
-    claim.equivalent = claim.call;
+    claim.equivalent = made_by(wrong, violation.actual.function, test_case);
   } else if (violation.oracle == "against") {
     // One process holds one release, and one eager. Otherwise the stored outcome stands in.
     if (wrong.is_command() || right.is_command() || right.release != wrong.release ||
@@ -75,27 +75,30 @@ void add_equivalent(Claim& claim, const Case& test_case, const Catalog& catalog,
     const std::size_t last = expected.calls.size() - 1;
     claim.equivalents_first_output =
         expected.message ? last : std::min(last, expected.output.value_or(0));
-    claim.equivalent =
-        made_by(right, expected.function,
-                read_stored(expected.calls[claim.equivalents_first_output], catalog));
+    test_case = read_stored(expected.calls[claim.equivalents_first_output], catalog);
+    claim.equivalent = made_by(right, expected.function, test_case);
     if (violation.oracle == "device") claim.equivalent->device = "cpu";
   } else {
     return;
   }
-  name_variables(*claim.equivalent, prefix.empty() ? "other_" : prefix, &claim.call);
+  name_variables(*claim.equivalent, test_case, language, prefix.empty() ? "other_" : prefix,
+                 &claim.call);
 }
 
-/// Whether an output holds the byte that fills fresh memory, where a plain run would find others.
+/// Whether it holds the byte that fills fresh memory, where a plain run would find others.
 bool shows_fill(const Outcome& outcome) {
-  return outcome.outputs && std::ranges::any_of(*outcome.outputs, [](const ReportedOutput& output) {
-           Tensor fresh = Tensor::zeros(output.dtype, {});
-           std::ranges::fill(fresh.data, CallOptions{}.fill);
-           return item_size(output.dtype) >= 4 &&
-                  std::ranges::any_of(output.data, [&](const auto& element) {
-                    return element &&
-                           to_json(output.dtype, *element) == to_json(output.dtype, fresh.at(0));
-                  });
-         });
+  const auto is_fill = [](DType dtype, const std::optional<Number>& element) {
+    Tensor fresh = Tensor::zeros(dtype, {});
+    std::ranges::fill(fresh.data, CallOptions{}.fill);
+    return element && item_size(dtype) >= 4 &&
+           to_json(dtype, *element) == to_json(dtype, fresh.at(0));
+  };
+  const auto holds_fill = [&](const ReportedOutput& output) {
+    return std::ranges::any_of(output.data, std::bind_front(is_fill, output.dtype));
+  };
+  return (outcome.slope && is_fill(DType::Float64, Number{.real = *outcome.slope})) ||
+         (outcome.value && holds_fill(*outcome.value)) ||
+         (outcome.outputs && std::ranges::any_of(*outcome.outputs, holds_fill));
 }
 
 Precaution precaution_for(const Violation& violation, const ScriptCall& call) {
@@ -149,6 +152,12 @@ bool Claim::needs_python() const {
 }
 
 std::string Claim::check(Script& script) const {
+  for (const ScriptCall* made : {&call, equivalent ? &*equivalent : &call}) {
+    const bool is_on_real_tensors =
+        made->route == ScriptCall::Route::Eager || made->route == ScriptCall::Route::Decomposition;
+    if (!made->earlier.empty() && !is_on_real_tensors)
+      throw NeedsReplay("the fault is in a program that this target runs");
+  }
   script.release = release;
   script.is_on_cpu = call.device == "cpu";
   script.has_equivalent = equivalent.has_value();
@@ -167,7 +176,12 @@ std::string ClaimScript::argument(std::string_view name) const {
   return found->variable;
 }
 
-Claim claim_of(const Finding& finding) {
+std::string ClaimScript::returned() const {
+  if (claim.call.returned.empty()) throw Error("its case returns nothing");
+  return claim.call.returned.front();
+}
+
+Claim claim_of(const Finding& finding, Language language) {
   Claim claim{.settings = finding.settings.value_or(RecordedSettings{}), .violation = finding};
   TargetRecord wrong = finding.target;
   TargetRecord right = finding.oracle == "against" ? finding.against.value() : wrong;
@@ -196,8 +210,8 @@ Claim claim_of(const Finding& finding) {
   }
   // The `device` oracle's own calls are on the CPU, and so is a crash or a hang in one.
   if (finding.oracle == "device" && !is_mismatch) claim.call.device = "cpu";
-  name_variables(claim.call);
-  add_equivalent(claim, test_case, catalog, wrong, right);
+  name_variables(claim.call, test_case, language);
+  add_equivalent(claim, test_case, language, catalog, wrong, right);
   claim.precaution = precaution_for(finding, claim.call);
   return claim;
 }

@@ -27,6 +27,8 @@ struct Claim {
 
   /// The statements that make the calls and fail while the fault shows. It may throw `NeedsReplay`.
   std::string check(Script& script) const;
+  /// A backward is of the whole program, so each run of the last call repeats the earlier ones.
+  bool repeats_earlier_calls() const { return violation.oracle == "backward"; }
   /// Whether any of the code under test is written in Python, or is a peer.
   bool needs_python() const;
   /// How long a call may take, and how much it may allocate.
@@ -37,7 +39,7 @@ struct Claim {
   }
 };
 
-Claim claim_of(const Finding& finding);
+Claim claim_of(const Finding& finding, Language language);
 
 /// `Claim::check` in each language.
 std::string python_check(const Claim& claim);
@@ -49,6 +51,7 @@ class ClaimScript : public Script {
   explicit ClaimScript(const Claim& claim) : claim(claim) {}
 
   std::string argument(std::string_view name) const override;
+  std::string returned() const override;
 
  protected:
   const ScriptCall& call_of(Side side) const {

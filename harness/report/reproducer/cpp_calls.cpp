@@ -32,19 +32,6 @@ std::string cpp_literal(const Json& number) {
   return digits == std::to_string(INT64_MIN) ? "INT64_MIN" : digits;
 }
 
-std::string_view cpp_list_type(const Type& type) {
-  switch (type.kind) {
-    case Kind::Tensor:
-      return type.optional_items ? "c10::List<c10::optional<at::Tensor>>"
-                                 : "std::vector<at::Tensor>";
-    case Kind::Scalar: return "std::vector<at::Scalar>";
-    case Kind::Float: return "std::vector<double>";
-    case Kind::Bool: return "c10::List<bool>";
-    case Kind::String: return "std::vector<std::string>";
-    default: return "std::vector<int64_t>";
-  }
-}
-
 std::string cpp_view(const Tensor& tensor, const ScriptCall& call) {
   const std::string layout =
       fmt::format("{}, {}", cpp_sizes(tensor.shape), cpp_sizes(tensor.actual_strides()));
@@ -119,6 +106,19 @@ std::string cpp_value(const Value& value, const Type& type, const ScriptCall& ca
 
 }  // namespace
 
+std::string_view cpp_list_type(const Type& type) {
+  switch (type.kind) {
+    case Kind::Tensor:
+      return type.optional_items ? "c10::List<c10::optional<at::Tensor>>"
+                                 : "std::vector<at::Tensor>";
+    case Kind::Scalar: return "std::vector<at::Scalar>";
+    case Kind::Float: return "std::vector<double>";
+    case Kind::Bool: return "c10::List<bool>";
+    case Kind::String: return "std::vector<std::string>";
+    default: return "std::vector<int64_t>";
+  }
+}
+
 std::string cpp_number(DType dtype, const Number& number) {
   return cpp_literal(to_json(dtype, number));
 }
@@ -151,8 +151,17 @@ std::string cpp_tensor(const Tensor& tensor) {
   return listed == tensor.dtype ? made : fmt::format("{}.to({})", made, cpp_dtype(tensor.dtype));
 }
 
-std::string cpp_definitions(const ScriptCall& call) {
+std::string cpp_earlier_calls(const ScriptCall& last) {
   std::string lines;
+  for (std::size_t i = 1; i < last.earlier.size(); ++i)
+    lines += cpp_statements(last.earlier[i], result_variable(last, i - 1));
+  return lines;
+}
+
+std::string cpp_definitions(const ScriptCall& call) {
+  std::string lines = call.earlier.empty() ? "" : cpp_definitions(call.earlier.front());
+  for (std::size_t i = 1; i < call.earlier.size(); ++i)
+    lines += fmt::format("std::vector<at::Tensor> {};\n", result_variable(call, i - 1));
   for (const Argument* argument : call.definitions()) {
     lines += fmt::format("auto {} = {};\n", argument->variable,
                          cpp_value(*argument->value, argument->parameter.type, call));

@@ -1,7 +1,9 @@
 // What symptoms write their checks with, in C++.
+#include <fmt/ranges.h>
 #include "harness/report/reproducer/claim.hpp"
 #include "harness/report/reproducer/cpp_calls.hpp"
 #include "harness/report/reproducer/source_text.hpp"
+#include "harness/search/death.hpp"
 #include "harness/support/text.hpp"
 
 namespace atenfuzz::reproducer {
@@ -23,13 +25,21 @@ class CppScript final : public ClaimScript {
   }
 
   std::string output(std::size_t index, const Outcome& /*stored*/, Side side) const override {
-    return fmt::format("{}.at({})", result_of(side), position_of(index, side));
+    const std::string place = fmt::format("{}.at({})", result_of(side), position_of(index, side));
+    return call_of(side).reads_special ? fmt::format("dense({})", place) : place;
   }
 
   std::string outputs() const override { return "result"; }
 
   std::string run(Side side, bool keeps) const override {
-    return cpp_statements(call_of(side), keeps ? result_of(side) : "");
+    const ScriptCall& call = call_of(side);
+    std::string lines = claim.repeats_earlier_calls() ? cpp_earlier_calls(call) : "";
+    const bool uses_result = call.reads_special && is_fatal(claim.violation);
+    lines += cpp_statements(call, keeps || uses_result ? result_of(side) : "");
+    if (uses_result) lines += fmt::format("for (const auto& t : {}) dense(t);\n", result_of(side));
+    if (claim.repeats_earlier_calls() && !call.returned.empty())
+      lines += fmt::format("result = {{{}}};\n", fmt::join(call.returned, ", "));
+    return lines;
   }
 
   std::string backward(bool keeps) const override {

@@ -125,6 +125,26 @@ at::Tensor from_numpy(const at::Tensor& flat) {
   return at::from_blob(start, flat.sizes(), [owner](void*) {}, flat.options());
 })"},
 
+    {"dense(", R"(// The values of a sparse, quantized or nested tensor.
+at::Tensor dense(const at::Tensor& t) {
+  if (!t.defined()) return t;
+  if (t.is_quantized()) return t.dequantize();
+  if (t.is_nested()) {
+    std::vector<at::Tensor> parts = t.unbind();
+    const bool is_ragged = std::ranges::any_of(parts, [&](auto& part) { return part.sizes() != parts[0].sizes(); });
+    for (at::Tensor& part : parts) part = is_ragged ? part.reshape(-1) : part.unsqueeze(0);
+    return at::cat(parts);
+  }
+  if (t.layout() == at::kStrided) return t;
+  if (t.is_sparse()) {
+    at::_validate_sparse_coo_tensor_args(t._indices(), t._values(), t.sizes());
+  } else {
+    const bool by_row = t.layout() == at::kSparseCsr || t.layout() == at::kSparseBsr;
+    at::_validate_sparse_compressed_tensor_args(by_row ? t.crow_indices() : t.ccol_indices(),
+        by_row ? t.col_indices() : t.row_indices(), t.values(), t.sizes(), t.layout());
+  }
+  return t.to_dense();
+})"},
     {"fits_storage(", R"(bool fits_storage(const at::Tensor& t) {
   if (!t.defined() || !t.has_storage()) return true;
   int64_t last = t.storage_offset();
@@ -276,8 +296,11 @@ std::string cpp_main(const Claim& claim) try {
     main += fmt::format("new GuardedAllocator(/*in_front=*/{});\n",
                         claim.precaution == Precaution::GuardInFront);
   }
-  main +=
-      cpp_definitions(claim.call) + (claim.equivalent ? cpp_definitions(*claim.equivalent) : "");
+  for (const ScriptCall* call : {&claim.call, claim.equivalent ? &*claim.equivalent : nullptr}) {
+    if (call != nullptr)
+      main +=
+          cpp_definitions(*call) + (claim.repeats_earlier_calls() ? "" : cpp_earlier_calls(*call));
+  }
   main += (main.empty() ? "" : "\n") + with_cpp_precaution(claim, cpp_check(claim));
   return main;
 } catch (const NeedsReplay& why) {
@@ -301,9 +324,11 @@ std::string cpp_program(const Claim& claim) {
 namespace atenfuzz {
 
 std::string cpp_reproducer(const Finding& finding) {
-  return reproducer::cpp_program(reproducer::claim_of(finding));
+  return reproducer::cpp_program(reproducer::claim_of(finding, reproducer::Language::Cpp));
 }
 
-bool needs_python(const Finding& finding) { return reproducer::claim_of(finding).needs_python(); }
+bool needs_python(const Finding& finding) {
+  return reproducer::claim_of(finding, reproducer::Language::Cpp).needs_python();
+}
 
 }  // namespace atenfuzz

@@ -180,8 +180,15 @@ std::string PythonCalls::value(const Value& value, const Type& type, const Scrip
                      python_string(device), number);
 }
 
-std::string PythonCalls::definitions(const ScriptCall& call) const {
+std::string PythonCalls::earlier_calls(const ScriptCall& last) const {
   std::string lines;
+  for (std::size_t i = 1; i < last.earlier.size(); ++i)
+    lines += statements(last.earlier[i], result_variable(last, i - 1));
+  return lines;
+}
+
+std::string PythonCalls::definitions(const ScriptCall& call) const {
+  std::string lines = call.earlier.empty() ? "" : definitions(call.earlier.front());
   for (const Argument* argument : call.definitions()) {
     lines += fmt::format("{} = {}\n", argument->variable,
                          value(*argument->value, argument->parameter.type, call));
@@ -191,9 +198,9 @@ std::string PythonCalls::definitions(const ScriptCall& call) const {
 }
 
 bool PythonCalls::names_callee(const ScriptCall& call) const {
-  if (call.route == ScriptCall::Route::Peer) return false;
+  if (call.route == ScriptCall::Route::Peer || call.op.empty()) return false;
   return call.route == ScriptCall::Route::Decomposition ||
-         (needs_python_ && split_name(call.op).space != "aten");
+         (needs_python_ && split_name(call.op).space != "aten" && !call.is_earlier);
 }
 
 std::string PythonCalls::callee(const ScriptCall& call) const {

@@ -13,6 +13,8 @@ class PythonCalls {
 
   /// The assignments of a call's variables.
   std::string definitions(const ScriptCall& call) const;
+  /// The statements that make a program's calls before this one.
+  std::string earlier_calls(const ScriptCall& last) const;
   /// The statements that make a call, and keep what it returns unless `result` is empty.
   std::string statements(const ScriptCall& call, std::string_view result = "") const;
   std::string tensor(const Tensor& tensor, const std::string& device = "cpu") const;

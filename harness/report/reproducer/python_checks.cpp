@@ -1,7 +1,9 @@
 // What symptoms write their checks with, in Python.
+#include <fmt/ranges.h>
 #include "harness/report/reproducer/claim.hpp"
 #include "harness/report/reproducer/python_calls.hpp"
 #include "harness/report/reproducer/source_text.hpp"
+#include "harness/search/death.hpp"
 #include "harness/support/text.hpp"
 
 namespace atenfuzz::reproducer {
@@ -23,6 +25,7 @@ class PythonScript final : public ClaimScript {
   std::string output(std::size_t index, const Outcome& stored, Side side) const override {
     const std::string place =
         python_output(call_of(side), result_of(side), position_of(index, side));
+    if (call_of(side).reads_special) return fmt::format("dense({})", place);
     const bool is_number = stored.outputs && index < stored.outputs->size() &&
                            (*stored.outputs)[index].kind == ReportedOutput::Kind::Number;
     return is_number && call_of(side).route != ScriptCall::Route::Peer
@@ -36,12 +39,23 @@ class PythonScript final : public ClaimScript {
   }
 
   std::string run(Side side, bool keeps) const override {
-    return calls_.statements(call_of(side), keeps ? result_of(side) : "");
+    const ScriptCall& call = call_of(side);
+    std::string lines = claim.repeats_earlier_calls() ? calls_.earlier_calls(call) : "";
+    // A crash may come only when a result is used.
+    const bool uses_result = call.reads_special && is_fatal(claim.violation);
+    lines += calls_.statements(call, keeps || uses_result ? result_of(side) : "");
+    if (uses_result)
+      lines += fmt::format("[dense(t) for t in leaves([{}, {}])]\n", result_of(side),
+                           listed(call.written()));
+    if (claim.repeats_earlier_calls() && !call.returned.empty())
+      lines += fmt::format("result = [{}]\n", fmt::join(call.returned, ", "));
+    return lines;
   }
 
   std::string backward(bool keeps) const override {
     const auto& returns = claim.call.returns;
-    const bool is_plain = !keeps && returns.size() == 1 && returns.front().type.text == "Tensor";
+    const bool is_plain = !keeps && claim.call.returned.empty() && !claim.call.reads_special &&
+                          returns.size() == 1 && returns.front().type.text == "Tensor";
     return python_synchronized(claim.call,
                                is_plain ? "result.backward(result.new_ones(result.shape))\n"
                                         : fmt::format("{}gradients(result, [{}])\n",

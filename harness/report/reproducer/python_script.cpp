@@ -45,6 +45,23 @@ constexpr Prerequisite kPythonHelpers[] = {
     {"strided(", R"(def strided(value):
     return [t for t in leaves(value) if torch.is_tensor(t) and t.layout == torch.strided])"},
 
+    {"dense(", R"(def dense(t):
+    """The values of a sparse, quantized or nested tensor."""
+    if not torch.is_tensor(t):
+        return torch.as_tensor(t) if isinstance(t, (int, float)) else t
+    if t.is_quantized:
+        return t.dequantize()
+    if getattr(t, "is_nested", False):
+        parts = t.unbind()
+        is_ragged = len({part.shape for part in parts}) > 1
+        return torch.cat([part.reshape(-1) if is_ragged else part[None] for part in parts])
+    if t.is_sparse:
+        torch._validate_sparse_coo_tensor_args(t._indices(), t._values(), t.shape)
+    elif t.layout != torch.strided:
+        by_row = t.layout in (torch.sparse_csr, torch.sparse_bsr)
+        indices = (t.crow_indices(), t.col_indices()) if by_row else (t.ccol_indices(), t.row_indices())
+        torch._validate_sparse_compressed_tensor_args(*indices, t.values(), t.shape, t.layout)
+    return t if t.layout == torch.strided else t.to_dense())"},
     {"fits_storage", R"(def fits_storage(t):
     if 0 in t.shape:
         return min(t.shape) == 0
@@ -255,8 +272,11 @@ std::string python_script(const Claim& claim) {
       setup += fmt::format("torch.set_num_threads({})\n", claim.settings.threads);
     if (!setup.empty()) setup += '\n';
     const PythonCalls calls(claim);
-    main = calls.definitions(claim.call) +
-           (claim.equivalent ? calls.definitions(*claim.equivalent) : "");
+    for (const ScriptCall* call : {&claim.call, claim.equivalent ? &*claim.equivalent : nullptr}) {
+      if (call != nullptr)
+        main += calls.definitions(*call) +
+                (claim.repeats_earlier_calls() ? "" : calls.earlier_calls(*call));
+    }
     main += (main.empty() ? "" : "\n") + check;
   } catch (const NeedsReplay& why) {
     main = fmt::format("{}sys.exit({})\n", comment("#", "The call: " + claim.call.op),
@@ -282,7 +302,7 @@ std::string python_script(const Claim& claim) {
 namespace atenfuzz {
 
 std::string python_reproducer(const Finding& finding) {
-  return reproducer::python_script(reproducer::claim_of(finding));
+  return reproducer::python_script(reproducer::claim_of(finding, reproducer::Language::Python));
 }
 
 }  // namespace atenfuzz

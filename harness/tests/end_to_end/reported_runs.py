@@ -87,7 +87,9 @@ def hostile_copy(run, folder, text=HOSTILE):
         summary["inconclusive"] = text
 
     def poison_finding(finding):
-        finding["op"] = finding["case"]["op"] = finding["op"] + text
+        finding["op"] += text
+        finding["schema"] = finding["schema"].replace("(", "(str text, ", 1)
+        finding["case"]["args"]["text"] = text
         finding.update(title=text, cause=finding["cause"] + text, reason=text)
         finding["actual"]["message"] = text
         finding["target"].update(build=text)

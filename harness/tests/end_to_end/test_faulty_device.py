@@ -202,6 +202,7 @@ def test_a_device_errors_reproducers_fail_until_the_call_is_sound(
     assert len(findings) == len(calls)
     # This operator hits an internal assert unless the reproducer has turned TF32 off.
     sound = {**findings["faulty::late_empty_grid"], "case": call("expects_full_precision")}
+    sound["schema"] = sound["schema"].replace("late_empty_grid", "expects_full_precision")
     sound["actual"] = {"outcome": "device-error", "message": "INTERNAL ASSERT FAILED"}
     findings["sound"] = sound
     findings["sound draw"] = {

@@ -68,10 +68,12 @@ def as_if_fixed(planted_bugs):
 
 def with_text(finding, text):
     """An assert with the text wherever a finding holds that of a user or of LibTorch."""
-    op = f"{text}::{text}.{text}"
-    arguments = {text: tensor([1]), f"{text}2": text, "class": tensor([1]), "torch": tensor([1])}
+    name = re.sub(r'[][(),"= ]', "", text)  # these give a schema its structure
+    op = f"{name}::{name}.{name}"
+    arguments = {name: tensor([1]), f"{name}2": text, "class": tensor([1]), "torch": tensor([1])}
     return finding | {
-        **dict.fromkeys(["id", "title", "site", "cause", "schema"], text),
+        **dict.fromkeys(["id", "title", "site", "cause"], text),
+        "schema": f"{op}(Tensor {name}, str {name}2, Tensor class, Tensor torch) -> Tensor",
         **{"op": op, "kind": "assert", "oracle": "sandbox", "symptom": "internal-assert"},
         "case": {"op": op, "args": arguments},
         "actual": {"outcome": "assert", "error": text, "message": text},

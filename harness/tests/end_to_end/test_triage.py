@@ -105,7 +105,7 @@ def test_show_runs_no_code_that_only_a_file_names(atenfuzz, segfault, tmp_path, 
 def test_show_calls_no_operator_that_writes_files(atenfuzz, segfault, tmp_path):
     call = case("from_file", filename=str(tmp_path / "made"), shared=True, size=1)
     path = atenfuzz.write("finding.json", segfault | {"op": call["op"], "case": call})
-    assert "it reads and writes files" in atenfuzz("show", path).stdout
+    assert "reads and writes files" in atenfuzz("show", path).stdout
     assert not (tmp_path / "made").exists()
 
 

@@ -11,13 +11,13 @@ TEST_CASE("cases that workers add at once all outlive them") {
   Corpus corpus(catalog());
   const Case kept = make_case("custom::unary", {floats({2}, {1, 2})});
   const auto add_many = [&](const Channel&) {
-    for (int i = 0; i < 1000; ++i) corpus.add(kept, false);
+    for (int i = 0; i < 1000; ++i) corpus.add(kept, kept.schema(), false);
   };
   Child first(add_many);
   Child second(add_many);
   first.wait();
   second.wait();
-  const auto entries = corpus.entries_of(*kept.schema);
+  const auto entries = corpus.entries_of(kept.schema());
   REQUIRE(entries.size() == 2000);
   CHECK(corpus.case_of(*entries.back()) == kept);
   CHECK(corpus.entries_of(*catalog().find("add.Tensor")).empty());

@@ -40,7 +40,7 @@ Mutator mutator_of(const Schema& schema) {
   return Mutator(schema, context);
 }
 
-Case any_case(Rng& rng) {
+Call any_call(Rng& rng) {
   const Mutator mutator = mutator_of(any_overload(rng));
   return mutator.builder().build(mutator.any_theme(rng), rng);
 }
@@ -61,7 +61,7 @@ Case parse_case(std::string_view text) {
 
 /// Millions of zeros are read quickly, but would take all the time if they were walked.
 bool is_quick(const Case& test_case) {
-  return std::ranges::all_of(tensors_in(test_case.args), [](const Tensor* tensor) {
+  return std::ranges::all_of(tensors_in(test_case), [](const Tensor* tensor) {
     return tensor->numel() <= 16 * kMostElements;
   });
 }
@@ -90,9 +90,9 @@ void fuzz_case(std::string_view text) {
 /// The input as it is, and as a series of changes to the bytes of a real case.
 void fuzz_wire(std::string_view input) {
   Rng rng(stable_hash(input.substr(0, 2)));
-  const Case real = any_case(rng);
+  const Call real = any_call(rng);
   for (std::string bytes :
-       {std::string(input), encode(real), encode(Observation{.outputs = real.args})}) {
+       {std::string(input), encode(Case(real)), encode(Observation{.outputs = real.args})}) {
     for (std::size_t i = 2; i + 1 < input.size() && bytes != input; i += 2) {
       bytes[static_cast<unsigned char>(input[i]) % bytes.size()] = input[i + 1];
     }
@@ -153,10 +153,10 @@ void fuzz_names(std::string_view text) {
   if (catalog().find(text) == nullptr) catalog().suggestion(text);
 }
 
-std::optional<Case> child_of(const Case& parent, Rng& rng) {
+std::optional<Call> child_of(const Call& parent, Rng& rng) {
   const Mutator mutator = mutator_of(*parent.schema);
   switch (rng.below(7)) {
-    case 0: return mutator.splice(parent, any_case(rng), rng);
+    case 0: return mutator.splice(parent, any_call(rng), rng);
     case 1: return mutator_of(any_overload(rng)).carry_over(parent, rng);
     case 2:
       return mutator.retype(
@@ -167,16 +167,17 @@ std::optional<Case> child_of(const Case& parent, Rng& rng) {
   }
 }
 
-/// Breeds from the input, as `fuzz` does from a user's corpus, or else from a generated case.
+/// Mutates the input, as `fuzz` does from a user's corpus, or else from a generated case.
 void fuzz_mutator(std::string_view text) {
   constexpr int kGenerations = 8;
   Rng rng(stable_hash(text));
   auto given = unless_refused([&] { return parse_case(text); });
-  const bool is_usable = given && is_quick(*given) && !why_skipped(*given->schema, catalog());
-  Case line = is_usable ? std::move(*given) : any_case(rng);
+  const bool is_usable =
+      given && !given->is_program() && is_quick(*given) && !why_skipped(given->schema(), catalog());
+  Call line = is_usable ? std::move(given->last()) : any_call(rng);
   for (int generation = 0; generation < kGenerations; ++generation) {
     line = child_of(line, rng).value_or(line);
-    check_round_trips(line);
+    check_round_trips(Case(line));
     const auto overload = find_reference(*line.schema, reference::Backend::Cpu);
     if (overload && !has_large_argument(line))
       ReferenceCall(overload, line, kDefaultRelease).answer();

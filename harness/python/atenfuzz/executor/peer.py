@@ -12,7 +12,8 @@ import torch
 
 from ..transforms import Eager
 from . import fork_server
-from .calls import Caller, overload_named
+from .arguments import overload_named
+from .calls import Caller
 from .devices import Device, driver_untouched
 from .loading import load_all
 from .tensors import CPU
@@ -30,6 +31,8 @@ def describe(transform: Eager, loaded: set[str]) -> dict[str, Any]:
         "random": [op for op, it in own.items() if torch.Tag.nondeterministic_seeded in it.tags],
         "storages": True,
         "follows": True,
+        "programs": True,
+        "placements": not transform.mirrors_eager,
         "gradients": not transform.mirrors_eager,
         "values": transform.has_values,
     }

@@ -1,4 +1,4 @@
-"""Builds the tensors of a case from their storage, and describes those of an outcome."""
+"""Builds the tensors of a case from their storage."""
 
 import ctypes
 import importlib.util
@@ -15,9 +15,6 @@ from ..transforms import Unsupported
 np: Any = importlib.import_module("numpy") if importlib.util.find_spec("numpy") else None
 
 Json = dict[str, Any]
-
-#: Of each output. An expanded view can have any number of elements in a few bytes.
-MAX_READ_BYTES = 1 << 20
 
 #: Python names it only from 3.13 on.
 MAP_NORESERVE = 0x4000
@@ -101,27 +98,3 @@ def with_flags(tensor: torch.Tensor, spec: Json, may_require_grad: bool) -> torc
     if "neg" in spec:
         torch._C._set_neg(tensor, True)
     return tensor.requires_grad_() if may_require_grad and "requires_grad" in spec else tensor
-
-
-def describe_tensor(tensor: torch.Tensor, has_values: bool) -> Json | str:
-    """What a case cannot hold is described in words."""
-    if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
-        return "a tensor with no strides"
-    size = tensor.numel() * tensor.element_size()
-    if not 0 <= size <= MAX_READ_BYTES:
-        return "a tensor too large to read"
-    described: Json = {"dtype": DTYPE_NAMES[tensor.dtype], "shape": tensor.shape}
-    if tensor.requires_grad:
-        described["requires_grad"] = True
-    if not has_values or size == 0:
-        return described
-    try:
-        if not (tensor.is_cpu and tensor.is_contiguous()) or tensor.is_conj() or tensor.is_neg():
-            tensor = tensor.detach().resolve_conj().resolve_neg().cpu().contiguous()
-        address = tensor.data_ptr()
-    except RuntimeError:
-        address = 0
-    if address == 0:
-        return "a tensor whose values cannot be read"
-    described["bytes"] = ctypes.string_at(address, size).hex()
-    return described
