@@ -84,6 +84,8 @@ std::optional<LastCall> last_call_of(const Case& program, const Observation& obs
   }
   // Such a call could reach any of the storage that its arguments share.
   if (program.schema().is(Trait::ReadsStorage) && operands.size() > 1) last.stands_alone = false;
+  if (program.schema().is(Trait::RefusesViews) && program.schema().writes())
+    last.stands_alone = false;
   return last;
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <algorithm>
 #include "harness/case/case.hpp"
 #include "harness/support/fields.hpp"
 
@@ -173,10 +174,16 @@ inline Observation unsupported(std::string why) {
 }
 
 /// Whether the values of the case's sparse, quantized and nested results are read. Most operators
-/// that make one from strided tensors do not promise that it can be.
+/// that make one from strided tensors do not promise that it can be, so that takes a constructor.
 inline bool reads_special_tensors(const Case& test_case) {
-  return test_case.is_program() || test_case.schema().is(Trait::Converts) ||
-         test_case.schema().is(Trait::MakesSpecialTensor);
+  return std::ranges::any_of(test_case.calls, [&](const Call& call) {
+    const Schema& schema = *call.schema;
+    if (schema.is(Trait::Converts) || schema.is(Trait::MakesSpecialTensor)) return true;
+    if (!test_case.is_program()) return false;
+    const Value* layout = call.find("layout");
+    return schema.is(Trait::TrustsIndices) || (layout != nullptr && layout->is<std::string>() &&
+                                               layout->as<std::string>() != "strided");
+  });
 }
 
 }  // namespace atenfuzz

@@ -100,9 +100,9 @@ struct OverloadStats {
   CrashBackoff backoff;
   CrashBackoff probe_backoff;  // of the calls whose outputs are wanted as arguments
   CrashBackoff program_backoff;
-  /// For each `Form`, the calls on tensors of it that were accepted, and all of them.
+  /// For each `Form`, the calls on tensors of it that were accepted, and that were unsupported.
   std::array<std::uint32_t, 8> taken_forms;
-  std::array<std::uint32_t, 8> tried_forms;
+  std::array<std::uint32_t, 8> unsupported_forms;
   std::uint64_t programs;     // that a seeded search has made
   std::uint64_t fresh_cases;  // of a guided search
   std::uint32_t hangs;

@@ -17,7 +17,8 @@ bool ProgramMaker::is_due(std::uint64_t index) const {
   if (context.max_calls > 1) return index >= kOpening && index % 4 != 0;
   if (!context.makes_special_tensors) return false;
   // A long search gives them no more than a short one's share of its time where they lead nowhere.
-  const bool takes_some = std::ranges::max(stats_.taken_forms) > 0;
+  const bool takes_some =
+      builder_.schema.has_special_kernel || std::ranges::max(stats_.taken_forms) > 0;
   if (index < kShallow) return index % kPeriod == kPeriod - 1;
   return takes_some && index < kShallow * kShallow ? index % 4 == 3 : index % 32 == 31;
 }
@@ -33,7 +34,7 @@ std::optional<Form> ProgramMaker::next_form(Rng& rng) const {
   Form form = kForms.at(stats_.programs % kForms.size());
   const auto is_refused = [&] {
     const auto index = static_cast<std::size_t>(form);
-    return stats_.taken_forms.at(index) == 0 && stats_.tried_forms.at(index) >= 3;
+    return stats_.taken_forms.at(index) == 0 && stats_.unsupported_forms.at(index) >= 2;
   };
   for (int attempt = 0; attempt < 3 && is_refused(); ++attempt) form = rng.pick(kForms);
   return form;
@@ -71,7 +72,7 @@ Case ProgramMaker::make(const std::function<std::optional<Call>()>& parent, Rng&
 void ProgramMaker::learn(const Observation& observed) {
   if (!form_) return;
   const auto index = static_cast<std::size_t>(*std::exchange(form_, std::nullopt));
-  ++stats_.tried_forms.at(index);
+  stats_.unsupported_forms.at(index) += observed.is_answer() ? 0 : 1;
   stats_.taken_forms.at(index) += observed.accepted() ? 1 : 0;
 }
 

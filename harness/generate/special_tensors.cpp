@@ -91,8 +91,12 @@ std::optional<Case> with_special_tensors(Call call, Form form, const GeneratorCo
                                          Rng& rng) {
   ProgramDraft draft(context, rng);
   const DType quantized = rng.pick({DType::QUInt8, DType::QUInt8, DType::QInt8, DType::QInt32});
+  const bool may_broadcast = call.schema->is_pointwise && tensors_in(call).size() > 1;
   const auto make = [&](const Tensor& given) -> std::optional<TensorRef> {
-    const Tensor dense = with_plain_layout(given);
+    Tensor dense = with_plain_layout(given);
+    // A kernel that walks the stored elements has no stride of zero to broadcast them with.
+    if (may_broadcast && dense.rank() > 0 && rng.one_in(4))
+      dense = with_shape(dense, with_size(dense.shape, rng.below(dense.rank()), 1));
     if (!is_computed(dense.dtype) || draft.program.calls.size() + 1 == kMaxCalls)
       return std::nullopt;
     switch (form) {
@@ -102,8 +106,14 @@ std::optional<Case> with_special_tensors(Call call, Form form, const GeneratorCo
       default: return make_nested(draft, dense, form == Form::Ragged);
     }
   };
-  enum Which : std::uint8_t { First, Like, Any };  // `Like` is all that have the first one's dtype
-  const Which which = rng.pick({First, Like, Like, Any, Any});
+  enum Which : std::uint8_t {
+    Leading,
+    Like,
+    Any
+  };  // `Like` is all that have the first one's dtype
+  const Which which = rng.pick({Leading, Leading, Like, Like, Any});
+  std::int64_t leading =
+      rng.between(1, std::max<std::int64_t>(std::ssize(tensors_in(call)) - 1, 1));
   const DType dtype = theme_of(call).dtype;
   for_each_tensor(call, [](Tensor& tensor) { tensor.alias.clear(); });
   const auto convert = [&](const auto& again, Value& value, bool is_out) -> void {
@@ -114,7 +124,7 @@ std::optional<Case> with_special_tensors(Call call, Form form, const GeneratorCo
     if (tensor == nullptr) return;
     const bool is_chosen = which == Any    ? rng.one_in(2)
                            : which == Like ? tensor->dtype == dtype && (!is_out || !rng.one_in(4))
-                                           : draft.program.calls.empty();
+                                           : leading-- > 0;
     if (const auto made = is_chosen ? make(*tensor) : std::nullopt) value = *made;
   };
   for (std::size_t i = 0; i < call.args.size(); ++i)

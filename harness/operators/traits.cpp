@@ -61,14 +61,31 @@ constexpr TraitRow kTraitRows[] = {
     {Trait::ReadsStorage,
      "_has_same_storage_numel _nested_view_from_buffer _nested_view_from_buffer_copy "
      "_new_zeros_with_same_feature_meta _reshape_alias _reshape_alias_copy _resize_output "
-     "as_strided as_strided_copy as_strided_scatter is_set_to resize resize_as set slice_inverse"},
+     "as_strided as_strided_copy as_strided_scatter is_set_to resize resize_as set set_data "
+     "shallow_copy_data slice_inverse"},
+    {Trait::RefusesViews, "detach"},
     {Trait::ReshapesInPlace,
-     "_resize_output as_strided resize resize_as set set_data squeeze swapaxes swapdims t "
+     "_resize_output as_strided resize resize_as set set_data shallow_copy_data squeeze swapaxes "
+     "swapdims t "
      "transpose unsqueeze"},
     {Trait::MayCopy,
      "_autocast_to_full_precision _autocast_to_reduced_precision coalesce contiguous flatten "
      "pin_memory ravel reshape reshape_as resolve_conj resolve_neg to"},
-    {Trait::MayReturnInput, "_unsafe_view unsafe_chunk unsafe_split unsafe_split_with_sizes"},
+    // Views that are kept from autograd, and conversions or reshapes that may have nothing to do.
+    {Trait::MayReturnInput,
+     "_cast_Byte _cast_Char _cast_Double _cast_Float _cast_Half _cast_Int _cast_Long _cast_Short "
+     "_reshape_from_tensor _saturate_weight_to_fp16 _to_cpu _unsafe_view alpha_dropout "
+     "atleast_1d atleast_2d atleast_3d broadcast_tensors conj_physical data dropout einsum "
+     "feature_alpha_dropout feature_dropout flatten_dense_tensors lift meshgrid set sum_to_size "
+     "to_dense to_sparse type_as unflatten_dense_tensors unsafe_chunk unsafe_split "
+     "unsafe_split_with_sizes"},
+    // PyTorch's own test operators, and composite backward operators, which pass a gradient on.
+    {Trait::MayReturnInput,
+     "_convolution_double_backward _foobar _test_optional_filled_intlist "
+     "_test_optional_floatlist _test_optional_intlist _test_parallel_materialize "
+     "_test_string_default cummaxmin_backward cumprod_backward "
+     "fake_quantize_per_channel_affine_cachemask_backward "
+     "fake_quantize_per_tensor_affine_cachemask_backward to_dense_backward to_mkldnn_backward"},
     {Trait::Converts,
      "_to_sparse _to_sparse_bsc _to_sparse_bsr _to_sparse_csc _to_sparse_csr to_sparse "
      "to_sparse_bsc to_sparse_bsr to_sparse_csc to_sparse_csr"},
@@ -81,7 +98,8 @@ constexpr TraitRow kTraitRows[] = {
      "_sparse_csc_tensor_unsafe _sparse_csr_tensor _sparse_csr_tensor_unsafe sparse_bsc_tensor "
      "sparse_bsr_tensor sparse_compressed_tensor sparse_coo_tensor sparse_csc_tensor "
      "sparse_csr_tensor"},
-    {Trait::ReadsStructure, "dense_dim is_coalesced sparse_dim"},
+    {Trait::ReadsStructure,
+     "_has_compatible_shallow_copy_type dense_dim fill is_coalesced sparse_dim"},
     {Trait::KeepsQuantizedValues,
      "_to_copy adaptive_max_pool2d channel_shuffle clone contiguous dequantize eq equal flip "
      "gather ge gt index index_select le lt max max_pool1d max_pool2d max_pool3d min ne "
@@ -93,7 +111,7 @@ constexpr TraitRow kTraitRows[] = {
     {Trait::LeavesUnwritten,
      "_empty_affine_quantized _empty_per_channel_affine_quantized _grouped_mm _make_dep_token "
      "_resize_output empty empty_like empty_permuted empty_quantized empty_strided new_empty "
-     "new_empty_strided resize resize_as set"},
+     "new_empty_strided resize resize_as resize_as_sparse set"},
     {Trait::BreaksTies, "argsort kthvalue median mode nanmedian sort topk"},
     {Trait::WritesByIndex,
      "_index_put_impl _unsafe_index_put _unsafe_masked_index_put_accumulate index_copy index_put "
@@ -115,7 +133,7 @@ constexpr TraitRow kTraitRows[] = {
      "eig fake_quantize_per_channel_affine fake_quantize_per_channel_affine_cachemask "
      "fake_quantize_per_tensor_affine fake_quantize_per_tensor_affine_cachemask "
      "fused_moving_avg_obs_fake_quant linalg_cholesky linalg_cholesky_ex linalg_eig linalg_eigh "
-     "linalg_eigvalsh linalg_lstsq linalg_matrix_sqrth linalg_pinv linalg_svd lstsq "
+     "linalg_eigvalsh linalg_lstsq linalg_matrix_sqrth linalg_pinv linalg_svd lift_fresh lstsq "
      "miopen_ctc_loss pinverse round special_round svd symeig"},
     // Backward operators, whose saved arguments must move with their input, or fit it.
     {Trait::OtherGradient,

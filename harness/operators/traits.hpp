@@ -25,8 +25,9 @@ enum class Trait : std::uint8_t {
 
   // Views.
   ReshapesInPlace,  // its in-place form gives the tensor other strides, or other storage
+  RefusesViews,     // its in-place form takes no view
   MayCopy,          // its schema says that it returns a view, and its docs that it may copy
-  MayReturnInput,   // its schema says that it returns a new tensor, and its docs that it may not
+  MayReturnInput,   // its schema says that it returns a new tensor, but by design it need not
 
   // Sparse, quantized and nested tensors.
   Converts,              // it gives the same values as a sparse tensor

@@ -1,6 +1,7 @@
 // The `backward` oracle: an accepted call can be differentiated, and its gradient is right.
 #include <algorithm>
 
+#include <ranges>
 #include "harness/case/program.hpp"
 #include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/finite_differences.hpp"
@@ -72,9 +73,29 @@ bool gradient_is_derivative(const Call& call) {
          !is_given("reduction", {std::int64_t{0}, std::int64_t{1}, std::int64_t{2}});
 }
 
-/// Tensor.scatter_ says that it has a backward only where `src` has the shape of `index`.
-bool is_documented_gap(const Failure& failure) {
-  return contains_any(failure.message, {"Function Scatter"});
+/// Tensor.scatter_ says that it has a backward only where `src` has the shape of `index`. Autograd
+/// gives the backward of a write through a view another name.
+bool is_documented_gap(const Case& test_case, const Failure& failure) {
+  const auto scatters = [](const Call& call) {
+    return is_one_of(call.schema->name, {"scatter_", "scatter_add_", "scatter_reduce_"});
+  };
+  return contains_any(failure.message, {"Function Scatter"}) ||
+         (contains_any(failure.message, {"CopySlices"}) &&
+          std::ranges::any_of(test_case.calls, scatters));
+}
+
+/// Whether autograd undertakes to follow each of the calls. It refuses `out=` and a write to a
+/// leaf, and cannot know of storage that is shared or swapped behind its back.
+bool is_followed_by_autograd(const Case& test_case) {
+  if (test_case.calls.size() == 1) return !test_case.schema().writes();
+  const bool writes = std::ranges::any_of(test_case.calls, &Schema::writes, &Call::schema);
+  return std::ranges::none_of(test_case.calls, [&](const Call& call) {
+    const Schema& schema = *call.schema;
+    const bool writes_later_argument =
+        std::ranges::any_of(schema.parameters | std::views::drop(1), &Parameter::written);
+    return schema.has_out() || writes_later_argument || schema.is(Trait::ReadsStorage) ||
+           (writes && schema.is(Trait::MayReturnInput));
+  });
 }
 
 /// An operator with no autograd kernel gets a stand-in, which warns and passes no gradient back.
@@ -117,22 +138,13 @@ void check_connected(Trial& trial, const Case& test_case, const Observation& obs
       test_case);
 }
 
-/// Whether an earlier call gave a floating result that is cut off from the graph, as `detach` does.
-bool has_cut_in_graph(const Observation& observed) {
-  return std::ranges::any_of(observed.before.references(), [&](TensorRef ref) {
-    const auto* tensor = observed.before.find(ref)->value.get_if<Tensor>();
-    return !ref.is_input() && tensor != nullptr && !is_integral(tensor->dtype) &&
-           !tensor->requires_grad;
-  });
-}
-
-/// Whether the gradient must be the derivative. Otherwise it tells the trial why not.
-bool must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
+/// Whether the gradient of the last call must be its derivative. If not, it tells the trial why.
+bool last_must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
   const auto last =
       test_case.is_program() ? last_call_of(test_case, observed) : LastCall{test_case.last()};
-  if (!last || !gradient_is_derivative(last->call) ||
-      !std::ranges::all_of(test_case.calls, gradient_is_derivative) ||
-      has_large_argument(test_case) || has_cut_in_graph(observed)) {
+  // An earlier call may keep a matrix singular wherever the inputs move, as `expand` does.
+  const bool may_stay_singular = test_case.calls.size() > 1 && test_case.schema().is(Trait::Solver);
+  if (!last || !gradient_is_derivative(last->call) || may_stay_singular) {
     trial.skip(Skipped::Values);
     return false;
   }
@@ -141,6 +153,24 @@ bool must_be_derivative(Trial& trial, const Case& test_case, const Observation& 
     exemption = Exemption::OverlappingWrite;
   if (exemption) trial.exempt(*exemption);
   return !exemption;
+}
+
+/// The same of every call. None may give a floating result that is cut off from the graph, as
+/// `detach` does, for a later one to use.
+bool must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
+  const auto is_cut = [](const Tensor& output) {
+    return !is_integral(output.dtype) && !output.requires_grad;
+  };
+  for (std::size_t count = 1; count < test_case.calls.size(); ++count) {
+    const Case earlier = first_calls(test_case, count);
+    const Observation seen = trial.run(earlier);
+    if (any_tensor(seen.outputs, is_cut)) {
+      trial.skip(Skipped::Values);
+      return false;
+    }
+    if (!last_must_be_derivative(trial, earlier, seen)) return false;
+  }
+  return last_must_be_derivative(trial, test_case, observed);
 }
 
 void check_gradient(Trial& trial, const Case& test_case, const Observation& observed) {
@@ -183,7 +213,8 @@ void differentiate(Trial& trial, const Case& given) {
     return (observed.backward->gradients.empty() ? check_connected : check_gradient)(
         trial, test_case, observed);
   }
-  if (!failure->is_accident() || is_documented_gap(*failure) || has_large_argument(test_case)) {
+  if (!failure->is_accident() || is_documented_gap(test_case, *failure) ||
+      has_large_argument(test_case)) {
     return trial.skip();
   }
   trial.report(
@@ -213,11 +244,8 @@ Case returning_what_is_written(const Trial& trial) {
 
 void check_backward(Trial& trial) {
   const Case& test_case = trial.test_case;
-  // Autograd refuses `out=`, and a write to a leaf.
-  const bool is_refused =
-      trial.schema().has_out() || (trial.schema().writes() && test_case.calls.size() == 1);
-  if (is_refused || !trial.observed().accepted() || trial.observed().damage ||
-      std::ranges::none_of(tensors_in(test_case), is_float) ||
+  if (!is_followed_by_autograd(test_case) || !trial.observed().accepted() ||
+      trial.observed().damage || std::ranges::none_of(tensors_in(test_case), is_float) ||
       std::ranges::none_of(tensors_in(trial.observed().outputs), is_float)) {
     return trial.skip();
   }

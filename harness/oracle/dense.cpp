@@ -12,12 +12,16 @@ namespace {
 
 std::string is_well_formed(const Violation& violation, const Script& script) {
   // Reading a sparse output checks it first.
-  return script.of_result(script.assign(
-      "got", script.output(required(violation.expected.output, "output"), violation.actual)));
+  const std::string read = script.assign(
+      "got", script.output(required(violation.expected.output, "output"), violation.actual));
+  return script.of_result(script.attempt(
+      read, script.expect(script.choose("False", "false"), "the sparse result is malformed")));
 }
 
+/// The indices may be memory that nothing wrote, and guarded memory is never zeros by luck.
 const Symptom kMalformed{.name = "malformed",
                          .check = is_well_formed,
+                         .precaution = Precaution::GuardBehind,
                          .rule = "the indices of a sparse result must fit it"};
 
 bool is_sparse(Form form) { return form == Form::Coo || form == Form::Compressed; }
@@ -32,9 +36,10 @@ bool must_agree(const Trial& trial, Form form) {
   const auto tensors = tensors_in(trial.call());
   switch (form) {
     case Form::Quantized:
-      // A destination would round the values to its own scale.
-      return !schema.writes() && (schema.is(Trait::KeepsQuantizedValues) ||
-                                  std::ranges::any_of(schema.parameters, &Parameter::is_aliased));
+      // A destination would round the values to its own scale, and a dtype is the stored one.
+      return !schema.writes() && std::ranges::none_of(trial.call().args, &Value::is<DType>) &&
+             (schema.is(Trait::KeepsQuantizedValues) ||
+              std::ranges::any_of(schema.parameters, &Parameter::is_aliased));
     case Form::Ragged:
       // Its components are read one after another, which only an operator on single elements
       // ignores.
@@ -46,7 +51,8 @@ bool must_agree(const Trial& trial, Form form) {
   }
 }
 
-/// Where a sparse result has zero and the dense one is not finite, expects the zero.
+/// Where the dense result is not finite, expects what the sparse one has: zero for an element that
+/// is not stored, or any value that is not finite for one that is stored in several parts.
 void allow_unstored_zeros(Trial& trial, List& dense_outputs) {
   const List& outputs = trial.observed().outputs;
   for (std::size_t i = 0; i < std::min(outputs.size(), dense_outputs.size()); ++i) {
@@ -54,10 +60,11 @@ void allow_unstored_zeros(Trial& trial, List& dense_outputs) {
     auto* dense = dense_outputs[i].get_if<Tensor>();
     if (own == nullptr || dense == nullptr || own->shape != dense->shape) continue;
     for (std::int64_t at = 0; at < own->numel(); ++at) {
-      if (magnitude(own->dtype, own->at(at)) != 0 ||
+      const double size = magnitude(own->dtype, own->at(at));
+      if ((size != 0 && std::isfinite(size)) ||
           std::isfinite(magnitude(dense->dtype, dense->at(at))))
         continue;
-      dense->set(at, {});
+      dense->set(at, own->at(at));
       trial.exempt(Exemption::UnstoredZeros);
     }
   }
@@ -66,7 +73,9 @@ void allow_unstored_zeros(Trial& trial, List& dense_outputs) {
 void check_indices(Trial& trial) {
   const auto& placements = trial.observed().placements;
   const auto malformed = std::ranges::find(placements, Form::Malformed, &Placement::form);
-  if (malformed == placements.end() || trial.schema().is(Trait::TrustsIndices)) return;
+  if (malformed == placements.end() || trial.schema().is(Trait::TrustsIndices) ||
+      trial.schema().is(Trait::LeavesUnwritten))
+    return;
   const std::size_t output = malformed - placements.begin();
   trial.report(
       {.symptom = kMalformed,
@@ -78,9 +87,7 @@ void check_indices(Trial& trial) {
 void check_dense(Trial& trial, const Schema* clone) {
   const Observation& observed = trial.observed();
   const bool converts = trial.schema().is(Trait::Converts) && clone != nullptr;
-  if (!observed.accepted() ||
-      (trial.form() == Form::Strided && !converts && !trial.test_case.is_program()))
-    return trial.skip();
+  if (!observed.accepted() || (trial.form() == Form::Strided && !converts)) return trial.skip();
   check_indices(trial);
   const Form form =
       converts && !observed.placements.empty() ? observed.placements.front().form : trial.form();

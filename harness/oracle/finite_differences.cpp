@@ -134,6 +134,13 @@ bool can_be_measured(const Case& test_case, const Observation& observed) {
     return false;
   }
   const auto inputs = tensors_in(test_case);
+  // A call may have given an input another shape.
+  const auto fits = [](const Tensor* input, const Value& gradient) {
+    return !gradient.is<Tensor>() || gradient.as<Tensor>().shape == input->shape;
+  };
+  auto differentiated = inputs;
+  std::erase_if(differentiated, std::not_fn(&Tensor::requires_grad));
+  if (!std::ranges::equal(differentiated, observed.backward->gradients, fits)) return false;
   auto outputs = tensors_in(returned);
   for (const auto& row : observed.after.rows) {
     for (const auto& [value, placement] : row) {

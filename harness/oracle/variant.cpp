@@ -36,7 +36,12 @@ constexpr std::string_view kForeach = "_foreach_";
 /// How the functional form's outputs fit the tensors that the case writes. Worst first.
 enum class Fit : std::uint8_t { Badly, ByResizing, Exactly };
 
-Fit fit_of(const Call& call, const List& outputs) {
+Fit fit_of(const Call& call, const Observation& functional) {
+  const List& outputs = functional.outputs;
+  const auto is_strided = [](const Placement& placement) {
+    return placement.form == Form::Strided;
+  };
+  if (!std::ranges::all_of(functional.placements, is_strided)) return Fit::Badly;
   Fit fit = Fit::Exactly;
   std::size_t next = 0;
   for (std::size_t i = 0; i < call.args.size(); ++i) {
@@ -93,7 +98,7 @@ void check_written_form(Trial& trial, const Schema& functional) {
   equivalent.observed =
       trial.run(equivalent.calls.emplace_back(as_functional(trial.call(), functional)));
   if (equivalent.observed.accepted()) {
-    const Fit fit = fit_of(trial.call(), equivalent.observed.outputs);
+    const Fit fit = fit_of(trial.call(), equivalent.observed);
     if (fit == Fit::Badly) return trial.skip();
     if (fit == Fit::Exactly && is_out) check_resize_warning(trial, equivalent.observed);
   } else if (!has_one_dtype(trial.call())) {

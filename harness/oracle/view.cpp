@@ -25,33 +25,42 @@ std::string wrong_tensor(const Violation& violation, const Script& script) {
   return script.output(required(violation.expected.output, "output"), violation.actual);
 }
 
-/// Whether the output has the storage of any tensor of the argument.
-std::string is_shared(const Violation& violation, const Script& script) {
+/// Whether the output has the storage of any of the tensors.
+std::string is_shared(const Violation& violation, const Script& script,
+                      const std::string& tensors) {
   const std::string same =
       storage_of("t", script) + " == " + storage_of(wrong_tensor(violation, script), script);
-  const std::string argument = script.argument(violation.expected.argument);
   return script.choose(
-      fmt::format("any({} for t in strided({}))", same, argument),
-      fmt::format(
-          "std::ranges::any_of(tensors_of({}), [&](auto& t) {{ return t.defined() && {}; }})",
-          argument, same));
+      fmt::format("any({} for t in {})", same, tensors),
+      fmt::format("std::ranges::any_of({}, [&](auto& t) {{ return t.defined() && {}; }})", tensors,
+                  same));
+}
+
+std::string tensors_of_argument(const Violation& violation, const Script& script) {
+  return script.choose("strided(", "tensors_of(") + script.argument(violation.expected.argument) +
+         ")";
 }
 
 std::string is_view(const Violation& violation, const Script& script) {
-  return script.of_result(script.expect(is_shared(violation, script), "the result is a copy"));
+  return script.of_result(
+      script.expect(is_shared(violation, script, tensors_of_argument(violation, script)),
+                    "the result is a copy"));
 }
 
 std::string is_copy(const Violation& violation, const Script& script) {
-  return script.of_result(script.expect(script.choose("not ", "!") + is_shared(violation, script),
-                                        "the result shares its argument's storage"));
+  return script.of_result(
+      script.expect(script.choose("not ", "!") +
+                        is_shared(violation, script, tensors_of_argument(violation, script)),
+                    "the result shares its argument's storage"));
 }
 
 std::string keeps_storage(const Violation& violation, const Script& script) {
-  const std::string written = wrong_tensor(violation, script);
-  return script.assign("before", written + script.choose(".detach()", ".alias()")) +
-         script.of_result(
-             script.expect(storage_of(written, script) + " == " + storage_of("before", script),
-                           "the write went to other storage"));
+  const std::string written = tensors_of_argument(violation, script);
+  return script.choose(
+             fmt::format("before = [t.detach() for t in {}]\n", written),
+             fmt::format("auto before = {};\nfor (auto& t : before) t = t.detach();\n", written)) +
+         script.of_result(script.expect(is_shared(violation, script, "before"),
+                                        "the write went to other storage"));
 }
 
 std::string has_strides(const Violation& violation, const Script& script) {

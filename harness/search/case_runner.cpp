@@ -11,7 +11,7 @@ namespace atenfuzz {
 
 namespace {
 
-/// One serves all the labs of a process, since it takes long to fill.
+/// One serves all the runners of a process, since it takes long to fill.
 Symbolizer& symbolizer() {
   static Symbolizer shared;
   return shared;

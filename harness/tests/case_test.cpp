@@ -54,7 +54,7 @@ TEST_CASE("a bad tensor is refused with its place and cause") {
   const auto [members, message] = GENERATE(table<const char*, const char*>({
       {R"("shape": [])", "case.json: args.self: 'dtype' is missing"},
       {R"("dtype": "flaot32", "shape": [])", "unknown dtype 'flaot32'; did you mean 'float32'?"},
-      {R"("dtype": "qint8", "shape": [])", "cannot hold a quantized tensor"},
+      {R"("dtype": "qint8", "shape": [])", "is the result of a call"},
       {R"("dtype": "int8", "shape": [], "stride": [])", "did you mean 'strides'?"},
       {R"("dtype": "int8", "shape": [1, -1])", "args.self.shape[1]: expected zero or more"},
       {R"("dtype": "int8", "shape": [1.5])", "expected a 64-bit integer, found 1.5"},
@@ -80,7 +80,7 @@ TEST_CASE("a bad call is refused with its cause") {
       {"neg", R"({"slef": 1})", "did you mean 'self'?"},
       {"neg", R"({"self": null})", "expected a tensor"},
       {"cat", R"({"tensors": [], "dim": 9223372036854775808})", "expected a 64-bit integer"},
-      {"neg", R"({"self": 1}, "format": 2)", "reads format 1, not 2"},
+      {"neg", R"({"self": 1}, "format": 3)", "not 3"},
       {"neg", "{", "case.json: not valid JSON"},
   }));
   CHECK_THROWS_MATCHES(parse_case(op, args), Error, says(message));

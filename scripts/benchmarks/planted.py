@@ -13,7 +13,11 @@ from benchmarks.subject import ROOT, BenchError, Figures, Json, Subject, output_
 #: A run with more cases only adds to one with fewer, so the long one is made only after a miss.
 FEW_CASES, MANY_CASES = 100, 5000
 SOURCES = sorted(ROOT.glob("harness/tests/planted/*.cpp"))
-PLANT = re.compile(r'^PLANT\((\w+),\s+"(\w+)[\w.]*",\s+"([\w|-]+)"(?:,\s+"(\w+)")?\)', re.MULTILINE)
+PLANT = re.compile(
+    r'^PLANT(_IN_PROGRAM)?\(\s*(\w+),\s+"(\w+)[\w.]*",\s+"([\w|-]+)"(?:,\s+"(\w+)")?\)',
+    re.MULTILINE,
+)
+CALLS_IN_A_PROGRAM = 4
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Fault:
     name: str
     operator: str
     symptoms: list[str]
+    calls: int | None
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,15 @@ class Catch:
 def read_faults() -> list[Fault]:
     text = "".join(source.read_text() for source in SOURCES)
     faults = [
-        Fault(name, tested or overridden, symptoms.split("|"))
-        for name, overridden, symptoms, tested in PLANT.findall(text)
+        Fault(
+            name,
+            tested or overridden,
+            symptoms.split("|"),
+            CALLS_IN_A_PROGRAM if in_program else None,
+        )
+        for in_program, name, overridden, symptoms, tested in PLANT.findall(text)
     ]
-    if len(faults) != text.count("\nPLANT("):
+    if len(faults) != text.count("\nPLANT"):
         raise BenchError("a PLANT line of harness/tests/planted is not as plant.hpp describes")
     return faults
 
@@ -59,7 +69,12 @@ def search(subject: Subject, fault: Fault, library: str) -> Catch | None:
     faulty = replace(subject, variables={"PLANTED_FAULT": fault.name})
     for cases in (FEW_CASES, MANY_CASES):
         run = faulty.execute(
-            "run", ops=fault.operator, cases=cases, load=library, jobs=subject.jobs
+            "run",
+            ops=fault.operator,
+            cases=cases,
+            calls=fault.calls,
+            load=library,
+            jobs=subject.jobs,
         )
         for finding in sorted(run.confirmed, key=lambda finding: (-finding["hits"], finding["id"])):
             if finding["symptom"] in fault.symptoms and needs_the_fault(subject, finding, library):

@@ -12,7 +12,8 @@ CASE_COUNTS = (20, 80, 320, 1250, 5000)
 
 
 def operator_of(case: Json) -> str:
-    return str(case["op"]).removeprefix("aten::").partition(".")[0]
+    last = case.get("calls", [case])[-1]
+    return str(last["op"]).removeprefix("aten::").partition(".")[0]
 
 
 def first_run_to_find(subject: Subject, case: Json) -> Run | None:

@@ -37,6 +37,13 @@ class HostAllocator final : public c10::Allocator {
 
   static c10::DataPtr own(void* block) { return {block, block, host.release, c10::kCPU}; }
 
+  /// As NumPy's memory does, it has a context that is not its address, and so is never cloned
+  /// lazily.
+  static c10::DataPtr borrow(void* block) {
+    const auto release = [](void* context) { host.release(static_cast<char*>(context) - 1); };
+    return {block, static_cast<char*>(block) + 1, release, c10::kCPU};
+  }
+
  private:
   static c10::DataPtr make(std::size_t size) {
     if (size == 0) return own(nullptr);  // as LibTorch's own allocator does

@@ -109,9 +109,10 @@ class Importer {
       if (value == &owner) return made;
     }
     const Tensor& spec = owner.tensor;
-    c10::Storage made(c10::Storage::use_byte_size_t(), spec.storage_bytes,
-                      HostAllocator::own(spec.storage), spec.borrowed ? nullptr : &host_allocator,
-                      !spec.borrowed);
+    c10::Storage made(
+        c10::Storage::use_byte_size_t(), spec.storage_bytes,
+        spec.borrowed ? HostAllocator::borrow(spec.storage) : HostAllocator::own(spec.storage),
+        spec.borrowed ? nullptr : &host_allocator, !spec.borrowed);
     if (has_aliases_ || !device_.is_cpu()) on_host_.emplace_back(&owner, made);
     return made;
   }

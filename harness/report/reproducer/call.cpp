@@ -70,13 +70,6 @@ ScriptCall one_call(const Call& call) {
   return made;
 }
 
-bool makes_special_tensors(const Call& call) {
-  const Value* layout = call.find("layout");
-  return call.schema->is(Trait::Converts) || call.schema->is(Trait::MakesSpecialTensor) ||
-         call.schema->is(Trait::TrustsIndices) ||
-         (layout != nullptr && layout->is<std::string>() && layout->as<std::string>() != "strided");
-}
-
 /// One of a program's tensors, once its inputs and the calls up to `last` are named.
 std::string expression_of(TensorRef ref, const ScriptCall& last, Language language) {
   if (ref.is_input()) return last.earlier.front().arguments[ref.index].variable;
@@ -160,8 +153,7 @@ std::vector<Script::Input> ScriptCall::inputs() const {
 
 ScriptCall script_call(const Case& test_case) {
   ScriptCall last = one_call(test_case.last());
-  last.reads_special = reads_special_tensors(test_case) &&
-                       std::ranges::any_of(test_case.calls, makes_special_tensors);
+  last.reads_special = reads_special_tensors(test_case);
   if (!test_case.is_program()) return last;
   ScriptCall& inputs = last.earlier.emplace_back();
   for (const auto& [name, tensor] : test_case.inputs)

@@ -63,6 +63,20 @@ Tensor two_bugs(const Tensor& self) {
   return self.clone();
 }
 
+// These break what their schemas say of storage, on any tensor.
+Tensor copy(const Tensor& self) { return self.clone(); }
+Tensor same_storage(const Tensor& self) { return self.alias(); }
+
+/// The result is right, but it is not in the storage that other tensors see.
+Tensor fill_elsewhere(const Tensor& self) { return self.set_(self.clone().fill_(1)); }
+
+Tensor fill_with_gaps(const Tensor& self) {
+  if (self.dim() == 1 && self.numel() > 1) {
+    self.as_strided({((self.numel() - 1) * self.stride(0)) + 1}, {1}).fill_(1);
+  }
+  return self.fill_(1);
+}
+
 /// Outside the reference's error bound, but within `assert_close`'s defaults.
 Tensor slightly_wrong_cos(const Tensor& self) { return self.clone().cos_().add_(5e-6); }
 Tensor wrong_sin(const Tensor& self) { return self.clone().sin_().add_(1e-3); }
@@ -91,6 +105,11 @@ TORCH_LIBRARY(planted, library) {
   library.def("damage_heap(Tensor self) -> Tensor", with_bug<damage_heap>);
   library.def("use_heap(Tensor self) -> Tensor", with_bug<use_heap>);
   library.def("two_bugs(Tensor self) -> Tensor", two_bugs);
+  library.def("copied_view(Tensor(a) self) -> Tensor(a)", copy);
+  library.def("true_view(Tensor(a) self) -> Tensor(a)", same_storage);
+  library.def("shared_copy(Tensor self) -> Tensor", same_storage);
+  library.def("fill_elsewhere_(Tensor(a!) self) -> Tensor(a!)", fill_elsewhere);
+  library.def("fill_with_gaps_(Tensor(a!) self) -> Tensor(a!)", fill_with_gaps);
 }
 
 // As a backend would, these replace LibTorch's kernels.

@@ -65,6 +65,17 @@ def case(op, /, **args):
     return {"op": op if "::" in op else f"aten::{op}", "args": args}
 
 
+def program(*calls, **inputs):
+    return {"format": 2, "inputs": inputs, "calls": list(calls)}
+
+
+def result(call, output=0):
+    return {"result": call, "output": output}
+
+
+X, Y = {"input": "x"}, {"input": "y"}
+
+
 @dataclass
 class Result:
     """A finished command. Every report that a test reads is validated against its schema."""

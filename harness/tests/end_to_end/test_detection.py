@@ -18,6 +18,9 @@ SAMPLE = {
     "batch_norm": "layout",
     "gru_cell": "batch",
     "kron": "backward",
+    "diagonal": "view",
+    "tanh_": "view",  # in a program
+    "to_sparse": "dense",
 }
 
 

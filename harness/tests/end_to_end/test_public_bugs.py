@@ -10,6 +10,10 @@ from support import FAILED, REGRESSIONS, Atenfuzz, read_json
 CASES = {file.stem: read_json(file) for file in sorted(REGRESSIONS.glob("pytorch-*.json"))}
 
 
+def op_of(case):
+    return case.get("calls", [case])[-1]["op"]
+
+
 def for_each_release(state):
     pairs = [(name, release) for name, case in CASES.items() for release in case["bug"][state]]
     return pytest.mark.parametrize(("name", "release"), pairs)
@@ -21,8 +25,8 @@ def batches(release, target):
     for name, case in CASES.items():
         bug = case["bug"]
         if bug["target"] == target and release in bug["present"] + bug["absent"]:
-            numbered.setdefault(seen[case["op"]], []).append(name)
-            seen[case["op"]] += 1
+            numbered.setdefault(seen[op_of(case)], []).append(name)
+            seen[op_of(case)] += 1
     return numbered.values()
 
 
@@ -41,7 +45,7 @@ def findings_of(tmp_path_factory):
         return by_name
 
     def find(name, release):
-        op, bug = CASES[name]["op"], CASES[name]["bug"]
+        op, bug = op_of(CASES[name]), CASES[name]["bug"]
         replay = replays(release, bug["target"])[name]
         assert replay.status != FAILED, replay.stderr
         tally = replay.summary["ops"][op]

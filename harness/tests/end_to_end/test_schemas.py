@@ -33,6 +33,8 @@ def test_the_corpus_is_valid(name, folder):
         ("case", case("neg", self=tensor([1], "float33"))),
         ("case", case("cat", tensors=[tensor([1], stride=[1])])),
         ("case", case("neg", self=tensor([1], data=["many"]))),
+        ("case", {"format": 2, "calls": []}),
+        ("case", {"format": 2, "calls": [case("neg", self={"input": "x", "result": 0})]}),
         ("known", {"entries": [{"reason": "it would cover everything"}]}),
         ("known", {"entries": [{"kind": "crash"}]}),
         ("known", {"entries": [{"kind": "crash", "op": "neg", "reason": "misspelt"}]}),

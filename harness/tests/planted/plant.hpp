@@ -65,6 +65,9 @@ bool plant(std::string_view name, const char* overload, FaultyKernel kernel);
   const bool name##_planted = plant(#name, overload, name); \
   void name(Call& call)
 
+/// The same, for a fault that no single call shows. The benchmark then gives `--calls`.
+#define PLANT_IN_PROGRAM PLANT
+
 inline bool is(const Tensor& tensor, at::ScalarType dtype) { return tensor.scalar_type() == dtype; }
 inline bool any_of(const Tensor& mask) { return mask.any().item<bool>(); }
 
