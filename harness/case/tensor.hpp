@@ -113,9 +113,13 @@ Tensor with_elements(const Tensor& tensor, std::int64_t size);
 /// The same values in a new, contiguous torch tensor.
 Tensor with_plain_layout(const Tensor& tensor);
 
-/// Calls `visit` on each `T` in a value, in a list, in a call or in a case.
+template <class T, class Items, class Visit>
+[[gnu::noinline]] void for_each_in_list(Items& list, Visit& visit);
+
+/// Calls `visit` on each `T` in a value, in a list, in a call or in a case. Each case is walked
+/// many times, so only a list among its arguments costs a function call.
 template <class T, class Holder, class Visit>
-void for_each(Holder& holder, Visit&& visit) {
+[[gnu::always_inline]] inline void for_each(Holder& holder, Visit&& visit) {
   if constexpr (requires { holder.calls; }) {
     if constexpr (std::same_as<T, Tensor>) {
       for (auto& input : holder.inputs) visit(input.tensor);
@@ -129,8 +133,13 @@ void for_each(Holder& holder, Visit&& visit) {
   } else if (auto* found = holder.template get_if<T>()) {
     visit(*found);
   } else if (auto* list = holder.template get_if<List>()) {
-    for_each<T>(*list, visit);
+    for_each_in_list<T>(*list, visit);
   }
+}
+
+template <class T, class Items, class Visit>
+void for_each_in_list(Items& list, Visit& visit) {
+  for_each<T>(list, visit);
 }
 
 template <class Holder, class Visit>

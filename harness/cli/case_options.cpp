@@ -56,7 +56,11 @@ void CaseOptions::apply_to(Settings& settings, const TestOptions& test) const {
   if (max_calls_ > 1 && !target.runs_programs)
     throw Error("--calls: '{}' takes one call at a time", target.name);
   settings.max_calls = std::max<std::size_t>(max_calls_, 1);
-  settings.makes_special_tensors = max_calls_ != 1 && target.runs_programs && !target.mirrors_eager;
+  // They are slow, and worth it for the oracle that judges them, or in a search for crashes alone.
+  const bool are_wanted =
+      settings.oracles.empty() || std::ranges::count(settings.oracles, "dense", &Oracle::name) > 0;
+  settings.makes_special_tensors =
+      are_wanted && max_calls_ != 1 && target.runs_programs && !target.mirrors_eager;
   for (const std::string& typed : dtypes_) {
     const DType dtype = read_dtype(Field(Json(typed), "--dtypes"));
     if (std::ranges::count(target.dtypes, dtype) == 0)

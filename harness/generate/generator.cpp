@@ -18,9 +18,9 @@ Case Generator::make(std::uint64_t index) {
   is_program_ = programs_.is_due(index);
   if (!is_program_) {
     // Single calls have a sequence of their own, which does not depend on the programs among them.
-    Call call = make_call(index - stats_.programs);
-    builder_.restrict_dtypes(call, rng);
-    return Case(std::move(call));
+    Case made = make_call(index - stats_.programs);
+    builder_.restrict_dtypes(made.last(), rng);
+    return made;
   }
   const auto parent = [&] { return accepted_.pick(rng, builder_.context.catalog); };
   Case program = stats_.program_backoff.draw(rng, [&] { return programs_.make(parent, rng); });
@@ -28,30 +28,29 @@ Case Generator::make(std::uint64_t index) {
   return program;
 }
 
-Call Generator::make_call(std::uint64_t index) {
+Case Generator::make_call(std::uint64_t index) {
   const std::uint64_t earlier = huge_cases_among(index);
   if (huge_cases_among(index + 1) == earlier) return make_usual(index - earlier);
   constexpr int kAttempts = 8;
   Rng rng(Rng(~seed_ + earlier).bits());
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     std::optional<Call> made = accepted_.pick(rng, builder_.context.catalog);
-    if (made && give_huge_offsets(*made, earlier, rng)) return std::move(*made);
+    if (made && give_huge_offsets(*made, earlier, rng)) return Case(std::move(*made));
   }
   // With no tensor to spread, it takes a usual case that would have come much later.
   return make_usual(rng.below(1 << 20));
 }
 
-Call Generator::make_usual(std::uint64_t index) {
+Case Generator::make_usual(std::uint64_t index) {
   constexpr std::uint64_t kOpening = 12;  // fresh cases alone, to have something to edit
   Rng rng(Rng(seed_ + index).bits());
   bool is_first = true;
-  Case made = stats_.backoff.draw(rng, [&] {
+  return stats_.backoff.draw(rng, [&] {
     // A later attempt looks somewhere else altogether.
     const std::uint64_t slot = std::exchange(is_first, false) ? index : rng.below(1 << 20);
     const std::uint64_t pair = slot < kOpening ? slot : (slot + kOpening) / 2;
     return Case(slot < kOpening || slot % 2 == 0 ? fresh(pair, rng) : edited(pair - kOpening, rng));
   });
-  return std::move(made.last());
 }
 
 std::optional<Call> Generator::make_valid(std::uint64_t index,

@@ -24,8 +24,8 @@ class Generator {
   void learn(const Case& test_case, const Observation& outcome);
 
  private:
-  Call make_call(std::uint64_t index);
-  Call make_usual(std::uint64_t index);
+  Case make_call(std::uint64_t index);
+  Case make_usual(std::uint64_t index);
   Call fresh(std::uint64_t number, Rng& rng);
   Call edited(std::uint64_t number, Rng& rng);
 

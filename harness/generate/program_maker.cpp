@@ -12,15 +12,16 @@ bool ProgramMaker::is_due(std::uint64_t index) const {
   constexpr std::uint64_t kOpening = 12;  // single calls alone, to have some that were accepted
   constexpr std::uint64_t kShallow = 128;
   constexpr std::uint64_t kPeriod = 9;
+  constexpr std::uint64_t kDeep = 2048;
   const GeneratorContext& context = builder_.context;
   if (context.makes_special_tensors && is_for_special_tensors(builder_.schema)) return true;
   if (context.max_calls > 1) return index >= kOpening && index % 4 != 0;
   if (!context.makes_special_tensors) return false;
-  // A long search gives them no more than a short one's share of its time where they lead nowhere.
+  // They cost ten times what other cases do, so they get a large share only where they may pay.
   const bool takes_some =
       builder_.schema.has_special_kernel || std::ranges::max(stats_.taken_forms) > 0;
   if (index < kShallow) return index % kPeriod == kPeriod - 1;
-  return takes_some && index < kShallow * kShallow ? index % 4 == 3 : index % 32 == 31;
+  return takes_some && index < kDeep ? index % 4 == 3 : index % 32 == 31;
 }
 
 std::optional<Form> ProgramMaker::next_form(Rng& rng) const {

@@ -52,6 +52,11 @@ void Examiner::judge(Trial& trial, std::string_view only) {
 
 Verdict Examiner::examine(const Case& test_case, const Caller& caller, std::string_view only,
                           Scope scope) {
+  if (test_case.calls.size() == 1) {
+    Trial trial(test_case, context_, caller, bound_for(test_case.schema()).reference);
+    judge(trial, only);
+    return std::move(trial.verdict);
+  }
   Verdict verdict;
   bool overlaps = false;
   // A target that takes one call at a time could still run a program's first, but not the program.

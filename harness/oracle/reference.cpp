@@ -73,7 +73,7 @@ class Comparison {
                          expected_->tensors.size()));
       return;
     }
-    List numbers(outputs.size());
+    List numbers;  // as tensors, each at its position. They are rare.
     std::vector<reference::Tensor> to_check;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       // A backward operator leaves the gradients that were not asked for undefined.
@@ -82,7 +82,10 @@ class Comparison {
         opinion_.compared = false;
         return;
       }
-      if (!outputs[i].is<Tensor>()) numbers[i] = as_zero_dim(outputs[i]);
+      if (!outputs[i].is<Tensor>()) {
+        numbers.resize(outputs.size());
+        numbers[i] = as_zero_dim(outputs[i]);
+      }
       const auto& actual = (outputs[i].is<Tensor>() ? outputs[i] : numbers[i]).as<Tensor>();
       judge_output(expected_->tensors[i], actual, i);
       if (opinion_.violation) {

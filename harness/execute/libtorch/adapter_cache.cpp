@@ -37,7 +37,7 @@ void compile(const Installation& installation, const Path& output) {
   const std::string libraries = installation.libraries;
   // clang-format off
   const CommandResult result = run_command({
-      compiler(), "-std=c++20", "-O1", "-w", "-shared", "-fPIC", "-fvisibility=hidden",
+      compiler(), "-std=c++20", "-O2", "-w", "-shared", "-fPIC", "-fvisibility=hidden",
       fmt::format("-D_GLIBCXX_USE_CXX11_ABI={:d}", uses_cxx11_abi(installation)),
       "-I", installation.headers, sources.path() / "adapter.cpp", "-o", output,
       "-L", libraries, "-Xlinker", "-rpath", "-Xlinker", libraries,

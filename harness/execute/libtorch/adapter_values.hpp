@@ -16,7 +16,7 @@ namespace atenfuzz::adapter {
 
 using Tag = Value::Tag;
 
-/// Numbers storages as they appear. It holds each, so that no other gets its address.
+/// Numbers storages as they appear. It keeps each, so that no other gets its address.
 class StorageNumbers {
  public:
   std::int32_t of(const c10::Storage& storage) {

@@ -147,7 +147,14 @@ const std::int64_t* Arguments::strides_of(const Tensor& tensor) {
   if (tensor.strides) return tensor.strides->data();
   if (strides_.size() <= sources_.size()) strides_.resize(sources_.size() + 1);
   Strides& strides = strides_[sources_.size()];
-  strides = tensor.actual_strides();
+  strides.resize(tensor.shape.size());
+  // As `actual_strides` gives them, but with no allocation.
+  std::int64_t stride = tensor.origin == Origin::NumPy && tensor.data.empty() ? 0 : 1;
+  for (std::size_t dim = strides.size(); dim-- > 0;) {
+    strides[dim] = stride;
+    if (__builtin_mul_overflow(stride, std::max<std::int64_t>(tensor.shape[dim], 1), &stride))
+      stride = INT64_MAX;
+  }
   return strides.data();
 }
 

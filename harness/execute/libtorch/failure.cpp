@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <optional>
 #include "harness/execute/libtorch/device_errors.hpp"
 #include "harness/support/text.hpp"
 
@@ -52,11 +54,7 @@ constexpr Accident kAccidents[] = {
     {"returned an invalid gradient", "a gradient has the wrong shape or dtype"},
 };
 
-}  // namespace
-
-bool spoils_process(const Failure& failure) { return leaves_device_unusable(failure.message); }
-
-Failure classify_failure(std::string type, std::string message) {
+Failure classify(std::string type, std::string message) {
   Failure failure{.type = std::move(type), .message = std::move(message)};
   if (classify_device_error(failure)) return failure;
   if (const std::size_t mark = failure.message.find(kAssertMark); mark != std::string::npos) {
@@ -73,6 +71,20 @@ Failure classify_failure(std::string type, std::string message) {
     }
   }
   return failure;
+}
+
+}  // namespace
+
+bool spoils_process(const Failure& failure) { return leaves_device_unusable(failure.message); }
+
+Failure classify_failure(std::string type, std::string message) {
+  // A search meets the same few refusals again and again.
+  constexpr std::size_t kSlots = 256;
+  static std::array<std::optional<Failure>, kSlots> recent;
+  std::optional<Failure>& slot = recent.at(stable_hash(message) % kSlots);
+  if (!slot || slot->message != message || slot->type != type)
+    slot = classify(std::move(type), std::move(message));
+  return *slot;
 }
 
 }  // namespace atenfuzz

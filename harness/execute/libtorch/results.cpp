@@ -178,8 +178,8 @@ void read_result(const adapter::Result& result, const Schema& schema,
 
 Snapshot read_snapshot(adapter::Values held, std::span<const std::size_t> first_held,
                        const DTypeCodes& codes) {
-  Observation
-      ignored;  // a tensor that a call has damaged is among its outputs or its arguments too
+  // A tensor that a call has damaged is among its outputs or its arguments too.
+  Observation ignored;
   ObservationReader reader(ignored, codes);
   Snapshot snapshot;
   snapshot.rows.resize(first_held.size());
