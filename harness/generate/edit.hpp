@@ -8,7 +8,8 @@
 namespace atenfuzz {
 
 /// False if the case has nothing that this edit changes. The draft, which is for the case's
-/// overload, lends its dice and tools. Choices are taken in turn, so that none is left to luck.
+/// overload, gives the random numbers and helpers. Choices are taken in turn, so that none is left
+/// to luck.
 using Edit = bool (*)(Call&, Draft&);
 
 struct EditRow {

@@ -55,13 +55,15 @@ bool needs_values(Trial& trial, const Observation& second) {
          is_rejected_for_values(trial, *own.failure, {});
 }
 
-/// A mirror need not trip where eager does, nor know that this machine has no memory to pin.
+/// `decomp`, `refs` and `meta` need not fail with an internal error where eager does, nor know that
+/// this machine has no memory to pin.
 bool is_eagers_own_trouble(const Trial& trial, const Observation& second) {
   return trial.context.target.mirrors_eager && trial.observed().accepted() && second.failure &&
          (second.failure->is_accident() || contains_any(second.failure->message, {"pin_memory"}));
 }
 
-/// Eager rounds a number to the dtype of a 16-bit tensor, where a mirror computes in a wider one.
+/// Eager rounds a number to the dtype of a 16-bit tensor, where its decomposition computes in a
+/// wider one.
 bool may_skip_a_rounding(const Trial& trial) {
   const List& args = trial.call().args;
   const bool is_narrow = any_tensor(args, [](const Tensor& tensor) {
@@ -99,7 +101,8 @@ std::string gist_of(const std::string& message) {
   return fmt::format("{}", fmt::join(words, " "));
 }
 
-/// A mirror that lacks one of eager's checks may still fail, further on and for no stated reason.
+/// A decomposition or a meta kernel that lacks one of eager's checks may still fail, further on and
+/// for no stated reason.
 void check_rejection(Trial& trial, const Equivalent& equivalent) {
   const Failure& own = *trial.observed().failure;
   const Failure& eager = *equivalent.observed.failure;
@@ -152,8 +155,7 @@ void check_against(Trial& trial) {
   const OracleContext& context = trial.context;
   if (!trial.observed().is_answer()) return trial.skip();
   if (trial.has_overlapping_write()) return trial.exempt(Exemption::OverlappingWrite);
-  // What mirrors eager runs below autograd, and knows nothing of its rules, nor of
-  // other tensors than strided ones.
+  // `decomp`, `refs` and `meta` run below autograd, and take only strided tensors.
   if ((context.target.mirrors_eager || context.second->mirrors_eager) &&
       (writes_under_autograd(trial.test_case) || trial.form() != Form::Strided)) {
     return trial.skip();

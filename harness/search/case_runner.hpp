@@ -76,7 +76,7 @@ class CaseRunner {
   std::optional<Death> outlast_kills(const Request& request, Wait wait, const OnHit& on_hit);
   /// What runs the last request's case again, or nothing if the worker was between cases.
   std::string request_in_progress(const Request& request) const;
-  /// Throws if the errand kills a worker even when no call can have harmed that.
+  /// Throws if the request kills a worker even when no call can have harmed that.
   void refuse_fault_of_our_own(const std::string& step);
 
   const SearchSettings& settings_;

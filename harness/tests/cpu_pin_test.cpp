@@ -4,7 +4,7 @@
 
 namespace atenfuzz {
 
-TEST_CASE("a seat ties the process to one processor, and lets it go again") {
+TEST_CASE("a pin ties the process to one processor, and lets it go again") {
   const auto allowed = [] {
     cpu_set_t set{};
     sched_getaffinity(0, sizeof set, &set);

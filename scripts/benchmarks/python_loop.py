@@ -22,16 +22,16 @@ MAX_SIZE = 5
 #: Reading the clock is a system call, which must not count against the baseline.
 ROUNDS_PER_READING = 200
 
-dice = random.Random(0)
+rng = random.Random(0)
 values = np.random.default_rng(0)
 
 
 def compare_each_operator() -> None:
     for in_torch, in_numpy in PAIRS:
         is_product = in_numpy is np.matmul
-        rank = dice.randint(1 if is_product else 0, MAX_RANK)
-        shape = [dice.randint(0, MAX_SIZE) for _ in range(rank)]
-        other_shape = [shape[-1], dice.randint(0, MAX_SIZE)] if is_product else shape
+        rank = rng.randint(1 if is_product else 0, MAX_RANK)
+        shape = [rng.randint(0, MAX_SIZE) for _ in range(rank)]
+        other_shape = [shape[-1], rng.randint(0, MAX_SIZE)] if is_product else shape
         a = values.standard_normal(shape, dtype=np.float32)
         b = values.standard_normal(other_shape, dtype=np.float32)
         result = in_torch(torch.from_numpy(a), torch.from_numpy(b))

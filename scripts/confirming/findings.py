@@ -82,6 +82,6 @@ def grouped(items: Iterable[Item], key: Callable[[Item], str]) -> dict[str, list
 
 def sample(findings: list[Finding], count: int, seed: int) -> list[Finding]:
     """At most `count` from each oracle, so that the common ones do not crowd out the rest."""
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     groups = grouped(findings, lambda finding: finding.oracle).values()
-    return [finding for group in groups for finding in dice.sample(group, min(count, len(group)))]
+    return [finding for group in groups for finding in rng.sample(group, min(count, len(group)))]

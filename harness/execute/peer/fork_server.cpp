@@ -69,17 +69,17 @@ Json describe_end(int status, const CrashRecord& crash, const std::string& error
   return end;
 }
 
-/// Watches over one conversation. It outlives a nursery that is killed, to kill the rest.
+/// Watches over one conversation. It outlives a fork server that is killed, to kill the rest.
 void supervise(const Descriptors& given, const ServeConnection& serve) {
   prctl(PR_SET_PDEATHSIG, 0);
   setpgid(0, 0);
-  // Whatever the ward starts is waited for here, so that its time is counted.
+  // Whatever the served process starts is waited for here, so that its time is counted.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const Shared<CrashRecord> crash;
   const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
   Child served([&](const Channel& channel) {
     setpgid(0, 0);
-    // The channel closes when the ward has ended, and whatever it has started.
+    // The channel closes when the served process has ended, and whatever it has started.
     fcntl(channel.descriptor(), F_SETFD, 0);
     dup2(errors.get(), STDERR_FILENO);
     record_crashes_in(*crash);
@@ -115,7 +115,7 @@ ForkServer::Connection ForkServer::connect() const {
   cmsghdr* header = CMSG_FIRSTHDR(&received.message);
   *header = {.cmsg_len = CMSG_LEN(sizeof given), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
   std::memcpy(CMSG_DATA(header), &given, sizeof given);
-  // If the nursery is gone, the stream says so.
+  // If the fork server is gone, the stream says so.
   sendmsg(control_.get(), &received.message, MSG_NOSIGNAL);
   return {LineStream(std::move(stream)), std::move(lifeline)};
 }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* kGreeting = R"({"describe": true, "format": 1})";
 
-/// How a nursery's word of a death begins. It stands for one that came to nothing, too.
+/// How a fork server's report of a death begins. A report that is cut short begins so too.
 constexpr std::string_view kDeath = R"({"outcome":"crash")";
 
 std::string receive(LineStream& stream) {

@@ -20,7 +20,7 @@ class Peer final : public Implementation {
   const Description& description() const { return description_; }
 
   void attach() override;
-  /// If the peer's process dies, so does this one, and leaves the peer's last words as its own.
+  /// If the peer's process dies, so does this one, and leaves the peer's crash record as its own.
   Observation run(const Case& test_case, const CallOptions& options) override;
   void close() override { fork_server_.close(); }
 

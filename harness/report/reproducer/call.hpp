@@ -56,7 +56,7 @@ struct ScriptCall {
   /// The tensors that it writes, and those that require a gradient: `variable` or `variable[i]`.
   std::vector<Script::Input> written() const;
   std::vector<Script::Input> inputs() const;
-  /// Where a case names the target's device, its twin on the CPU names that.
+  /// Where a case names the target's device, the same call on the CPU names the CPU.
   std::string device_for(const std::string& named) const;
 };
 

@@ -1,4 +1,4 @@
-"""A death is laid to its cause: not to an innocent case, nor to the target if it is ours."""
+"""A death is attributed to its cause: not to another case, nor to the target if it is ours."""
 
 import json
 import signal

@@ -17,27 +17,27 @@ CAMPAIGN = ["fuzz", "--ops", "_foreach_mul_,fft_fft,cumsum", "--torch", "2.1.0",
 CAMPAIGN += ["--corpus", "corpus"]
 
 
-def kill_parent(campaign, dice):
+def kill_parent(campaign, rng):
     campaign.kill()
     assert campaign.finish().status == -signal.SIGKILL
 
 
-def kill_job(campaign, dice):
-    send(dice.choice(wait_until(campaign.jobs)))
+def kill_job(campaign, rng):
+    send(rng.choice(wait_until(campaign.jobs)))
     result = campaign.finish()
     assert result.status == FAILED
     assert "a job was killed from outside" in result.stderr
     assert not result.summary["complete"]
 
 
-def press_ctrl_c(campaign, dice):
+def press_ctrl_c(campaign, rng):
     os.killpg(campaign.pid, signal.SIGINT)
     result = campaign.finish()
     assert result.status == FAILED
     assert "interrupted" in result.stderr
 
 
-def time_out(campaign, dice):
+def time_out(campaign, rng):
     """As `timeout` and CI systems do, which do not stop at one signal."""
     while campaign.poll() is None:
         os.killpg(campaign.pid, signal.SIGTERM)
@@ -47,12 +47,12 @@ def time_out(campaign, dice):
     assert "interrupted" in result.stderr
 
 
-def kill_workers(campaign, dice):
+def kill_workers(campaign, rng):
     for _ in range(3):
-        send(dice.choice(wait_until(campaign.workers)))
-        time.sleep(dice.uniform(0, 0.1))
+        send(rng.choice(wait_until(campaign.workers)))
+        time.sleep(rng.uniform(0, 0.1))
     wait_until(campaign.workers)  # it goes on
-    press_ctrl_c(campaign, dice)
+    press_ctrl_c(campaign, rng)
 
 
 def is_listening(campaign):
@@ -92,17 +92,17 @@ def test_a_campaign_stopped_at_random_moments_loses_nothing_and_resumes(
     tmp_path, installation, series
 ):
     installation("2.1.0")
-    dice = random.Random(len(series))
+    rng = random.Random(len(series))
     for number, blow in enumerate(series):
         with started(tmp_path, *CAMPAIGN, "--time", 3600) as campaign:
             if number == 0:
                 wait_until(lambda: finding_files(tmp_path) and corpus_of(tmp_path))
             wait_until(lambda campaign=campaign: is_listening(campaign))
-            if dice.random() < 0.8:
+            if rng.random() < 0.8:
                 wait_until(campaign.workers)
-            time.sleep(dice.uniform(0, 1.2))
+            time.sleep(rng.uniform(0, 1.2))
             found, stored = {file.name for file in finding_files(tmp_path)}, corpus_of(tmp_path)
-            blow(campaign, dice)
+            blow(campaign, rng)
 
         assert found <= {file.name for file in finding_files(tmp_path)}
         for file in finding_files(tmp_path):

@@ -1,4 +1,4 @@
-// What a campaign's processes share: the corpus, the schedule and the sightings.
+// What a campaign's processes share: the corpus, the schedule and the counts of faults.
 #include "harness/execute/sandbox/child.hpp"
 #include "harness/fuzz/corpus.hpp"
 #include "harness/fuzz/fault_counts.hpp"
