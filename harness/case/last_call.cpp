@@ -35,8 +35,11 @@ bool fills_storage(const Operand& operand) {
 void note_sharing(LastCall& last, const Operand& written, const Operand& other) {
   if (written.tensor == other.tensor || !written.placement->shares_storage_with(*other.placement))
     return;
-  // A destination that is resized grows over whatever follows it.
-  if (!written.parameter->is_out() && !have_common_elements(written, other)) return;
+  // A destination that is resized grows over whatever follows it. LibTorch takes a tensor to
+  // overlap itself even if it is empty.
+  if (!written.parameter->is_out() && written.tensor->numel() > 0 &&
+      !have_common_elements(written, other))
+    return;
   last.overlaps = true;
   const bool is_same_view = *written.placement == *other.placement &&
                             written.tensor->shape == other.tensor->shape &&
@@ -52,7 +55,7 @@ void note_sharing(LastCall& last, const Operand& written, const Operand& other) 
 }  // namespace
 
 std::optional<LastCall> last_call_of(const Case& program, const Observation& observed) {
-  LastCall last{.call = program.last(), .stands_alone = !writes_under_autograd(program)};
+  LastCall last{.call = program.last()};
   bool is_whole = true;
   for (Value& argument : last.call.args) {
     replace_references(argument, [&](TensorRef ref) -> Value {
@@ -64,6 +67,7 @@ std::optional<LastCall> last_call_of(const Case& program, const Observation& obs
     });
   }
   if (!is_whole) return std::nullopt;
+  last.stands_alone = !writes_under_autograd(program) && !writes_under_autograd(last.call);
 
   std::vector<Operand> operands;
   for (std::size_t i = 0; i < last.call.args.size(); ++i) {

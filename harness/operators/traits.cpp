@@ -73,6 +73,7 @@ constexpr TraitRow kTraitRows[] = {
      "pin_memory ravel reshape reshape_as resolve_conj resolve_neg to"},
     // Views that are kept from autograd, and conversions or reshapes that may have nothing to do.
     {Trait::MayReturnInput,
+     "align_as align_tensors "
      "_cast_Byte _cast_Char _cast_Double _cast_Float _cast_Half _cast_Int _cast_Long _cast_Short "
      "_reshape_from_tensor _saturate_weight_to_fp16 _to_cpu _unsafe_view alpha_dropout "
      "atleast_1d atleast_2d atleast_3d broadcast_tensors conj_physical data dropout einsum "

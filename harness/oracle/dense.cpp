@@ -37,7 +37,8 @@ bool must_agree(const Trial& trial, Form form) {
   switch (form) {
     case Form::Quantized:
       // A destination would round the values to its own scale, and a dtype is the stored one.
-      return !schema.writes() && std::ranges::none_of(trial.call().args, &Value::is<DType>) &&
+      return !schema.writes() && schema.name != "to" &&
+             std::ranges::none_of(trial.call().args, &Value::is<DType>) &&
              (schema.is(Trait::KeepsQuantizedValues) ||
               std::ranges::any_of(schema.parameters, &Parameter::is_aliased));
     case Form::Ragged:

@@ -22,6 +22,7 @@ struct Oracle {
   std::vector<const Symptom*> symptoms;  // its own, if it has any
   bool TargetInfo::* needs = nullptr;
   /// If it compares with an equivalent call, what a reproducer's variables for that begin with.
+  /// Without one, a reproducer does not make that call.
   std::string_view equivalent_prefix;
   /// Whether it can also judge a call that cannot be taken out of its program, such as one on a
   /// sparse tensor.

@@ -41,7 +41,7 @@ class Script {
 
   // ---- Expressions
 
-  /// The one that is in the script's language.
+  /// Returns `python` or `cpp`, by the script's language.
   virtual std::string choose(std::string python, std::string cpp) const = 0;
   virtual std::string literal(std::string_view text) const = 0;
   virtual std::string literal(const Tensor& tensor) const = 0;
@@ -50,7 +50,8 @@ class Script {
   virtual std::string literal(const Shape& sizes) const = 0;
   /// The variable that holds an argument's tensors. It throws if there is none.
   virtual std::string argument(std::string_view name) const = 0;
-  /// As a tensor, after `run`. `stored` tells whether it is a number.
+  /// An output as a tensor, after `run`. Pass `violation.actual` as `stored`, so that a Python
+  /// number is wrapped.
   virtual std::string output(std::size_t index, const Outcome& stored,
                              Side side = Side::Tested) const = 0;
   /// The tensor that a program returns, after `run`.

@@ -13,7 +13,7 @@ class CaseSource {
  public:
   virtual ~CaseSource() = default;
 
-  /// Nothing ends the search.
+  /// Returns `nullopt` to end the search.
   virtual std::optional<Case> next() = 0;
   /// Whether a hit of the last case is to be reported.
   virtual bool wants(const Hit& /*hit*/) { return true; }

@@ -59,12 +59,22 @@ inline at::Tensor joined_components(const at::Tensor& nested, Form& form) {
   return at::cat(parts);
 }
 
+/// An unchecked view may. So does one with several elements in a byte, by this count.
+inline bool leaves_storage(const at::Tensor& quantized) {
+  auto last = static_cast<double>(quantized.storage_offset());  // as an integer it could overflow
+  for (std::int64_t dim = 0; dim < quantized.dim(); ++dim)
+    last +=
+        static_cast<double>(quantized.size(dim) - 1) * static_cast<double>(quantized.stride(dim));
+  const std::size_t held = quantized.storage().nbytes() / quantized.element_size();
+  return quantized.numel() > 0 && last >= static_cast<double>(held);
+}
+
 /// An undefined tensor if this one cannot be read. It may refine `form`.
 inline at::Tensor dense_copy(const at::Tensor& tensor, Form& form) try {
   constexpr std::int64_t kMostElements = 1 << 20;
   const at::NoGradGuard no_gradients;
   if (tensor.is_meta() || tensor.numel() > kMostElements) return {};
-  if (form == Form::Quantized) return tensor.dequantize();
+  if (form == Form::Quantized) return leaves_storage(tensor) ? at::Tensor() : tensor.dequantize();
   if (form == Form::Nested) return joined_components(tensor, form);
   try {
     validate_sparse(tensor);

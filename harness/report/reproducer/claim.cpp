@@ -169,6 +169,15 @@ std::string Claim::check(Script& script) const {
   return (damages_heap ? stays_in_bounds : symptom_of(violation).check)(violation, script);
 }
 
+const ScriptCall& ClaimScript::call_of(Side side) const {
+  if (side == Side::Tested) return claim.call;
+  if (!claim.equivalent)
+    throw Error(
+        "its symptom needs a second call, which takes `expected.calls`, the symptom's "
+        "`second_call` and the oracle's `equivalent_prefix`");
+  return *claim.equivalent;
+}
+
 std::string ClaimScript::argument(std::string_view name) const {
   const Argument* found = claim.call.find(name);
   if (found == nullptr || found->variable.empty())

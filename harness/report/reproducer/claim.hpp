@@ -54,9 +54,7 @@ class ClaimScript : public Script {
   std::string returned() const override;
 
  protected:
-  const ScriptCall& call_of(Side side) const {
-    return side == Side::Tested ? claim.call : claim.equivalent.value();
-  }
+  const ScriptCall& call_of(Side side) const;
   static std::string result_of(Side side) { return side == Side::Tested ? "result" : "expected"; }
   std::size_t position_of(std::size_t output, Side side) const {
     return side == Side::Tested ? output : output - claim.equivalents_first_output;
