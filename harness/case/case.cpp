@@ -151,12 +151,6 @@ bool has_large_argument(const Case& test_case) {
   return largest * std::max(largest, sizes) >= kManyElements;
 }
 
-bool writes_under_autograd(const Case& test_case) {
-  return any_tensor(test_case, &Tensor::requires_grad) &&
-         std::ranges::any_of(test_case.calls,
-                             [](const Call& call) { return call.schema->writes(); });
-}
-
 void replace_dtype(Case& test_case, DType from, DType to) {
   for (auto& [name, tensor] : test_case.inputs)
     tensor = tensor.dtype == from ? with_dtype(tensor, to) : tensor;

@@ -92,6 +92,7 @@ EdgeClass edge_class(const CallOrCase auto& holder) {
 /// Whether a number or a tensor in it is so large that a long run or a huge allocation may be
 /// exactly what it asks for.
 bool has_large_argument(const Call& call);
+/// Of a program it is an estimate, since the sizes of its results are not known.
 bool has_large_argument(const Case& test_case);
 
 /// Whether an `int[N]` has fewer than N items. A kernel that reads past its end finds whatever the
@@ -100,7 +101,6 @@ bool has_short_list(const Call& call);
 
 /// Whether it writes while a tensor requires a gradient, which autograd often forbids.
 bool writes_under_autograd(const Call& call);
-bool writes_under_autograd(const Case& test_case);
 
 /// Gives every tensor and dtype argument of one dtype another.
 void replace_dtype(Call& call, DType from, DType to);

@@ -67,7 +67,10 @@ std::optional<LastCall> last_call_of(const Case& program, const Observation& obs
     });
   }
   if (!is_whole) return std::nullopt;
-  last.stands_alone = !writes_under_autograd(program) && !writes_under_autograd(last.call);
+  // Autograd may also refuse to read a view whose base has been written.
+  const bool may_be_forbidden = (program.schema().writes() || observed.failure) &&
+                                std::ranges::any_of(program.calls, &Schema::writes, &Call::schema);
+  last.stands_alone = !may_be_forbidden || !any_tensor(last.call, &Tensor::requires_grad);
 
   std::vector<Operand> operands;
   for (std::size_t i = 0; i < last.call.args.size(); ++i) {
@@ -91,6 +94,12 @@ std::optional<LastCall> last_call_of(const Case& program, const Observation& obs
   if (program.schema().is(Trait::RefusesViews) && program.schema().writes())
     last.stands_alone = false;
   return last;
+}
+
+std::optional<Call> call_as_made(const Case& test_case, const Observation& observed) {
+  if (!test_case.is_program()) return test_case.last();
+  std::optional<LastCall> last = last_call_of(test_case, observed);
+  return last ? std::optional(std::move(last->call)) : std::nullopt;
 }
 
 std::vector<Placement> placements_of(const Call& call) {

@@ -25,6 +25,9 @@ struct LastCall {
 /// Nothing if the program did not get that far, or an argument could not be read.
 std::optional<LastCall> last_call_of(const Case& program, const Observation& observed);
 
+/// The same for any case, with only the call itself.
+std::optional<Call> call_as_made(const Case& test_case, const Observation& observed);
+
 /// Those of a call that holds its tensors, numbered as an executor numbers them.
 std::vector<Placement> placements_of(const Call& call);
 

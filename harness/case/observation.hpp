@@ -1,6 +1,7 @@
 // What running a case showed, if the process lived.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -8,7 +9,6 @@
 #include <string>
 #include <vector>
 
-#include <algorithm>
 #include "harness/case/case.hpp"
 #include "harness/support/fields.hpp"
 

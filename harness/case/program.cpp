@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <map>
-
 #include <set>
+
 #include "harness/case/wire.hpp"
 
 namespace atenfuzz {

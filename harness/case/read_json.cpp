@@ -328,6 +328,7 @@ Case read_case(const Field& stored, const Catalog& catalog) {
   for_each_stored_call(stored, [&](const Field& call) {
     test_case.calls.push_back(read_call(call, catalog, reader));
   });
+  if (const auto typo = stored.find("return")) typo->fail("did you mean 'returns'?");
   const auto returns = stored.find("returns");
   for (std::size_t i = 0; returns && i < returns->length(); ++i) {
     test_case.returns.push_back(reader.read_reference(returns->item(i)));

@@ -1,15 +1,15 @@
 // A tensor as a case describes it: its values, and how they lie in storage.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
 
-#include <algorithm>
-#include <functional>
 #include "reference_impl/core/number.hpp"
 #include "reference_impl/core/shape.hpp"
 #include "reference_impl/core/value.hpp"

@@ -89,8 +89,10 @@ void consume(ProgramDraft& draft, TensorRef source, const Tensor& like) {
   const Schema* consumer = draft.context.catalog.find(draft.rng.pick(kConsumers));
   const Schema* any = draft.context.catalog.find("clone");
   if (consumer == nullptr || any == nullptr) return;
-  auto call = Mutator(*consumer, draft.context).carry_over({any, {like, None{}}}, draft.rng);
+  const Mutator mutator(*consumer, draft.context);
+  auto call = mutator.carry_over({any, {like, None{}}}, draft.rng);
   if (!call) return;
+  mutator.builder().restrict_dtypes(*call, draft.rng);
   Value& first = call->args.front();
   (first.is<List>() ? first.as<List>().front() : first) = source;
   draft.add(std::move(*call));

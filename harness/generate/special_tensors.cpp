@@ -1,6 +1,7 @@
 #include "harness/generate/special_tensors.hpp"
 
 #include <algorithm>
+
 #include "harness/generate/call_builder.hpp"
 
 namespace atenfuzz {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "harness/case/program.hpp"
 #include "harness/oracle/equivalent.hpp"
 #include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/oracle.hpp"
@@ -151,13 +152,47 @@ std::optional<Violation> disagreement(Trial& trial, const Equivalent& second) {
   return violation;
 }
 
+/// Whether the two sides must give a program's last call the same values, since a write is all that
+/// could set them apart: each earlier call gives both the same outputs, bit for bit.
+bool must_pass_on_the_same(Trial& trial) {
+  const auto earlier = std::span(trial.test_case.calls).first(trial.test_case.calls.size() - 1);
+  const auto may_share_or_not = [](const Schema* schema) {
+    return schema->is(Trait::MayCopy) || schema->is(Trait::MayReturnInput) ||
+           schema->is(Trait::ReadsStrides) || schema->has_out();
+  };
+  if (trial.follows_overlapping_write || trial.context.target.mirrors_eager ||
+      trial.context.second->mirrors_eager ||
+      std::ranges::none_of(earlier, &Schema::writes, &Call::schema) ||
+      std::ranges::any_of(earlier, may_share_or_not, &Call::schema)) {
+    return false;
+  }
+  for (std::size_t count = 1; count <= earlier.size(); ++count) {
+    const Case so_far = first_calls(trial.test_case, count);
+    const Observation own = trial.run(so_far);
+    const Observation second = trial.run(so_far, kOnSecond);
+    if (!own.accepted() || !second.accepted() || own.outputs != second.outputs) return false;
+  }
+  return true;
+}
+
+/// The last call is compared on the target's values, unless that would hide a write which reaches
+/// other tensors on one side alone.
+Observation observe_second(Trial& trial) {
+  Observation again = trial.rerun(kOnSecond);
+  const bool is_of_last_call_alone = trial.test_case.is_program() && again.before.rows.empty();
+  return is_of_last_call_alone && trial.context.second->runs_programs &&
+                 must_pass_on_the_same(trial)
+             ? trial.run(trial.test_case, kOnSecond)
+             : again;
+}
+
 void check_against(Trial& trial) {
   const OracleContext& context = trial.context;
   if (!trial.observed().is_answer()) return trial.skip();
   if (trial.has_overlapping_write()) return trial.exempt(Exemption::OverlappingWrite);
   // `decomp`, `refs` and `meta` run below autograd, and take only strided tensors.
   if ((context.target.mirrors_eager || context.second->mirrors_eager) &&
-      (writes_under_autograd(trial.test_case) || trial.form() != Form::Strided)) {
+      (writes_under_autograd(trial.call()) || trial.form() != Form::Strided)) {
     return trial.skip();
   }
 
@@ -166,7 +201,7 @@ void check_against(Trial& trial) {
   const std::string description = "on " + label_of(*context.second);
   const Equivalent equivalent{.rule = rule,
                               .description = description,
-                              .observed = trial.rerun(kOnSecond),
+                              .observed = observe_second(trial),
                               .is_other_implementation = true};
   const Observation& second = equivalent.observed;
   if (!second.is_answer()) {

@@ -1,7 +1,7 @@
 // The `backward` oracle: an accepted call can be differentiated, and its gradient is right.
 #include <algorithm>
-
 #include <ranges>
+
 #include "harness/case/program.hpp"
 #include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/finite_differences.hpp"
@@ -242,13 +242,13 @@ Case returning_what_is_written(const Trial& trial) {
   return normalized(std::move(program));
 }
 
-void check_backward(Trial& trial) {
+bool can_be_differentiated(const Case& test_case) {
+  return is_followed_by_autograd(test_case) && std::ranges::any_of(tensors_in(test_case), is_float);
+}
+
+void differentiate_all_calls(Trial& trial) {
   const Case& test_case = trial.test_case;
-  if (!is_followed_by_autograd(test_case) || !trial.observed().accepted() ||
-      trial.observed().damage || std::ranges::none_of(tensors_in(test_case), is_float) ||
-      std::ranges::none_of(tensors_in(trial.observed().outputs), is_float)) {
-    return trial.skip();
-  }
+  if (!can_be_differentiated(test_case)) return trial.skip();
   auto& hits = trial.verdict.hits;
   const std::size_t earlier_hits = hits.size();
   differentiate(trial, returning_what_is_written(trial));
@@ -262,6 +262,25 @@ void check_backward(Trial& trial) {
     differentiate(trial, first_calls(test_case, count));
   }
   if (hits.size() == earlier_hits) std::ranges::move(of_whole, std::back_inserter(hits));
+}
+
+void check_backward(Trial& trial) {
+  if (!trial.observed().accepted() || trial.observed().damage ||
+      std::ranges::none_of(tensors_in(trial.observed().outputs), is_float)) {
+    return trial.skip();
+  }
+  if (trial.test_case.calls.size() == 1 || !trial.stands_alone())
+    return differentiate_all_calls(trial);
+
+  // The earlier calls may cut the graph, or keep the whole from being measured.
+  const Case alone(trial.call());
+  if (!can_be_differentiated(alone)) return differentiate_all_calls(trial);
+  const std::size_t earlier_hits = trial.verdict.hits.size();
+  differentiate(trial, alone);
+  if (trial.verdict.hits.size() > earlier_hits) return;
+  const Skipped skipped_alone = std::exchange(trial.verdict.skipped, Skipped::Nothing);
+  differentiate_all_calls(trial);
+  trial.verdict.skipped = std::min(trial.verdict.skipped, skipped_alone);
 }
 
 Judge bind_backward(const Schema& /*schema*/, const OracleContext& /*context*/) {

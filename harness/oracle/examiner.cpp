@@ -1,4 +1,5 @@
 #include "harness/oracle/examiner.hpp"
+
 #include "harness/case/program.hpp"
 
 namespace atenfuzz {
@@ -74,7 +75,12 @@ Verdict Examiner::examine(const Case& test_case, const Caller& caller, std::stri
     const Observation& observed = verdict.observed;
     const bool is_passed_over = context_.target.mirrors_eager && !observed.is_answer();
     if ((!observed.accepted() && !is_passed_over) || observed.damage || observed.spoils_process) {
-      if (!is_last) verdict.skipped = Skipped::Everything;
+      if (!is_last) {
+        // The program's own operator, that of its last call, has not been tested.
+        verdict.ended_at = count - 1;
+        verdict.skipped = Skipped::Everything;
+        verdict.compared = verdict.paired = verdict.judged = false;
+      }
       break;
     }
   }

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <set>
 
-#include <ranges>
-#include "harness/case/program.hpp"
 #include "harness/oracle/tolerance.hpp"
 
 namespace atenfuzz {
@@ -129,24 +127,6 @@ std::optional<Exemption> why_values_may_differ(const Call& call, DType output) {
   if (schema.is(Trait::Solver)) return Exemption::NonFiniteLinearAlgebra;
   if (is_integral(output)) return Exemption::FloatToInteger;
   return is_complex(output) ? Exemption::ComplexNonFinite : Exemption::EvaluationOrder;
-}
-
-std::optional<Exemption> why_crash_is_allowed(const Case& test_case) {
-  if (!test_case.is_program() || !test_case.schema().is(Trait::Solver))
-    return why_crash_is_allowed(test_case.last());
-  // What a call that crashed was given is not known, but it was made from the inputs.
-  Call on_inputs = test_case.last();
-  for (Value& argument : on_inputs.args) {
-    replace_references(argument, [&](TensorRef ref) {
-      return ref.is_input() ? Value(test_case.inputs[ref.index].tensor) : Value();
-    });
-  }
-  const bool has_non_finite = any_tensor(test_case, [](const Tensor& tensor) {
-    return std::ranges::any_of(
-        std::views::iota(std::int64_t{0}, tensor.numel()),
-        [&](std::int64_t i) { return is_non_finite(tensor.dtype, tensor.at(i)); });
-  });
-  return has_non_finite ? Exemption::NonFiniteLinearAlgebra : why_crash_is_allowed(on_inputs);
 }
 
 }  // namespace atenfuzz

@@ -10,7 +10,6 @@
 namespace atenfuzz {
 
 std::optional<reference::Exemption> why_crash_is_allowed(const Call& call);
-std::optional<reference::Exemption> why_crash_is_allowed(const Case& test_case);
 
 bool updates_running_statistics(const Damage& damage);
 

@@ -67,26 +67,29 @@ Observation Trial::run(const Case& other, const CallOptions& options) {
   if (&other.schema() != &schema()) return seen;
   if (options.on_second) {
     if (seen.failure && seen.failure->kind == Failure::Kind::DeviceError &&
-        !context.target.mirrors_eager && !why_crash_is_allowed(other)) {
+        !context.target.mirrors_eager &&
+        !why_crash_is_allowed(call_as_made(other, seen).value_or(other.last()))) {
       Violation error = device_error_of(*seen.failure, schema());
       blame_second(error, *context.second);
       report(std::move(error), other);
     }
     return seen;
   }
-  if (seen.failure) report_failure(other, *seen.failure);
-  if (seen.backward && seen.backward->failure) {
-    report_failure(other, *seen.backward->failure);
-  }
+  if (seen.failure) report_failure(other, seen, *seen.failure);
+  if (seen.backward && seen.backward->failure) report_failure(other, seen, *seen.backward->failure);
   return seen;
 }
 
-void Trial::report_failure(const Case& called, const Failure& failure) {
+void Trial::report_failure(const Case& called, const Observation& seen, const Failure& failure) {
+  if (failure.kind == Failure::Kind::Rejection || failure.kind == Failure::Kind::Unsupported)
+    return;
   const bool is_assert = failure.kind == Failure::Kind::Assert;
-  const bool is_runaway = failure.kind == Failure::Kind::OutOfMemory && !has_large_argument(called);
   const bool is_device_error = failure.kind == Failure::Kind::DeviceError;
-  if (!is_assert && !is_runaway && !is_device_error) return;
-  if (const auto exemption = why_crash_is_allowed(called)) return exempt(*exemption);
+  const std::optional<Call> made = call_as_made(called, seen);
+  // An argument that could not be read may have been too large for that.
+  if (failure.kind == Failure::Kind::OutOfMemory && (!made || has_large_argument(*made))) return;
+  if (const auto exemption = made ? why_crash_is_allowed(*made) : std::nullopt)
+    return exempt(*exemption);
   if (is_device_error) return report(device_error_of(failure, schema()), called);
   report({.kind = is_assert ? Violation::Kind::Assert : Violation::Kind::Memory,
           .symptom = is_assert ? kInternalAssert : kRunawayAllocation,

@@ -39,10 +39,11 @@ enum class Skipped : std::uint8_t { Nothing, Values, Everything };
 
 struct Verdict {
   Observation observed;
-  bool compared = false;               // by the reference, or with a second implementation
-  bool paired = false;                 // the second implementation answered it too
-  bool judged = false;                 // by some oracle, or there was none to ask
-  Skipped skipped = Skipped::Nothing;  // the most that any oracle did
+  bool compared = false;                // by the reference, or with a second implementation
+  bool paired = false;                  // the second implementation answered it too
+  bool judged = false;                  // by some oracle, or there was none to ask
+  Skipped skipped = Skipped::Nothing;   // the most that any oracle did
+  std::optional<std::size_t> ended_at;  // the call at which a program stopped short of its last
   std::vector<Hit> hits;
   std::uint64_t exemptions = 0;  // a bit for each one that was used
 };
@@ -104,7 +105,7 @@ class Trial {
 
  private:
   void call_reference();
-  void report_failure(const Case& called, const Failure& failure);
+  void report_failure(const Case& called, const Observation& seen, const Failure& failure);
 
   std::optional<LastCall> in_program_;
   const Caller& caller_;

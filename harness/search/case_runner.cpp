@@ -94,6 +94,22 @@ void CaseRunner::refuse_fault_of_our_own(const std::string& step) {
       compact(to_json(decode<RunRequest>(step, &settings_.context.catalog).test_case)));
 }
 
+std::optional<Call> CaseRunner::last_call_with_arguments(const Case& test_case) {
+  if (test_case.calls.size() == 1) {
+    Call call = test_case.last();
+    for (Value& argument : call.args)
+      replace_references(argument,
+                         [&](TensorRef ref) { return test_case.inputs[ref.index].tensor; });
+    return call;
+  }
+  Case earlier = test_case;
+  earlier.calls.pop_back();
+  earlier.returns.clear();
+  const std::optional<Observation> observed = observe(earlier);
+  refresh();
+  return observed ? call_as_made(test_case, {.before = observed->after}) : std::nullopt;
+}
+
 std::optional<CaseRunner::LastStep> CaseRunner::ask(const Request& request, const Schema& schema,
                                                     Wait wait, const OnHit& on_hit) try {
   const bool was_fresh = worker_.is_fresh();
@@ -109,8 +125,12 @@ std::optional<CaseRunner::LastStep> CaseRunner::ask(const Request& request, cons
                 schema.op, hit.detail);
   }
   if (!death->in_step) refuse_fault_of_our_own(request_in_progress(request));
-  LastStep step{decode<RunRequest>(death->last_step, &settings_.context.catalog),
-                hit.kind == Violation::Kind::Hang};
+  LastStep step{decode<RunRequest>(death->last_step, &settings_.context.catalog)};
+  const bool is_hang = hit.kind == Violation::Kind::Hang;
+  const std::optional<Call> made = is_hang || step.test_case.schema().is(Trait::Solver)
+                                       ? last_call_with_arguments(step.test_case)
+                                       : std::nullopt;
+  step.is_slow_for_its_size = is_hang && (!made || has_large_argument(*made));
   // A death between calls is attributed to the last one, which may have damaged the heap. Whether
   // it did shows when the case is run alone.
   hit.oracle = step.oracle;
@@ -133,9 +153,9 @@ std::optional<CaseRunner::LastStep> CaseRunner::ask(const Request& request, cons
     hit.detail = fmt::format("on {}, {}", label_of(context.target), hit.detail);
   }
   if (step.oracle == "device") hit.detail = "on the CPU, " + hit.detail;
-  if (const auto exemption = why_crash_is_allowed(step.test_case)) {
+  if (const auto exemption = made ? why_crash_is_allowed(*made) : std::nullopt) {
     ++tally_->exemptions.at(static_cast<std::size_t>(*exemption));
-  } else if (hit.kind != Violation::Kind::Hang || !has_large_argument(step.test_case)) {
+  } else if (!step.is_slow_for_its_size) {
     on_hit(std::move(hit));
   }
   return step;
@@ -164,7 +184,7 @@ bool CaseRunner::replay(const Case& test_case, const OnHit& on_hit) {
   const auto step = examine_by("");
   if (!step) return true;
   if (step->oracle == kSandbox) {
-    if (step->timed_out && has_large_argument(test_case)) return false;
+    if (step->is_slow_for_its_size) return false;
     // What the oracles found in the earlier calls went with the worker.
     const std::size_t earlier = step->test_case.calls.size() - 1;
     const Tally counted = tally();

@@ -17,7 +17,7 @@ class CaseRunner {
     Briefly,      // any slow call counts as a hang
   };
   struct LastStep : RunRequest {
-    bool timed_out;
+    bool is_slow_for_its_size = false;  // it timed out, which its large arguments excuse
 
     /// So that cases like it are made less often.
     void record_in(OverloadStats& stats) const {
@@ -76,6 +76,8 @@ class CaseRunner {
   std::optional<Death> outlast_kills(const Request& request, Wait wait, const OnHit& on_hit);
   /// What runs the last request's case again, or nothing if the worker was between cases.
   std::string request_in_progress(const Request& request) const;
+  /// The case's last call with the tensors that it gets, which the calls before it tell.
+  std::optional<Call> last_call_with_arguments(const Case& test_case);
   /// Throws if the request kills a worker even when no call can have harmed that.
   void refuse_fault_of_our_own(const std::string& step);
 

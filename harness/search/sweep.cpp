@@ -78,8 +78,7 @@ void Sweep::run(const Schema& schema, const CaseRunner::OnHit& on_hit) {
     const auto death = runner_.perform(encode(&schema), schema, progress.stats, on_hit);
     // Later cases must not depend on the speed of the machine, and a huge offset says nothing of
     // the cases that are otherwise like it.
-    if (death && !(death->timed_out && has_large_argument(death->test_case)) &&
-        !has_huge_gaps(death->test_case)) {
+    if (death && !death->is_slow_for_its_size && !has_huge_gaps(death->test_case)) {
       death->record_in(progress.stats);
     }
   }

@@ -21,10 +21,13 @@ void Tally::add_verdict(const Verdict& verdict) {
     ++exemptions.at(std::countr_zero(rest));
   const auto& failure = verdict.observed.failure;
   if (!failure) return;
-  const bool is_unsupported = failure->kind == Failure::Kind::Unsupported;
+  const bool is_unsupported = failure->kind == Failure::Kind::Unsupported || verdict.ended_at;
   unsupported += is_unsupported ? 1 : 0;
   if (accepted == 0 && (rejection[0] == '\0' || (cases < 3 && !is_unsupported))) {
-    rejection[first_line(failure->message).copy(rejection.data(), rejection.size() - 1)] = '\0';
+    const std::string place =
+        verdict.ended_at ? fmt::format("the program ends at calls[{}]: ", *verdict.ended_at) : "";
+    rejection[(place + first_line(failure->message)).copy(rejection.data(), rejection.size() - 1)] =
+        '\0';
   }
 }
 

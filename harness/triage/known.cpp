@@ -1,8 +1,8 @@
 #include "harness/triage/known.hpp"
 
 #include <algorithm>
-
 #include <set>
+
 #include "harness/case/catalog.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/oracle/violation.hpp"

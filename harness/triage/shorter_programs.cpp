@@ -1,6 +1,7 @@
 #include "harness/triage/shorter_programs.hpp"
 
 #include <map>
+
 #include "harness/case/last_call.hpp"
 #include "harness/case/program.hpp"
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <optional>
+
 #include "harness/execute/libtorch/device_errors.hpp"
 #include "harness/support/text.hpp"
 

@@ -124,11 +124,11 @@ TargetInfo describe(const adapter::Adapter& adapter, const DTypeCodes& codes,
   return info;
 }
 
-/// Why the call may not be given what it refers to, if there is a reason.
-std::optional<std::string> why_unusable(const Call& call, const Snapshot& before) {
+/// Why a call may not be given, or a program not return, what it refers to, if there is a reason.
+std::optional<std::string> why_unusable(const auto& referrer, const Snapshot& state) {
   std::optional<std::string> why;
-  for_each<TensorRef>(call, [&](TensorRef ref) {
-    const ObservedTensor* given = before.find(ref);
+  for_each<TensorRef>(referrer, [&](TensorRef ref) {
+    const ObservedTensor* given = state.find(ref);
     if (given == nullptr || given->value.is<None>()) {
       why = fmt::format("call {} has no tensor for its output {}", ref.call, ref.index);
     } else if (given->placement.form == Form::Malformed) {
@@ -239,6 +239,8 @@ class LibTorch final : public Target {
       return;
     }
     observed.after = snapshot();
+    const List returned(program.returns.begin(), program.returns.end());
+    if (const auto why = why_unusable(returned, observed.after)) observed = unsupported(*why);
   }
 
   /// A case whose tensors the device has no room for is unsupported. Anything else is an error.

@@ -17,6 +17,21 @@ std::string receive(LineStream& stream) {
   return stream.receive().value_or(fmt::format("{}}}", kDeath));
 }
 
+/// Without it the last call could not be judged, and that would look like a pass.
+void check_before(const Snapshot& before, const Case& program, const Field& reply) {
+  const Field rows = reply["before"];
+  if (before.rows.size() != program.calls.size() ||
+      before.rows.front().size() != program.inputs.size()) {
+    rows.fail(fmt::format("expected a list of the {}, and then one for each of {}",
+                          counted(program.inputs.size(), "input"),
+                          counted(program.calls.size() - 1, "earlier call")));
+  }
+  for_each<TensorRef>(program.last(), [&](TensorRef ref) {
+    if (before.find(ref) == nullptr)
+      rows.item(ref.call + 1).fail(fmt::format("output {} is missing", ref.index));
+  });
+}
+
 }  // namespace
 
 Peer::Peer(std::string name, const TargetOptions& options, const ForkServer::Serve& serve)
@@ -93,6 +108,8 @@ Observation Peer::run(const Case& test_case, const CallOptions& options) {
   const std::string source = fmt::format("the answer of '{}' to a call of {}", info_.name, op);
   const Json reply = parse(line, source);
   Observation outcome = read_reply(Field(reply, source));
+  if (test_case.is_program() && outcome.accepted())
+    check_before(outcome.before, test_case, Field(reply, source));
   if (info_.device != "cpu") excuse_need_of_the_cpu(outcome);
   return outcome;
 }

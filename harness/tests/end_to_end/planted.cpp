@@ -89,6 +89,9 @@ Tensor harmful_erfc(const Tensor& self) {
   return result;
 }
 
+/// A solver, which may crash on input that is not finite and on no other.
+Tensor crashing_solver(const Tensor& self, bool /*upper*/) { return with_bug<segfault>(self); }
+
 }  // namespace
 
 TORCH_LIBRARY(planted, library) {
@@ -117,6 +120,7 @@ TORCH_LIBRARY_IMPL(aten, CPU, library) {
   library.impl("cos", slightly_wrong_cos);
   library.impl("sin", wrong_sin);
   library.impl("erfc", harmful_erfc);
+  library.impl("cholesky_inverse", crashing_solver);
 }
 
 }  // namespace planted

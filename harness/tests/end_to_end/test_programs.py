@@ -1,6 +1,7 @@
 """A program goes through every stage, and a finding names the call at fault."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +17,10 @@ THROUGH_A_VIEW = program(
     x=MATRIX,
 )
 NUMPY_PEER = f"exec:python {ROOT / 'docs/examples/numpy_peer.py'}"
+
+
+def peer_that(fault):
+    return f"exec:python {Path(__file__).with_name('program_peer.py')} {fault}"
 
 
 def ops_of(stored):
@@ -77,6 +82,94 @@ def test_a_gradient_is_not_expected_through_a_cut_in_the_graph(atenfuzz):
     assert atenfuzz.replay(cut, "--oracles", "backward,reference").status == CLEAN
 
 
+@pytest.mark.parametrize(
+    "earlier",
+    [case("detach", self=X), case("rand_like", self=X), case("to.dtype", self=X, dtype="float32")],
+    ids=lambda call: call["op"],
+)
+def test_an_earlier_call_does_not_switch_off_the_gradient_check(atenfuzz, earlier):
+    wrong = case("_upsample_bilinear2d_aa", self=X, output_size=[2, 1], align_corners=False)
+    image = tensor([1, 1, 3, 2], "float64", data=MATRIX["data"])
+    replay = atenfuzz.replay(program(earlier, wrong, x=image), "--oracles", "backward")
+    assert [finding["symptom"] for finding in replay.confirmed()] == ["gradient"]
+
+
+def test_a_gradient_elsewhere_does_not_switch_off_the_reference(atenfuzz, planted):
+    calls = [case("neg", self=Y), case("neg_", self=X), case("sin", self=X)]
+    tracked = {**MATRIX, "requires_grad": True}
+    replay = atenfuzz.replay(program(*calls, x=MATRIX, y=tracked), *planted)
+    assert [finding["op"] for finding in replay.confirmed(oracle="reference")] == ["aten::sin"]
+
+
+def test_a_solver_is_excused_by_what_it_got_and_by_nothing_else(atenfuzz, planted):
+    def status(first, x):
+        calls = [case("neg", self=Y), first, case("cholesky_inverse", self=result(1))]
+        inputs = {"x": tensor([1, 1], data=[x]), "y": tensor([1], data=["nan"])}
+        replay = atenfuzz.replay(program(*calls, **inputs), *planted, "--oracles", "none")
+        return [finding["kind"] for finding in replay.confirmed()]
+
+    assert status(case("log", self=X), -1) == []
+    assert status(case("log", self=X), 2) == ["crash"]
+
+
+def test_the_memory_cap_is_excused_by_what_the_call_got_and_by_nothing_else(atenfuzz, planted):
+    def symptoms(*calls):
+        options = [*planted, "--oracles", "none", "--memory", 512]
+        replay = atenfuzz.replay(program(*calls, x=MATRIX), *options)
+        return [finding["symptom"] for finding in replay.confirmed()]
+
+    squares = [case("kron", self=result(i), other=result(i)) for i in range(3)]
+    assert symptoms(case("kron", self=X, other=X), *squares) == []
+    unrelated = case("add.Scalar", self=X, other=10**9)
+    assert symptoms(unrelated, case("planted::runaway", self=X)) == ["runaway-allocation"]
+
+
+def test_a_program_that_ends_early_has_not_tested_its_last_call(atenfuzz):
+    calls = [case("select.int", self=X, dim=5, index=0), case("neg", self=result(0))]
+    replay = atenfuzz.replay(program(*calls, x=MATRIX))
+    assert (replay.status, replay.summary["compared"]) == (FAILED, 0)
+    assert "the program ends at calls[0]" in replay.stdout + replay.stderr
+
+
+def test_returns_cannot_name_an_item_that_a_list_lacks(atenfuzz):
+    split = program(case("neg", self=X), case("unbind.int", self=result(0)), x=MATRIX)
+    replay = atenfuzz.replay({**split, "returns": [result(1, 2)]})
+    assert replay.status == FAILED
+    assert "call 1 has no tensor for its output 2" in replay.stdout + replay.stderr
+    assert "did you mean 'returns'" in atenfuzz.replay({**split, "return": []}).stderr
+
+
+WRITE_AND_READ = program(
+    case("t", self=X), case("add_.Scalar", self=result(0), other=10), case("neg", self=X), x=MATRIX
+)
+
+
+@pytest.mark.parametrize("side", ["--target", "--against"])
+@pytest.mark.parametrize(
+    ("fault", "status"),
+    [
+        ("none", CLEAN),
+        ("wrong-neg", NEW_FINDINGS),
+        ("omits-before", FAILED),
+        ("omits-results", FAILED),
+    ],
+)
+def test_a_peer_may_run_programs(atenfuzz, side, fault, status):
+    replay = atenfuzz.replay(WRITE_AND_READ, side, peer_that(fault))
+    assert replay.status == status
+    assert ("before" in replay.stderr) == (status == FAILED)
+
+
+def test_a_write_that_the_second_implementation_loses_is_reported(atenfuzz):
+    replay = atenfuzz.replay(WRITE_AND_READ, "--against", peer_that("copies-views"))
+    [finding] = replay.confirmed(oracle="against")
+    assert ops_of(finding["case"]) == ["t", "add_.Scalar", "neg"]
+
+
+def test_a_meta_kernel_is_not_handed_a_view(atenfuzz):
+    assert atenfuzz.replay(case("detach_", self=MATRIX), "--target", "meta").status == CLEAN
+
+
 @pytest.mark.parametrize("command", ["run", "fuzz"])
 def test_calls_makes_programs_that_reach_what_one_call_cannot(atenfuzz, planted, command):
     def symptoms(calls):
@@ -85,7 +178,7 @@ def test_calls_makes_programs_that_reach_what_one_call_cannot(atenfuzz, planted,
         done = atenfuzz.run(op, *options) if command == "run" else atenfuzz.fuzz(op, 2, *options)
         assert done.summary["max_calls"] == calls
         assert all(len(ops_of(finding["case"])) <= calls for finding in done.findings)
-        return {finding["symptom"] for finding in done.confirmed()}
+        return {finding["symptom"] for finding in done.confirmed(op=op)}
 
     assert (symptoms(1), symptoms(3)) == (set(), {"stray-write"})
 

@@ -94,16 +94,20 @@ class Run:
             self.describer.describe(it, self.transform.has_values, not self.transform.mirrors_eager)
             for it in signature.outputs(args, kwargs, result)
         ]
+        returned = []
         if is_program and not self.transform.mirrors_eager:
             self.arguments.results.append(signature.results(result))
             outcome["after"] = self.snapshot(defined)
+            try:
+                returned = [self.arguments.referred(it) for it in case.get("returns", [])]
+            except Unsupported as error:
+                return describe_error(error)
         # Reading the outputs launches kernels too, whose error must not fall on the next call.
         if pending := self.pending_error():
             return outcome | pending
         # The backward may add to the warnings.
         outcome.update(outcome="result", outputs=outputs, warnings=self.caller.warnings)
         if "backward" in self.request:
-            returned = [self.arguments.referred(it) for it in case.get("returns", [])]
             outcome["backward"] = self.differentiate(leaves, returned or result)
         return outcome
 

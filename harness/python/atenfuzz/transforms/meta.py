@@ -63,4 +63,5 @@ def on_meta_device(value: Any) -> Any:
         return value
     elements = value.untyped_storage().nbytes() // value.element_size()
     storage = torch.empty(elements, dtype=value.dtype, device="meta")
-    return storage.as_strided(value.shape, value.stride(), value.storage_offset())
+    # Detached, since some in-place calls refuse a view.
+    return storage.as_strided(value.shape, value.stride(), value.storage_offset()).detach()
