@@ -61,6 +61,7 @@ struct Outcome {
   std::optional<std::size_t> output;
   std::optional<std::size_t> input;
   std::optional<std::int64_t> element;
+  bool imaginary = false;               // it is that part of the element which is meant
   std::optional<ReportedOutput> value;  // of that element, if `outputs` stop short of it
   std::optional<double> deviation;
   std::optional<double> bound;
@@ -92,6 +93,7 @@ struct Outcome {
     field("output", self.output, Presence::Optional);
     field("input", self.input, Presence::Optional);
     field("element", self.element, Presence::Optional);
+    field("imaginary", self.imaginary, Presence::Optional);
     field("value", self.value, Presence::Optional);
     field("bound", self.bound, Presence::Optional);
     field("slope", self.slope, Presence::Optional);

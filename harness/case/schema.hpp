@@ -80,6 +80,8 @@ struct Schema {
 
   std::optional<std::size_t> find(std::string_view parameter) const;
   bool is(Trait trait) const { return traits[static_cast<std::size_t>(trait)]; }
+  /// Whether each element of a result depends only on those at its place in the operands.
+  bool is_elementwise() const { return is_pointwise || is(Trait::Elementwise); }
   bool writes() const;
   bool has_out() const;
   /// What its forms share: `add` for `add_`, `add.out` and `_foreach_add`.

@@ -131,7 +131,10 @@ std::vector<Parameter> parse_parameters(std::string_view text, const Schema& sch
 bool looks_random(const Schema& schema) {
   return schema.is(Trait::Random) || schema.find("generator") || schema.find("dropout_p") ||
          schema.find("dropout") ||
-         (!schema.is_aten() && contains_any(schema.name, {"rand", "dropout"}));
+         (!schema.is_aten() &&
+          std::ranges::any_of(pieces_of(schema.name, '_'), [](std::string_view word) {
+            return is_one_of(word, {"rand", "randint", "randn", "random", "dropout"});
+          }));
 }
 
 }  // namespace

@@ -17,14 +17,14 @@ constexpr TraitRow kTraitRows[] = {
     {Trait::Random,
      "_cudnn_init_dropout_state _fill_mem_eff_dropout_mask "
      "_flash_attention_forward_no_dropout_inplace _fused_dropout alpha_dropout dropout "
-     "feature_alpha_dropout feature_dropout native_dropout native_dropout_backward rand "
+     "feature_alpha_dropout feature_dropout native_dropout rand "
      "rand_like randint randint_like randn randn_like random randperm"},
     {Trait::Solver,
      "_cholesky_solve_helper _linalg_check_errors _linalg_det _linalg_eigh _linalg_eigvals "
      "_linalg_inv_out_helper _linalg_qr_helper _linalg_slogdet _linalg_solve_ex "
      "_linalg_solve_out_helper _linalg_svd _lu_with_info _solve_helper _spsolve _svd_helper "
      "_symeig_helper cholesky cholesky_inverse cholesky_solve det eig geqrf inverse "
-     "linalg__powsum linalg_cholesky linalg_cholesky_ex linalg_cond linalg_det linalg_eig "
+     "linalg_cholesky linalg_cholesky_ex linalg_cond linalg_det linalg_eig "
      "linalg_eigh linalg_eigvals linalg_eigvalsh linalg_householder_product linalg_inv "
      "linalg_inv_ex linalg_ldl_factor linalg_ldl_factor_ex linalg_ldl_solve linalg_lstsq "
      "linalg_lu linalg_lu_factor linalg_lu_factor_ex linalg_lu_solve linalg_matrix_exp "
@@ -50,13 +50,14 @@ constexpr TraitRow kTraitRows[] = {
      "svd"},
     {Trait::SavesFactors, "_linalg_det _linalg_slogdet _linalg_solve_ex"},
     {Trait::ReadsStrides,
-     "_assert_tensor_metadata _debug_has_internal_overlap _has_same_storage_numel "
-     "_nested_view_from_buffer _nested_view_from_buffer_copy _new_zeros_with_same_feature_meta "
-     "_reshape_alias _reshape_alias_copy _resize_output _test_autograd_multiple_dispatch_view "
-     "_test_autograd_multiple_dispatch_view_copy _unsafe_view as_strided as_strided_copy "
-     "as_strided_scatter is_conj is_contiguous is_neg is_set_to resize resize_as set "
-     "slice_inverse storage_offset stride sym_is_contiguous sym_storage_offset sym_stride view "
-     "view_as view_as_complex view_as_complex_copy view_as_real view_as_real_copy view_copy"},
+     "_assert_tensor_metadata _debug_has_internal_overlap _fused_sdp_choice "
+     "_has_same_storage_numel _nested_view_from_buffer _nested_view_from_buffer_copy "
+     "_new_zeros_with_same_feature_meta _reshape_alias _reshape_alias_copy _resize_output "
+     "_test_autograd_multiple_dispatch_view _test_autograd_multiple_dispatch_view_copy "
+     "_unsafe_view as_strided as_strided_copy as_strided_scatter is_conj is_contiguous is_neg "
+     "is_set_to resize resize_as set slice_inverse storage_offset stride sym_is_contiguous "
+     "sym_storage_offset sym_stride view view_as view_as_complex view_as_complex_copy view_as_real "
+     "view_as_real_copy view_copy"},
     {Trait::StridesAreDifferentiable, "as_strided as_strided_copy as_strided_scatter view view_as"},
     {Trait::ReadsStorage,
      "_has_same_storage_numel _nested_view_from_buffer _nested_view_from_buffer_copy "
@@ -118,24 +119,77 @@ constexpr TraitRow kTraitRows[] = {
      "_index_put_impl _unsafe_index_put _unsafe_masked_index_put_accumulate index_copy index_put "
      "max_unpool2d max_unpool3d put scatter"},
     {Trait::TakesNumbers, "add div divide floor_divide mul multiply sub subtract true_divide"},
-    // Straight-through estimates, staircases, PyTorch's own test markers, and functions of
-    // Hermitian matrices, of normalised log-probabilities, of a basis or at a constant rank.
+    {Trait::Elementwise,
+     "__lshift__ __rshift__ _add_relu _dirichlet_grad _standard_gamma_grad _to_copy abs acos acosh "
+     "add addcdiv addcmul angle asin asinh atan atan2 atanh bitwise_and bitwise_not bitwise_or "
+     "bitwise_xor ceil celu clamp clamp_max clamp_min clip complex copysign cos cosh deg2rad "
+     "digamma div elu elu_backward eq erf erfc erfinv exp exp2 expm1 "
+     "fake_quantize_per_tensor_affine fake_quantize_per_tensor_affine_cachemask float_power floor "
+     "floor_divide fmax fmin fmod frac frexp gcd ge gelu gelu_backward gt hardshrink "
+     "hardshrink_backward hardsigmoid hardsigmoid_backward hardswish hardswish_backward hardtanh "
+     "hardtanh_backward heaviside hypot i0 igamma igammac infinitely_differentiable_gelu_backward "
+     "isclose isfinite isinf isnan isneginf isposinf lcm ldexp le leaky_relu leaky_relu_backward "
+     "lerp lgamma log log10 log1p log2 log_sigmoid logaddexp logaddexp2 logical_and logical_not "
+     "logical_or logical_xor logit logit_backward lt masked_fill maximum minimum mish "
+     "mish_backward mul mvlgamma nan_to_num ne neg nextafter polar polygamma pow rad2deg "
+     "reciprocal relu relu6 remainder round rsqrt rsub selu sgn sigmoid sigmoid_backward sign "
+     "signbit silu silu_backward sin sinc sinh softplus softplus_backward softshrink "
+     "softshrink_backward special_entr special_i0e special_ndtr special_xlog1py sqrt square sub "
+     "tan tanh tanh_backward threshold threshold_backward true_divide trunc where xlogy"},
+    {Trait::RowByRow,
+     "_log_softmax _log_softmax_backward_data _logcumsumexp _safe_softmax _softmax "
+     "_softmax_backward_data amax amin aminmax argmax argmin cosine_similarity cummax cummin "
+     "cumprod cumsum glu gru_cell layer_norm linalg_vector_norm linear log_softmax logcumsumexp "
+     "logsumexp lstm_cell mean nanmean nansum native_layer_norm norm pairwise_distance prod "
+     "rms_norm rnn_relu_cell rnn_tanh_cell softmax std std_mean sum var var_mean"},
+    {Trait::Batched,
+     "_adaptive_avg_pool2d _adaptive_avg_pool2d_backward _adaptive_avg_pool3d "
+     "_adaptive_avg_pool3d_backward _cdist_forward _scaled_dot_product_flash_attention_for_cpu "
+     "_upsample_bicubic2d_aa _upsample_bilinear2d_aa _upsample_nearest_exact1d "
+     "_upsample_nearest_exact2d _upsample_nearest_exact3d adaptive_avg_pool1d adaptive_avg_pool2d "
+     "adaptive_avg_pool3d adaptive_max_pool1d adaptive_max_pool2d adaptive_max_pool3d avg_pool1d "
+     "avg_pool2d avg_pool2d_backward avg_pool3d avg_pool3d_backward baddbmm bmm cdist col2im "
+     "conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d convolution "
+     "grid_sampler grid_sampler_2d grid_sampler_2d_backward grid_sampler_3d "
+     "grid_sampler_3d_backward group_norm im2col linalg_cholesky linalg_cond linalg_det "
+     "linalg_eigvalsh linalg_householder_product linalg_inv linalg_matrix_exp linalg_matrix_power "
+     "linalg_pinv linalg_slogdet linalg_solve linalg_solve_triangular linalg_svdvals logdet "
+     "matrix_exp max_pool1d max_pool2d max_pool2d_with_indices max_pool3d max_pool3d_with_indices "
+     "mkldnn_convolution reflection_pad1d_backward reflection_pad2d_backward "
+     "reflection_pad3d_backward replication_pad1d_backward replication_pad2d_backward "
+     "replication_pad3d_backward scaled_dot_product_attention slow_conv3d slow_conv_dilated2d "
+     "slow_conv_dilated3d slow_conv_transpose2d slow_conv_transpose3d thnn_conv2d "
+     "upsample_bicubic2d upsample_bilinear2d upsample_linear1d upsample_nearest1d "
+     "upsample_nearest2d upsample_nearest3d upsample_trilinear3d"},
+    {Trait::NeedsLayout,
+     "_convert_weight_to_int4pack_for_cpu _embedding_bag_backward "
+     "_embedding_bag_per_sample_weights_backward _grouped_mm _int_mm _pdist_backward "
+     "_pdist_forward _validate_sparse_bsc_tensor_args _validate_sparse_bsr_tensor_args "
+     "_validate_sparse_compressed_tensor_args _validate_sparse_csc_tensor_args "
+     "_validate_sparse_csr_tensor_args _weight_int4pack_mm_for_cpu _weight_int8pack_mm "
+     "_weight_norm_differentiable_backward _weight_norm_interface_backward "
+     "multi_margin_loss_backward multilabel_margin_loss_backward multilabel_margin_loss_forward "
+     "nll_loss2d_backward slow_conv3d slow_conv3d_forward"},
+    {Trait::InfersOrViews,
+     "_reshape_copy _reshape_from_tensor _unsafe_view reshape unflatten view view_as view_copy"},
+    {Trait::TakesHermitian, "cholesky linalg_cholesky linalg_eigvalsh"},
+    // Straight-through estimates, staircases, PyTorch's own test markers, and functions of a
+    // triangle, of a basis or at a constant rank.
     {Trait::OtherGradient,
-     "_cholesky_solve_helper _ctc_loss _cudnn_ctc_loss "
-     "_fake_quantize_learnable_per_channel_affine _fake_quantize_learnable_per_tensor_affine "
+     "_cholesky_solve_helper _fake_quantize_learnable_per_channel_affine "
+     "_fake_quantize_learnable_per_tensor_affine "
      "_fake_quantize_per_tensor_affine_cachemask_tensor_qparams _foreach_round "
      "_fused_moving_avg_obs_fq_helper _fused_moving_avg_obs_fq_helper_functional _linalg_eigh "
      "_linalg_svd _test_ambiguous_defaults _test_autograd_multiple_dispatch "
      "_test_autograd_multiple_dispatch_view _test_autograd_multiple_dispatch_view_copy "
      "_test_check_tensor _test_functorch_fallback _test_optional_filled_intlist "
      "_test_optional_floatlist _test_optional_intlist _test_parallel_materialize "
-     "_test_serialization_subcmul _test_string_default _test_warn_in_autograd "
-     "_use_cudnn_ctc_loss _use_miopen_ctc_loss cholesky cholesky_inverse cholesky_solve ctc_loss "
-     "eig fake_quantize_per_channel_affine fake_quantize_per_channel_affine_cachemask "
-     "fake_quantize_per_tensor_affine fake_quantize_per_tensor_affine_cachemask "
-     "fused_moving_avg_obs_fake_quant linalg_cholesky linalg_cholesky_ex linalg_eig linalg_eigh "
-     "linalg_eigvalsh linalg_lstsq linalg_matrix_sqrth linalg_pinv linalg_svd lift_fresh lstsq "
-     "miopen_ctc_loss pinverse round special_round svd symeig"},
+     "_test_serialization_subcmul _test_string_default _test_warn_in_autograd cholesky_inverse "
+     "cholesky_solve eig fake_quantize_per_channel_affine "
+     "fake_quantize_per_channel_affine_cachemask fake_quantize_per_tensor_affine "
+     "fake_quantize_per_tensor_affine_cachemask fused_moving_avg_obs_fake_quant lift_fresh "
+     "linalg_cholesky_ex linalg_eig linalg_eigh linalg_lstsq linalg_matrix_sqrth linalg_pinv "
+     "linalg_svd lstsq nextafter pinverse round special_round svd symeig"},
     // Backward operators, whose saved arguments must move with their input, or fit it.
     {Trait::OtherGradient,
      "_adaptive_avg_pool2d_backward _adaptive_avg_pool3d_backward _batch_norm_impl_index_backward "
@@ -147,11 +201,12 @@ constexpr TraitRow kTraitRows[] = {
      "adaptive_max_pool3d_backward batch_norm_backward binary_cross_entropy_backward "
      "binary_cross_entropy_with_logits_backward cudnn_batch_norm_backward "
      "fractional_max_pool2d_backward fractional_max_pool3d_backward kl_div_backward "
-     "l1_loss_backward masked_select_backward max_pool2d_backward max_pool2d_with_indices_backward "
-     "max_pool3d_with_indices_backward mse_loss_backward native_batch_norm_backward "
-     "native_group_norm_backward native_layer_norm_backward nll_loss2d_backward nll_loss_backward "
-     "prelu_backward smooth_l1_loss_backward thnn_conv2d_backward unfold_backward "
-     "upsample_nearest1d_backward upsample_nearest2d_backward upsample_nearest3d_backward"},
+     "l1_loss_backward log_sigmoid_backward masked_select_backward max_pool2d_backward "
+     "max_pool2d_with_indices_backward max_pool3d_with_indices_backward mse_loss_backward "
+     "native_batch_norm_backward native_group_norm_backward native_layer_norm_backward "
+     "nll_loss2d_backward nll_loss_backward prelu_backward smooth_l1_loss_backward "
+     "thnn_conv2d_backward unfold_backward upsample_nearest1d_backward upsample_nearest2d_backward "
+     "upsample_nearest3d_backward"},
     {Trait::OneWorkspace,
      "_batch_norm_no_update _batch_norm_with_update _ctc_loss cudnn_batch_norm "
      "log_sigmoid_forward mkldnn_rnn_layer"},

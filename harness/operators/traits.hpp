@@ -21,7 +21,17 @@ enum class Trait : std::uint8_t {
   BreaksTies,                // it returns the index of any one of equal elements
   WritesByIndex,             // where an index is repeated, any of the writes may win
   TakesNumbers,              // Python lets a number stand for a tensor
-  OtherGradient,             // its gradient is not meant to be the derivative in every direction
+  NeedsLayout,               // it has a check, written for that purpose, which refuses some layouts
+  InfersOrViews,  // its caller chooses sizes that may not fit the strides, or be ambiguous
+
+  // What each element of its result depends on.
+  Elementwise,  // the elements at that place. Old releases have no tag to say so.
+  RowByRow,     // one row of a matrix, unless it works along the first dimension
+  Batched,      // one item of a batch, which takes at least three dimensions
+
+  // Gradients.
+  OtherGradient,   // it is not meant to be the derivative
+  TakesHermitian,  // it is the derivative only along changes that keep the matrix Hermitian
 
   // Views.
   ReshapesInPlace,  // its in-place form gives the tensor other strides, or other storage

@@ -1,8 +1,5 @@
 // The `against` oracle: a second implementation gives the same outcome.
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <sstream>
 
 #include "harness/case/program.hpp"
 #include "harness/oracle/equivalent.hpp"
@@ -86,22 +83,6 @@ void report_assert_of_second(Trial& trial, const Observation& second) {
   trial.report(std::move(violation));
 }
 
-/// The first plain words of a message, which tell one check from another whatever it was given.
-std::string gist_of(const std::string& message) {
-  constexpr std::size_t kWords = 6;
-  std::vector<std::string> words;
-  std::istringstream line(first_line(message));
-  for (std::string word; words.size() < kWords && line >> word;) {
-    // A later word with a capital may name a dtype.
-    if (words.empty()) word = lower_case(word);
-    if (word.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string::npos &&
-        word.front() != '-') {
-      words.push_back(std::move(word));
-    }
-  }
-  return fmt::format("{}", fmt::join(words, " "));
-}
-
 /// A decomposition or a meta kernel that lacks one of eager's checks may still fail, further on and
 /// for no stated reason.
 void check_rejection(Trial& trial, const Equivalent& equivalent) {
@@ -124,7 +105,8 @@ std::optional<Violation> disagreement(Trial& trial, const Equivalent& second) {
   if (!violation && !has_values) return std::nullopt;
   std::array opinions = {ask_reference(trial, trial.observed()),
                          ask_reference(trial, second.observed)};
-  for (auto& [compared, wrong, exemptions] : opinions) {
+  for (ReferenceOpinion& opinion : opinions) {
+    auto& wrong = opinion.violation;
     if (wrong && !has_values && kWrongValue.is_in(*wrong)) wrong.reset();
   }
   const auto& [own, other] = opinions;
@@ -133,7 +115,7 @@ std::optional<Violation> disagreement(Trial& trial, const Equivalent& second) {
     if (needs_values(trial, second.observed)) return std::nullopt;
   } else {
     // The reference judges the extreme and non-finite inputs that a bare comparison must let pass.
-    if (trial.schema().is_random || may_skip_a_rounding(trial)) return std::nullopt;
+    if (draws_random_values(trial.call()) || may_skip_a_rounding(trial)) return std::nullopt;
     const auto& wrong = own.approves() ? other.violation : own.violation;
     if (!wrong || !kWrongValue.is_in(*wrong) || (!own.approves() && !other.approves()))
       return std::nullopt;

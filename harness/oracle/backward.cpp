@@ -4,38 +4,11 @@
 
 #include "harness/case/program.hpp"
 #include "harness/oracle/exemptions.hpp"
-#include "harness/oracle/finite_differences.hpp"
+#include "harness/oracle/gradient.hpp"
 #include "harness/oracle/oracle.hpp"
 
 namespace atenfuzz {
 namespace {
-
-std::string has_gradient(const Violation& violation, const Script& script) {
-  const std::size_t input = required(violation.actual.input, "input");
-  const std::int64_t position = required(violation.actual.element, "element");
-  if (input >= script.inputs.size()) throw Error("its case has no input {} with a gradient", input);
-  const auto& [variable, shape] = script.inputs[input];
-  const std::string computed = script.element("gradient", shape, position);
-  const auto move = [&](std::string_view step) {
-    const std::string element =
-        script.element(variable + script.choose(".data", ".data()"), shape, position);
-    return fmt::format("{} += {}{}\n", element, step, script.choose("", ";")) + script.run();
-  };
-  return script.unless_rejected(
-      script.run() + script.backward(true),
-      script.assign("gradient", fmt::format("computed[{}]", input)) + move("1e-6") +
-          script.assign("above", "weighted_sum(result)") + move("-2e-6") +
-          script.assign("slope", "(above - weighted_sum(result)) / 2e-6") +
-          script.assign(
-              "got", script.choose(
-                         fmt::format("0.0 if gradient is None else {}.item().real", computed),
-                         fmt::format("gradient.defined() ? {}.item().toComplexDouble().real() : 0",
-                                     computed))) +
-          script.choose(
-              R"(assert math.isclose(got, slope, rel_tol=1e-2, abs_tol=1e-3), f"the gradient is {got}, not {slope}")",
-              script.expect("std::abs(got - slope) <= 1e-2 * std::max(0.1, std::abs(slope))",
-                            "the gradient is not the slope")));
-}
 
 std::string differentiates(const Violation& /*violation*/, const Script& script) {
   return script.unless_rejected(script.run(),
@@ -48,40 +21,38 @@ std::string is_connected(const Violation& /*violation*/, const Script& script) {
                     "the result is cut off from the graph"));
 }
 
-const Symptom kWrongGradient{.name = "gradient", .check = has_gradient, .is_in_values = true};
 const Symptom kBackwardFails{
     .name = "backward-fails", .check = differentiates, .harm = Harm::Error};
 const Symptom kDetached{.name = "detached", .check = is_connected};
 
-bool gradient_is_derivative(const Call& call) {
+/// The docs give no gradient to a complex basis, whose phase is free, nor to a partial QR.
+/// Tensor.scatter_ has one only where `src` has the shape of `index`, which a program does not
+/// show.
+bool is_documented_gap(const Call& call) {
   const Schema& schema = *call.schema;
-  if (has_large_argument(call) || schema.is(Trait::LeavesUnwritten)) return false;
-  if (schema.is(Trait::ReadsStrides) && !schema.is(Trait::StridesAreDifferentiable)) return false;
-  if (schema.is(Trait::OtherGradient)) return false;
-  const auto is_given = [&](std::string_view name, const List& usual) {
-    const Value* value = call.find(name);
-    return value != nullptr && !value->is<None>() && std::ranges::count(usual, *value) == 0;
-  };
-  // torch.polar leaves a negative modulus undefined.
-  const Value* modulus = call.find("abs");
-  for (std::int64_t i = 0;
-       modulus != nullptr && modulus->is<Tensor>() && i < modulus->as<Tensor>().numel(); ++i) {
-    if (modulus->as<Tensor>().at(i).real <= 0) return false;
+  if (schema.name == "linalg_qr") return *call.find("mode") != Value(std::string("reduced"));
+  if (schema.is(Trait::ChoosesBasis))
+    return schema.name == "linalg_eig" ||
+           any_tensor(call, [](const Tensor& it) { return is_complex(it.dtype); });
+  if (!is_one_of(out_of_place_name(schema.name), {"scatter", "scatter_add", "scatter_reduce"}) ||
+      call.find("src") == nullptr) {
+    return false;
   }
-  return !is_given("hermitian", {false}) && !is_given("scale_grad_by_freq", {false}) &&
-         !is_given("padding_idx", {std::int64_t{-1}}) &&
-         !is_given("reduction", {std::int64_t{0}, std::int64_t{1}, std::int64_t{2}});
+  const Tensor* source = call.find_tensor("src");
+  const Tensor* index = call.find_tensor("index");
+  return source == nullptr || index == nullptr || source->shape != index->shape;
 }
 
-/// Tensor.scatter_ says that it has a backward only where `src` has the shape of `index`. Autograd
-/// gives the backward of a write through a view another name.
-bool is_documented_gap(const Case& test_case, const Failure& failure) {
-  const auto scatters = [](const Call& call) {
-    return is_one_of(call.schema->name, {"scatter_", "scatter_add_", "scatter_reduce_"});
-  };
-  return contains_any(failure.message, {"Function Scatter"}) ||
-         (contains_any(failure.message, {"CopySlices"}) &&
-          std::ranges::any_of(test_case.calls, scatters));
+/// A backward may only say in so many words that there is no derivative. After a write, autograd
+/// has refusals of its own, such as that of a saved tensor which has changed.
+bool is_fault_of_backward(const Case& test_case, const Failure& failure) {
+  if (failure.kind != Failure::Kind::Rejection ||
+      std::ranges::any_of(test_case.calls, is_documented_gap))
+    return false;
+  if (failure.is_accident()) return true;
+  return test_case.calls.size() == 1 && !why_crash_is_allowed(test_case.last()) &&
+         !contains_any(lower_case(failure.message),
+                       {"not implemented", "not differentiable", "not supported", "not support"});
 }
 
 /// Whether autograd undertakes to follow each of the calls. It refuses `out=` and a write to a
@@ -108,14 +79,40 @@ bool lacks_derivative(const Observation& observed) {
          std::ranges::any_of(observed.backward->gradients, &Value::is<None>);
 }
 
-/// Asks for the gradients of the first `count` floating tensors.
-Case requiring_gradients(Case test_case, std::size_t count) {
+bool is_float(const Tensor* tensor) { return !is_integral(tensor->dtype); }
+
+/// Asks for the gradients of all the floating tensors, or for that of one among them.
+Case requiring_gradients(Case test_case, std::optional<std::size_t> only = std::nullopt) {
+  std::size_t position = 0;
   for_each_tensor(test_case, [&](Tensor& tensor) {
-    tensor.requires_grad = !is_integral(tensor.dtype) && count > 0;
-    if (tensor.requires_grad) --count;
+    if (!is_float(&tensor)) return;
+    tensor.requires_grad = only.value_or(position) == position;
+    ++position;
   });
   return test_case;
 }
+
+/// Makes checks of which any one will do, so that only what they all skip counts as skipped.
+class Alternatives {
+ public:
+  explicit Alternatives(Trial& trial) : trial_(trial), hits_(trial.verdict.hits.size()) {}
+  Alternatives(const Alternatives&) = delete;
+  Alternatives& operator=(const Alternatives&) = delete;
+  ~Alternatives() { trial_.skip(least_); }
+
+  /// False if it has found a fault.
+  bool passes(const auto& check) {
+    const Skipped before = std::exchange(trial_.verdict.skipped, Skipped::Nothing);
+    check();
+    least_ = std::min(least_, std::exchange(trial_.verdict.skipped, before));
+    return trial_.verdict.hits.size() == hits_;
+  }
+
+ private:
+  Trial& trial_;
+  std::size_t hits_;
+  Skipped least_ = Skipped::Everything;
+};
 
 /// `.sum().backward()` fails on a result that is cut off from the graph.
 void check_connected(Trial& trial, const Case& test_case, const Observation& observed) {
@@ -138,92 +135,47 @@ void check_connected(Trial& trial, const Case& test_case, const Observation& obs
       test_case);
 }
 
-/// Whether the gradient of the last call must be its derivative. If not, it tells the trial why.
-bool last_must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
-  const auto last =
-      test_case.is_program() ? last_call_of(test_case, observed) : LastCall{test_case.last()};
-  // An earlier call may keep a matrix singular wherever the inputs move, as `expand` does.
-  const bool may_stay_singular = test_case.calls.size() > 1 && test_case.schema().is(Trait::Solver);
-  if (!last || !gradient_is_derivative(last->call) || may_stay_singular) {
-    trial.skip(Skipped::Values);
-    return false;
-  }
-  auto exemption = why_values_may_differ(last->call, DType::Float64);
-  if (trial.has_overlapping_write() || trial.follows_overlapping_write)
-    exemption = Exemption::OverlappingWrite;
-  if (exemption) trial.exempt(*exemption);
-  return !exemption;
-}
-
-/// The same of every call. None may give a floating result that is cut off from the graph, as
-/// `detach` does, for a later one to use.
-bool must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
-  const auto is_cut = [](const Tensor& output) {
-    return !is_integral(output.dtype) && !output.requires_grad;
-  };
-  for (std::size_t count = 1; count < test_case.calls.size(); ++count) {
-    const Case earlier = first_calls(test_case, count);
-    const Observation seen = trial.run(earlier);
-    if (any_tensor(seen.outputs, is_cut)) {
-      trial.skip(Skipped::Values);
-      return false;
-    }
-    if (!last_must_be_derivative(trial, earlier, seen)) return false;
-  }
-  return last_must_be_derivative(trial, test_case, observed);
-}
-
-void check_gradient(Trial& trial, const Case& test_case, const Observation& observed) {
-  if (std::ranges::any_of(test_case.calls, &Schema::is_random, &Call::schema))
-    return trial.skip(Skipped::Values);
-  const auto wrong = find_wrong_gradient(trial, test_case, observed);
-  if (!wrong || !must_be_derivative(trial, test_case, observed)) return;
-  const auto describe = [&](double slope) {
-    return Outcome{
-        .outcome = "gradient", .input = wrong->input, .element = wrong->element, .slope = slope};
-  };
-  trial.report({.symptom = kWrongGradient,
-                .site = "the gradient agrees with finite differences",
-                .detail = fmt::format(
-                    "element {} of gradient {} is {:.6g}, but finite differences give {:.6g}",
-                    wrong->element, wrong->input, wrong->computed, wrong->measured),
-                .expected = describe(wrong->measured),
-                .actual = describe(wrong->computed)},
-               test_case);
-}
-
-bool is_float(const Tensor* tensor) { return !is_integral(tensor->dtype); }
-
-void differentiate(Trial& trial, const Case& given) {
-  const auto inputs = tensors_in(given);
-  const bool is_chosen = std::ranges::any_of(inputs, &Tensor::requires_grad);
-  Case test_case = is_chosen ? given : requiring_gradients(given, inputs.size());
-  Observation observed = trial.run(test_case, {.backward = true});
-  // Some arguments, such as running statistics, may not require a gradient.
-  if (!is_chosen && (!observed.backward || observed.backward->failure) &&
-      std::ranges::count_if(inputs, is_float) > 1) {
-    if (!observed.backward || !observed.backward->failure->is_accident()) {
-      test_case = requiring_gradients(std::move(test_case), 1);
-      observed = trial.run(test_case, {.backward = true});
-    }
-  }
+void judge_backward(Trial& trial, const Case& test_case, const Observation& observed) {
   if (!observed.backward || lacks_derivative(observed)) return trial.skip();
   const auto& failure = observed.backward->failure;
   if (!failure) {
     return (observed.backward->gradients.empty() ? check_connected : check_gradient)(
         trial, test_case, observed);
   }
-  if (!failure->is_accident() || is_documented_gap(test_case, *failure) ||
-      has_large_argument(test_case)) {
-    return trial.skip();
-  }
+  if (!is_fault_of_backward(test_case, *failure)) return trial.skip();
   trial.report(
       {.symptom = kBackwardFails,
-       .site = failure->site,
+       .site = failure->is_accident() ? failure->site : gist_of(failure->message),
        .detail = "the call returns, but its backward fails: " + first_line(failure->message),
        .expected = {"gradients of the inputs' shapes"},
        .actual = outcome_of(*failure)},
       test_case);
+}
+
+const Value* gradient_in(const Observation& observed, std::size_t position) {
+  const bool has_it = observed.backward && position < observed.backward->gradients.size();
+  return has_it ? &observed.backward->gradients[position] : nullptr;
+}
+
+/// For the tensors that the case chooses, or else for all together and for each alone.
+void differentiate(Trial& trial, const Case& given) {
+  constexpr std::size_t kMostAlone = 4;
+  const auto inputs = tensors_in(given);
+  const bool is_chosen = std::ranges::any_of(inputs, &Tensor::requires_grad);
+  const Case of_all = is_chosen ? given : requiring_gradients(given);
+  const Observation together = trial.run(of_all, {.backward = true});
+  Alternatives subsets(trial);
+  const std::size_t floats = std::ranges::count_if(inputs, is_float);
+  if (!subsets.passes([&] { judge_backward(trial, of_all, together); }) || is_chosen || floats == 1)
+    return;
+  for (std::size_t i = 0; i < std::min(floats, kMostAlone); ++i) {
+    const Case of_one = requiring_gradients(given, i);
+    const Observation alone = trial.run(of_one, {.backward = true});
+    const Value* judged = gradient_in(together, i);
+    if (judged != nullptr && gradient_in(alone, 0) != nullptr && *judged == *gradient_in(alone, 0))
+      continue;
+    if (!subsets.passes([&] { judge_backward(trial, of_one, alone); })) return;
+  }
 }
 
 /// The program, returning also the earlier results whose storage its last call writes.
@@ -269,18 +221,13 @@ void check_backward(Trial& trial) {
       std::ranges::none_of(tensors_in(trial.observed().outputs), is_float)) {
     return trial.skip();
   }
-  if (trial.test_case.calls.size() == 1 || !trial.stands_alone())
-    return differentiate_all_calls(trial);
-
-  // The earlier calls may cut the graph, or keep the whole from being measured.
-  const Case alone(trial.call());
-  if (!can_be_differentiated(alone)) return differentiate_all_calls(trial);
-  const std::size_t earlier_hits = trial.verdict.hits.size();
-  differentiate(trial, alone);
-  if (trial.verdict.hits.size() > earlier_hits) return;
-  const Skipped skipped_alone = std::exchange(trial.verdict.skipped, Skipped::Nothing);
-  differentiate_all_calls(trial);
-  trial.verdict.skipped = std::min(trial.verdict.skipped, skipped_alone);
+  Alternatives parts(trial);
+  if (trial.test_case.calls.size() > 1 && trial.stands_alone()) {
+    // The earlier calls may cut the graph, or keep the whole from being measured.
+    const Case alone(trial.call());
+    if (can_be_differentiated(alone) && !parts.passes([&] { differentiate(trial, alone); })) return;
+  }
+  parts.passes([&] { differentiate_all_calls(trial); });
 }
 
 Judge bind_backward(const Schema& /*schema*/, const OracleContext& /*context*/) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "harness/oracle/equivalent.hpp"
+#include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/oracle.hpp"
 #include "harness/oracle/tolerance.hpp"
 
@@ -29,8 +30,8 @@ bool is_sparse(Form form) { return form == Form::Coo || form == Form::Compressed
 /// Whether the operator gives the same values for tensors of this form as for dense ones.
 bool must_agree(const Trial& trial, Form form) {
   const Schema& schema = trial.schema();
-  if (schema.is_random || schema.is(Trait::LeavesUnwritten) || schema.is(Trait::ReadsStructure) ||
-      schema.is(Trait::ReadsStrides))
+  if (draws_random_values(trial.call()) || schema.is(Trait::LeavesUnwritten) ||
+      schema.is(Trait::ReadsStructure) || schema.is(Trait::ReadsStrides))
     return false;
   const std::vector<Placement> placements = trial.placements_of_arguments();
   const auto tensors = tensors_in(trial.call());
@@ -98,7 +99,7 @@ void check_dense(Trial& trial, const Schema* clone) {
 
   const std::string rule = fmt::format("a {} tensor gives what a dense one does",
                                        name(form == Form::Ragged ? Form::Nested : form));
-  Equivalent dense{.rule = rule, .description = "with dense tensors"};
+  Equivalent dense{.rule = rule, .description = "with dense tensors", .is_other_kernel = true};
   Case& on_dense = dense.calls.emplace_back(
       converts ? Call{clone, {trial.call().args.front(), None{}}} : trial.call());
   for_each_tensor(on_dense, [](Tensor& tensor) { tensor = with_plain_layout(tensor); });

@@ -12,7 +12,8 @@ void check_device(Trial& trial) {
   const Equivalent equivalent{.rule = "the device agrees with the CPU",
                               .description = "on the CPU",
                               .calls = {trial.test_case},
-                              .observed = trial.rerun({.on_cpu = true})};
+                              .observed = trial.rerun({.on_cpu = true}),
+                              .is_other_kernel = true};
   std::optional<Violation> violation = difference_from_equivalent(trial, equivalent);
   if (!violation) return;
   // Another solver may choose another basis. The `reference` oracle checks its properties.

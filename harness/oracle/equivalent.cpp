@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/case/storage.hpp"
 #include "harness/case/write_json.hpp"
 #include "harness/oracle/exemptions.hpp"
+#include "harness/oracle/numbers.hpp"
 #include "harness/oracle/symptom.hpp"
 
 namespace atenfuzz {
@@ -18,38 +20,19 @@ std::optional<Tensor> as_tensor(const Value& output) {
   return as_zero_dim(output);
 }
 
-/// The case with each float moved by a few units in its last place, one way or the other.
-Call nudged(Call call, std::uint64_t pattern) {
-  for_each_tensor(call.args, [&](Tensor& tensor) {
-    if (tensor.may_share_storage()) tensor = with_plain_layout(tensor);
-    const auto nudge = [&](double value) {
-      pattern = (pattern * 6364136223846793005) + 1442695040888963407;
-      const double step = (pattern >> 63 == 0 ? 2 : -2) * epsilon(tensor.dtype);
-      // A zero part of a complex number may lie on a branch cut.
-      return value == 0 && is_complex(tensor.dtype) ? step : value * (1 + step);
-    };
-    for (std::int64_t i = 0; !is_integral(tensor.dtype) && i < tensor.numel(); ++i) {
-      tensor.set(i, {.real = nudge(tensor.at(i).real), .imag = nudge(tensor.at(i).imag)});
-    }
-  });
-
-  return call;
-}
-
-/// How far rounding alone can move an element of an output. With no error bound to go by, this
+/// How far rounding alone can move each element of an output. With no error bound to go by, this
 /// measures it: two right implementations may differ by what a tiny change of the inputs does.
-double rounding_noise(Trial& trial, std::size_t index, const Tensor& output) {
+std::vector<double> rounding_noise(Trial& trial, std::size_t index, const Tensor& output) {
   constexpr int kNudges = 6;
   constexpr double kMargin = 8;
   std::int64_t terms = 1;
-  double coarsest = is_integral(output.dtype) ? 0 : epsilon(output.dtype);
   for_each_tensor(trial.call().args, [&](const Tensor& input) {
-    if (!is_integral(input.dtype)) coarsest = std::max(coarsest, epsilon(input.dtype));
     terms = std::max(terms, input.numel() / output.numel());
     for (const std::int64_t size : input.shape) terms = std::max(terms, size);
   });
   // The roundings of a long sum of like terms add up, in one order and not in another.
   constexpr double kMostDrift = 1e-4;
+  const double coarsest = epsilon(coarsest_dtype(trial.call(), output.dtype));
   const double drift =
       std::max(coarsest, std::min(kMostDrift, coarsest * static_cast<double>(terms) / kMargin));
   // In a program, what is wrong with the output may be the earlier calls' doing.
@@ -57,69 +40,128 @@ double rounding_noise(Trial& trial, std::size_t index, const Tensor& output) {
     return index < observed.outputs.size() ? as_tensor(observed.outputs[index]) : std::nullopt;
   };
   const auto before = trial.test_case.is_program() ? output_of(trial.run(trial.call())) : output;
-  double noise = 0;
-  for (int pattern = 1; pattern <= kNudges; ++pattern) {
-    const auto after = output_of(trial.run(nudged(trial.call(), pattern)));
-    if (!before || !after || before->shape != output.shape || after->shape != output.shape)
-      return INFINITY;
+  std::vector<double> noise(output.numel());
+  for (int pattern = 0; pattern < kNudges; ++pattern) {
+    const auto after = output_of(trial.run(nudged(trial.call(), 0, pattern)));
+    if (!before || !after || before->shape != output.shape || after->shape != output.shape) {
+      std::ranges::fill(noise, INFINITY);
+      return noise;
+    }
     for (std::int64_t i = 0; i < output.numel(); ++i) {
-      const double change = distance(output.dtype, before->at(i), after->at(i));
-      if (is_integral(output.dtype) && change > 0) return INFINITY;
-      // An intermediate near one, as in 1 - cos(x), is rounded whatever the result's size.
-      noise =
-          std::max({noise, change, drift * std::max(1.0, magnitude(output.dtype, output.at(i)))});
+      double change = distance(output.dtype, before->at(i), after->at(i));
+      if (is_integral(output.dtype)) {
+        change = change > 0 ? INFINITY : 0;
+      } else if (is_finite(output.dtype, output.at(i))) {
+        // An intermediate near one, as in 1 - cos(x), is rounded whatever the result's size.
+        change = std::max(change, drift * std::max(1.0, magnitude(output.dtype, output.at(i))));
+      }
+      noise[i] = std::max(noise[i], kMargin * change);
     }
   }
-  return kMargin * noise;
+  // An algorithm may spread the error of one element over all the others.
+  if (!trial.schema().is_elementwise()) std::ranges::fill(noise, std::ranges::max(noise));
+  return noise;
 }
 
-std::optional<Exemption> exemption_from_reference(Trial& trial, std::size_t index,
-                                                  std::int64_t element) {
-  const reference::Answer* answer = trial.answer();
-  if (const auto* unspecified = std::get_if<reference::Unspecified>(answer)) {
-    return unspecified->exemption;
-  }
-  const auto* outputs = std::get_if<reference::Outputs>(answer);
-  if (outputs == nullptr) return std::nullopt;
-  if (index >= outputs->tensors.size() || element >= std::ssize(outputs->tensors[index].elements)) {
-    return outputs->may_reject;
-  }
-  const reference::Expectation& expectation = outputs->tensors[index].elements[element];
-  if (expectation.kind != reference::Expectation::Kind::Unspecified) return std::nullopt;
-  return expectation.exemption;
+/// As C does, it takes a complex number with one infinite part for infinite, whatever the other is.
+bool are_alike_and_not_finite(DType dtype, const Number& a, const Number& b) {
+  return is_complex(dtype) && !is_finite(dtype, a) && !is_finite(dtype, b) &&
+         std::isinf(magnitude(dtype, a)) == std::isinf(magnitude(dtype, b));
 }
 
-std::optional<Violation> compare_values(Trial& trial, std::size_t index, const Tensor& own,
-                                        const Tensor& equivalent) {
-  const DType dtype = own.dtype;
-  const Closeness closeness =
-      trial.context.tolerances.widen(default_closeness(dtype), trial.schema(), dtype);
-  std::optional<double> noise;
-  for (std::int64_t i = 0; own.data != equivalent.data && i < own.numel(); ++i) {
-    const double apart = distance(dtype, own.at(i), equivalent.at(i));
-    if (apart == 0 ||
-        (std::isfinite(apart) && apart <= closeness.around(magnitude(dtype, equivalent.at(i))))) {
-      continue;
+/// One output of the trial's call, beside that of an equivalent call.
+class ValueComparison {
+ public:
+  ValueComparison(Trial& trial, const Equivalent& other, std::size_t index, const Tensor& own)
+      : trial_(trial), other_(other), index_(index), own_(own), dtype_(own.dtype) {}
+
+  std::optional<Violation> with(const Tensor& theirs) {
+    const Closeness closeness =
+        trial_.context.tolerances.widen(default_closeness(dtype_), trial_.schema(), dtype_);
+    std::vector<double> noise;
+    for (std::int64_t i = 0; i < own_.numel(); ++i) {
+      const Number a = own_.at(i);
+      const Number b = theirs.at(i);
+      const double apart = distance(dtype_, a, b);
+      if (apart == 0 || are_alike_and_not_finite(dtype_, a, b) ||
+          (std::isfinite(apart) && apart <= closeness.around(magnitude(dtype_, b))) ||
+          is_excused(i, a, b)) {
+        continue;
+      }
+      if (noise.empty()) noise = rounding_noise(trial_, index_, own_);
+      if (std::isinf(noise[i])) trial_.skip(Skipped::Values);
+      if (apart <= noise[i]) continue;
+      Violation violation{
+          .symptom = kWrongValue,
+          .detail = fmt::format("element {} of output {} is {}, but {}", i, index_,
+                                compact(to_json(dtype_, a)), compact(to_json(dtype_, b)))};
+      point_at_element(violation.expected, i, dtype_, b);
+      return violation;
     }
-    auto exemption = why_values_may_differ(trial.call(), dtype);
-    if (!exemption) exemption = exemption_from_reference(trial, index, i);
-    if (!exemption && !noise) noise = rounding_noise(trial, index, own);
-    if (exemption) trial.exempt(*exemption);
-    if (exemption) return std::nullopt;
-    if (std::isinf(*noise)) trial.skip(Skipped::Values);
-    if (apart <= *noise) continue;
-    Violation violation{.symptom = kWrongValue,
-                        .detail = fmt::format("element {} of output {} is {}, but {}", i, index,
-                                              compact(to_json(dtype, own.at(i))),
-                                              compact(to_json(dtype, equivalent.at(i))))};
-    point_at_element(violation.expected, i, dtype, equivalent.at(i));
-    return violation;
+    return std::nullopt;
   }
-  return std::nullopt;
-}
 
-std::optional<Violation> compare_output(Trial& trial, std::size_t index, const Tensor& a,
-                                        const Tensor& b) {
+ private:
+  using Expectation = reference::Expectation;
+
+  /// What the reference says of an element, if it says anything.
+  std::optional<Expectation> expectation_of(std::int64_t element) const {
+    const reference::Answer* answer = trial_.answer();
+    if (const auto* open = std::get_if<reference::Unspecified>(answer))
+      return Expectation{.kind = Expectation::Kind::Unspecified, .exemption = open->exemption};
+    const auto* outputs = std::get_if<reference::Outputs>(answer);
+    if (outputs == nullptr || index_ >= outputs->tensors.size()) return std::nullopt;
+    const reference::ExpectedTensor& expected = outputs->tensors[index_];
+    if (expected.is_auxiliary)
+      return Expectation{.kind = Expectation::Kind::Unspecified,
+                         .exemption = Exemption::AuxiliaryOutput};
+    if (expected.shape != own_.shape || expected.dtype != dtype_) return std::nullopt;
+    return expected.elements[element];
+  }
+
+  bool is_excused(std::int64_t element, const Number& a, const Number& b) {
+    const std::optional<Expectation> expected = expectation_of(element);
+    if (expected && expected->kind < Expectation::Kind::Checked) {
+      return distance(dtype_, a, expected->value) <= expected->bound &&
+             distance(dtype_, b, expected->value) <= expected->bound;
+    }
+    std::optional<Exemption> exemption;
+    if (expected && expected->kind == Expectation::Kind::Unspecified &&
+        (other_.is_other_kernel || lets_values_vary(expected->exemption, trial_.schema()))) {
+      exemption = expected->exemption;
+    } else {
+      exemption = exemption_of_call(is_finite(dtype_, a) && is_finite(dtype_, b));
+    }
+    if (exemption) trial_.exempt(*exemption);
+    return exemption.has_value();
+  }
+
+  std::optional<Exemption> exemption_of_call(bool are_both_finite) {
+    if (!of_call_) {
+      const Call& call = trial_.call();
+      const std::optional<Exemption> always = why_values_may_vary(call, dtype_);
+      of_call_ = {always, always};
+      if (!always && other_.is_other_kernel) {
+        of_call_->second = why_formulas_may_differ(call, dtype_);
+      } else if (!always && lets_values_vary(Exemption::IntermediateOverflow, *call.schema) &&
+                 may_overflow(call, coarsest_dtype(call, dtype_))) {
+        of_call_->second = Exemption::IntermediateOverflow;
+      }
+    }
+    return are_both_finite ? of_call_->first : of_call_->second;
+  }
+
+  Trial& trial_;
+  const Equivalent& other_;
+  std::size_t index_;
+  const Tensor& own_;
+  DType dtype_;
+  /// For two finite values, and for any others. It takes a pass over the inputs to tell.
+  std::optional<std::pair<std::optional<Exemption>, std::optional<Exemption>>> of_call_;
+};
+
+std::optional<Violation> compare_output(Trial& trial, const Equivalent& other, std::size_t index,
+                                        const Tensor& a, const Tensor& b) {
   if (a.dtype != b.dtype) {
     return Violation{
         .symptom = kWrongDType,
@@ -130,14 +172,16 @@ std::optional<Violation> compare_output(Trial& trial, std::size_t index, const T
         .symptom = kWrongShape,
         .detail = fmt::format("output {} has shape {}, but {}", index, a.shape, b.shape)};
   }
-  if (!trial.context.compares_values()) return std::nullopt;
-  if (a == b || !holds_saved_factors(trial.schema(), index))
-    return compare_values(trial, index, a, b);
+  if (!trial.context.compares_values() || a.data == b.data) return std::nullopt;
+  if (!holds_saved_factors(trial.schema(), index))
+    return ValueComparison(trial, other, index, a).with(b);
   trial.exempt(Exemption::AuxiliaryOutput);
   return std::nullopt;
 }
 
-std::optional<Violation> compare_outputs(Trial& trial, const List& own, const List& equivalent) {
+std::optional<Violation> compare_outputs(Trial& trial, const Equivalent& other) {
+  const List& own = trial.observed().outputs;
+  const List& equivalent = other.observed.outputs;
   if (own.size() != equivalent.size()) {
     return Violation{.symptom = kWrongCount,
                      .detail = fmt::format("there are {}, but {}", counted(own.size(), "output"),
@@ -146,7 +190,7 @@ std::optional<Violation> compare_outputs(Trial& trial, const List& own, const Li
   for (std::size_t i = 0; i + workspace_outputs(trial.schema()) < own.size(); ++i) {
     const auto a = as_tensor(own[i]);
     const auto b = as_tensor(equivalent[i]);
-    if (auto violation = a && b ? compare_output(trial, i, *a, *b) : std::nullopt) {
+    if (auto violation = a && b ? compare_output(trial, other, i, *a, *b) : std::nullopt) {
       violation->expected.output = i;
       return violation;
     }
@@ -154,17 +198,35 @@ std::optional<Violation> compare_outputs(Trial& trial, const List& own, const Li
   return std::nullopt;
 }
 
+/// Whether a step or a size, times the strides of one layout and not of another, leaves int64.
+bool may_overflow_an_index(const Call& call) {
+  std::int64_t extent = 2;
+  for_each_tensor(call, [&](const Tensor& tensor) {
+    extent = std::max(extent, storage_bytes(tensor));
+    for (const std::int64_t stride : tensor.actual_strides()) extent = std::max(extent, stride);
+  });
+  bool overflows = false;
+  for_each<std::int64_t>(call, [&](std::int64_t integer) {
+    overflows = overflows || __builtin_mul_overflow(integer, extent, &integer);
+  });
+  return overflows;
+}
+
+/// Why one of two equivalent calls may be rejected, and not the other.
+std::optional<Exemption> why_one_may_be_rejected(Trial& trial, const Equivalent& other) {
+  if (const auto exemption = why_crash_is_allowed(trial.call())) return exemption;
+  if (may_overflow_an_index(trial.call())) return Exemption::SignedOverflow;
+  const reference::Answer* answer = other.is_other_implementation ? nullptr : trial.answer();
+  if (const auto* open = std::get_if<reference::Unspecified>(answer)) return open->exemption;
+  const auto* outputs = std::get_if<reference::Outputs>(answer);
+  return outputs != nullptr ? outputs->may_reject : std::nullopt;
+}
+
 std::optional<Violation> compare(Trial& trial, const Equivalent& other) {
   const Observation& own = trial.observed();
   const Observation& equivalent = other.observed;
-  if (own.accepted() && equivalent.accepted())
-    return compare_outputs(trial, own.outputs, equivalent.outputs);
-  auto exemption = why_crash_is_allowed(trial.call());
-  // A huge step or size may overflow with one set of strides, and not with another.
-  if (has_large_argument(trial.call())) exemption = Exemption::IntermediateOverflow;
-  if (!exemption && !other.is_other_implementation) {
-    exemption = exemption_from_reference(trial, SIZE_MAX, 0);
-  }
+  if (own.accepted() && equivalent.accepted()) return compare_outputs(trial, other);
+  const std::optional<Exemption> exemption = why_one_may_be_rejected(trial, other);
   if (exemption) {
     trial.exempt(*exemption);
     trial.skip();

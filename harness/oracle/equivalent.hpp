@@ -14,6 +14,8 @@ struct Equivalent {
   Observation observed;
   /// Each may be free to accept or reject a call, but the two are asked to choose alike.
   bool is_other_implementation = false;
+  /// Whether it is another kernel, which may choose otherwise where no value is specified.
+  bool is_other_kernel = is_other_implementation;
 };
 
 /// Whether the outcomes are not plainly the same, nor one of them beside the point.

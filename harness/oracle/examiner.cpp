@@ -11,6 +11,7 @@ void add_later(Verdict& verdict, Verdict later) {
   later.paired |= verdict.paired;
   later.judged |= verdict.judged;
   later.exemptions |= verdict.exemptions;
+  later.elements += verdict.elements;
   std::ranges::move(verdict.hits, std::inserter(later.hits, later.hits.begin()));
   verdict = std::move(later);
 }
@@ -49,6 +50,7 @@ void Examiner::judge(Trial& trial, std::string_view only) {
     was_asked = true;
   }
   if (!was_asked) trial.skip();
+  if (only.empty() || only == kSandbox) trial.report_internal_error();
 }
 
 Verdict Examiner::examine(const Case& test_case, const Caller& caller, std::string_view only,

@@ -4,53 +4,12 @@
 #include <cmath>
 #include <set>
 
-#include "harness/oracle/tolerance.hpp"
+#include "harness/oracle/numbers.hpp"
 
 namespace atenfuzz {
 namespace {
 
 using reference::Exemption;
-
-/// It names a norm, and nothing is computed with it.
-bool is_infinite_order(const Parameter& parameter, const Value& value) {
-  return value.is<double>() && std::isinf(value.as<double>()) &&
-         is_one_of(parameter.name, {"ord", "p"});
-}
-
-/// Whether any element of a tensor that the call reads, or any number, passes the test.
-template <class Test>
-bool any_input(const Call& call, const Test& test) {
-  const auto search = [&](const auto& again, const Value& value) -> bool {
-    if (const auto* list = value.get_if<List>()) {
-      return std::ranges::any_of(*list, [&](const Value& item) { return again(again, item); });
-    }
-    if (value.is<double>() || value.is<Complex>()) return again(again, as_zero_dim(value));
-    const auto* tensor = value.get_if<Tensor>();
-    for (std::int64_t i = 0; tensor != nullptr && i < tensor->numel(); ++i) {
-      if (test(tensor->dtype, tensor->at(i))) return true;
-    }
-    return false;
-  };
-  for (std::size_t i = 0; i < call.args.size(); ++i) {
-    const Parameter& parameter = call.schema->parameters[i];
-    const Value& value = call.args[i];
-    if (parameter.is_out() || is_infinite_order(parameter, value)) continue;
-    if (search(search, value)) return true;
-  }
-  return false;
-}
-
-bool is_non_finite(DType dtype, const Number& number) {
-  return !std::isfinite(magnitude(dtype, number));
-}
-
-/// So large or so small that its square is at the edge of its dtype's range.
-bool is_extreme(DType dtype, const Number& number) {
-  const double size = magnitude(dtype, number);
-  if (is_integral(dtype)) return size > 100;
-  const double limit = real_dtype(dtype) == DType::Float16 ? 50 : 1e3;
-  return std::isfinite(size) && size != 0 && (size > limit || size < 2e-4);
-}
 
 /// Pivots of the right shape, one of which names no row.
 bool has_stray_pivot(const Call& call) {
@@ -85,11 +44,41 @@ bool has_repeated_index(const Call& call) {
   return false;
 }
 
+bool has_argument(const Call& call, std::string_view name, const Value& value) {
+  const Value* given = call.find(name);
+  return given != nullptr && *given == value;
+}
+
+bool has_ties(const Tensor& tensor) {
+  std::set<double> seen;
+  for (std::int64_t i = 0; i < tensor.numel(); ++i) {
+    const double value = real_part(tensor.dtype, tensor.at(i));
+    if (!seen.insert(std::isnan(value) ? INFINITY : value).second) return true;
+  }
+  return false;
+}
+
+bool may_break_ties(const Call& call, DType output) {
+  const Tensor* self = call.find_tensor("self");
+  if (!call.schema->is(Trait::BreaksTies) || self == nullptr) return false;
+  return has_argument(call, "sorted", false) ||
+         (output == DType::Int64 && !has_argument(call, "stable", true) && has_ties(*self));
+}
+
+/// Whether a float of the call is one that the integer dtype cannot hold.
+bool casts_out_of_range(const Call& call, DType integer) {
+  const auto [lowest, highest] = integer_range(integer);
+  return any_number(call, [=](DType dtype, const Number& number) {
+    return !is_integral(dtype) && !(number.real > static_cast<double>(lowest) - 1 &&
+                                    number.real < static_cast<double>(highest) + 1);
+  });
+}
+
 }  // namespace
 
 std::optional<Exemption> why_crash_is_allowed(const Call& call) {
   if (!call.schema->is(Trait::Solver)) return std::nullopt;
-  if (any_input(call, is_non_finite)) return Exemption::NonFiniteLinearAlgebra;
+  if (has_non_finite(call)) return Exemption::NonFiniteLinearAlgebra;
   if (has_stray_pivot(call)) return Exemption::PivotValues;
   return std::nullopt;
 }
@@ -112,21 +101,56 @@ bool holds_saved_factors(const Schema& schema, std::size_t output) {
          is_one_of(schema.returns[output].name, {"LU", "pivots"});
 }
 
-std::optional<Exemption> why_values_may_differ(const Call& call, DType output) {
+bool draws_random_values(const Call& call) {
   const Schema& schema = *call.schema;
-  if (schema.is(Trait::LeavesUnwritten)) return Exemption::UnwrittenContents;
-  if (schema.is_random) return Exemption::RandomValues;
-  if (schema.is(Trait::BreaksTies) && (output == DType::Int64 || schema.name == "topk")) {
-    return Exemption::TiedIndices;
+  const auto is_zero = [&](std::string_view name) { return has_argument(call, name, 0.0); };
+  return schema.is_random && !has_argument(call, "train", false) &&
+         !has_argument(call, "training", false) && !is_zero("dropout") && !is_zero("dropout_p") &&
+         !(schema.find("train") && is_zero("p"));
+}
+
+bool has_competing_writes(const Call& call) {
+  return call.schema->is(Trait::WritesByIndex) && !has_argument(call, "accumulate", true) &&
+         call.find("reduce") == nullptr && has_repeated_index(call);
+}
+
+std::optional<Exemption> why_values_may_vary(const Call& call, DType output) {
+  if (call.schema->is(Trait::LeavesUnwritten)) return Exemption::UnwrittenContents;
+  if (draws_random_values(call)) return Exemption::RandomValues;
+  if (may_break_ties(call, output)) return Exemption::TiedIndices;
+  if (has_competing_writes(call)) return Exemption::RepeatedIndices;
+  if (category(output) == Category::Integer && !call.schema->is(Trait::BreaksTies) &&
+      casts_out_of_range(call, output)) {
+    return Exemption::FloatToInteger;
   }
-  if (schema.is(Trait::WritesByIndex) && has_repeated_index(call)) {
-    return Exemption::RepeatedIndices;
-  }
-  if (any_input(call, is_extreme)) return Exemption::IntermediateOverflow;
-  if (!any_input(call, is_non_finite)) return std::nullopt;
-  if (schema.is(Trait::Solver)) return Exemption::NonFiniteLinearAlgebra;
-  if (is_integral(output)) return Exemption::FloatToInteger;
-  return is_complex(output) ? Exemption::ComplexNonFinite : Exemption::EvaluationOrder;
+  return why_crash_is_allowed(call);
+}
+
+bool lets_values_vary(Exemption exemption, const Schema& schema) {
+  using enum Exemption;
+  // Only a sum or a product of several terms has an order of evaluation to choose.
+  if (exemption == IntermediateOverflow) return !schema.is_elementwise();
+  constexpr std::array kHaveOneAnswer = {
+      SignedOverflow,   NegativeIntegerPower, ShiftCount,        EvaluationOrder, ComplexNonFinite,
+      NanOrder,         OutsideDomain,        UndefinedForDType, Deprecated,      UnusedArgument,
+      UndocumentedCall, UndocumentedPromotion};
+  return std::ranges::count(kHaveOneAnswer, exemption) == 0;
+}
+
+bool may_overflow(const Call& call, DType dtype) {
+  const Magnitudes sizes(call);
+  return sizes.sum * sizes.sum > float_format(dtype).largest ||
+         sizes.least * sizes.least < smallest_normal(dtype);
+}
+
+std::optional<Exemption> why_formulas_may_differ(const Call& call, DType output) {
+  if (is_complex(output) && has_non_finite(call)) return Exemption::ComplexNonFinite;
+  const auto is_infinite = [](DType dtype, const Number& number) {
+    return std::isinf(magnitude(dtype, number));
+  };
+  if (any_number(call, is_infinite)) return Exemption::EvaluationOrder;
+  if (may_overflow(call, coarsest_dtype(call, output))) return Exemption::IntermediateOverflow;
+  return std::nullopt;
 }
 
 }  // namespace atenfuzz

@@ -20,7 +20,23 @@ std::size_t workspace_outputs(const Schema& schema);
 /// those of the matrix or of its transpose, whichever needs no copy.
 bool holds_saved_factors(const Schema& schema, std::size_t output);
 
-/// Why two right implementations may give an output of this dtype different values.
-std::optional<reference::Exemption> why_values_may_differ(const Call& call, DType output);
+/// A dropout of 0, or outside training, draws nothing.
+bool draws_random_values(const Call& call);
+
+/// Whether several values are written to one place, and only one of them stays.
+bool has_competing_writes(const Call& call);
+
+/// Why even one implementation may give an output of this dtype different values.
+std::optional<reference::Exemption> why_values_may_vary(const Call& call, DType output);
+
+/// Whether what it leaves open may change between two calls of one implementation. If not, any
+/// answer will do, as long as it is the same one.
+bool lets_values_vary(reference::Exemption exemption, const Schema& schema);
+
+/// Whether a sum of products of the call's numbers can leave the range of the dtype.
+bool may_overflow(const Call& call, DType dtype);
+
+/// Why two formulas that are equal by algebra may differ in whether a result is finite.
+std::optional<reference::Exemption> why_formulas_may_differ(const Call& call, DType output);
 
 }  // namespace atenfuzz

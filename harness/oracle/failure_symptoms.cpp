@@ -81,6 +81,7 @@ std::string stays_in_bounds(const Violation& violation, const Script& script) {
 }
 
 const Symptom kInternalAssert = error_symptom("internal-assert", does_not_assert);
+const Symptom kInternalError = error_symptom("internal-error", avoids_the_error);
 const Symptom kDeviceError = error_symptom("device-error", avoids_the_error);
 const Symptom kFatalSignal = crash_symptom("fatal-signal", survives);
 const Symptom kExit = crash_symptom("exit", survives);

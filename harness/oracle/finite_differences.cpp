@@ -4,16 +4,19 @@
 #include <cmath>
 #include <numbers>
 
+#include "harness/oracle/numbers.hpp"
+
 namespace atenfuzz {
 namespace {
 
 constexpr double kStep = 1e-6;
+constexpr double kSameSlope = 1e-3;
+constexpr double kRightGradient = 2e-2;
+constexpr std::size_t kMostCoordinates = 128;
 
-/// An element of an input, and how far to move it in one step.
-struct Move {
-  std::size_t input;
-  std::int64_t element;
-  double size;
+/// A coordinate, and how far to move it in one step.
+struct Move : Coordinate {
+  double size = 1;
 };
 
 std::vector<Tensor*> inputs_of(Case& test_case) {
@@ -24,10 +27,14 @@ std::vector<Tensor*> inputs_of(Case& test_case) {
 
 Case moved(Case test_case, std::span<const Move> moves, double steps) {
   const auto inputs = inputs_of(test_case);
-  for (const auto& [input, element, size] : moves) {
-    Number value = inputs[input]->at(element);
-    value.real += size * steps;
-    inputs[input]->set(element, value);
+  const auto add = [&](const Move& move, std::int64_t element, double change) {
+    Number value = inputs[move.input]->at(element);
+    (move.is_imaginary ? value.imag : value.real) += change;
+    inputs[move.input]->set(element, value);
+  };
+  for (const Move& move : moves) {
+    add(move, move.element, move.size * steps);
+    if (move.mirror) add(move, *move.mirror, (move.is_imaginary ? -1 : 1) * move.size * steps);
   }
   return test_case;
 }
@@ -43,7 +50,20 @@ List returned_values(const Case& test_case, const Observation& observed) {
 }
 
 bool is_close(double a, double b, double tolerance) {
-  return std::fabs(a - b) <= tolerance * std::max({0.1, std::fabs(a), std::fabs(b)});
+  return std::isfinite(a - b) &&
+         std::fabs(a - b) <= tolerance * std::max({0.1, std::fabs(a), std::fabs(b)});
+}
+
+double slope_of_gradient(const Observation& observed, std::span<const Move> moves) {
+  double slope = 0;
+  for (const Move& move : moves) {
+    const auto* gradient = observed.backward->gradients[move.input].get_if<Tensor>();
+    if (gradient == nullptr) continue;
+    const Number own = gradient->at(move.element);
+    const Number across = move.mirror ? gradient->at(*move.mirror) : Number();
+    slope += move.size * (move.is_imaginary ? own.imag - across.imag : own.real + across.real);
+  }
+  return slope;
 }
 
 /// The function that was differentiated, around one case.
@@ -52,19 +72,9 @@ class Objective {
   Objective(Trial& trial, Case test_case, const Observation& observed)
       : trial_(trial),
         case_(std::move(test_case)),
-        observed_(observed),
         returned_(returned_values(case_, observed)),
         value_(value_of(observed)) {
     for_each_tensor(case_, [](Tensor& tensor) { tensor.conj = tensor.neg = false; });
-  }
-
-  double computed_slope(std::span<const Move> moves) const {
-    double slope = 0;
-    for (const auto& [input, element, size] : moves) {
-      const auto* gradient = observed_.backward->gradients[input].get_if<Tensor>();
-      if (gradient != nullptr) slope += size * gradient->at(element).real;
-    }
-    return slope;
   }
 
   double central_slope(std::span<const Move> moves, double step) const {
@@ -72,15 +82,28 @@ class Objective {
     return (above - value_at(moves, -step)) / (2 * step);
   }
 
+  /// The slope on the side that the sign of `side` names, if it is the same at two scales.
+  std::optional<double> one_sided_slope(std::span<const Move> moves, double side) const {
+    // A step is lost in the rounding of a great value.
+    if (!(std::fabs(value_) < 1e5)) return std::nullopt;
+    const double near = (value_at(moves, side * kStep) - value_) / (side * kStep);
+    const double far = (value_at(moves, 10 * side * kStep) - value_) / (10 * side * kStep);
+    return is_close(near, far, kSameSlope) ? std::optional(near) : std::nullopt;
+  }
+
   /// The slope, if it is the same on both sides and at two scales.
   std::optional<double> smooth_slope(std::span<const Move> moves) const {
-    constexpr double kTolerance = 1e-3;
     const double right = (value_at(moves, kStep) - value_) / kStep;
     const double left = (value_ - value_at(moves, -kStep)) / kStep;
-    const bool is_smooth = is_close(left, right, kTolerance) &&
-                           is_close(right, central_slope(moves, 100 * kStep), kTolerance);
-    // A step is lost in the rounding of a great value.
+    const bool is_smooth = is_close(left, right, kSameSlope) &&
+                           is_close(right, central_slope(moves, 100 * kStep), kSameSlope);
     return is_smooth && std::fabs(value_) < 1e5 ? std::optional((left + right) / 2) : std::nullopt;
+  }
+
+  /// The second derivative on one side.
+  double curvature(std::span<const Move> moves, double side) const {
+    const double step = side * 1e3 * kStep;
+    return (value_at(moves, 2 * step) - (2 * value_at(moves, step)) + value_) / (step * step);
   }
 
  private:
@@ -106,24 +129,154 @@ class Objective {
 
   Trial& trial_;
   Case case_;
-  const Observation& observed_;
   List returned_;
   double value_;
 };
 
-/// Every element, each by its own amount, so that no two errors cancel and no ties remain.
-std::vector<Move> every_element(Case test_case) {
+/// Every coordinate, each by its own amount, so that no two errors cancel and no ties remain.
+std::vector<Move> every_coordinate(Case test_case, double pattern = std::numbers::phi) {
+  const Schema& schema = test_case.schema();
   std::vector<Move> moves;
   const auto inputs = inputs_of(test_case);
   for (std::size_t input = 0; input < inputs.size(); ++input) {
-    for (std::int64_t i = 0; i < inputs[input]->numel(); ++i) {
-      // Without the square, the moves of a matrix could leave it singular.
-      const auto square = static_cast<double>(moves.size() * moves.size());
-      moves.push_back({input, i, 0.5 + std::fmod(square * std::numbers::phi, 1)});
+    const Tensor& tensor = *inputs[input];
+    const bool is_hermitian =
+        schema.is(Trait::TakesHermitian) && !test_case.is_program() && tensor.rank() >= 2;
+    for (std::int64_t i = 0; i < tensor.numel(); ++i) {
+      std::optional<std::int64_t> mirror;
+      if (is_hermitian) {
+        const std::int64_t side = tensor.shape.back();
+        mirror = i + (((i % side) - (i / side % side)) * (side - 1));
+      }
+      if (mirror > i || !is_finite(tensor.dtype, tensor.at(i))) continue;
+      const bool is_on_diagonal = mirror == i;
+      if (is_on_diagonal) mirror.reset();
+      for (const bool is_imaginary : {false, true}) {
+        if (is_imaginary && (!is_complex(tensor.dtype) || is_on_diagonal)) continue;
+        // Without the square, the moves of a matrix could leave it singular.
+        const auto square = static_cast<double>(moves.size() * moves.size());
+        moves.push_back({{input, i, is_imaginary, mirror}, 0.5 + std::fmod(square * pattern, 1)});
+      }
     }
   }
   return moves;
 }
+
+/// A step that is added to a great number is lost, even if only an intermediate is that great.
+bool can_resolve_a_step(const Case& test_case) {
+  const auto is_great = [](DType dtype, const Number& number) {
+    return is_finite(dtype, number) && magnitude(dtype, number) > 1e5;
+  };
+  return std::ranges::none_of(test_case.calls,
+                              [&](const Call& call) { return any_number(call, is_great); }) &&
+         !any_tensor(test_case,
+                     [&](const Tensor& tensor) { return any_element(tensor, is_great); });
+}
+
+/// Of one call: what lies within a step of the point cannot be told from the point itself.
+bool can_resolve_the_point(const Case& test_case) {
+  return Magnitudes(test_case.last()).least > 5 * kStep;
+}
+
+/// "Autograd mechanics" gives a convex or a concave function the gradient of least norm at a kink.
+/// Any other has one between its two slopes.
+std::optional<WrongGradient> judge_kink(Trial& trial, const Case& test_case,
+                                        const Objective& objective, const Coordinate& coordinate,
+                                        double computed) {
+  const std::array alone = {Move{coordinate}};
+  const auto left = objective.one_sided_slope(alone, -1);
+  const auto right = objective.one_sided_slope(alone, 1);
+  if (!left || !right || is_close(*left, *right, kRightGradient)) return std::nullopt;
+  const auto [low, high] = std::minmax(*left, *right);
+  WrongGradient wrong{coordinate, computed, (low + high) / 2, (high - low) / 2,
+                      WrongGradient::Extent::AtAKink};
+  if (!is_close(computed, std::clamp(computed, low, high), kRightGradient)) return wrong;
+
+  const double least = std::clamp(0.0, low, high);
+  const auto tensors = tensors_in(test_case);
+  if (tensors.size() > 1 || is_complex(tensors.front()->dtype) ||
+      is_close(computed, least, kRightGradient))
+    return std::nullopt;
+  const double value = tensors.front()->at(coordinate.element).real;
+  const double spacing = std::max(std::fabs(value) * epsilon(DType::Float64), 1e-30);
+  for (const auto& [side, slope] : {std::pair(-1, *left), {1, *right}}) {
+    const Observation beside =
+        trial.run(moved(test_case, alone, side * spacing), {.backward = true});
+    const bool bends_as_the_kink =
+        objective.curvature(alone, side) * (*right - *left) > -kSameSlope;
+    if (!bends_as_the_kink || !can_be_measured(test_case, beside) ||
+        !is_close(slope_of_gradient(beside, alone), slope, kRightGradient)) {
+      return std::nullopt;
+    }
+  }
+  wrong.expected = least;
+  wrong.latitude = 0;
+  return wrong;
+}
+
+std::optional<WrongGradient> search(Trial& trial, const Case& test_case,
+                                    const Observation& observed) {
+  const auto cannot_tell = [&] {
+    trial.skip(Skipped::Values);
+    return std::nullopt;
+  };
+  if (!can_be_measured(test_case, observed)) return cannot_tell();
+  const Objective objective(trial, test_case, observed);
+  const std::vector<Move> all = every_coordinate(test_case);
+  // Two calls clear nearly every case.
+  const double overall = objective.central_slope(all, kStep);
+  if (is_close(slope_of_gradient(observed, all), overall, kRightGradient / 100))
+    return std::nullopt;
+  if (!std::isfinite(overall) || !can_resolve_a_step(test_case)) return cannot_tell();
+
+  // The gradient may be right at a kink, of which there may be one at every element.
+  constexpr int kMostKinks = 4;
+  int kinks = 0;
+  const bool is_one_call = !test_case.is_program();
+  for (const Coordinate& coordinate :
+       std::span(all).first(std::min(all.size(), kMostCoordinates))) {
+    const std::array alone = {Move{coordinate}};
+    const double computed = slope_of_gradient(observed, alone);
+    if (is_close(computed, objective.central_slope(alone, kStep), kRightGradient)) continue;
+    // Zero times infinity: an earlier call or an infinite input has made the function constant.
+    if (!std::isfinite(computed) && (!is_one_call || has_non_finite(test_case.last()))) continue;
+    if (const auto measured = objective.smooth_slope(alone))
+      return WrongGradient{coordinate, computed, *measured};
+    if (is_one_call && test_case.schema().is_elementwise() && can_resolve_the_point(test_case)) {
+      if (auto wrong = judge_kink(trial, test_case, objective, coordinate, computed)) return wrong;
+    }
+    if (++kinks == kMostKinks) break;
+  }
+  return cannot_tell();
+}
+
+/// At a tie a function may be smooth along each axis, and still have no gradient. It has one if its
+/// slope in any direction is the sum of those along the axes.
+bool is_differentiable(Trial& trial, const Case& test_case, const Observation& observed) {
+  const std::vector<Move> axes = every_coordinate(test_case);
+  if (axes.size() > kMostCoordinates || !can_resolve_the_point(test_case)) return false;
+  const Objective objective(trial, test_case, observed);
+  std::vector<double> slopes;
+  for (const Coordinate& coordinate : axes) {
+    const auto slope = objective.smooth_slope(std::array{Move{coordinate}});
+    if (!slope) return false;
+    slopes.push_back(*slope);
+  }
+  for (const double pattern : {std::numbers::phi, std::numbers::sqrt2, std::numbers::pi}) {
+    std::vector<Move> direction = every_coordinate(test_case, pattern);
+    double sum = 0;
+    for (std::size_t i = 0; i < direction.size(); ++i) {
+      // Some up and some down, since a function may be flat wherever all its inputs rise.
+      direction[i].size -= 0.9;
+      sum += direction[i].size * slopes[i];
+    }
+    const auto slope = objective.smooth_slope(direction);
+    if (!slope || !is_close(*slope, sum, kSameSlope)) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 bool can_be_measured(const Case& test_case, const Observation& observed) {
   if (!observed.backward || observed.backward->gradients.empty()) return false;
@@ -157,46 +310,29 @@ bool can_be_measured(const Case& test_case, const Observation& observed) {
           (std::ranges::all_of(inputs, is_precise) && std::ranges::all_of(outputs, is_precise)));
 }
 
-std::optional<WrongGradient> search(Trial& trial, const Case& test_case,
-                                    const Observation& observed) {
-  constexpr double kTolerance = 2e-2;
-  constexpr std::size_t kMostElements = 128;
-  const auto cannot_tell = [&] {
-    trial.skip(Skipped::Values);
-    return std::nullopt;
-  };
-  if (!can_be_measured(test_case, observed)) return cannot_tell();
-  const Objective objective(trial, test_case, observed);
-  const std::vector<Move> all = every_element(test_case);
-  // Two calls clear nearly every case.
-  const double overall = objective.central_slope(all, kStep);
-  if (!std::isfinite(overall)) return cannot_tell();
-  if (is_close(objective.computed_slope(all), overall, kTolerance / 100)) return std::nullopt;
-  for (const Move& move : std::span(all).first(std::min(all.size(), kMostElements))) {
-    const std::array alone = {Move{move.input, move.element, 1}};
-    const double computed = objective.computed_slope(alone);
-    if (is_close(computed, objective.central_slope(alone, kStep), kTolerance) &&
-        std::isfinite(computed)) {
-      continue;
-    }
-    // An earlier call may give the last a constant at which it is singular, as zero_ does sqrt.
-    if (test_case.is_program() && !std::isfinite(computed)) continue;
-    if (const auto measured = objective.smooth_slope(alone)) {
-      return WrongGradient{move.input, move.element, computed, *measured};
-    }
-  }
-  return cannot_tell();
-}
+Case nearby(const Case& test_case) { return moved(test_case, every_coordinate(test_case), 1e-2); }
 
-}  // namespace
+std::optional<double> measure_slope(Trial& trial, const Case& test_case,
+                                    const Observation& observed, const Coordinate& coordinate) {
+  if (!can_resolve_a_step(test_case)) return std::nullopt;
+  return Objective(trial, test_case, observed).smooth_slope(std::array{Move{coordinate}});
+}
 
 std::optional<WrongGradient> find_wrong_gradient(Trial& trial, const Case& test_case,
                                                  const Observation& observed) {
-  const auto wrong = search(trial, test_case, observed);
-  if (!wrong) return std::nullopt;
-  // At a tie a function may look smooth along each axis and not be. Then the fault is gone nearby.
-  const Case nearby = moved(test_case, every_element(test_case), 1e-2);
-  if (search(trial, nearby, trial.run(nearby, {.backward = true}))) return wrong;
+  auto wrong = search(trial, test_case, observed);
+  if (!wrong || wrong->extent == WrongGradient::Extent::AtAKink) return wrong;
+  const Case other = nearby(test_case);
+  if (search(trial, other, trial.run(other, {.backward = true}))) return wrong;
+  // A program may be smooth only because an earlier call holds a later one at its kink.
+  // A factorisation's gradient is documented to be finite only at full rank.
+  const bool may_be_infinite =
+      test_case.schema().is(Trait::Solver) && !std::isfinite(wrong->computed);
+  if (!test_case.is_program() && !may_be_infinite &&
+      is_differentiable(trial, test_case, observed)) {
+    wrong->extent = WrongGradient::Extent::AtThisPoint;
+    return wrong;
+  }
   trial.skip(Skipped::Values);
   return std::nullopt;
 }

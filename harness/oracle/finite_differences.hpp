@@ -1,4 +1,4 @@
-// Checks a gradient against finite differences, where the function is smooth.
+// Measures slopes by finite differences, and holds a gradient to them.
 #pragma once
 
 #include <optional>
@@ -7,16 +7,37 @@
 
 namespace atenfuzz {
 
-struct WrongGradient {
+/// A real number among a case's inputs.
+struct Coordinate {
   std::size_t input;  // among the tensors that require a gradient
   std::int64_t element;
-  double computed;
-  double measured;
+  bool is_imaginary = false;
+  /// Of a Hermitian matrix, the element across the diagonal, which moves with this one.
+  std::optional<std::int64_t> mirror;
 };
 
-/// `outcome` is that of the case with its backward. Only real parts are varied. Nothing is found
-/// unless the call is in double precision, or has no output elements and so a gradient of zero.
+struct WrongGradient {
+  enum class Extent : std::uint8_t { Nearby, AtThisPoint, AtAKink };
+
+  Coordinate coordinate;
+  double computed;
+  double expected;
+  double latitude = 0;  // by which a right gradient may differ from that, at a kink
+  Extent extent = Extent::Nearby;
+};
+
+/// It takes double precision, or else no output elements and so a gradient of zero. Here and below,
+/// `observed` has the case's backward.
+bool can_be_measured(const Case& test_case, const Observation& observed);
+
+/// The same case with each tensor that requires a gradient moved a little, so that no ties remain.
+Case nearby(const Case& test_case);
+
+/// The slope along one coordinate, if the function is smooth there.
+std::optional<double> measure_slope(Trial& trial, const Case& test_case,
+                                    const Observation& observed, const Coordinate& coordinate);
+
 std::optional<WrongGradient> find_wrong_gradient(Trial& trial, const Case& test_case,
-                                                 const Observation& outcome);
+                                                 const Observation& observed);
 
 }  // namespace atenfuzz

@@ -16,13 +16,66 @@ std::string updates(const Violation& violation, const Script& script) {
 
 const Symptom kLostUpdate{.name = "lost-update", .check = updates, .is_in_values = true};
 
-/// An operator may ask for a layout, and say so.
-bool asks_for_a_layout(const Observation& outcome) {
-  return outcome.failure && !outcome.failure->is_accident() &&
-         contains_any(lower_case(outcome.failure->message),
-                      {"contig", "single memory location", "stride", "resizable", "memory format",
-                       "memory_format", "channels last", "conj", "neg bit", "negative bit",
-                       "column major", "column-major", "row-major", "row major", "aligned"});
+/// A destination of another shape must be resized, which storage from NumPy cannot be.
+bool must_resize_borrowed_storage(const Call& call, const Observation& plain) {
+  std::size_t output = 0;
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    if (!call.schema->parameters[i].written) continue;
+    for (const Tensor* destination : tensors_in(call.args[i])) {
+      const Tensor* owner =
+          destination->is_alias() ? call.find_tensor(destination->alias) : destination;
+      const auto* result =
+          output < plain.outputs.size() ? plain.outputs[output++].get_if<Tensor>() : nullptr;
+      if (owner->origin == Origin::NumPy &&
+          (result == nullptr || result->shape != destination->shape))
+        return true;
+    }
+  }
+  return false;
+}
+
+/// The fallback for lazy signs says that it can write one tensor, and none in a list.
+bool writes_too_many_lazy_tensors(const Call& call) {
+  int lazy = 0;
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    const Parameter& parameter = call.schema->parameters[i];
+    for_each_tensor(call.args[i], [&](const Tensor& tensor) {
+      if (parameter.written && (tensor.conj || tensor.neg)) lazy += parameter.type.list ? 2 : 1;
+    });
+  }
+  return lazy > 1;
+}
+
+/// Why the call may be rejected in one of the two layouts alone. We cannot know which of a user's
+/// operators ask for a layout, so any check of theirs may be for that.
+std::optional<Exemption> why_a_layout_may_be_refused(const Trial& trial, const Observation& plain) {
+  const Observation& own = trial.observed();
+  if (own.accepted() == plain.accepted()) return std::nullopt;
+  if (plain.accepted() && must_resize_borrowed_storage(trial.call(), plain))
+    return Exemption::BorrowedStorage;
+  const Schema& schema = trial.schema();
+  const bool may_check = schema.is(Trait::NeedsLayout) ||
+                         writes_too_many_lazy_tensors(trial.call()) ||
+                         (!schema.is_aten() && own.failure);
+  return may_check && !(own.failure ? own : plain).failure->is_accident()
+             ? std::optional(Exemption::DeliberateCheck)
+             : std::nullopt;
+}
+
+/// LibTorch's word that it lacks a dtype is no excuse if it has that dtype in another layout.
+void check_support(Trial& trial, const Equivalent& equivalent) {
+  const auto& failure = trial.observed().failure;
+  if (!failure || failure->kind != Failure::Kind::Unsupported || failure->type.empty() ||
+      !equivalent.observed.accepted() || kind_of(trial.context.target) == "exec") {
+    return;
+  }
+  Outcome expected = outcome_of(equivalent.observed);
+  expected.calls.emplace_back(equivalent.calls.front());
+  trial.report({.symptom = kRejectsValid,
+                .site = std::string(equivalent.rule),
+                .detail = fmt::format("the call is rejected ({}), but returns {}",
+                                      first_line(failure->message), equivalent.description),
+                .expected = std::move(expected)});
 }
 
 bool differs_clearly(const Tensor& before, const Tensor& after) {
@@ -42,7 +95,7 @@ void check_updates(Trial& trial, const Equivalent& equivalent) {
     const Value* given = trial.call().find(name);
     if (given == nullptr || !given->is<Tensor>() || own.rewritten.contains(name) ||
         given->as<Tensor>().may_share_storage() || !differs_clearly(given->as<Tensor>(), updated) ||
-        why_values_may_differ(trial.call(), updated.dtype)) {
+        why_values_may_vary(trial.call(), updated.dtype)) {
       continue;
     }
     const bool is_lazy = given->as<Tensor>().neg;
@@ -58,10 +111,7 @@ void check_updates(Trial& trial, const Equivalent& equivalent) {
 }
 
 void check_layout(Trial& trial) {
-  if (std::ranges::all_of(tensors_in(trial.call().args), &Tensor::is_plain) ||
-      asks_for_a_layout(trial.observed())) {
-    return;
-  }
+  if (std::ranges::all_of(tensors_in(trial.call().args), &Tensor::is_plain)) return;
   if (trial.has_overlapping_write()) return trial.exempt(Exemption::OverlappingWrite);
 
   Equivalent equivalent{.rule = "the result does not depend on the layout",
@@ -69,7 +119,11 @@ void check_layout(Trial& trial) {
   Case& plain = equivalent.calls.emplace_back(trial.call());
   for_each_tensor(plain, [](Tensor& tensor) { tensor = with_plain_layout(tensor); });
   equivalent.observed = trial.run(plain);
-  if (asks_for_a_layout(equivalent.observed)) return trial.skip();
+  if (const auto exemption = why_a_layout_may_be_refused(trial, equivalent.observed)) {
+    trial.exempt(*exemption);
+    return trial.skip();
+  }
+  check_support(trial, equivalent);
   compare_with_equivalent(trial, equivalent);
   check_updates(trial, equivalent);
 }

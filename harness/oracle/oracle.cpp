@@ -16,6 +16,7 @@ namespace atenfuzz {
   ORACLE(kUninitOracle)          \
   ORACLE(kVariantOracle)         \
   ORACLE(kLayoutOracle)          \
+  ORACLE(kConsistencyOracle)     \
   ORACLE(kViewOracle)            \
   ORACLE(kDenseOracle)           \
   ORACLE(kBatchOracle)           \
@@ -67,10 +68,10 @@ const Oracle& oracle_of(const Violation& violation) {
 
 const Symptom& symptom_of(const Violation& violation) {
   static const auto all = [] {
-    std::vector symptoms = {&kInternalAssert, &kFatalSignal,  &kExit,        &kOutOfBounds,
-                            &kTimeout,        &kDeviceFault,  &kDeviceError, &kRunawayAllocation,
-                            &kAcceptsInvalid, &kRejectsValid, &kWrongCount,  &kWrongDType,
-                            &kWrongShape,     &kWrongValue};
+    std::vector symptoms = {&kInternalAssert,    &kInternalError,  &kFatalSignal,  &kExit,
+                            &kOutOfBounds,       &kTimeout,        &kDeviceFault,  &kDeviceError,
+                            &kRunawayAllocation, &kAcceptsInvalid, &kRejectsValid, &kWrongCount,
+                            &kWrongDType,        &kWrongShape,     &kWrongValue};
     for (const Oracle* oracle : kOracles)
       std::ranges::copy(oracle->symptoms, std::back_inserter(symptoms));
     return symptoms;

@@ -43,6 +43,7 @@ class Comparison {
       judge_invalid_call(std::string(rejection->rule));
     } else if (const auto* unspecified = std::get_if<reference::Unspecified>(&answer)) {
       exempt(unspecified->exemption);
+      for_each_tensor(observed_.outputs, [&](const Tensor& output) { count_as_exempt(output); });
     }
     return std::move(opinion_);
   }
@@ -102,6 +103,7 @@ class Comparison {
   void judge_output(const ExpectedTensor& expected, const Tensor& actual, std::size_t index) {
     if (expected.is_auxiliary) {
       exempt(Exemption::AuxiliaryOutput);
+      count_as_exempt(actual);
     } else if (actual.dtype != expected.dtype) {
       report(
           kWrongDType, "the result's dtype",
@@ -124,7 +126,11 @@ class Comparison {
     std::int64_t position = -1;
     for (const Expectation& element : expected.elements) {
       const Number value = actual.at(++position);
-      if (element.kind == Expectation::Kind::Unspecified) exempt(element.exemption);
+      ++opinion_.elements.all;
+      if (element.kind == Expectation::Kind::Unspecified) {
+        exempt(element.exemption);
+        ++opinion_.elements.exempt;
+      }
       if (element.kind >= Expectation::Kind::Checked) continue;
       const double error = distance(dtype, value, element.value);
       const bool has_wrong_sign = element.kind == Expectation::Kind::ExactSign && value.real == 0 &&
@@ -143,6 +149,11 @@ class Comparison {
       right.bound = element.bound;
       return;
     }
+  }
+
+  void count_as_exempt(const Tensor& output) {
+    const auto count = static_cast<std::uint64_t>(output.numel());
+    opinion_.elements += {count, count};
   }
 
   void exempt(Exemption exemption) {
@@ -167,6 +178,7 @@ void check_against_reference(Trial& trial) {
   for (std::uint64_t rest = opinion.exemptions; rest != 0; rest &= rest - 1) {
     trial.exempt(static_cast<Exemption>(std::countr_zero(rest)));
   }
+  trial.verdict.elements = opinion.elements;
   if (!opinion.compared) return trial.skip();
   trial.verdict.compared = true;
   if (opinion.violation) trial.report(std::move(*opinion.violation));
@@ -181,6 +193,15 @@ Judge bind_reference(const Schema& schema, const OracleContext& context) {
 ReferenceOpinion ask_reference(Trial& trial, const Observation& observed) {
   const reference::Answer* answer = observed.is_answer() ? trial.answer() : nullptr;
   return answer != nullptr ? Comparison(trial, observed).with(*answer) : ReferenceOpinion();
+}
+
+ReferenceOpinion ask_reference(Trial& trial, const Call& call) {
+  const reference::Overload overload = find_reference(*call.schema, reference::Backend::Cpu);
+  if (!overload) return {};
+  const Observation observed = trial.run(call);
+  const ReferenceCall asked(overload, call, trial.context.target.release);
+  return observed.is_answer() ? Comparison(trial, observed).with(asked.answer())
+                              : ReferenceOpinion();
 }
 
 extern const Oracle kReferenceOracle{

@@ -86,11 +86,6 @@ std::string has_shape(const Violation& violation, const Script& script) {
   return has_property(violation, script, "shape", "sizes().vec()", script.literal(shape));
 }
 
-std::string cpp_allclose(const std::string& a, const std::string& b, Closeness closeness) {
-  return fmt::format("at::allclose({}.cpu(), {}.cpu(), {:.3g}, {:.3g}, /*equal_nan=*/true)", a, b,
-                     closeness.rtol, closeness.atol);
-}
-
 Tensor tensor_of(DType dtype, Shape shape, std::span<const std::optional<Number>> elements) {
   Tensor tensor = Tensor::zeros(dtype, std::move(shape));
   for (std::int64_t i = 0; i < tensor.numel(); ++i) tensor.set(i, required(elements[i], "data"));
@@ -155,19 +150,13 @@ std::string has_element(const Violation& violation, const Script& script) {
 }
 
 std::string has_values(const Violation& violation, const Script& script) {
-  const Closeness closeness = default_closeness(right_output(violation).dtype);
   if (!script.has_equivalent) {
     const bool is_by_rule = violation.oracle == "reference" && !violation.expected.bound;
     return (is_by_rule ? differs_from_record : has_element)(violation, script);
   }
   return matches_equivalent(
       violation, script, [&](const std::string& ours, const std::string& theirs) {
-        return script.choose(
-            fmt::format("torch.testing.assert_close({}, {}, equal_nan=True{}{})\n", ours, theirs,
-                        script.is_on_cpu ? "" : ", check_device=False",
-                        script.release < Release{1, 10, 0} ? ", check_stride=False" : ""),
-            script.expect(cpp_allclose(ours, theirs, closeness),
-                          "the second call has another value"));
+        return script.expect_close(ours, theirs, right_output(violation).dtype);
       });
 }
 

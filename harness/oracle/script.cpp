@@ -36,6 +36,19 @@ std::string Script::expect_equal(const std::string& python, const std::string& c
       expect(cpp + " == " + right, fmt::format("the operator's {} is wrong", aspect)));
 }
 
+std::string cpp_allclose(const std::string& a, const std::string& b, Closeness closeness) {
+  return fmt::format("at::allclose({}.cpu(), {}.cpu(), {:.3g}, {:.3g}, /*equal_nan=*/true)", a, b,
+                     closeness.rtol, closeness.atol);
+}
+
+std::string Script::expect_close(const std::string& a, const std::string& b, DType dtype) const {
+  return choose(
+      fmt::format("torch.testing.assert_close({}, {}, equal_nan=True{}{})\n", a, b,
+                  is_on_cpu ? "" : ", check_device=False",
+                  release < Release{1, 10, 0} ? ", check_stride=False" : ""),
+      expect(cpp_allclose(a, b, default_closeness(dtype)), "the second call has another value"));
+}
+
 std::string Script::element(const std::string& tensor, const Shape& shape,
                             std::int64_t position) const {
   Shape index = shape;

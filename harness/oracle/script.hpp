@@ -7,6 +7,7 @@
 
 #include "harness/case/outcome.hpp"
 #include "harness/case/release.hpp"
+#include "harness/oracle/tolerance.hpp"
 #include "harness/support/error.hpp"
 
 namespace atenfuzz {
@@ -84,10 +85,14 @@ class Script {
   /// Fails unless a Python expression, or else a C++ one, equals `right`.
   std::string expect_equal(const std::string& python, const std::string& cpp,
                            const std::string& right, std::string_view aspect) const;
+  /// Fails unless two tensors are as close as `torch.testing.assert_close` asks.
+  std::string expect_close(const std::string& a, const std::string& b, DType dtype) const;
   /// The values of a tensor or a list of them, as something that `==` compares exactly.
   std::string contents(const std::string& tensors) const;
   /// One element of a tensor, by its row-major position.
   std::string element(const std::string& tensor, const Shape& shape, std::int64_t position) const;
 };
+
+std::string cpp_allclose(const std::string& a, const std::string& b, Closeness closeness);
 
 }  // namespace atenfuzz

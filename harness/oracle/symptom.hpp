@@ -45,8 +45,8 @@ struct Symptom {
 inline constexpr std::string_view kDamagedHeap = "a damaged heap";
 
 /// Of a call that does not end cleanly, in failure_symptoms.cpp.
-extern const Symptom kInternalAssert, kFatalSignal, kExit, kOutOfBounds, kTimeout, kDeviceFault,
-    kDeviceError, kRunawayAllocation;
+extern const Symptom kInternalAssert, kInternalError, kFatalSignal, kExit, kOutOfBounds, kTimeout,
+    kDeviceFault, kDeviceError, kRunawayAllocation;
 /// Of a call that ends otherwise than it should, in result_symptoms.cpp. Any oracle may report
 /// them.
 extern const Symptom kAcceptsInvalid, kRejectsValid, kWrongCount, kWrongDType, kWrongShape,

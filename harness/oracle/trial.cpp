@@ -101,6 +101,21 @@ void Trial::report_failure(const Case& called, const Observation& seen, const Fa
          called);
 }
 
+void Trial::report_internal_error() {
+  const auto& failure = observed().failure;
+  if (!failure || !failure->is_accident() || !verdict.hits.empty() || !has_call() ||
+      context.target.mirrors_eager || schema().is(Trait::InfersOrViews)) {
+    return;
+  }
+  if (const auto exemption = why_crash_is_allowed(call())) return exempt(*exemption);
+  hand_to(kSandbox);
+  report({.kind = Violation::Kind::Assert,
+          .symptom = kInternalError,
+          .site = failure->site,
+          .detail = fmt::format("{}: {}", failure->site, first_line(failure->message)),
+          .expected = result_or_rejection()});
+}
+
 void Trial::exempt(Exemption exemption) {
   verdict.exemptions |= std::uint64_t{1} << static_cast<int>(exemption);
   if (exemption == Exemption::AuxiliaryOutput || exemption == Exemption::RunningStatistics) return;

@@ -37,6 +37,17 @@ using Caller = std::function<Observation(const Case&, const CallOptions&, std::s
 /// How much of a case the oracles left unjudged.
 enum class Skipped : std::uint8_t { Nothing, Values, Everything };
 
+/// Of the outputs for which the reference has an answer.
+struct ElementCounts {
+  std::uint64_t all;
+  std::uint64_t exempt;
+
+  void operator+=(const ElementCounts& more) {
+    all += more.all;
+    exempt += more.exempt;
+  }
+};
+
 struct Verdict {
   Observation observed;
   bool compared = false;                // by the reference, or with a second implementation
@@ -46,6 +57,7 @@ struct Verdict {
   std::optional<std::size_t> ended_at;  // the call at which a program stopped short of its last
   std::vector<Hit> hits;
   std::uint64_t exemptions = 0;  // a bit for each one that was used
+  ElementCounts elements{};
 };
 
 class Trial {
@@ -95,6 +107,8 @@ class Trial {
   /// the oracle has derived.
   void report(Violation violation) { report(std::move(violation), test_case); }
   void report(Violation violation, const Case& shown_by);
+  /// Reports a rejection that is an accident, unless an oracle has said more about the call.
+  void report_internal_error();
   /// Counts an exemption. Most leave some values unjudged.
   void exempt(Exemption exemption);
 

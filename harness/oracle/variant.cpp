@@ -131,8 +131,10 @@ void check_foreach(Trial& trial, std::span<const Schema* const> singles) {
     auto single_call = args ? call_of_any(singles, *args) : std::nullopt;
     if (!single_call) return trial.skip();
     Observation single = trial.run(equivalent.calls.emplace_back(std::move(*single_call)));
-    // The two forms need not take the same dtypes.
-    if (single.failure && contains_any(single.failure->message, {"type"})) return trial.skip();
+    if (single.failure && !has_one_dtype(equivalent.calls.back().last())) {
+      trial.exempt(Exemption::ForeachOperands);
+      return trial.skip();
+    }
     equivalent.observed.failure = std::move(single.failure);
     std::ranges::move(single.outputs, std::back_inserter(equivalent.observed.outputs));
   }

@@ -120,6 +120,11 @@ std::string describe_summary(const Json& summary) {
   if (summary.contains("paired")) {
     text += fmt::format("{} answered by both implementations\n", counted(count("paired"), "case"));
   }
+  if (summary.value("exempt_elements", Json(0)) > 0) {
+    text += fmt::format("{:.1f}% of the elements that the reference was asked about are exempt\n",
+                        100.0 * static_cast<double>(count("exempt_elements")) /
+                            static_cast<double>(count("elements")));
+  }
   return text +
          fmt::format("{}: {}, {}, {} accepted, {} compared, {} unsupported, {:.1f} CPU seconds\n",
                      describe_subject(summary), counted(summary["ops"].size(), "overload"),

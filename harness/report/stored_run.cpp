@@ -13,8 +13,8 @@ namespace {
 
 void check_counts(const Field& field) {
   for (const char* name : {"cases", "accepted", "compared"}) field[name].integer();
-  for (const char* name :
-       {"calls", "paired", "judged", "unsupported", "deaths", "findings", "new", "seed"}) {
+  for (const char* name : {"calls", "paired", "judged", "unsupported", "deaths", "elements",
+                           "exempt_elements", "findings", "new", "seed"}) {
     if (const auto count = field.find(name)) count->number();
   }
   if (const auto edges = field.find("edges")) {

@@ -12,8 +12,8 @@
 namespace atenfuzz {
 namespace {
 
-constexpr const char* kCounts[] = {"cases",  "calls",       "accepted", "compared",
-                                   "paired", "unsupported", "deaths"};
+constexpr const char* kCounts[] = {"cases",       "calls",  "accepted", "compared",       "paired",
+                                   "unsupported", "deaths", "elements", "exempt_elements"};
 
 double cpu_seconds(decltype(RUSAGE_SELF) who) {
   rusage usage{};

@@ -16,6 +16,7 @@ void Tally::add_verdict(const Verdict& verdict) {
   compared += verdict.compared ? 1 : 0;
   paired += verdict.paired ? 1 : 0;
   judged += verdict.judged ? 1 : 0;
+  elements += verdict.elements;
   skipped = std::max(skipped, verdict.skipped);
   for (std::uint64_t rest = verdict.exemptions; rest != 0; rest &= rest - 1)
     ++exemptions.at(std::countr_zero(rest));
@@ -44,6 +45,8 @@ Json Tally::to_json() const {
                  {"judged", judged},
                  {"unsupported", unsupported},
                  {"deaths", deaths},
+                 {"elements", elements.all},
+                 {"exempt_elements", elements.exempt},
                  {"peak_worker_mb", peak_kilobytes / 1024}};
   for (const EdgeClass edge : kEdgeClasses)
     counts["edges"][name(edge)] = edges.at(static_cast<std::size_t>(edge));

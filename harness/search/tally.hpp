@@ -21,6 +21,7 @@ struct Tally {
   std::uint64_t unsupported;
   std::uint64_t deaths;
   std::uint64_t peak_kilobytes;
+  ElementCounts elements;
   Skipped skipped;                                       // the most, of any case
   std::array<std::uint64_t, kEdgeClasses.size()> edges;  // cases of each class
   std::array<std::uint64_t, 64> exemptions;

@@ -1,6 +1,6 @@
 #include "harness/support/text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cctype>
 #include <numeric>
+#include <sstream>
 #include <vector>
 
 namespace atenfuzz {
@@ -100,6 +101,21 @@ std::string first_line(std::string_view text) {
   constexpr std::size_t kLongest = 200;
   text = text.substr(0, text.find('\n'));
   return text.size() > kLongest ? std::string(text.substr(0, kLongest)) + "..." : std::string(text);
+}
+
+std::string gist_of(const std::string& message) {
+  constexpr std::size_t kWords = 6;
+  std::vector<std::string> words;
+  std::istringstream line(first_line(message));
+  for (std::string word; words.size() < kWords && line >> word;) {
+    // A later word with a capital may name a dtype.
+    if (words.empty()) word = lower_case(word);
+    if (word.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string::npos &&
+        word.front() != '-') {
+      words.push_back(std::move(word));
+    }
+  }
+  return fmt::format("{}", fmt::join(words, " "));
 }
 
 std::vector<std::string_view> pieces_of(std::string_view text, char separator) {

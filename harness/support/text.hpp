@@ -33,6 +33,9 @@ std::string printable(std::string_view text);
 /// Up to the first line break, and cut short if that is long.
 std::string first_line(std::string_view text);
 
+/// The first plain words of a message, which tell one check from another whatever it was given.
+std::string gist_of(const std::string& message);
+
 std::vector<std::string_view> pieces_of(std::string_view text, char separator);
 
 /// Each line that is not empty, shifted to the right. The last ends in a newline too.

@@ -1,5 +1,6 @@
 // The oracles' rules, on a target that does just what each test needs.
 #include <cmath>
+
 #include "harness/tests/fake_target.hpp"
 
 namespace atenfuzz::testing {
@@ -13,18 +14,13 @@ FakeTarget identity() {
   }};
 }
 
-/// Squares one float64 element, and claims that the slope is `factor` times it.
-FakeTarget square_with_slope(double factor) {
-  return {[factor](const Case& called, const CallOptions& options) {
-    Tensor tensor = Tensor::zeros(DType::Float64, {1});
-    const double x = first_tensor(called).at(0).real;
-    tensor.set(0, {.real = x * x});
-    tensor.requires_grad = options.backward;
-    Observation outcome = returns(tensor);
-    tensor.set(0, {.real = factor * x * output_weight(0)});
-    if (options.backward) outcome.backward = Backward{.gradients = {tensor}};
-    return outcome;
+/// Puts a call past `layout`, with the first argument's strides changed.
+std::string judge_layout(Case test_case, const Tensor& if_plain, const Tensor& if_strided) {
+  tensors_in(test_case).front()->strides = Strides{2};
+  FakeTarget target{[&](const Case& called, const CallOptions&) {
+    return returns(first_tensor(called).strides ? if_strided : if_plain);
   }};
+  return target.symptoms("layout", test_case);
 }
 
 }  // namespace
@@ -103,7 +99,7 @@ TEST_CASE("variant: out= must agree with the functional form, if the result fits
   CHECK(identity().symptoms("variant", into(floats({2}, {0, 0}))) == "quiet");
 }
 
-TEST_CASE("layout: an operator may ask for a layout, but not silently depend on one") {
+TEST_CASE("layout: a user's operator may ask for a layout, but not silently depend on one") {
   Tensor strided = floats({2}, {1, 2});
   strided.strides = Strides{2};
   const auto judge = [&](const Observation& if_strided) {
@@ -114,8 +110,49 @@ TEST_CASE("layout: an operator may ask for a layout, but not silently depend on 
   };
   CHECK(judge(returns(floats({2}, {1, 2}))) == "quiet");
   CHECK(judge(returns(floats({2}, {1, 0}))) == "value");
-  CHECK(judge(fails(Failure::Kind::Rejection)) == "rejects-valid");
-  CHECK(judge({.failure = Failure{.message = "self must be contiguous"}}) == "quiet");
+  CHECK(judge(fails(Failure::Kind::Rejection)) == "quiet");
+  CHECK(judge(fails(Failure::Kind::Rejection, "an inner view")) == "rejects-valid");
+}
+
+TEST_CASE("layout: no words excuse an operator that is not known to ask for a layout") {
+  Tensor strided = floats({2}, {1, 2});
+  strided.strides = Strides{2};
+  const auto kind = GENERATE(Failure::Kind::Rejection, Failure::Kind::Unsupported);
+  FakeTarget target{[&](const Case& called, const CallOptions&) -> Observation {
+    if (!first_tensor(called).strides) return returns(floats({2}, {-1, -2}));
+    return {.failure = Failure{kind, "RuntimeError", "this type of stride is not supported"}};
+  }};
+  CHECK(target.symptoms("layout", make_case("neg", {strided})) == "rejects-valid");
+}
+
+TEST_CASE("layout: tiny, great and non-finite inputs excuse no difference") {
+  const double extreme = GENERATE(as<double>(), 1e-5, 1e4, NAN, INFINITY);
+  const Case call = make_case("custom::every_type", {floats({2}, {extreme, 2}), List{}, extreme});
+  CHECK(judge_layout(call, floats({2}, {NAN, 2}), floats({2}, {NAN, 2})) == "quiet");
+  CHECK(judge_layout(call, floats({2}, {NAN, 2}), floats({2}, {NAN, 3})) == "value");
+  CHECK(judge_layout(call, floats({2}, {NAN, 2}), floats({2}, {0, 2})) == "value");
+}
+
+TEST_CASE("layout: a sum that can overflow excuses an infinity, and no finite difference") {
+  const Case call = unary_of(floats({2}, {3e38, 3e38}));
+  CHECK(judge_layout(call, floats({2}, {1, 2}), floats({2}, {INFINITY, 2})) == "quiet");
+  CHECK(judge_layout(call, floats({2}, {1, 2}), floats({2}, {INFINITY, 3})) == "value");
+}
+
+TEST_CASE("layout: a dropout of zero draws nothing") {
+  const auto judge = [](double dropout) {
+    const Case call = make_case("custom::attend", {floats({2}, {1, 2}), dropout});
+    return judge_layout(call, floats({2}, {1, 2}), floats({2}, {1, 3}));
+  };
+  CHECK(judge(0.5) == "quiet");
+  CHECK(judge(0) == "value");
+}
+
+TEST_CASE("an inner step that trips is an internal error, unless an oracle says more") {
+  FakeTarget target = always(fails(Failure::Kind::Rejection, "a list is indexed out of range"));
+  const Case valid = make_case("neg", {floats({1}, {1})});
+  CHECK(target.symptoms("none", valid) == "internal-error");
+  CHECK(target.symptoms("reference", valid) == "rejects-valid");
 }
 
 TEST_CASE("layout: a long sum may drift with its order, by no more than its length allows") {
@@ -164,12 +201,6 @@ TEST_CASE("dense: an element that is not stored may stay zero, which excuses no 
   CHECK(judge(floats({2}, {0, 7})) == "quiet");
   CHECK(judge(floats({2}, {0, 0})) == "value");
   CHECK(judge(floats({2}, {3, 7})) == "value");
-}
-
-TEST_CASE("backward: the gradient agrees with finite differences") {
-  const Case three = unary_of(with_dtype(floats({1}, {3}), DType::Float64));
-  CHECK(square_with_slope(2).symptoms("backward", three) == "quiet");
-  CHECK(square_with_slope(1).symptoms("backward", three) == "gradient");
 }
 
 }  // namespace atenfuzz::testing

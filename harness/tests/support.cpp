@@ -11,6 +11,7 @@ namespace atenfuzz::testing {
 namespace {
 
 constexpr std::string_view kSchemas[] = {
+    "aten::_add_relu(Tensor self) -> Tensor",
     "aten::_efficient_attention_forward(Tensor self) -> (Tensor, Tensor, Tensor, Tensor)",
     "aten::_linalg_svd(Tensor self) -> Tensor",
     "aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor",
@@ -19,6 +20,7 @@ constexpr std::string_view kSchemas[] = {
     "aten::neg(Tensor self) -> Tensor",
     "aten::neg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)",
     "aten::to_sparse(Tensor self) -> Tensor",
+    "custom::attend(Tensor self, float dropout_p) -> Tensor",
     "custom::along(Tensor self, int dim) -> Tensor",
     "custom::unary(Tensor self) -> Tensor",
     "custom::unary.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)",

@@ -10,7 +10,8 @@ namespace {
 
 /// Whether the site is a place in the code, which says more of the root than the operator does.
 bool site_is_a_place(const Hit& hit) {
-  return hit.kind == Violation::Kind::Assert || hit.site == kFailedResize ||
+  return (hit.kind == Violation::Kind::Assert && !kInternalError.is_in(hit)) ||
+         hit.site == kFailedResize ||
          (is_fatal(hit) && hit.kind != Violation::Kind::Hang && !kExit.is_in(hit) &&
           hit.site != kNoSite && hit.site != kDamagedHeap);
 }

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
+from reproducers import script_endings
 from support import CLEAN, LATEST, NEW_FINDINGS, case, tensor
 
 
@@ -38,6 +39,21 @@ def max_pool1d(**layout):
 
 def weight_norm(v):
     return case("_weight_norm", v=v, g=tensor([1, 1], "float64", data=[1]), dim=0)
+
+
+def hardtanh_backward(value):
+    operands = {"grad_output": tensor([1], data=[1]), "self": tensor([1], data=[value])}
+    return case("hardtanh_backward", **operands, min_val=-1, max_val=1)
+
+
+def max_pool3d_channels_last(value):
+    cubes = tensor([2, 1, 2, 1, 1], "uint8", data=[value] * 4, strides=[4, 1, 2, 2, 1])
+    return case("max_pool3d_with_indices", self=cubes, kernel_size=[1, 1, 1])
+
+
+def where(dtype):
+    condition = tensor([1], "bool")
+    return case("where.self", condition=condition, self=tensor([1], dtype), other=tensor([1]))
 
 
 BUGS = {
@@ -138,6 +154,50 @@ BUGS = {
         wrong=weight_norm(tensor([1, 0], "float64")),
         right=weight_norm(tensor([1, 2], "float64", data=[3, 4])),
     ),
+    # https://github.com/pytorch/pytorch/issues/104675
+    "det of a singular matrix has no gradient": Bug(
+        "backward",
+        LATEST,
+        "gradient",
+        wrong=case("linalg_det", A=tensor([2, 2], data=[0, 2, 0, 3])),
+        right=case("linalg_det", A=tensor([2, 2], data=[1, 2, 0, 3])),
+    ),
+    # https://github.com/pytorch/pytorch/issues/184574
+    "clamp passes the gradient at its bound": Bug(
+        "backward",
+        "2.1.0",
+        "gradient",
+        wrong=case("clamp", self=tensor([1]), min=0),
+        right=case("relu", self=tensor([1])),
+    ),
+    "matrix_exp's gradient is wrong in bfloat16 alone": Bug(
+        "backward",
+        LATEST,
+        "gradient",
+        wrong=case("matrix_exp", self=tensor([1, 1], "bfloat16")),
+        right=case("matrix_exp", self=tensor([1, 1])),
+    ),
+    "where takes a real and a complex tensor, and its backward does not": Bug(
+        "backward", LATEST, "backward-fails", wrong=where("complex64"), right=where("float64")
+    ),
+    # https://github.com/pytorch/pytorch/issues/195075
+    "hardtanh_backward treats a NaN by its place": Bug(
+        "consistency", LATEST, "inconsistent", wrong=hardtanh_backward("nan"), right=hardtanh_backward(2)
+    ),
+    "max_pool3d's index depends on the batch": Bug(
+        "consistency",
+        LATEST,
+        "inconsistent",
+        wrong=max_pool3d_channels_last(0),
+        right=max_pool3d_channels_last(1),
+    ),
+    "pad_sequence slices past the end of a list": Bug(
+        "none",
+        LATEST,
+        "internal-error",
+        wrong=case("pad_sequence", sequences=[tensor([])]),
+        right=case("pad_sequence", sequences=[tensor([1])]),
+    ),
 }
 
 for_each_bug = pytest.mark.parametrize("bug", BUGS.values(), ids=BUGS.keys())
@@ -156,6 +216,22 @@ def test_the_oracle_is_quiet_on_the_right_call(atenfuzz, bug):
     assert replay.status == CLEAN
     assert replay.findings == []
     assert replay.summary["accepted"] == 1
+
+
+def test_the_reproducers_of_gradients_and_inconsistencies_fail(atenfuzz):
+    symptoms = ("gradient", "inconsistent", "internal-error")
+    cases = [bug.wrong for bug in BUGS.values() if bug.release == LATEST and bug.symptom in symptoms]
+    replay = atenfuzz.replay(cases, "--oracles", "backward,consistency")
+    findings = {finding["id"]: finding for finding in replay.confirmed()}
+    assert script_endings(atenfuzz, findings) == dict.fromkeys(findings, "fails")
+    assert len(findings) == len(cases)
+
+
+def test_the_summary_counts_the_elements_that_are_exempt(atenfuzz):
+    shifts = tensor([4], "int32", data=[1, 2, 3, -1])
+    replay = atenfuzz.replay(case("__lshift__.Tensor", self=shifts, other=shifts), "--oracles", "reference")
+    assert (replay.summary["elements"], replay.summary["exempt_elements"]) == (4, 1)
+    assert "25.0% of the elements" in replay.stdout
 
 
 def test_an_oracle_that_is_not_asked_for_stays_silent(atenfuzz):

@@ -1,0 +1,313 @@
+#include "harness/oracle/gradient.hpp"
+
+#include <algorithm>
+
+#include "harness/case/program.hpp"
+#include "harness/oracle/exemptions.hpp"
+#include "harness/oracle/finite_differences.hpp"
+#include "harness/oracle/numbers.hpp"
+#include "harness/oracle/reference.hpp"
+
+namespace atenfuzz {
+namespace {
+
+// ---- The reproducer
+
+/// Measures the slope again, unless the finding has a `bound` around a slope that it has stored.
+std::string has_gradient(const Violation& violation, const Script& script) {
+  const Outcome& expected = violation.expected;
+  const std::size_t input = required(violation.actual.input, "input");
+  if (input >= script.inputs.size()) throw Error("its case has no input {} with a gradient", input);
+  const auto& [variable, shape] = script.inputs[input];
+  const bool is_imaginary = violation.actual.imaginary;
+  // Each with its sign. Two elements of a Hermitian matrix move together.
+  std::vector<std::pair<std::int64_t, std::string>> elements = {
+      {required(violation.actual.element, "element"), "+"}};
+  if (expected.element && expected.element != violation.actual.element)
+    elements.emplace_back(*expected.element, is_imaginary ? "-" : "+");
+
+  std::string got;
+  for (const auto& [position, sign] : elements) {
+    got += fmt::format("{}{}.item(){}{}{}", got.empty() ? "" : ' ' + sign + ' ',
+                       script.element("gradient", shape, position),
+                       script.choose("", ".toComplexDouble()"), is_imaginary ? ".imag" : ".real",
+                       script.choose("", "()"));
+  }
+  const auto move = [&](const std::string& step) {
+    const std::string change =
+        is_imaginary ? script.choose(step + 'j', fmt::format("c10::complex<double>(0, {})", step))
+                     : step;
+    std::string lines;
+    for (const auto& [position, sign] : elements) {
+      lines +=
+          fmt::format("{} {}= {}{}\n",
+                      script.element(variable + script.choose(".data", ".data()"), shape, position),
+                      sign, change, script.choose("", ";"));
+    }
+    return lines + script.run();
+  };
+  const std::string slope =
+      expected.bound
+          ? script.assign("slope", fmt::format("{:.6g}", required(expected.slope, "slope")))
+          : move("1e-6") + script.assign("above", "weighted_sum(result)") + move("-2e-6") +
+                script.assign("slope", "(above - weighted_sum(result)) / 2e-6");
+  const std::string bound = expected.bound ? fmt::format("{:.3g}", *expected.bound)
+                                           : script.choose("1e-2 * max(0.1, abs(slope))",
+                                                           "1e-2 * std::max(0.1, std::abs(slope))");
+  return script.unless_rejected(
+      script.run() + script.backward(true),
+      script.assign("gradient", fmt::format("computed[{}]", input)) +
+          script.assign("got", script.choose("0.0 if gradient is None else " + got,
+                                             fmt::format("gradient.defined() ? {} : 0", got))) +
+          slope +
+          script.choose(
+              fmt::format(
+                  "assert abs(got - slope) <= {}, f\"the gradient is {{got}}, not {{slope}}\"\n",
+                  bound),
+              script.expect("std::abs(got - slope) <= " + bound, "the gradient is not the slope")));
+}
+
+struct Complaint {
+  std::string_view rule;
+  std::string_view source;  // of the right value
+  std::optional<double> bound;
+};
+
+void report_gradient(Trial& trial, const Case& test_case, const WrongGradient& wrong,
+                     const Complaint& complaint) {
+  const auto& [input, element, is_imaginary, mirror] = wrong.coordinate;
+  Outcome actual{
+      .outcome = "gradient", .input = input, .element = element, .imaginary = is_imaginary};
+  Outcome expected = actual;
+  actual.slope = wrong.computed;
+  expected.slope = wrong.expected;
+  expected.element = mirror.value_or(element);
+  expected.bound = complaint.bound;
+  trial.report({.symptom = kWrongGradient,
+                .site = std::string(complaint.rule),
+                .detail = fmt::format("{}element {} of gradient {} is {:.6g}, but {} {:.6g}",
+                                      is_imaginary ? "the imaginary part of " : "", element, input,
+                                      wrong.computed, complaint.source, wrong.expected),
+                .expected = std::move(expected),
+                .actual = std::move(actual)},
+               test_case);
+}
+
+// ---- Where a gradient is meant to be the derivative
+
+/// Dropout and its like draw a mask, which the seed keeps the same. Others draw the result itself.
+bool draws_its_result(const Call& call) {
+  return draws_random_values(call) &&
+         std::ranges::none_of(Words{"train", "training", "dropout", "dropout_p"},
+                              [&](std::string_view name) { return call.find(name) != nullptr; });
+}
+
+bool gradient_is_derivative(const Call& call) {
+  const Schema& schema = *call.schema;
+  if (schema.is(Trait::LeavesUnwritten) || schema.is(Trait::OtherGradient)) return false;
+  if (schema.is(Trait::ReadsStrides) && !schema.is(Trait::StridesAreDifferentiable)) return false;
+  const auto is_given = [&](std::string_view name, const List& usual) {
+    const Value* value = call.find(name);
+    return value != nullptr && !value->is<None>() && std::ranges::count(usual, *value) == 0;
+  };
+  // torch.polar leaves a negative modulus undefined.
+  const Tensor* modulus = call.find_tensor("abs");
+  if (modulus != nullptr &&
+      any_element(*modulus, [](DType, const Number& it) { return it.real <= 0; }))
+    return false;
+  return !is_given("hermitian", {false}) && !is_given("scale_grad_by_freq", {false}) &&
+         !is_given("padding_idx", {std::int64_t{-1}}) &&
+         !is_given("reduction", {std::int64_t{0}, std::int64_t{1}, std::int64_t{2}});
+}
+
+/// Whether the gradient of the last call must be its derivative. If not, it tells the trial why.
+bool last_must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
+  const std::optional<Call> last = call_as_made(test_case, observed);
+  // An earlier call may keep a matrix singular wherever the inputs move, as `expand` does.
+  const bool may_stay_singular = test_case.is_program() && test_case.schema().is(Trait::Solver);
+  if (!last || !gradient_is_derivative(*last) || may_stay_singular) {
+    trial.skip(Skipped::Values);
+    return false;
+  }
+  std::optional<Exemption> exemption = why_crash_is_allowed(*last);
+  if (has_competing_writes(*last)) exemption = Exemption::RepeatedIndices;
+  if (trial.has_overlapping_write() || trial.follows_overlapping_write)
+    exemption = Exemption::OverlappingWrite;
+  if (exemption) trial.exempt(*exemption);
+  return !exemption;
+}
+
+/// The same of every call. None may give a floating result that is cut off from the graph, as
+/// `detach` does, for a later one to use.
+bool must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
+  const auto is_cut = [](const Tensor& output) {
+    return !is_integral(output.dtype) && !output.requires_grad;
+  };
+  for (std::size_t count = 1; count < test_case.calls.size(); ++count) {
+    const Case earlier = first_calls(test_case, count);
+    const Observation seen = trial.run(earlier);
+    if (any_tensor(seen.outputs, is_cut)) {
+      trial.skip(Skipped::Values);
+      return false;
+    }
+    if (!last_must_be_derivative(trial, earlier, seen)) return false;
+  }
+  return last_must_be_derivative(trial, test_case, observed);
+}
+
+/// Then the slopes are those of another function, and the fault is the `reference` oracle's.
+bool is_forward_wrong(Trial& trial, const Case& test_case) {
+  if (test_case.is_program()) return ask_reference(trial, trial.observed()).violation.has_value();
+  return ask_reference(trial, test_case.last()).violation ||
+         ask_reference(trial, nearby(test_case).last()).violation;
+}
+
+// ---- In double precision
+
+/// False if the gradient is wrong, or need not be right.
+bool check_slopes(Trial& trial, const Case& test_case, const Observation& observed) {
+  const auto wrong = find_wrong_gradient(trial, test_case, observed);
+  if (!wrong) return true;
+  if (!must_be_derivative(trial, test_case, observed)) return false;
+  if (is_forward_wrong(trial, test_case)) {
+    trial.skip(Skipped::Values);
+    return false;
+  }
+  Complaint complaint{"the gradient agrees with finite differences", "finite differences give"};
+  if (wrong->extent == WrongGradient::Extent::AtThisPoint)
+    complaint.rule = "the gradient is right at a special point where the function is smooth";
+  if (wrong->extent == WrongGradient::Extent::AtAKink) {
+    complaint = {
+        "the gradient at a kink is the one that autograd's rules choose",
+        wrong->latitude > 0 ? "the slopes on its two sides are around" : "the one of least norm is",
+        wrong->latitude + 1e-3};
+  }
+  report_gradient(trial, test_case, *wrong, complaint);
+  return false;
+}
+
+// ---- In any other
+
+DType widened(DType dtype) {
+  if (is_integral(dtype) || !is_computed(dtype)) return dtype;
+  return is_complex(dtype) ? DType::Complex128 : DType::Float64;
+}
+
+/// The same values in double precision, and in new, contiguous tensors.
+Call in_double_precision(Call call) {
+  for_each_tensor(call, [](Tensor& tensor) {
+    tensor = with_dtype(with_plain_layout(tensor), widened(tensor.dtype));
+  });
+  for_each<DType>(call, [](DType& dtype) { dtype = widened(dtype); });
+  return call;
+}
+
+/// The first element that differs by more than this share of the tensor's greatest, or of `unit`.
+std::optional<std::int64_t> first_gross_difference(const Value& value, const Value& precise_value,
+                                                   double share, double unit) {
+  const auto* tensor = value.get_if<Tensor>();
+  const auto* precise = precise_value.get_if<Tensor>();
+  if (tensor == nullptr || precise == nullptr || tensor->shape != precise->shape)
+    return std::nullopt;
+  for (std::int64_t i = 0; i < precise->numel(); ++i) {
+    if (is_finite(precise->dtype, precise->at(i)))
+      unit = std::max(unit, magnitude(precise->dtype, precise->at(i)));
+  }
+  const double bound = is_integral(precise->dtype) ? 0 : share * unit;
+  for (std::int64_t i = 0; i < precise->numel(); ++i) {
+    if (distance(precise->dtype, tensor->at(i), precise->at(i)) > bound) return i;
+  }
+  return std::nullopt;
+}
+
+/// How far rounding moves any element of a gradient: as far as a tiny change of the inputs does.
+double gradient_noise(Trial& trial, const Call& call, std::size_t input, DType coarsest) {
+  constexpr int kNudges = 6;
+  constexpr double kMargin = 8;
+  std::optional<Tensor> first;
+  double noise = 0;
+  for (int pattern = 0; pattern < kNudges; ++pattern) {
+    const Observation after =
+        trial.run(nudged(call, epsilon(coarsest), pattern), {.backward = true});
+    const bool has_it = after.backward && input < after.backward->gradients.size();
+    const auto* gradient = has_it ? after.backward->gradients[input].get_if<Tensor>() : nullptr;
+    if (gradient == nullptr) return INFINITY;
+    if (!first) first = *gradient;
+    for (std::int64_t i = 0; i < std::min(first->numel(), gradient->numel()); ++i)
+      noise = std::max(noise, distance(first->dtype, first->at(i), gradient->at(i)));
+  }
+  return kMargin * noise;
+}
+
+void check_against_double(Trial& trial, const Case& test_case, const Observation& observed) {
+  const Case precise(in_double_precision(test_case.last()));
+  const Observation exact = trial.run(precise, {.backward = true});
+  const List& gradients = observed.backward->gradients;
+  if (!can_be_measured(precise, exact) || exact.backward->gradients.size() != gradients.size() ||
+      exact.outputs.size() != observed.outputs.size()) {
+    return trial.skip(Skipped::Values);
+  }
+  if (!check_slopes(trial, precise, exact)) return;
+
+  DType coarsest = coarsest_dtype(test_case.last());
+  for_each_tensor(observed.outputs, [&](const Tensor& output) {
+    if (!is_integral(output.dtype) && epsilon(output.dtype) > epsilon(coarsest))
+      coarsest = real_dtype(output.dtype);
+  });
+  const double share = std::max(2e-2, 16 * epsilon(coarsest));
+  const double unit = item_size(coarsest) < 4 ? 1 : 0.1;
+  for (std::size_t input = 0; input < gradients.size(); ++input) {
+    const auto element =
+        first_gross_difference(gradients[input], exact.backward->gradients[input], share, unit);
+    if (!element) continue;
+    trial.skip(Skipped::Values);
+    // If the forwards differ, the fault is there, or rounding has taken another branch.
+    for (std::size_t i = 0; i < exact.outputs.size(); ++i) {
+      if (observed.outputs[i].index() != exact.outputs[i].index() ||
+          first_gross_difference(observed.outputs[i], exact.outputs[i], share, unit))
+        return;
+    }
+    if (!last_must_be_derivative(trial, test_case, observed) ||
+        test_case.schema().is(Trait::TakesHermitian))
+      return;
+    if (may_overflow(test_case.last(), coarsest))
+      return trial.exempt(Exemption::IntermediateOverflow);
+
+    const auto& right = exact.backward->gradients[input].as<Tensor>();
+    const Number got = gradients[input].as<Tensor>().at(*element);
+    const Number wanted = right.at(*element);
+    const bool is_imaginary =
+        !(std::fabs(got.real - wanted.real) >= std::fabs(got.imag - wanted.imag)) &&
+        !std::isnan(got.real);
+    const WrongGradient wrong{{input, *element, is_imaginary},
+                              is_imaginary ? got.imag : got.real,
+                              is_imaginary ? wanted.imag : wanted.real};
+    const double bound = std::max(share * std::max(unit, std::fabs(wrong.expected)) / 2,
+                                  gradient_noise(trial, test_case.last(), input, coarsest));
+    if (!std::isfinite(bound) || std::fabs(wrong.computed - wrong.expected) <= bound) return;
+    const std::optional<double> slope = measure_slope(trial, precise, exact, wrong.coordinate);
+    if (!slope || !(std::fabs(*slope - wrong.expected) <= bound / 2)) return;
+    return report_gradient(trial, test_case, wrong,
+                           {"the gradient agrees with that of contiguous float64 tensors",
+                            "contiguous float64 tensors give", bound});
+  }
+}
+
+}  // namespace
+
+const Symptom kWrongGradient{.name = "gradient", .check = has_gradient, .is_in_values = true};
+
+void check_gradient(Trial& trial, const Case& test_case, const Observation& observed) {
+  if (std::ranges::any_of(test_case.calls, draws_its_result))
+    return trial.exempt(Exemption::RandomValues);
+  if (can_be_measured(test_case, observed)) {
+    check_slopes(trial, test_case, observed);
+  } else if (test_case.is_program() || test_case.schema().is(Trait::ReadsStrides) ||
+             draws_random_values(test_case.last())) {
+    trial.skip(Skipped::Values);
+  } else {
+    check_against_double(trial, test_case, observed);
+  }
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,96 @@
+// The numbers that a call computes with.
+#pragma once
+
+#include <cmath>
+
+#include "harness/case/case.hpp"
+#include "harness/oracle/tolerance.hpp"
+#include "harness/support/text.hpp"
+
+namespace atenfuzz {
+
+inline bool is_finite(DType dtype, const Number& number) {
+  return is_integral(dtype) || (std::isfinite(number.real) && std::isfinite(number.imag));
+}
+
+template <class Test>
+bool any_element(const Tensor& tensor, const Test& test) {
+  for (std::int64_t i = 0; i < tensor.numel(); ++i) {
+    if (test(tensor.dtype, tensor.at(i))) return true;
+  }
+  return false;
+}
+
+/// Whether any element of a tensor that the call reads, or any floating scalar, passes the test.
+template <class Test>
+bool any_number(const Call& call, const Test& test) {
+  const auto search = [&](const auto& again, const Value& value) -> bool {
+    if (const auto* list = value.get_if<List>()) {
+      return std::ranges::any_of(*list, [&](const Value& item) { return again(again, item); });
+    }
+    if (value.is<double>() || value.is<Complex>()) return any_element(as_zero_dim(value), test);
+    return value.is<Tensor>() && any_element(value.as<Tensor>(), test);
+  };
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    const Parameter& parameter = call.schema->parameters[i];
+    const Value& value = call.args[i];
+    // An infinite order names a norm, and nothing is computed with it.
+    const bool names_a_norm = value.is<double>() && std::isinf(value.as<double>()) &&
+                              is_one_of(parameter.name, {"ord", "p"});
+    if (!parameter.is_out() && !names_a_norm && search(search, value)) return true;
+  }
+  return false;
+}
+
+inline bool has_non_finite(const Call& call) { return any_number(call, std::not_fn(is_finite)); }
+
+/// Of those that are finite and not zero.
+struct Magnitudes {
+  double least = INFINITY;
+  double sum = 0;
+
+  explicit Magnitudes(const Call& call) {
+    any_number(call, [this](DType dtype, const Number& number) {
+      const double size = magnitude(dtype, number);
+      if (size == 0 || !is_finite(dtype, number)) return false;
+      least = std::min(least, size);
+      sum += size;
+      return false;
+    });
+  }
+};
+
+/// The floating dtype of least precision among a call's tensors, its dtype arguments and `output`.
+inline DType coarsest_dtype(const Call& call, DType output = DType::Float64) {
+  DType coarsest = DType::Float64;
+  const auto include = [&](DType dtype) {
+    if (!is_integral(dtype) && epsilon(dtype) > epsilon(coarsest)) coarsest = real_dtype(dtype);
+  };
+  include(output);
+  for_each_tensor(call, [&](const Tensor& tensor) { include(tensor.dtype); });
+  for_each<DType>(call, include);
+  return coarsest;
+}
+
+/// The call with each float moved by twice `error` of itself, up or down. An odd `pattern` makes
+/// the opposite moves to the even one before it.
+inline Call nudged(Call call, double error, std::uint64_t pattern) {
+  std::uint64_t state = 1 + (pattern / 2);
+  const auto nudge = [&](double value, DType dtype) {
+    state = (state * 6364136223846793005) + 1442695040888963407;
+    const double step = (state >> 63 == pattern % 2 ? 2 : -2) * std::max(error, epsilon(dtype));
+    // A zero part of a complex number may lie on a branch cut.
+    return value == 0 && is_complex(dtype) ? step : value * (1 + step);
+  };
+  for_each_tensor(call.args, [&](Tensor& tensor) {
+    if (tensor.may_share_storage()) tensor = with_plain_layout(tensor);
+    for (std::int64_t i = 0; !is_integral(tensor.dtype) && i < tensor.numel(); ++i) {
+      const Number number = tensor.at(i);
+      tensor.set(
+          i, {.real = nudge(number.real, tensor.dtype), .imag = nudge(number.imag, tensor.dtype)});
+    }
+  });
+  return call;
+}
+
+}  // namespace atenfuzz
