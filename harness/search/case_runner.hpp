@@ -31,9 +31,7 @@ class CaseRunner {
   /// Has the worker run the routine, on cases of one overload. Gives the step that it died in, if
   /// it died.
   std::optional<LastStep> perform(std::string_view request, const Schema& schema, Wait wait,
-                                  const OnHit& on_hit) {
-    return ask({RequestKind::Routine, std::string(request)}, schema, wait, on_hit);
-  }
+                                  const OnHit& on_hit);
 
   /// The same, for a routine that generates. Once the overload has hung, it is given less time.
   std::optional<LastStep> perform(std::string_view request, const Schema& schema,

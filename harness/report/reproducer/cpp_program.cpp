@@ -145,7 +145,7 @@ at::Tensor dense(const at::Tensor& t) {
   }
   return t.to_dense();
 })"},
-    {"fits_storage(", R"(bool fits_storage(const at::Tensor& t) {
+    {"fits_storage", R"(bool fits_storage(const at::Tensor& t) {
   if (!t.defined() || !t.has_storage()) return true;
   int64_t last = t.storage_offset();
   for (int64_t dim = 0; dim < t.dim(); ++dim) {

@@ -102,7 +102,7 @@ def test_a_file_is_loaded_before_pytorchs_compiler_and_brings_only_its_own_opera
 ):
     (tmp_path / "own.py").write_text(SETS_A_VARIABLE)
     options = ["--target", "python", "--load", "own.py", "--oracles", "none", "--cases", 10]
-    run = atenfuzz.run("copies", *options)
+    run = atenfuzz.run("copies", *options, "--calls", 1)
     assert (run.status, run.summary["accepted"]) == (CLEAN, 10)
     listing = json.loads(atenfuzz("ops", *options[:4], "--json", "--torch", LATEST).stdout)
     assert [it["op"] for it in listing if not it["op"].startswith("aten::")] == ["own::copies"]

@@ -25,7 +25,7 @@ def test_matmul_refusing_a_zero_inner_dim_is_found_on_1_9(atenfuzz):
 
 
 def test_neither_is_reported_once_fixed(atenfuzz):
-    run = atenfuzz.run("_foreach_mul_,aten::matmul.default")
+    run = atenfuzz.run("_foreach_mul_,aten::matmul.default", "--calls", 1)
     assert run.summary["compared"] > run.summary["cases"] / 2
     assert run.confirmed(kind="crash") == []
     assert run.confirmed(kind="mismatch") == []

@@ -162,7 +162,7 @@ def test_minimize_reduces_a_corpus_and_keeps_its_blocks_faults_and_foreign_cases
     assert len(kept) < count / 2
     assert len(list(corpus.iterdir())) == 1
     assert foreign in kept
-    assert any(stored["op"] == failing["op"] for stored in kept)
+    assert any(stored.get("op") == failing["op"] for stored in kept)
     # A few blocks, such as those of a cache that is hit, depend on the calls before.
     assert blocks_of(atenfuzz, corpus) >= 0.995 * blocks
 

@@ -62,7 +62,7 @@ def is_listening(campaign):
 
 
 def finding_files(folder):
-    return list(folder.glob("reports/latest/*/*.json"))
+    return list(folder.glob("reports/latest/**/findings/*.json"))
 
 
 def corpus_of(folder):
