@@ -75,9 +75,6 @@ Outputs evaluate(const Binding& binding, std::span<const Value> arguments, Relea
   for (const auto& [parameter, placement] : binding.placements) {
     admit(placement, arguments[parameter]);
   }
-  if (promotion_is_undocumented(binding, arguments, release)) {
-    leave_unspecified(Exemption::UndocumentedPromotion);
-  }
 
   static const Value absent;
   Arguments slots;
@@ -92,8 +89,11 @@ Outputs evaluate(const Binding& binding, std::span<const Value> arguments, Relea
   }
   Outputs outputs = binding.is_foreach ? evaluate_foreach(binding, slots, release)
                                        : binding.definition->evaluate(slots, release);
+  if (promotion_is_undocumented(binding, arguments, release)) {
+    outputs.may_reject = Exemption::UndocumentedPromotion;
+  }
   if (has_reserved_integer(binding, slots)) outputs.may_reject = Exemption::ScalarOutOfRange;
-  if (!binding.destinations.empty()) write_to_destinations(binding, arguments, outputs);
+  if (!binding.destinations.empty()) write_to_destinations(binding, arguments, release, outputs);
   return outputs;
 }
 

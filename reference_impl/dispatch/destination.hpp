@@ -4,16 +4,17 @@
 #include <span>
 
 #include "reference_impl/core/answer.hpp"
+#include "reference_impl/core/release.hpp"
 #include "reference_impl/core/value.hpp"
 #include "reference_impl/dispatch/binding.hpp"
 
 namespace atenfuzz::reference {
 
-/// Whether writing to a destination, in the shape that it has, may change what is yet to be read.
+/// Whether writing to a destination, in the shape that it has, may change another argument.
 bool has_hazardous_destination(const Binding& binding, std::span<const Value> arguments);
 
 /// Turns the outputs of the functional form into what the call's destinations must hold.
 void write_to_destinations(const Binding& binding, std::span<const Value> arguments,
-                           Outputs& outputs);
+                           Release release, Outputs& outputs);
 
 }  // namespace atenfuzz::reference

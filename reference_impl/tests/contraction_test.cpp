@@ -60,9 +60,9 @@ TEST_CASE("an infinity has a place only in a product that cannot be regrouped") 
   const Tensor x = floats({1}, {kInfinity});
   CHECK(text(call("einsum", {{"equation", std::string("i,i")}, {"tensors", list({x, x})}})) ==
         "float32[] inf");
-  CHECK(exemption(call("einsum", {{"equation", std::string("i,j->")},
-                                  {"tensors", list({x, floats({2}, {1, -2})})}})) ==
-        Exemption::EvaluationOrder);
+  CHECK(text(call("einsum", {{"equation", std::string("i,j->")},
+                             {"tensors", list({x, floats({2}, {1, -2})})}})) ==
+        "float32[] evaluation-order");
 }
 
 TEST_CASE("cross, kron and vander follow their definitions") {

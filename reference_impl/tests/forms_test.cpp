@@ -1,6 +1,7 @@
 // Which overloads the reference claims, and the forms that it derives.
 #include <catch2/catch_test_macros.hpp>
 
+#include "reference_impl/core/strided.hpp"
 #include "reference_impl/tests/support.hpp"
 
 namespace atenfuzz::reference::testing {
@@ -55,21 +56,29 @@ TEST_CASE("out must be resized if it is empty and owns its storage") {
   CHECK(negate_into(floats({2}), floats({3})).may_reject == Exemption::OutResize);
 }
 
-TEST_CASE("nothing is promised of a reduction into another dtype") {
-  CHECK(exemption(call("sum", {{"self", floats({2})}, {"out", longs({})}})) ==
-        Exemption::DestinationDType);
+TEST_CASE("an out of another dtype may be refused, and has the values unless it is the poorer") {
+  const auto sum_into = [](DType dtype) {
+    return call("sum", {{"self", floats({2}, {1, 2})}, {"out", tensor(dtype, {})}});
+  };
+  CHECK(text(sum_into(DType::Float64)) == "float64[] 3");
+  CHECK(outputs(sum_into(DType::Float64)).may_reject == Exemption::DestinationDType);
+  CHECK(text(sum_into(DType::Int64)) == "int64[] destination-dtype");
 }
 
-TEST_CASE("a write to overlapping memory is unspecified") {
+TEST_CASE("a write to overlapping memory leaves the values open, and nothing else") {
   Tensor expanded = floats({2});
   expanded.strides = {0};
-  CHECK(exemption(call("neg_", {{"self", expanded}})) == Exemption::OverlappingWrite);
+  CHECK(text(call("neg_", {{"self", expanded}})) ==
+        "float32[2] overlapping-write overlapping-write");
 
   const Tensor square = longs({2, 2}, {1, 2, 3, 4});
   Tensor transposed = square;
   transposed.strides = {1, 2};
-  CHECK(exemption(call("add_", {{"self", square}, {"other", transposed}})) ==
+  CHECK(outputs(call("add_", {{"self", square}, {"other", transposed}})).may_reject ==
         Exemption::OverlappingWrite);
+  const Answer columns = call(
+      "add_", {{"self", strided::select(square, 1, 0)}, {"other", strided::select(square, 1, 1)}});
+  CHECK(text(columns) == "int64[2] 3 7");
   CHECK(text(call("add_", {{"self", square}, {"other", square}})) == "int64[2,2] 2 4 6 8");
 }
 

@@ -42,7 +42,7 @@ TEST_CASE("a solution is judged by its residual") {
 TEST_CASE("only a matrix that is surely singular must be refused") {
   const Tensor singular = two_by_two(1, 2, 0, 0);
   CHECK(rule(call("linalg_inv", {{"A", singular}})) == "a matrix cannot be factorised");
-  CHECK(exemption(call("linalg_inv", {{"A", two_by_two(1, 2, 3, 6)}})) ==
+  CHECK(outputs(call("linalg_inv", {{"A", two_by_two(1, 2, 3, 6)}})).may_reject ==
         Exemption::IllConditioned);
   CHECK(rule(call("linalg_inv", {{"A", floats({0, 1})}})) == "a matrix is not square");
   CHECK(verdict_on(call("linalg_inv_ex", {{"A", singular}}), {singular, int32s({}, {2})}) ==
@@ -64,7 +64,7 @@ TEST_CASE("Cholesky's factor is triangular, with a positive diagonal") {
                    {two_by_two(1, 0, 0, 1)}) == "right");
   CHECK(rule(call("linalg_cholesky", {{"self", two_by_two(1, 2, 2, 1)}})) ==
         "a matrix cannot be factorised");
-  CHECK(exemption(call("linalg_cholesky", {{"self", l}})) == Exemption::NotHermitian);
+  CHECK(outputs(call("linalg_cholesky", {{"self", l}})).may_reject == Exemption::NotHermitian);
 }
 
 TEST_CASE("LU factors take the largest pivot, and multiply to A") {

@@ -72,7 +72,7 @@ TEST_CASE("a pool that does not fit its input is rejected") {
   CHECK_FALSE(outputs(pool_row("avg_pool1d", {{"self", floats({0, 1, 4})}})).may_reject);
 }
 
-TEST_CASE("an old release may pool a row that is shorter than the kernel") {
+TEST_CASE("no release may pool a row that is shorter than the kernel") {
   const auto pool = [](Release release) {
     return call("max_pool1d",
                 {{"self", floats({1, 1, 1})},
@@ -82,7 +82,7 @@ TEST_CASE("an old release may pool a row that is shorter than the kernel") {
                  {"dilation", integers({1})}},
                 release);
   };
-  CHECK(exemption(pool({1, 9, 0})) == Exemption::UndocumentedCall);
+  CHECK(rule(pool({1, 9, 0})) == "the kernel is larger than the padded input");
   CHECK(rule(pool(kLatest)) == "the kernel is larger than the padded input");
 }
 

@@ -19,7 +19,7 @@ std::string_view verdict(const Outputs& expected, const Tensor& q, const Tensor&
 }  // namespace
 
 TEST_CASE("the mode of a QR decomposition decides its shapes") {
-  const Tensor a = floats({2, 1});
+  const Tensor a = floats({2, 1}, {3, 4});
   CHECK(text(qr(a, "reduced")) == "float32[2,1] * *; float32[1,1] *");
   CHECK(text(qr(a, "complete")) == "float32[2,2] * * * *; float32[2,1] * *");
   CHECK(text(qr(a, "r")) == "float32[0]; float32[1,1] *");
@@ -60,7 +60,7 @@ TEST_CASE("nothing is promised of the QR factors of dependent columns") {
 }
 
 TEST_CASE("nothing is promised of factorising a matrix that is not finite") {
-  CHECK(exemption(qr(floats({1, 1}, {kNan}), "r")) == Exemption::NonFiniteLinearAlgebra);
+  CHECK(outputs(qr(floats({1, 1}, {kNan}), "r")).may_reject == Exemption::NonFiniteLinearAlgebra);
 }
 
 }  // namespace atenfuzz::reference::testing

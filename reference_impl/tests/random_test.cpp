@@ -87,7 +87,7 @@ TEST_CASE("dropout zeroes or scales each element, as its mask says") {
   CHECK(fault_in_draw("dropout", half, {{0, 3}}) == wrong);
   CHECK(fault_in_draw("native_dropout", half, {{0, 6}, {0, 1}}).empty());
   CHECK(fault_in_draw("native_dropout", half, {{0, 6}, {1, 1}}) == wrong);
-  CHECK(fault_in_draw("native_dropout", {input, {"p", 0.0}}, {{0, 3}, {0, 1}}) ==
+  CHECK(fault_in_draw("native_dropout", {input, {"p", 1.0}}, {{0, 3}, {0, 1}}) ==
         "an element has an outcome of probability zero");
   CHECK(text(call("dropout", {input, {"p", 0.5}, {"train", false}})) == "float32[2] 1 3");
 }

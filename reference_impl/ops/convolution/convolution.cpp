@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "reference_impl/ops/convolution/geometry.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -20,17 +21,21 @@ ExpectedTensor apply_filter(Call& call, const Filter& filter, bool spreads, cons
       allocate(input.dtype, std::move(shape),
                std::max<std::int64_t>(depth, 1) * filter.taps.count()),
       ATENFUZZ_KERNEL(const Index& at) {
-        Sum sum(input.dtype);
-        if (biases.rank > 0) sum.include(biases[{at[1]}]);
+        Sum sum(factor_dtype(input.dtype));
+        if (biases.rank > 0) sum.include(as_factor(biases[{at[1]}]));
         if (spreads) {
           filter.spread(sum, input, weights, at);
         } else {
           filter.gather(sum, input, weights, at);
         }
-        Element result = sum.result();
-        // Gauss's three real convolutions add the parts before they multiply them.
-        if (is_complex(input.dtype)) result.error *= 3;
-        return result;
+        Element result = convert(sum.result(), input.dtype);
+        if (!is_complex(input.dtype)) return result;
+        // The sums in Gauss's three real convolutions are larger than the result's. Its error is
+        // at least eps times their terms.
+        result.error *= 3;
+        const bool is_in_range =
+            result.error / epsilon(input.dtype) < float_format(input.dtype).largest;
+        return is_in_range ? result : unspecified(input.dtype, Exemption::IntermediateOverflow);
       });
 }
 
@@ -46,14 +51,9 @@ ExpectedTensor convolution(Call& call, const Tensor& input, const Tensor& weight
       {stride, padding, dilation, transposed, output_padding.value_or(Integers{0}), groups});
   require(!bias || bias->shape == Shape{plan.output[1]},
           "the bias does not have one element for each output channel");
-  if (bias && bias->dtype != input.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
-  if (is_complex(input.dtype)) {
-    // The sums of the parts may overflow, too.
-    presume_moderate(input);
-    presume_moderate(weight);
-    if (bias) presume_moderate(*bias);
-  }
-  return apply_filter(call, plan.filter, transposed, input, weight, bias, plan.output);
+  return apply_filter(call, plan.filter, transposed, input, alongside(call, weight, input.dtype),
+                      bias ? OptionalTensor(alongside(call, *bias, input.dtype)) : std::nullopt,
+                      plan.output);
 }
 
 /// conv1d to conv_transpose3d, whose input may lack its batch dimension.
@@ -63,9 +63,10 @@ ExpectedTensor convolution_of_rank(Call& call, Tensor input, const Tensor& weigh
                                    const ConvolutionPadding& padding, const Integers& dilation,
                                    const std::optional<Integers>& output_padding,
                                    std::int64_t groups) {
-  // Until 1.11 these were other names for `convolution`.
-  presume(input.rank() == Rank + 2 || call.release() >= Release{1, 11, 0});
   const bool is_batched = input.rank() == Rank + 2;
+  // An input without a batch is documented from 1.11.
+  if (!is_batched && call.release() < Release{1, 11, 0})
+    call.may_reject(Exemption::UndocumentedCall);
   require(is_batched || input.rank() == Rank + 1, "the input has the wrong rank");
   if (!is_batched) {
     input.shape.insert(input.shape.begin(), 1);
@@ -106,18 +107,18 @@ Outputs convolution_backward(Call& call, const Tensor& grad_output, const Tensor
   const IndexSpace outputs = one_channel(gradient);
   ExpectedTensor grad_weight = call.compute(
       allocate(dtype, weight.shape, samples.count()), ATENFUZZ_KERNEL(const Index& at) {
-        Sum sum(dtype);
+        Sum sum(factor_dtype(dtype));
         filter.correlate(sum, image, features, samples, at);
-        return sum.result();
+        return convert(sum.result(), dtype);
       });
   ExpectedTensor grad_bias = call.compute(
       allocate(dtype, bias, outputs.count()), ATENFUZZ_KERNEL(const Index& channel) {
-        Sum sum(dtype);
+        Sum sum(factor_dtype(dtype));
         for (Index at : EachIndex(outputs)) {
           at[1] = channel[0];
-          sum.include(gradient[at]);
+          sum.include(as_factor(gradient[at]));
         }
-        return sum.result();
+        return convert(sum.result(), dtype);
       });
   return masked_gradients(
       outputs_of(apply_filter(call, filter, !transposed, grad_output, weight, {}, input.shape),

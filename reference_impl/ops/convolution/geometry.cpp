@@ -58,8 +58,7 @@ Convolution plan_convolution(Call& call, const Tensor& input, const Tensor& weig
   const std::int64_t channels = weight.shape[1] * groups;
   require(input.shape[1] == (options.transposed ? features : channels),
           "the input's channels do not fit the weight");
-  if (input.dtype != weight.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
-  if (input.dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
+  if (input.dtype == DType::Bool) call.may_reject(Exemption::UndefinedForDType);
   // There are checks for a weight that gives no channels, and for an image with no pixels.
   if (features == 0 || (options.transposed && channels == 0) ||
       numel(Sizes(input.shape).subspan(2)) == 0) {
@@ -71,8 +70,6 @@ Convolution plan_convolution(Call& call, const Tensor& input, const Tensor& weig
   }
 
   const Sizes kernel = Sizes(weight.shape).subspan(2);
-  // Only some backends refuse a kernel with no taps.
-  presume(numel(kernel) > 0);
   const Window window = options.transposed ? transposed_window(call, input, kernel, options)
                                            : plain_window(input, kernel, options);
   return {{window, window.space(&Slide::kernel), weight.shape[1], features / groups},

@@ -38,8 +38,7 @@ ExpectedTensor triangle_indices(Call& call, std::int64_t rows, std::int64_t colu
                                 std::int64_t offset, const OptionalDType& given, bool is_upper) {
   require(rows >= 0 && columns >= 0, "a size is negative");
   const DType dtype = given.value_or(DType::Int64);
-  if (dtype != DType::Int64 && dtype != DType::Int32)
-    leave_unspecified(Exemption::UndefinedForDType);
+  if (dtype != DType::Int64 && dtype != DType::Int32) call.may_reject(Exemption::UndefinedForDType);
   if (std::max(rows, columns) > kMaxElements) decline("a shape is too large");
   const TriangleRows triangle{columns, std::clamp(offset, -rows, columns), is_upper};
   std::int64_t count = 0;
@@ -49,7 +48,7 @@ ExpectedTensor triangle_indices(Call& call, std::int64_t rows, std::int64_t colu
         std::int64_t row = 0;
         std::int64_t rest = at[1];
         while (rest >= triangle.length(row)) rest -= triangle.length(row++);
-        return whole(dtype, at[0] == 0 ? row : triangle.first(row) + rest);
+        return convert(whole(DType::Int64, at[0] == 0 ? row : triangle.first(row) + rest), dtype);
       });
 }
 

@@ -77,7 +77,7 @@ ExpectedTensor with_dtype_of(Call& call, const Tensor& self, const Integers& siz
 /// A check of its own keeps a memory format from the `out=` form.
 ExpectedTensor empty_out(Call& call, const Integers& size, const OptionalDType& out_dtype,
                          const OptionalFormat& format) {
-  if (format) leave_unspecified(Exemption::UndocumentedCall);
+  require(!format, "a memory format is given with out");
   return of_size<unwritten>(call, size, out_dtype, format);
 }
 
@@ -86,9 +86,10 @@ ExpectedTensor empty_strided(Call& call, const Integers& size, const Integers& s
   const Blank blank(size, dtype.value_or(kDefaultFloat));
   require(stride.size() == size.size(), "there is not one stride for each size");
   if (std::ranges::any_of(stride, [](std::int64_t step) { return step < 0; })) {
-    leave_unspecified(Exemption::UndocumentedCall);
+    call.may_reject(Exemption::UndocumentedCall);
+  } else if (extent(size, stride) > kMaxElements) {
+    decline("an output has too many elements");
   }
-  if (extent(size, stride) > kMaxElements) decline("an output has too many elements");
   return unwritten(call, blank);
 }
 

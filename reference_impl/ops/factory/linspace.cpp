@@ -44,31 +44,32 @@ DType spaced_dtype(const Operand& start, const Operand& end, const OptionalDType
   const DType dtype =
       given.value_or(has_complex_end ? complex_dtype(kDefaultFloat) : kDefaultFloat);
   if (dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
-  const bool has_fraction = !is_whole_number(start.item()) || !is_whole_number(end.item());
-  if ((has_complex_end && !is_complex(dtype)) || (has_fraction && is_integral(dtype))) {
-    leave_unspecified(Exemption::UndocumentedPromotion);
-  }
   return dtype;
 }
 
-/// Before 1.11, `steps` could be left out.
-Spacing spacing(const Operand& start, const Operand& end, const std::optional<std::int64_t>& steps,
-                DType dtype) {
-  require(steps.value_or(0) >= 0, "the number of steps is negative");
-  if (!fits(start.item(), dtype) || !fits(end.item(), dtype)) {
-    leave_unspecified(Exemption::ScalarOutOfRange);
-  }
+/// An end that the dtype cannot hold may be cast before the points are computed, or after.
+Element end_point(Call& call, const Operand& end, DType dtype) {
   const DType working = is_integral(dtype) ? kDefaultFloat : dtype;
-  if (is_integral(dtype) && !(cast(end.item(), dtype) - cast(start.item(), dtype)).is_known()) {
-    leave_unspecified(Exemption::IntermediateOverflow);
+  if (!fits(end.item(), dtype)) {
+    call.may_reject(Exemption::ScalarOutOfRange);
+    return unspecified(working, Exemption::ScalarOutOfRange);
   }
-  return {convert(start.item(), working), convert(end.item(), working), steps.value_or(100)};
+  if (is_complex(end.dtype) && !is_complex(dtype)) call.may_reject(Exemption::DeliberateCheck);
+  const Element point = convert(end.item(), working);
+  return is_integral(dtype) ? either(point, convert(cast(end.item(), dtype), working)) : point;
+}
+
+/// Before 1.11, `steps` could be left out.
+Spacing spacing(Call& call, const Operand& start, const Operand& end,
+                const std::optional<std::int64_t>& steps, DType dtype) {
+  require(steps.value_or(0) >= 0, "the number of steps is negative");
+  return {end_point(call, start, dtype), end_point(call, end, dtype), steps.value_or(100)};
 }
 
 ExpectedTensor linspace(Call& call, const Operand& start, const Operand& end,
                         const std::optional<std::int64_t>& steps, const OptionalDType& given) {
   const DType dtype = spaced_dtype(start, end, given);
-  const Spacing points = spacing(start, end, steps, dtype);
+  const Spacing points = spacing(call, start, end, steps, dtype);
   return call.compute(
       allocate(dtype, {points.count}),
       ATENFUZZ_KERNEL(const Index& at) { return truncated_to(dtype, points[at[0]]); });
@@ -79,9 +80,7 @@ ATENFUZZ_HOST_DEVICE Element power_of(double base, const Element& exponent) {
   const Element z = exponent * logarithm;
   if (!is_complex(z.dtype)) return exp_of(z);
   if (!z.is_known()) return z;
-  if (!can_square(z.dtype, std::exp(z.real()))) {
-    return unspecified(z.dtype, Exemption::IntermediateOverflow);
-  }
+
   return rounded(z.dtype, exp(z.complex()), std::exp(z.real()) * std::expm1(z.error), 16);
 }
 
@@ -89,7 +88,7 @@ ExpectedTensor logspace(Call& call, const Operand& start, const Operand& end,
                         const std::optional<std::int64_t>& steps, double base,
                         const OptionalDType& given) {
   const DType dtype = spaced_dtype(start, end, given);
-  const Spacing exponents = spacing(start, end, steps, dtype);
+  const Spacing exponents = spacing(call, start, end, steps, dtype);
   const bool has_logarithm = base >= smallest_normal(exponents.start.dtype) &&
                              base <= float_format(exponents.start.dtype).largest;
   // A single point is computed as a Python number, which need not fit.

@@ -18,16 +18,12 @@ struct Progression {
 
   /// The rules are those of arange_check_bounds, in ATen's RangeUtils.h.
   Progression(const std::optional<Scalar>& first, const Scalar& last,
-              const std::optional<Scalar>& stride, const OptionalDType& dtype)
+              const std::optional<Scalar>& stride)
       : start(first ? first->item() : whole(DType::Int64, 0)),
         end(last.item()),
         step(stride.value_or(Scalar::one()).item()) {
     if (is_complex(start.dtype) || is_complex(end.dtype) || is_complex(step.dtype)) {
       leave_unspecified(Exemption::UndefinedForDType);
-    }
-    // The numbers may be truncated before or after the terms are counted.
-    if (dtype && is_integral(*dtype) && !is_of_whole_numbers()) {
-      leave_unspecified(Exemption::UndocumentedPromotion);
     }
     require(!step.is_zero() && !step.is_nan(), "the step is zero or not a number");
     require(start.is_finite() && end.is_finite(), "a limit is not finite");
@@ -55,17 +51,29 @@ struct Progression {
 };
 
 ExpectedTensor first_terms(Call& call, const Progression& terms, double count, DType dtype) {
-  if (dtype == DType::Bool || is_complex(dtype)) leave_unspecified(Exemption::UndefinedForDType);
+  if (dtype == DType::Bool || is_complex(dtype)) call.may_reject(Exemption::UndefinedForDType);
   for (const Element& number : {terms.start, terms.end, terms.step}) {
     if (!fits(number, dtype)) call.may_reject(Exemption::ScalarOutOfRange);
   }
   if (count > kMaxElements) decline("an output has too many elements");
+  // A fraction may be dropped from the start and the step, or from each term.
+  const bool drops_fractions =
+      is_integral(dtype) && !(is_whole_number(terms.start) && is_whole_number(terms.step));
+  if (drops_fractions) call.may_reject(Exemption::UndocumentedPromotion);
+  const double origin = as_real(terms.start);
+  const double stride = as_real(terms.step);
   const DType working = is_integral(dtype) ? DType::Int64 : dtype;
   const Element start = convert(terms.start, working);
   const Element step = convert(terms.step, working);
   return call.compute(
       allocate(dtype, {static_cast<std::int64_t>(count)}), ATENFUZZ_KERNEL(const Index& at) {
-        const Element term = start + (step * convert(whole(DType::Int64, at[0]), working));
+        Element term =
+            at[0] == 0 ? start : start + (step * convert(whole(DType::Int64, at[0]), working));
+        if (drops_fractions) {
+          const Element late =
+              exact(DType::Float64, origin + (stride * static_cast<double>(at[0])));
+          term = either(term, cast(late, working), Exemption::UndocumentedPromotion);
+        }
         if (!is_integral(dtype) || !term.is_known()) return term;
         return in_range(dtype, term.integer()) ? whole(dtype, term.integer())
                                                : unspecified(dtype, Exemption::ScalarOutOfRange);
@@ -74,14 +82,14 @@ ExpectedTensor first_terms(Call& call, const Progression& terms, double count, D
 
 ExpectedTensor arange(Call& call, const std::optional<Scalar>& start, const Scalar& end,
                       const std::optional<Scalar>& step, const OptionalDType& dtype) {
-  const Progression terms(start, end, step, dtype);
+  const Progression terms(start, end, step);
   return first_terms(call, terms, std::ceil(terms.steps()),
                      dtype.value_or(terms.is_of_integers() ? DType::Int64 : kDefaultFloat));
 }
 
 ExpectedTensor closed_range(Call& call, const Scalar& start, const Scalar& end,
                             const std::optional<Scalar>& step, const OptionalDType& dtype) {
-  const Progression terms(start, end, step, dtype);
+  const Progression terms(start, end, step);
   // Unlike arange, it may count its steps in float.
   const double steps = terms.steps();
   const double reach = std::fabs(as_real(terms.start)) + std::fabs(as_real(terms.end));

@@ -113,18 +113,16 @@ ExpectedTensor fft_c2r(Call& call, const Tensor& self, const Integers& dim,
 /// The frequencies from the middle on are negative, unless only half are wanted.
 template <bool IsHalf>
 ExpectedTensor fftfreq(Call& call, std::int64_t n, double d, std::optional<DType> wanted) {
-  if (n < 0) leave_unspecified(Exemption::UndocumentedCall);
+  require(n >= 0, "a size is negative");
   const DType dtype = wanted.value_or(kDefaultFloat);
-  if (!is_floating(dtype)) leave_unspecified(Exemption::UndefinedForDType);
+  require(!is_integral(dtype), "the dtype is not of floats");
+  if (is_complex(dtype)) call.may_reject(Exemption::UndefinedForDType);
   const double spacing = 1 / (static_cast<double>(n) * d);
-  if (n > 0 && !can_square(dtype, sqrt(std::fabs(spacing)))) {
-    leave_unspecified(Exemption::IntermediateOverflow);
-  }
   return call.compute(
       allocate(dtype, {IsHalf ? (n / 2) + 1 : n}), ATENFUZZ_KERNEL(const Index& at) {
         const auto cycles = static_cast<double>(IsHalf || 2 * at[0] < n ? at[0] : at[0] - n);
-        return rounded(dtype, cycles, 0, 1) *
-               (n == 0 ? exact(dtype, spacing) : rounded(dtype, spacing, 0, 2));
+        return convert(exact(DType::Float64, cycles), dtype) *
+               (std::isfinite(spacing) ? rounded(dtype, spacing, 0, 2) : exact(dtype, spacing));
       });
 }
 

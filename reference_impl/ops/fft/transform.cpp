@@ -39,8 +39,8 @@ struct FourierSum {
       sum = sum + (weight * value * unit_circle(turn * (turns - std::rint(turns))));
       magnitude += weight * modulus(value);
     }
-    // A fast algorithm may turn the transform into a convolution of a few times its length.
-    if (4 * count * magnitude > float_format(dtype).largest) {
+    // A real transform may double a partial sum before it halves it.
+    if (2 * magnitude > float_format(dtype).largest) {
       return unspecified(dtype, Exemption::IntermediateOverflow);
     }
     if (halved >= 0) sum.imag = 0;

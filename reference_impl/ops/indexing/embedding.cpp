@@ -21,10 +21,9 @@ ExpectedTensor one_hot(Call& call, const Tensor& self, std::int64_t num_classes)
     num_classes = std::clamp<std::int64_t>(std::ranges::max(entries_of(self)), 0, kMaxVolume) + 1;
     if (num_classes > kMaxElements) decline("an output has too many elements");
   }
-  require(num_classes >= 0, "num_classes is negative");
+  // ATen's Onehot.cpp has a check against zero, even with no indices.
+  require(num_classes > 0, "num_classes is not positive");
   require(all_below(self, num_classes), "an index is out of range");
-  // ATen's Onehot.cpp has a check against this.
-  if (num_classes == 0) call.may_reject(Exemption::UndocumentedCall);
   const View classes = call.view(self);
   return call.compute(
       allocate(DType::Int64, with_last_dim(self.shape, num_classes)),
@@ -47,10 +46,6 @@ Selection table_rows(Call& call, const Shape& table, const Tensor& indices) {
 ExpectedTensor embedding(Call& call, const Tensor& weight, const Tensor& indices,
                          std::int64_t /*padding_idx*/, bool /*scale_grad_by_freq*/,
                          bool /*sparse*/) {
-  // Version 1 asked only for one dimension or more.
-  if (weight.rank() != 2 && call.release() < Release{2, 0}) {
-    leave_unspecified(Exemption::UndocumentedCall);
-  }
   require(weight.rank() == 2, "weight is not a matrix");
   return read_selected(call, on_host(weight), table_rows(call, weight.shape, indices));
 }

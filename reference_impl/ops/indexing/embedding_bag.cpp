@@ -38,7 +38,7 @@ struct Bags {
     }
     if (count == 0 || mode == BagMode::Sum) return sum.result();
     if (mode == BagMode::Mean) return sum.result() / convert(whole(DType::Int64, count), dtype);
-    return greatest.is_nan() ? unspecified(dtype, Exemption::NanOrder) : greatest;
+    return greatest;
   }
 };
 
@@ -54,10 +54,9 @@ Integers bag_bounds(Call& call, const Tensor& offsets, std::int64_t count,
   require(bounds.front() == 0, "the first offset is not zero");
   require(bounds.back() <= count, "an offset is past the end of the indices");
   if (!include_last_offset) bounds.push_back(count);
-  // The documentation has the last bag end where the indices do, and knows no bag that runs back.
-  if (bounds.back() != count || !std::ranges::is_sorted(bounds)) {
-    leave_unspecified(Exemption::UndocumentedCall);
-  }
+  // The documentation has the last bag end at the last offset, and knows no bag that runs back.
+  if (bounds.back() != count) call.may_reject(Exemption::UnusedArgument);
+  if (!std::ranges::is_sorted(bounds)) leave_unspecified(Exemption::UndocumentedCall);
   return bounds;
 }
 
@@ -85,9 +84,12 @@ Outputs reduce_bags(Call& call, const Tensor& weight, const Tensor& indices, con
   }
   const Integers bounds = bag_bounds(call, offsets, indices.numel(), include_last_offset);
   const Shape shape = {std::ssize(bounds) - 1, weight.shape[1]};
-  if (padding_idx < -1 || padding_idx >= weight.shape[0])
-    leave_unspecified(Exemption::UndocumentedCall);
-  checked_entries(call, entries_of(indices), weight.shape[0], Negatives::Invalid, numel(shape) > 0);
+  if (padding_idx < -1 || padding_idx >= weight.shape[0]) {
+    call.may_reject(Exemption::UndocumentedCall);
+  }
+  Integers rows = entries_of(indices);
+  if (numel(shape) > 0) rows.resize(bounds.back());
+  checked_entries(call, std::move(rows), weight.shape[0], Negatives::Invalid, numel(shape) > 0);
 
   const Bags bags{call.view(weight),
                   call.view(indices).line({}, 0),

@@ -28,7 +28,7 @@ ExpectedTensor take(Call& call, const Tensor& self, const Tensor& index) {
 
 /// The shape that both broadcast to, with the size of the indices along `axis`.
 Shape broadcast_around(Shape self, const Shape& indices, int axis) {
-  if (!self.empty()) self[axis] = indices[axis];
+  self[axis] = indices[axis];
   const std::optional<Shape> shape = broadcast(self, indices);
   require(shape.has_value(), "the shapes do not broadcast");
   return *shape;
@@ -39,9 +39,9 @@ ExpectedTensor take_along_dim(Call& call, const Tensor& self, const Tensor& indi
   // The documentation asks for int64, but gather, which does the work, is less strict.
   require(is_index_dtype(indices.dtype) || indices.numel() == 0,
           "the index does not have an index dtype");
-  if (indices.dtype != DType::Int64) call.may_reject(Exemption::UndocumentedCall);
+  if (indices.dtype != DType::Int64) call.may_reject(Exemption::DeliberateCheck);
   // NumPy counts a negative index from the end, and gather refuses one.
-  if (!all_below(indices, INT64_MAX)) call.may_reject(Exemption::UndocumentedCall);
+  if (!all_below(indices, INT64_MAX)) call.may_reject(Exemption::DeliberateCheck);
   if (!dim) {
     return read_selected(
         call, on_host(self),
@@ -49,10 +49,10 @@ ExpectedTensor take_along_dim(Call& call, const Tensor& self, const Tensor& indi
          checked_entries(call, entries_of(indices), self.numel(), Negatives::Wrap)});
   }
   require(self.rank() == indices.rank(), "the index and self differ in rank");
+  require(self.rank() > 0, "dim is given for a zero-dim tensor");
   const int axis = wrap_dim(*dim, self.rank());
-  if (self.rank() == 0) call.may_reject(Exemption::UndocumentedCall);
   const Shape shape = broadcast_around(self.shape, indices.shape, axis);
-  const Integers entries = checked_entries(call, entries_of(indices), at_least_1d(self.shape)[axis],
+  const Integers entries = checked_entries(call, entries_of(indices), self.shape[axis],
                                            Negatives::Wrap, numel(shape) > 0);
   const IndexSpace input(self.shape);
   const IndexSpace given(indices.shape);

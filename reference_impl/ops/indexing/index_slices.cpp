@@ -7,6 +7,7 @@
 #include "reference_impl/core/dims.hpp"
 #include "reference_impl/core/promotion.hpp"
 #include "reference_impl/ops/indexing/index.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -54,16 +55,13 @@ ExpectedTensor index_add(Call& call, const Tensor& self, std::int64_t dim, const
                          const Tensor& source, const std::optional<Scalar>& alpha) {
   const Selection selection = slices_for_source(call, self, dim, index, source);
   const Scalar factor = alpha.value_or(Scalar::one());
-  if (!is_one(factor.item()) && !can_cast(factor.dtype, self.dtype)) {
-    leave_unspecified(Exemption::UndocumentedPromotion);
-  }
+  const Element coefficient =
+      is_one(factor.item()) ? factor.item() : coefficient_in(call, factor, self.dtype);
   if (category(factor.dtype) != Category::Integer &&
       category(factor.dtype) != category(self.dtype)) {
     call.may_reject(Exemption::UndocumentedPromotion);
   }
-  call.may_reject_unless_fits(factor, self.dtype);
-  return combine_selected(call, on_host(self), selection, on_host(source),
-                          {.alpha = factor.item()});
+  return combine_selected(call, on_host(self), selection, on_host(source), {.alpha = coefficient});
 }
 
 ExpectedTensor index_reduce(Call& call, const Tensor& self, std::int64_t dim, const Tensor& index,

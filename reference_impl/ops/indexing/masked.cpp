@@ -15,7 +15,6 @@ struct Masked {
 Masked apply_mask(Call& call, const Tensor& self, const Tensor& mask) {
   if (mask.dtype == DType::UInt8) {
     call.may_reject(Exemption::Deprecated);
-    if (!all_below(mask, 2)) leave_unspecified(Exemption::Deprecated);
   } else {
     require(mask.dtype == DType::Bool, "the mask is not bool");
   }

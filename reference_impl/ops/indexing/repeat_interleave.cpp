@@ -9,13 +9,14 @@
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
-Integers repeat_counts(const Tensor& repeats) {
+Integers repeat_counts(Call& call, const Tensor& repeats) {
   require(repeats.rank() <= 1, "repeats is not a vector");
-  if (!is_index_dtype(repeats.dtype)) leave_unspecified(Exemption::UndefinedForDType);
+  require(is_integral(repeats.dtype) || repeats.numel() == 0, "the counts are not integers");
+  if (!is_index_dtype(repeats.dtype)) call.may_reject(Exemption::UndefinedForDType);
   return entries_of(repeats);
 }
 
-Integers repeat_counts(std::int64_t repeats) { return {repeats}; }
+Integers repeat_counts(Call& /*call*/, std::int64_t repeats) { return {repeats}; }
 
 /// Each number below `size`, as often as its count says. A single count stands for them all.
 Integers repeated_positions(Call& call, const Integers& counts, std::int64_t size,
@@ -36,7 +37,7 @@ Integers repeated_positions(Call& call, const Integers& counts, std::int64_t siz
     positions.insert(positions.end(), count, i);
   }
   if (output_size && *output_size != std::ssize(positions)) {
-    leave_unspecified(Exemption::BrokenAssumption);
+    call.may_reject(Exemption::BrokenAssumption);
   }
   return positions;
 }
@@ -45,7 +46,7 @@ ExpectedTensor repeated_indices(Call& call, const Tensor& repeats,
                                 std::optional<std::int64_t> output_size) {
   require(repeats.rank() == 1, "repeats is not a vector");
   const Integers positions =
-      repeated_positions(call, repeat_counts(repeats), repeats.numel(), output_size);
+      repeated_positions(call, repeat_counts(call, repeats), repeats.numel(), output_size);
   ExpectedTensor output = integer_output(call, {std::ssize(positions)}, positions);
   output.dtype = repeats.dtype;
   return output;
@@ -58,9 +59,9 @@ ExpectedTensor repeat_interleave(Call& call, const Tensor& self, const Repeats& 
                                  std::optional<std::int64_t> output_size) {
   const Shape shape = dim ? self.shape : Shape{self.numel()};
   const int axis = wrap_dim(dim.value_or(0), static_cast<int>(shape.size()));
-  if (shape.empty()) leave_unspecified(Exemption::UndocumentedCall);
+  require(!shape.empty(), "dim is given for a zero-dim tensor");
   const Integers positions =
-      repeated_positions(call, repeat_counts(repeats), shape[axis], output_size);
+      repeated_positions(call, repeat_counts(call, repeats), shape[axis], output_size);
   return read_selected(call, on_host(self), slices_along(shape, axis, positions));
 }
 

@@ -102,7 +102,6 @@ std::optional<Violation> check_winners(const Deliveries& deliveries, const View&
 ATENFUZZ_HOST_DEVICE Element mean_of(const Element& sum, std::int64_t count) {
   if (!is_integral(sum.dtype)) return sum / convert(whole(DType::Int64, count), sum.dtype);
   if (!sum.is_known()) return sum;
-  if (!in_range(sum.dtype, count)) return unspecified(sum.dtype, Exemption::IntermediateOverflow);
   return whole(sum.dtype, (sum.integer() / count) - (sum.integer() % count < 0 ? 1 : 0));
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "reference_impl/core/strided.hpp"
 #include "reference_impl/ops/indexing/index.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
@@ -41,8 +42,6 @@ std::vector<Subscript> read_subscripts(Call& call, const Tensor& self,
   int dim = 0;
   for (const std::optional<Tensor>& index : indices) {
     const bool masks = index && is_mask(*index);
-    // Python's subscripts turn a zero-dim mask into a new dimension before they call the operator.
-    if (masks && index->rank() == 0) leave_unspecified(Exemption::UndocumentedCall);
     const int covered = masks ? index->rank() : 1;
     require(dim + covered <= self.rank(), "there are more indices than dimensions");
     if (masks) {
@@ -57,21 +56,39 @@ std::vector<Subscript> read_subscripts(Call& call, const Tensor& self,
     }
     dim += covered;
   }
-  if (subscripts.empty()) leave_unspecified(Exemption::UndocumentedCall);
   return subscripts;
+}
+
+/// A zero-dim mask indexes a new dimension of size one. Python adds that before it calls the
+/// operator, which need not.
+void add_masked_dims(Call& call, Tensor& self, OptionalTensors& indices) {
+  int dim = 0;
+  for (std::optional<Tensor>& index : indices) {
+    const bool masks = index && is_mask(*index);
+    if (masks && index->rank() == 0) {
+      require(dim <= self.rank(), "there are more indices than dimensions");
+      self = strided::unsqueeze(self, dim);
+      index = strided::unsqueeze(*index, 0);
+      call.may_reject(Exemption::UndocumentedCall);
+    }
+    dim += masks ? index->rank() : 1;
+  }
 }
 
 /// The subscripts broadcast together. Their shape takes the place of the dimensions that they
 /// index if those are adjacent, and otherwise comes first.
-Selection subscripted(Call& call, const Tensor& self, const OptionalTensors& indices) {
+Selection subscripted(Call& call, Tensor self, OptionalTensors indices) {
+  add_masked_dims(call, self, indices);
   std::vector<Subscript> subscripts = read_subscripts(call, self, indices);
+  if (subscripts.empty()) call.may_reject(Exemption::UndocumentedCall);
   Shape common;
   for (const Subscript& subscript : subscripts) {
     const std::optional<Shape> shape = broadcast(common, subscript.shape);
     require(shape.has_value(), "the indices do not broadcast");
     common = *shape;
   }
-  const bool are_adjacent = subscripts.back().dim - subscripts[0].dim < std::ssize(subscripts);
+  const bool are_adjacent =
+      !subscripts.empty() && subscripts.back().dim - subscripts[0].dim < std::ssize(subscripts);
   const int first = are_adjacent ? subscripts[0].dim : 0;
 
   const Strides strides = contiguous_strides(self.shape);
@@ -129,11 +146,12 @@ ExpectedTensor unsafe_index(Call& call, const Tensor& self, const OptionalTensor
 
 Outputs index_put(Call& call, const Tensor& self, const OptionalTensors& indices,
                   const Tensor& values, bool accumulate, bool unsafe) {
-  const Selection selection = (unsafe ? subscripted_unsafely : subscripted)(call, self, indices);
+  const Selection selection =
+      unsafe ? subscripted_unsafely(call, self, indices) : subscripted(call, self, indices);
   if (values.dtype != self.dtype) {
     // A single value may be taken as a number, as it is in `self[mask] = 1`.
     require(values.numel() == 1, "self and values differ in dtype");
-    leave_unspecified(Exemption::UndocumentedPromotion);
+    call.may_reject(Exemption::UndocumentedPromotion);
   }
   // An assignment drops leading dimensions of size one, which the operator may not.
   Operand given = values;

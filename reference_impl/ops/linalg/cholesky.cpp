@@ -8,7 +8,6 @@ namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
 Prospect prospect_of_cholesky(const Matrix& a, double tolerance) {
-  if (a != a.adjoint()) leave_unspecified(Exemption::NotHermitian);
   for (std::int64_t i = 0; i < a.rows(); ++i) {
     if (a(i, i).real <= 0) return Prospect::Fails;
   }
@@ -27,8 +26,13 @@ Flaw flaw_of_cholesky(const Matrix& a, const Matrix& l, double tolerance) {
                      "the factor times its adjoint is not A");
 }
 
-Outputs factorise_definite(const Tensor& self, bool upper, bool raises, bool has_info) {
-  const Matrices a = Matrices::square(self);
+Outputs factorise_definite(Call& call, const Tensor& self, bool upper, bool raises, bool has_info) {
+  Matrices a = Matrices::square(self, &call);
+  for (const std::int64_t i : a.unexcused()) {
+    if (a[i] == a[i].adjoint()) continue;
+    a.excuse(i, Exemption::NotHermitian);
+    call.may_reject(Exemption::NotHermitian);
+  }
   return judged_unless_failing(
       a, {raises, has_info ? std::optional(a.batch()) : std::nullopt},
       [&](std::int64_t i) { return prospect_of_cholesky(a[i], a.tolerance()); },
@@ -38,31 +42,42 @@ Outputs factorise_definite(const Tensor& self, bool upper, bool raises, bool has
       });
 }
 
-Outputs cholesky(Call& /*call*/, const Tensor& self, bool upper) {
-  return factorise_definite(self, upper, true, false);
+Outputs cholesky(Call& call, const Tensor& self, bool upper) {
+  return factorise_definite(call, self, upper, true, false);
 }
 
-Outputs cholesky_ex(Call& /*call*/, const Tensor& self, bool upper, bool check_errors) {
-  return factorise_definite(self, upper, check_errors, true);
+Outputs cholesky_ex(Call& call, const Tensor& self, bool upper, bool check_errors) {
+  return factorise_definite(call, self, upper, check_errors, true);
 }
 
-/// The matrix that has this factor. The factor of a Hermitian matrix has a real diagonal.
+/// The matrix that has this factor.
 Factored from_cholesky(const Matrix& factor, bool upper) {
   const Matrix l = (upper ? factor.adjoint() : factor).triangle(Triangle::Lower);
-  for (std::int64_t i = 0; i < l.rows(); ++i) {
-    if (l(i, i).imag != 0) leave_unspecified(Exemption::NotHermitian);
-  }
   return {l, l.adjoint()};
 }
 
-Outputs cholesky_solve(Call& /*call*/, const Tensor& b, const Tensor& factor, bool upper) {
-  const Systems systems = plan_systems(factor, b, true);
+/// The factor of a Hermitian matrix has a real diagonal.
+void excuse_other_factors(const Matrices& factors, Matrices& judged) {
+  for (const std::int64_t number : judged.unexcused()) {
+    const Matrix factor = factors[number];
+    for (std::int64_t i = 0; i < factor.rows(); ++i) {
+      if (factor(i, i).imag == 0) continue;
+      judged.excuse(number, Exemption::NotHermitian);
+      judged.may_reject(Exemption::NotHermitian);
+    }
+  }
+}
+
+Outputs cholesky_solve(Call& call, const Tensor& b, const Tensor& factor, bool upper) {
+  Systems systems = plan_systems(factor, b, true, &call);
+  excuse_other_factors(systems.given, systems.b);
   return solutions(systems, {},
                    [=, l = systems.given](std::int64_t i) { return from_cholesky(l[i], upper); });
 }
 
-Outputs cholesky_inverse(Call& /*call*/, const Tensor& factor, bool upper) {
-  const Matrices l = Matrices::square(factor);
+Outputs cholesky_inverse(Call& call, const Tensor& factor, bool upper) {
+  Matrices l = Matrices::square(factor, &call);
+  excuse_other_factors(l, l);
   return inverses(l, {}, [=](std::int64_t i) { return from_cholesky(l[i], upper); });
 }
 

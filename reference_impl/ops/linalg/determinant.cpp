@@ -19,17 +19,17 @@ double determinant_error(const Matrix& a, double error) {
   return excess;
 }
 
-Outputs det(Call& /*call*/, const Tensor& input) {
-  const Matrices a = Matrices::square(input);
+Outputs det(Call& call, const Tensor& input) {
+  Matrices a = Matrices::square(input, &call);
   // A product of pivots is at most this, and so is what multiplies one that has underflowed.
   const auto reach = [=](std::int64_t i) {
     double product = 1;
     for (std::int64_t j = 0; j < a.columns(); ++j) product *= 1 + a[i].column(j).norm();
     return product;
   };
-  for (std::int64_t i = 0; i < a.count(); ++i) {
+  for (const std::int64_t i : a.unexcused()) {
     if (reach(i) > float_format(a.dtype()).largest / 4) {
-      leave_unspecified(Exemption::IntermediateOverflow);
+      a.excuse(i, Exemption::IntermediateOverflow);
     }
   }
   return judged_by(a, {a.part({})}, [=](std::int64_t i, Results results) {
@@ -45,12 +45,13 @@ Outputs det(Call& /*call*/, const Tensor& input) {
   });
 }
 
-/// Square matrices whose determinants are surely zero or surely not.
-Matrices with_sure_signs(const Tensor& input) {
-  Matrices a = Matrices::square(input);
-  for (std::int64_t i = 0; i < a.count(); ++i) {
-    if (prospect_of_inverting(a[i], a.tolerance() * a[i].norm()) == Prospect::Doubtful) {
-      leave_unspecified(Exemption::IllConditioned);
+/// Square matrices, each excused unless its determinant is surely zero or surely not.
+Matrices with_sure_signs(Call& call, const Tensor& input) {
+  Matrices a = Matrices::square(input, &call);
+  for (const std::int64_t i : a.unexcused()) {
+    if (prospect_of_inverting(a[i], (a.tolerance() * a[i].norm()) + smallest_normal(a.dtype())) ==
+        Prospect::Doubtful) {
+      a.excuse(i, Exemption::IllConditioned);
     }
   }
   return a;
@@ -74,8 +75,8 @@ Flaw flaw_of_logarithm(const Matrix& a, const linalg::Determinant& result, doubl
       "the logarithm is not that of the determinant");
 }
 
-Outputs slogdet(Call& /*call*/, const Tensor& input) {
-  const Matrices a = with_sure_signs(input);
+Outputs slogdet(Call& call, const Tensor& input) {
+  const Matrices a = with_sure_signs(call, input);
   return judged_by(
       a, {a.part({}), a.part({}, real_dtype(a.dtype()))}, [=](std::int64_t i, Results results) {
         return flaw_of_logarithm(a[i], {results[0](0), results[1](0).real}, a.tolerance());
@@ -83,7 +84,7 @@ Outputs slogdet(Call& /*call*/, const Tensor& input) {
 }
 
 Outputs logdet(Call& call, const Tensor& input) {
-  const Matrices a = with_sure_signs(input);
+  const Matrices a = with_sure_signs(call, input);
   if (is_complex(a.dtype()) && call.release() < Release{2, 0}) {
     call.may_reject(Exemption::UndefinedForDType);
   }

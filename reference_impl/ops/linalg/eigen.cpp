@@ -10,10 +10,13 @@
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
-Triangle named_triangle(const std::string& uplo) {
-  if (uplo == "l" || uplo == "u") leave_unspecified(Exemption::UndocumentedCall);
-  require(uplo == "L" || uplo == "U", "UPLO is unknown");
-  return uplo == "L" ? Triangle::Lower : Triangle::Upper;
+Triangle named_triangle(Call& call, const std::string& uplo) {
+  if (uplo == "l" || uplo == "u") {
+    call.may_reject(Exemption::UndocumentedCall);
+  } else {
+    require(uplo == "L" || uplo == "U", "UPLO is unknown");
+  }
+  return uplo == "L" || uplo == "l" ? Triangle::Lower : Triangle::Upper;
 }
 
 /// The results are the values, and may go on with the vectors.
@@ -34,9 +37,9 @@ Flaw flaw_of_eigh(const Matrix& a, Results results, double tolerance) {
 }
 
 template <bool HasVectors>
-Outputs eigh(Call& /*call*/, const Tensor& self, const std::string& uplo) {
-  const Triangle half = named_triangle(uplo);
-  const Matrices a = Matrices::square(self);
+Outputs eigh(Call& call, const Tensor& self, const std::string& uplo) {
+  const Triangle half = named_triangle(call, uplo);
+  const Matrices a = Matrices::square(self, &call);
   std::vector parts{a.part({a.rows()}, real_dtype(a.dtype()))};
   if (HasVectors) parts.push_back(a.part({a.rows(), a.rows()}));
   return judged_by(a, parts, [=](std::int64_t i, Results results) {
@@ -75,8 +78,8 @@ Flaw flaw_of_eig(const Matrix& a, Results results, double tolerance) {
 }
 
 template <bool HasVectors>
-Outputs eig(Call& /*call*/, const Tensor& self) {
-  const Matrices a = Matrices::square(self);
+Outputs eig(Call& call, const Tensor& self) {
+  const Matrices a = Matrices::square(self, &call);
   const DType dtype = complex_dtype(a.dtype());
   std::vector parts{a.part({a.rows()}, dtype)};
   if (HasVectors) parts.push_back(a.part({a.rows(), a.rows()}, dtype));

@@ -55,20 +55,22 @@ Flaw flaw_of_lu(const Matrix& a, const LuFactors& factors, double tolerance) {
 }
 
 /// Only a GPU factorises without pivoting, which is not stable.
-Matrices matrices_to_pivot(const Tensor& input, bool pivot) {
-  Matrices a(input);
-  if (!pivot) leave_unspecified(Exemption::IllConditioned);
+Matrices matrices_to_pivot(Call& call, const Tensor& input, bool pivot) {
+  Matrices a(input, &call);
+  if (pivot) return a;
+  call.may_reject(Exemption::DeliberateCheck);
+  for (const std::int64_t i : a.unexcused()) a.excuse(i, Exemption::IllConditioned);
   return a;
 }
 
-Outputs lu(Call& /*call*/, const Tensor& input, bool pivot) {
-  const Matrices a = matrices_to_pivot(input, pivot);
+Outputs lu(Call& call, const Tensor& input, bool pivot) {
+  const Matrices a = matrices_to_pivot(call, input, pivot);
   const std::int64_t inner = std::min(a.rows(), a.columns());
-  return judged_by(
-      a, {a.part({a.rows(), a.rows()}), a.part({a.rows(), inner}), a.part({inner, a.columns()})},
-      [=](std::int64_t i, Results factors) {
-        return flaw_of_lu(a[i], {factors[0], factors[1], factors[2]}, a.tolerance());
-      });
+  const OutputPart p = pivot ? a.part({a.rows(), a.rows()}) : OutputPart{a.dtype(), {}, {0}};
+  return judged_by(a, {p, a.part({a.rows(), inner}), a.part({inner, a.columns()})},
+                   [=](std::int64_t i, Results factors) {
+                     return flaw_of_lu(a[i], {factors[0], factors[1], factors[2]}, a.tolerance());
+                   });
 }
 
 /// Counted from one, or zero if there is none.
@@ -80,9 +82,9 @@ double first_zero_pivot(const Matrix& u) {
 }
 
 Outputs factorise_packed(Call& call, const Tensor& input, bool pivot, bool raises, bool has_info) {
-  const Matrices a = matrices_to_pivot(input, pivot);
+  const Matrices a = matrices_to_pivot(call, input, pivot);
   const std::int64_t inner = std::min(a.rows(), a.columns());
-  for (std::int64_t i = 0; raises && inner > 0 && i < a.count(); ++i) {
+  for (const std::int64_t i : raises&& inner > 0 ? a.unexcused() : Integers()) {
     const double least = linalg::singular_values(a[i].corner(a.rows(), inner)).back();
     if (least <= a.tolerance() * a[i].norm()) call.may_reject(Exemption::IllConditioned);
   }
@@ -106,9 +108,9 @@ Outputs lu_factor_ex(Call& call, const Tensor& a, bool pivot, bool check_errors)
   return factorise_packed(call, a, pivot, check_errors, true);
 }
 
-Outputs lu_solve(Call& /*call*/, const Tensor& packed, const Tensor& pivots, const Tensor& b,
+Outputs lu_solve(Call& call, const Tensor& packed, const Tensor& pivots, const Tensor& b,
                  std::optional<bool> left, bool adjoint) {
-  const Systems systems = plan_systems(packed, b, left.value_or(true));
+  const Systems systems = plan_systems(packed, b, left.value_or(true), &call);
   require(pivots.dtype == DType::Int32, "the pivots are not int32");
   require(std::ranges::equal(pivots.shape, Sizes(packed.shape).first(packed.rank() - 1)),
           "there is not one pivot for each row");

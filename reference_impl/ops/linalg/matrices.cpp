@@ -18,18 +18,31 @@ void admit_work(Sizes batch, std::int64_t rows, std::int64_t columns) {
   }
 }
 
-/// Within a fifth of the range of exponents, no algorithm's products of elements leave the range.
-void admit_elements(const View& input) {
-  const double limit = std::pow(float_format(input.dtype).largest, 0.2);
-  bool is_extreme = false;
-  for (std::int64_t i = 0; i < input.count(); ++i) {
-    if (!input.flat(i).is_finite()) leave_unspecified(Exemption::NonFiniteLinearAlgebra);
-    const Complex value = input.flat(i).complex();
-    for (const double size : {std::fabs(value.real), std::fabs(value.imag)}) {
-      is_extreme = is_extreme || size > limit || (size > 0 && size < 1 / limit);
-    }
+/// Why nothing is promised of a factorisation of the matrix, if that is so.
+std::optional<Exemption> excuse_for_elements(const Matrix& a, DType dtype) {
+  double least = HUGE_VAL;
+  for (std::int64_t i = 0; i < a.rows() * a.columns(); ++i) {
+    const Complex element = a(i / a.columns(), i % a.columns());
+    if (!is_finite(element)) return Exemption::NonFiniteLinearAlgebra;
+    if (element != Complex{}) least = std::min(least, modulus(element));
   }
-  if (is_extreme) leave_unspecified(Exemption::IntermediateOverflow);
+  // A sum of elements overflows, or the reciprocal of a pivot.
+  if (4 * a.norm() > float_format(dtype).largest || least < smallest_normal(dtype)) {
+    return Exemption::IntermediateOverflow;
+  }
+  if (a.norm() > 1e60 || least < 1e-60) decline("the checks' own products would leave a double");
+  return std::nullopt;
+}
+
+/// Marks what each output holds for one matrix as unspecified.
+void mark_excused(Outputs& outputs, const std::vector<OutputPart>& parts, const Shape& batch,
+                  std::int64_t number, Exemption exemption) {
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i].batch != batch) continue;
+    const std::int64_t size = numel(parts[i].own);
+    std::fill_n(outputs.tensors[i].elements.begin() + (number * size), size,
+                expect(unspecified(parts[i].dtype, exemption)));
+  }
 }
 
 Shape followed_by(Shape batch, Sizes own) {
@@ -48,19 +61,24 @@ Matrix read_matrix(const View& all, std::int64_t number, Sizes own) {
 
 }  // namespace
 
-Matrices::Matrices(const Tensor& tensor) : tensor_(tensor) {
+Matrices::Matrices(const Tensor& tensor, Call* call) : tensor_(tensor), call_(call) {
   require(tensor.rank() >= 2, "an argument is not a matrix or a batch of them");
-  if (is_integral(dtype()) || item_size(dtype()) < 4) {
-    leave_unspecified(Exemption::UndefinedForDType);
-  }
+  if (is_integral(dtype())) leave_unspecified(Exemption::UndefinedForDType);
+  if (item_size(dtype()) < 4) may_reject(Exemption::UndefinedForDType);
   admit_work(batch(), rows(), columns());
-  admit_elements(Operand(tensor).host_view());
+  excuses_.resize(count());
+  for (std::int64_t i = 0; i < count(); ++i) {
+    if (const auto exemption = excuse_for_elements((*this)[i], dtype())) {
+      excuse(i, *exemption);
+      may_reject(*exemption);
+    }
+  }
 }
 
-Matrices Matrices::square(const Tensor& tensor) {
+Matrices Matrices::square(const Tensor& tensor, Call* call) {
   require(tensor.rank() < 2 || tensor.shape.back() == tensor.shape[tensor.rank() - 2],
           "a matrix is not square");
-  return Matrices(tensor);
+  return Matrices(tensor, call);
 }
 
 Matrix Matrices::operator[](std::int64_t number) const {
@@ -74,7 +92,25 @@ double Matrices::tolerance() const {
 
 Matrices Matrices::broadcast_to(Shape batch) const {
   return Matrices(
-      strided::expand(tensor_, followed_by(std::move(batch), Sizes(tensor_.shape).last(2))));
+      strided::expand(tensor_, followed_by(std::move(batch), Sizes(tensor_.shape).last(2))), call_);
+}
+
+void Matrices::excuse(std::int64_t number, Exemption exemption) {
+  if (call_ == nullptr) leave_unspecified(exemption);
+  excuses_[number] = exemption;
+}
+
+void Matrices::may_reject(Exemption exemption) const {
+  if (call_ == nullptr) leave_unspecified(exemption);
+  call_->may_reject(exemption);
+}
+
+Integers Matrices::unexcused() const {
+  Integers numbers;
+  for (std::int64_t i = 0; i < count(); ++i) {
+    if (!excuses_[i]) numbers.push_back(i);
+  }
+  return numbers;
 }
 
 Outputs judged_by(const Matrices& a, const std::vector<OutputPart>& parts, Property property) {
@@ -84,9 +120,13 @@ Outputs judged_by(const Matrices& a, const std::vector<OutputPart>& parts, Prope
     std::ranges::fill(outputs.tensors.back().elements,
                       Expectation{.kind = Expectation::Kind::Checked});
   }
-  outputs.check = [batch = a.batch(), parts, property = std::move(property)](
-                      std::span<const Tensor> actual) -> std::optional<Violation> {
-    for (std::int64_t number = 0; number < numel(batch); ++number) {
+  for (std::int64_t i = 0; i < a.count(); ++i) {
+    if (const auto excuse = a.excuse_of(i)) mark_excused(outputs, parts, a.batch(), i, *excuse);
+  }
+  outputs.check =
+      [batch = a.batch(), numbers = a.unexcused(), parts,
+       property = std::move(property)](std::span<const Tensor> actual) -> std::optional<Violation> {
+    for (const std::int64_t number : numbers) {
       std::vector<Matrix> results;
       for (std::size_t i = 0; i < parts.size(); ++i) {
         const View all =
@@ -115,19 +155,33 @@ Outputs judged_unless_failing(const Matrices& a, const Telling& telling,
                               const std::function<Prospect(std::int64_t number)>& prospect,
                               std::vector<OutputPart> parts, Property property) {
   std::vector<Prospect> prospects(a.count());
-  for (std::int64_t number = 0; number < a.count(); ++number) prospects[number] = prospect(number);
-  const bool any_fails = std::ranges::count(prospects, Prospect::Fails) > 0;
-  require(!any_fails || !telling.raises, "a matrix cannot be factorised");
-  if ((any_fails && !telling.info) || std::ranges::count(prospects, Prospect::Doubtful) > 0) {
-    leave_unspecified(Exemption::IllConditioned);
+  for (const std::int64_t number : a.unexcused()) {
+    prospects[number] = prospect(number);
+    if (prospects[number] == Prospect::Succeeds) continue;
+    require(prospects[number] == Prospect::Doubtful || !telling.raises,
+            "a matrix cannot be factorised");
+    if (telling.raises || !telling.info) a.may_reject(Exemption::IllConditioned);
   }
-  if (!telling.info) return judged_by(a, parts, std::move(property));
-  parts.push_back({DType::Int32, *telling.info, {}});
-  return judged_by(a, parts, [=](std::int64_t number, Results results) {
-    const double info = results.back()(0).real;
-    if (prospects[number] == Prospect::Fails) return flaw_unless(info > 0, "info misses a failure");
-    return info == 0 ? property(number, results) : "info tells of a failure where there is none";
-  });
+  if (telling.info) parts.push_back({DType::Int32, *telling.info, {}});
+  const bool has_info = telling.info.has_value();
+  Outputs outputs = judged_by(
+      a, parts, [=, property = std::move(property)](std::int64_t number, Results results) -> Flaw {
+        const double info = has_info ? results.back()(0).real : 0;
+        switch (prospects[number]) {
+          case Prospect::Fails: return flaw_unless(!has_info || info > 0, "info misses a failure");
+          case Prospect::Doubtful:
+            return info == 0 && std::isfinite(results[0].norm()) ? property(number, results)
+                                                                 : Flaw();
+          default:
+            return info == 0 ? property(number, results)
+                             : "info tells of a failure where there is none";
+        }
+      });
+  for (std::int64_t number = 0; number < a.count(); ++number) {
+    if (prospects[number] == Prospect::Succeeds) continue;
+    mark_excused(outputs, parts, a.batch(), number, Exemption::IllConditioned);
+  }
+  return outputs;
 }
 
 Matrix column_of(const std::vector<double>& values) {

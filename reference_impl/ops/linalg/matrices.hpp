@@ -27,9 +27,9 @@ struct OutputPart {
 /// An argument that is a matrix or a batch of them, in host memory.
 class Matrices {
  public:
-  /// Ends the call unless the dtype and the elements are ones of which something is promised.
-  explicit Matrices(const Tensor& tensor);
-  static Matrices square(const Tensor& tensor);
+  /// A matrix of which nothing is promised is excused. With no `call`, that ends the whole call.
+  explicit Matrices(const Tensor& tensor, Call* call = nullptr);
+  static Matrices square(const Tensor& tensor, Call* call = nullptr);
 
   [[nodiscard]] DType dtype() const { return tensor_.dtype; }
   [[nodiscard]] Shape batch() const { return {tensor_.shape.begin(), tensor_.shape.end() - 2}; }
@@ -48,8 +48,19 @@ class Matrices {
     return {dtype, batch(), std::move(own)};
   }
 
+  /// Leaves the results for one matrix unspecified. The others are still judged.
+  void excuse(std::int64_t number, Exemption exemption);
+  void may_reject(Exemption exemption) const;
+  [[nodiscard]] std::optional<Exemption> excuse_of(std::int64_t number) const {
+    return excuses_[number];
+  }
+  /// The numbers of the matrices that have no excuse.
+  [[nodiscard]] Integers unexcused() const;
+
  private:
   Tensor tensor_;
+  Call* call_;  // for planning only: a check outlives it
+  std::vector<std::optional<Exemption>> excuses_;
 };
 
 /// The rule that the results for one matrix break, if any.
@@ -59,7 +70,7 @@ using Flaw = std::optional<std::string_view>;
 using Results = std::span<const Matrix>;
 using Property = std::function<Flaw(std::int64_t number, Results results)>;
 
-/// Outputs that are left to a check of the property for each matrix of `a`.
+/// Outputs that are left to a check of the property for each unexcused matrix of `a`.
 Outputs judged_by(const Matrices& a, const std::vector<OutputPart>& parts, Property property);
 
 inline Flaw flaw_unless(bool holds, std::string_view rule) { return holds ? Flaw() : rule; }
@@ -77,7 +88,8 @@ struct Telling {
   std::optional<Shape> info;  // the shape of a last output, which is not zero for such a matrix
 };
 
-/// As `judged_by`, with the property applied only to the matrices that must succeed.
+/// As `judged_by`. A doubtful matrix may fail, but finite results for it must have the property: a
+/// stable algorithm's residual is small whatever the condition.
 Outputs judged_unless_failing(const Matrices& a, const Telling& telling,
                               const std::function<Prospect(std::int64_t number)>& prospect,
                               std::vector<OutputPart> parts, Property property);

@@ -1,6 +1,7 @@
 // Powers and exponentials of matrices.
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "reference_impl/ops/linalg/matrices.hpp"
@@ -25,57 +26,67 @@ struct Estimate {
   double error;
 };
 
-Outputs judged_by_estimates(const Matrices& a, const OutputPart& part,
-                            const std::vector<Estimate>& estimates) {
-  for (const auto& [value, error] : estimates) {
-    if (!(value.norm() + (error / a.tolerance()) < float_format(a.dtype()).largest)) {
-      leave_unspecified(Exemption::IntermediateOverflow);
-    }
+using Estimates = std::map<std::int64_t, Estimate>;
+
+Outputs judged_by_estimates(Matrices& a, const Estimates& estimates) {
+  for (const auto& [i, estimate] : estimates) {
+    const double reach = estimate.value.norm() + (estimate.error / a.tolerance());
+    if (!(reach < float_format(a.dtype()).largest)) a.excuse(i, Exemption::IntermediateOverflow);
   }
-  return judged_by(a, {part}, [=](std::int64_t i, Results results) {
-    const double bound = estimates[i].error + (a.tolerance() * smallest_normal(a.dtype()));
-    return flaw_unless(is_near(results[0], estimates[i].value, bound), "the result's values");
+  return judged_by(a, {a.part({a.rows(), a.rows()})}, [=](std::int64_t i, Results results) {
+    const double bound = estimates.at(i).error + (a.tolerance() * smallest_normal(a.dtype()));
+    return flaw_unless(is_near(results[0], estimates.at(i).value, bound), "the result's values");
   });
 }
 
-Outputs matrix_power(Call& /*call*/, const Tensor& self, std::int64_t n) {
-  const Matrices a = Matrices::square(self);
+Outputs matrix_power(Call& call, const Tensor& self, std::int64_t n) {
+  Matrices a = Matrices::square(self, &call);
   if (n < -kMaxElements || n > kMaxElements) decline("the call is too much work");
   const std::int64_t exponent = std::max(n, -n);
-  std::vector<Estimate> powers;
-  for (std::int64_t i = 0; i < a.count(); ++i) {
+  Estimates powers;
+  for (const std::int64_t i : a.unexcused()) {
     const Prospect prospect =
         n < 0 ? prospect_of_inverting(a[i], a.tolerance() * a[i].norm()) : Prospect::Succeeds;
     require(prospect != Prospect::Fails, "a matrix cannot be factorised");
-    if (prospect == Prospect::Doubtful) leave_unspecified(Exemption::IllConditioned);
+    if (prospect == Prospect::Doubtful) {
+      a.excuse(i, Exemption::IllConditioned);
+      call.may_reject(Exemption::IllConditioned);
+      continue;
+    }
     const Matrix base = n < 0 ? pseudo_inverse(a[i]) : a[i];
     const double each = a.tolerance() * (n < 0 ? 1 + (2 * a[i].norm() * base.norm()) : 1);
     const auto count = static_cast<double>(exponent);
-    powers.push_back(
-        {raised(base, exponent), std::pow(spectral_norm(base), count) * expm1(count * each)});
+    powers.emplace(i, Estimate{raised(base, exponent),
+                               std::pow(spectral_norm(base), count) * expm1(count * each)});
   }
-  return judged_by_estimates(a, a.part({a.rows(), a.rows()}), powers);
+  return judged_by_estimates(a, powers);
 }
 
 /// The series of a matrix that is scaled to a norm below one, squared back.
-Outputs matrix_exp(Call& /*call*/, const Tensor& self) {
+Outputs matrix_exp(Call& call, const Tensor& self) {
   constexpr int kTerms = 20;
-  const Matrices a = Matrices::square(self);
-  std::vector<Estimate> exponentials;
-  for (std::int64_t i = 0; i < a.count(); ++i) {
+  Matrices a = Matrices::square(self, &call);
+  Estimates exponentials;
+  for (const std::int64_t i : a.unexcused()) {
     const double size = spectral_norm(a[i]);
-    if (size > log(float_format(a.dtype()).largest)) {
-      leave_unspecified(Exemption::IntermediateOverflow);
+    if (size * a.tolerance() > 1) {
+      a.excuse(i, Exemption::IllConditioned);
+      continue;
     }
     const double parts = std::floor(size) + 1;
     Matrix sum = Matrix::identity(a.rows());
     for (int k = kTerms; k > 0; --k) {
       sum = Matrix::identity(a.rows()) + (Complex{1 / (parts * k), 0} * a[i] * sum);
     }
-    exponentials.push_back(
-        {raised(sum, static_cast<std::int64_t>(parts)), a.tolerance() * parts * exp(size)});
+    // A square grows no faster than the exponential of the Hermitian part, but the terms of the
+    // series may be some twenty times their sum.
+    const Matrix hermitian_part = Complex{0.5, 0} * (a[i] + a[i].adjoint());
+    const double rate = size == 0 ? 0 : linalg::hermitian_eigenvalues(hermitian_part).back();
+    const double growth = exp(std::min(size, std::max(rate, 0.0) + 3));
+    exponentials.emplace(i, Estimate{raised(sum, static_cast<std::int64_t>(parts)),
+                                     expm1(a.tolerance() * parts) * growth});
   }
-  return judged_by_estimates(a, a.part({a.rows(), a.rows()}), exponentials);
+  return judged_by_estimates(a, exponentials);
 }
 
 }  // namespace

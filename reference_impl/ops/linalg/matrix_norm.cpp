@@ -7,10 +7,13 @@
 #include <variant>
 #include <vector>
 
+#include "reference_impl/core/arithmetic.hpp"
 #include "reference_impl/core/conversion.hpp"
 #include "reference_impl/core/dims.hpp"
 #include "reference_impl/core/strided.hpp"
 #include "reference_impl/ops/linalg/matrices.hpp"
+#include "reference_impl/ops/product/factor.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -18,20 +21,79 @@ namespace {
 /// The order of a norm: a name or a number.
 using Order = std::variant<std::string, double>;
 
-/// Of a matrix that has elements, unless the order is a name.
-double norm_of(const Matrix& a, const Order& order) {
-  if (order == Order("fro")) return a.norm();
-  std::vector<double> sizes = linalg::singular_values(a);
-  if (order == Order("nuc")) return std::accumulate(sizes.begin(), sizes.end(), 0.0);
-  const double p = std::get<double>(order);
-  if (std::fabs(p) != 2) {
-    const Matrix lines = std::isinf(p) ? a : a.transposed();
-    sizes.assign(lines.rows(), 0);
-    for (std::int64_t i = 0; i < lines.rows(); ++i) {
-      for (std::int64_t j = 0; j < lines.columns(); ++j) sizes[i] += modulus(lines(i, j));
-    }
-  }
+bool needs_singular_values(const Order& order) {
+  return order == Order("nuc") || order == Order(2.0) || order == Order(-2.0);
+}
+
+/// The largest of the sizes if the order is positive, and else the least.
+double extreme_of(const std::vector<double>& sizes, double p) {
+  if (sizes.empty()) return 0;
   return p > 0 ? std::ranges::max(sizes) : std::ranges::min(sizes);
+}
+
+Element norm_of_spectrum(const Matrices& a, std::int64_t number, const Order& order) {
+  const DType dtype = real_dtype(a.dtype());
+  if (const auto excuse = a.excuse_of(number)) return unspecified(dtype, *excuse);
+  const std::vector<double> sizes = linalg::singular_values(a[number]);
+  const double norm = order == Order("nuc") ? std::accumulate(sizes.begin(), sizes.end(), 0.0)
+                                            : extreme_of(sizes, std::get<double>(order));
+  return rounded(dtype, norm, a.tolerance() * a[number].norm(), 1);
+}
+
+/// These norms factorise nothing, so a NaN or an infinity goes through them.
+Element norm_of_elements(const View& all, std::int64_t number, const Order& order) {
+  const DType dtype = real_dtype(all.dtype);
+  const std::int64_t rows = all.sizes[all.rank - 2];
+  const std::int64_t columns = all.sizes[all.rank - 1];
+  const auto* p = std::get_if<double>(&order);
+  const bool sums_rows = p != nullptr && std::isinf(*p);
+  std::vector<double> sums(sums_rows ? rows : columns);
+  double root = 0;
+  bool has_infinity = false;
+  for (std::int64_t i = 0; i < rows * columns; ++i) {
+    const Element element = all.flat((number * rows * columns) + i);
+    if (!element.is_finite() && is_complex(all.dtype)) {
+      return unspecified(dtype, Exemption::ComplexNonFinite);
+    }
+    if (element.is_nan()) return element;
+    has_infinity |= !element.is_finite();
+    sums[sums_rows ? i / columns : i % columns] += element.magnitude();
+    root = std::hypot(root, element.magnitude());
+  }
+  const double norm = p != nullptr ? extreme_of(sums, *p) : root;
+  if (has_infinity && std::isinf(norm)) return exact(dtype, norm);
+  if (p == nullptr && !can_square(factor_dtype(dtype), norm)) {
+    return unspecified(dtype, Exemption::IntermediateOverflow);
+  }
+  const auto terms = static_cast<double>((rows * columns) + 4);
+  return rounded(dtype, norm,
+                 terms * epsilon(factor_dtype(dtype)) * (norm + smallest_normal(dtype)), 2);
+}
+
+/// The largest of no sizes is zero where it is not refused, and the least has no value.
+void check_sizes(Call& call, const Order& order, std::int64_t rows, std::int64_t columns) {
+  const auto* p = std::get_if<double>(&order);
+  if (p == nullptr) return;
+  const std::int64_t count = std::isinf(*p)       ? rows
+                             : std::fabs(*p) == 1 ? columns
+                                                  : std::min(rows, columns);
+  require(count > 0 || *p > 0, "a reduced dimension is empty, and there is no identity");
+  if (count == 0) call.may_reject(Exemption::DeliberateCheck);
+}
+
+/// `self` in the dtype that is asked for, which a check keeps from being a narrower one.
+Tensor in_given_dtype(Call& call, const Tensor& self, std::optional<DType> given) {
+  const DType dtype = given.value_or(self.dtype);
+  if (is_integral(dtype)) leave_unspecified(Exemption::UndefinedForDType);
+  // In version 1, a complex dtype was the result's as well.
+  if (!can_cast(self.dtype, dtype) ||
+      (given && is_complex(dtype) && call.release() < Release{2, 0})) {
+    leave_unspecified(Exemption::UndocumentedPromotion);
+  }
+  if (category(dtype) != category(self.dtype) || promote_types(self.dtype, dtype) != dtype) {
+    call.may_reject(Exemption::DeliberateCheck);
+  }
+  return converted(self, dtype);
 }
 
 Outputs matrix_norm(Call& call, const Tensor& self, const Order& order, const Integers& dim,
@@ -48,20 +110,18 @@ Outputs matrix_norm(Call& call, const Tensor& self, const Order& order, const In
     }
   }
   dims.insert(dims.end(), {wrap_dim(dim[0], self.rank()), wrap_dim(dim[1], self.rank())});
-  const Matrices a(strided::permute(self, dims));
-  if (dtype.value_or(self.dtype) != self.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
-  // In version 1, a complex dtype was the result's as well.
-  if (dtype && is_complex(*dtype) && call.release() < Release{2, 0}) {
-    leave_unspecified(Exemption::UndocumentedPromotion);
-  }
-  // The largest of no sizes is zero where it is not refused, and the least has no value.
-  const bool lacks_sizes = std::holds_alternative<double>(order) && a.rows() * a.columns() == 0;
-  if (lacks_sizes && std::get<double>(order) < 0) leave_unspecified(Exemption::UndocumentedCall);
-  if (lacks_sizes) call.may_reject(Exemption::UndocumentedCall);
-  ExpectedTensor norms = allocate(real_dtype(a.dtype()), keepdim ? kept_shape : a.batch());
-  for (std::int64_t i = 0; i < a.count(); ++i) {
-    const double norm = lacks_sizes ? 0 : norm_of(a[i], order);
-    norms.elements[i] = expect(rounded(norms.dtype, norm, a.tolerance() * a[i].norm(), 1));
+  const Tensor input = in_given_dtype(call, strided::permute(self, dims), dtype);
+  const Sizes own = Sizes(input.shape).last(2);
+  check_sizes(call, order, own[0], own[1]);
+  ExpectedTensor norms =
+      allocate(real_dtype(input.dtype),
+               keepdim ? kept_shape : Shape(input.shape.begin(), input.shape.end() - 2),
+               numel(own) + own[0] + own[1]);
+  const auto a =
+      needs_singular_values(order) ? std::optional(Matrices(input, &call)) : std::nullopt;
+  for (std::int64_t i = 0; i < std::ssize(norms.elements); ++i) {
+    norms.elements[i] = expect(a ? norm_of_spectrum(*a, i, order)
+                                 : norm_of_elements(Operand(input).host_view(), i, order));
   }
   return outputs_of(std::move(norms));
 }

@@ -5,6 +5,7 @@
 
 #include "reference_impl/core/strided.hpp"
 #include "reference_impl/ops/linalg/matrices.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -41,17 +42,30 @@ bool has_defined_factors(const Matrix& a, double tolerance) {
          linalg::singular_values(a.corner(a.rows(), first)).back() > tolerance * a.norm();
 }
 
-Outputs qr(Call& /*call*/, const Tensor& input, const std::string& mode) {
+Outputs qr(Call& call, const Tensor& input, const std::string& mode) {
   require(mode == "reduced" || mode == "complete" || mode == "r", "mode is unknown");
-  const Matrices a(input);
+  Matrices a(input, &call);
+  for (const std::int64_t i : a.unexcused()) {
+    if (!has_defined_factors(a[i], epsilon(a.dtype()))) a.excuse(i, Exemption::IllConditioned);
+  }
   const std::int64_t inner = mode == "complete" ? a.rows() : std::min(a.rows(), a.columns());
   const bool has_q = mode != "r";
   const OutputPart q = has_q ? a.part({a.rows(), inner}) : OutputPart{a.dtype(), {}, {0}};
   return judged_by(a, {q, a.part({inner, a.columns()})}, [=](std::int64_t i, Results factors) {
-    const Flaw flaw = has_q ? flaw_of_qr(a[i], factors[0], factors[1], a.tolerance())
-                            : flaw_of_r_alone(a[i], factors[1], a.tolerance());
-    return flaw && has_defined_factors(a[i], epsilon(a.dtype())) ? flaw : std::nullopt;
+    return has_q ? flaw_of_qr(a[i], factors[0], factors[1], a.tolerance())
+                 : flaw_of_r_alone(a[i], factors[1], a.tolerance());
   });
+}
+
+/// How much the reflections can stretch a vector.
+double growth_of(const Matrix& a, const Matrix& tau) {
+  const Matrix vectors = a.unit_triangle(Triangle::Lower);
+  double growth = 1;
+  for (std::int64_t k = 0; k < tau.rows(); ++k) {
+    const double length = vectors.column(k).norm();
+    growth *= std::max(1.0, modulus(1 + -(length * length * tau(k))));
+  }
+  return growth;
 }
 
 /// The first columns of the product of the matrices `I - tau · v · vᴴ`, which need not be unitary.
@@ -59,27 +73,29 @@ Flaw flaw_of_reflections(const Matrix& a, const Matrix& tau, const Matrix& resul
                          double tolerance) {
   const Matrix vectors = a.unit_triangle(Triangle::Lower);
   Matrix product = Matrix::identity(a.rows());
-  double growth = 1;
   for (std::int64_t k = 0; k < tau.rows(); ++k) {
     const Matrix v = vectors.column(k);
-    const Complex stretch = v.norm() * v.norm() * tau(k);
     product = product - (tau(k) * (product * v) * v.adjoint());
-    growth *= std::max(1.0, modulus(1 + -stretch));
   }
-  // The bound is then wider than anything that a float could hold.
-  if (growth > sqrt(double{FLT_MAX})) return std::nullopt;
-  return flaw_unless(is_near(result, product.corner(a.rows(), a.columns()), 4 * tolerance * growth),
-                     "the result is not the product of the reflections");
+  return flaw_unless(
+      is_near(result, product.corner(a.rows(), a.columns()), 4 * tolerance * growth_of(a, tau)),
+      "the result is not the product of the reflections");
 }
 
-Outputs householder_product(Call& /*call*/, const Tensor& input, const Tensor& factors) {
-  const Matrices a(input);
+Outputs householder_product(Call& call, const Tensor& input, const Tensor& factors) {
+  Matrices a(input, &call);
   require(a.rows() >= a.columns(), "a matrix is wide");
   require(factors.rank() + 1 == input.rank() && factors.shape.back() <= a.columns(),
           "tau does not suit the matrices");
-  const Matrices tau(strided::unsqueeze(factors, factors.rank()));
+  const Matrices tau(strided::unsqueeze(alongside(call, factors, a.dtype()), factors.rank()),
+                     &call);
   require(tau.batch() == a.batch(), "tau does not suit the matrices");
-  if (tau.dtype() != a.dtype()) leave_unspecified(Exemption::UndocumentedPromotion);
+  for (const std::int64_t i : a.unexcused()) {
+    const double reach = growth_of(a[i], tau[i]) * (1 + a[i].norm()) * (1 + a[i].norm());
+    if (tau.excuse_of(i) || !(reach < float_format(a.dtype()).largest)) {
+      a.excuse(i, tau.excuse_of(i).value_or(Exemption::IntermediateOverflow));
+    }
+  }
   return judged_by(a, {a.part({a.rows(), a.columns()})}, [=](std::int64_t i, Results results) {
     return flaw_of_reflections(a[i], tau[i], results[0], a.tolerance());
   });

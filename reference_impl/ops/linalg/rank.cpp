@@ -1,6 +1,7 @@
 // The rank and the pseudo-inverse, which take the singular values up to a cutoff for zeros.
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -19,7 +20,8 @@ std::optional<double> tolerance_for(const Matrices& /*a*/, std::int64_t /*number
 std::optional<double> tolerance_for(const Matrices& a, std::int64_t number,
                                     const std::optional<Tensor>& given) {
   if (!given) return std::nullopt;
-  return Operand(*given).host_view().broadcast_to(a.batch()).flat(number).real();
+  const View each = Operand(*given).host_view().broadcast_to(a.batch());
+  return unrounded(each.flat(number), DType::Float64).real();
 }
 
 void admit_tolerance(const Matrices& /*a*/, std::optional<double> /*given*/) {}
@@ -29,8 +31,9 @@ void admit_tolerance(const Matrices& a, const std::optional<Tensor>& given) {
   if (broadcast(given->shape, a.batch()) != a.batch()) {
     leave_unspecified(Exemption::UndocumentedCall);
   }
+  if (is_complex(given->dtype)) leave_unspecified(Exemption::UndefinedForDType);
   if (given->dtype != DType::Float64 && given->dtype != real_dtype(a.dtype())) {
-    leave_unspecified(Exemption::UndocumentedPromotion);
+    a.may_reject(Exemption::UndocumentedPromotion);
   }
 }
 
@@ -41,16 +44,14 @@ struct Truncated {
   double gap = HUGE_VAL;  // from the least value that is kept to the next, or to zero
 };
 
-/// The cutoff is the larger of `atol` and `rtol` times the largest singular value.
-Truncated truncate_at(Matrix matrix, double atol, double rtol, double tolerance) {
-  if (std::isnan(atol + rtol) || std::min(atol, rtol) < 0) {
-    leave_unspecified(Exemption::UndocumentedCall);
-  }
+/// The cutoff is the larger of `atol` and `rtol` times the largest singular value. There is no
+/// answer if rounding could put a value on either side of it.
+std::optional<Truncated> truncate_at(Matrix matrix, double atol, double rtol, double tolerance) {
   std::vector<double> values = linalg::singular_values(matrix);
   const double error = 2 * tolerance * matrix.norm();
   Truncated result{std::move(matrix), error > 0 ? std::max(atol, rtol * values[0]) : 0};
   for (const double value : values) {
-    if (std::fabs(value - result.cutoff) < error) leave_unspecified(Exemption::IllConditioned);
+    if (std::fabs(value - result.cutoff) < error) return std::nullopt;
     result.rank += value > result.cutoff ? 1 : 0;
   }
   values.push_back(0);
@@ -59,41 +60,56 @@ Truncated truncate_at(Matrix matrix, double atol, double rtol, double tolerance)
 }
 
 template <class Absolute, class Relative>
-std::vector<Truncated> truncate_each(const Matrices& a, const Absolute& atol, const Relative& rtol,
-                                     bool hermitian) {
+std::map<std::int64_t, Truncated> truncate_each(Matrices& a, const Absolute& atol,
+                                                const Relative& rtol, bool hermitian) {
   admit_tolerance(a, atol);
   admit_tolerance(a, rtol);
   const double usual = epsilon(a.dtype()) * static_cast<double>(std::max(a.rows(), a.columns()));
-  std::vector<Truncated> all;
-  for (std::int64_t i = 0; i < a.count(); ++i) {
+  std::map<std::int64_t, Truncated> all;
+  for (const std::int64_t i : a.unexcused()) {
     const double absolute = tolerance_for(a, i, atol).value_or(0);
     const double relative = tolerance_for(a, i, rtol).value_or(absolute > 0 ? 0 : usual);
-    all.push_back(truncate_at(hermitian ? a[i].hermitian(Triangle::Lower) : a[i], absolute,
-                              relative, a.tolerance()));
+    const auto truncated = truncate_at(hermitian ? a[i].hermitian(Triangle::Lower) : a[i], absolute,
+                                       relative, a.tolerance());
+    if (std::isnan(absolute + relative) || std::max(absolute, relative) < 0) {
+      a.excuse(i, Exemption::UndocumentedCall);
+    } else if (truncated) {
+      all.emplace(i, *truncated);
+    } else {
+      a.excuse(i, Exemption::IllConditioned);
+    }
   }
   return all;
 }
 
 template <class T>
-Outputs pinv(Call& /*call*/, const Tensor& self, const std::optional<T>& atol,
+Outputs pinv(Call& call, const Tensor& self, const std::optional<T>& atol,
              const std::optional<T>& rtol, bool hermitian) {
-  const Matrices a = hermitian ? Matrices::square(self) : Matrices(self);
-  const std::vector<Truncated> all = truncate_each(a, atol, rtol, hermitian);
+  Matrices a = hermitian ? Matrices::square(self, &call) : Matrices(self, &call);
+  const auto all = truncate_each(a, atol, rtol, hermitian);
+  for (const auto& [i, truncated] : all) {
+    if (truncated.gap < smallest_normal(a.dtype())) a.excuse(i, Exemption::IntermediateOverflow);
+  }
   return judged_by(a, {a.part({a.columns(), a.rows()})}, [=](std::int64_t i, Results results) {
-    const Matrix inverse = pseudo_inverse(all[i].matrix, all[i].cutoff);
-    const double bound = 4 * a.tolerance() * all[i].matrix.norm() / all[i].gap * inverse.norm();
+    const auto& [matrix, cutoff, rank, gap] = all.at(i);
+    const Matrix inverse = pseudo_inverse(matrix, cutoff);
+    const double bound =
+        4 * a.tolerance() * ((matrix.norm() / gap * inverse.norm()) + smallest_normal(a.dtype()));
     return flaw_unless(is_near(results[0], inverse, bound), "the result is not the pseudo-inverse");
   });
 }
 
 template <class Absolute, class Relative = Absolute>
-ExpectedTensor matrix_rank(Call& /*call*/, const Tensor& self, const std::optional<Absolute>& atol,
+ExpectedTensor matrix_rank(Call& call, const Tensor& self, const std::optional<Absolute>& atol,
                            const std::optional<Relative>& rtol, bool hermitian) {
-  const Matrices a = hermitian ? Matrices::square(self) : Matrices(self);
+  Matrices a = hermitian ? Matrices::square(self, &call) : Matrices(self, &call);
   ExpectedTensor ranks = allocate(DType::Int64, a.batch());
-  std::ranges::transform(
-      truncate_each(a, atol, rtol, hermitian), ranks.elements.begin(),
-      [](const Truncated& each) { return expect(whole(DType::Int64, each.rank)); });
+  const auto all = truncate_each(a, atol, rtol, hermitian);
+  for (std::int64_t i = 0; i < a.count(); ++i) {
+    const auto excuse = a.excuse_of(i);
+    ranks.elements[i] =
+        expect(excuse ? unspecified(DType::Int64, *excuse) : whole(DType::Int64, all.at(i).rank));
+  }
   return ranks;
 }
 

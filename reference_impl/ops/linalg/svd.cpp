@@ -11,10 +11,13 @@ namespace {
 
 using Driver = std::optional<std::string>;
 
-/// Only a GPU has a choice of algorithms, and some of them are approximate.
-Matrices matrices_for_driver(const Tensor& input, const Driver& driver) {
-  Matrices a(input);
-  if (driver) leave_unspecified(Exemption::UndocumentedCall);
+/// Only a GPU has a choice of algorithms, and one of them is approximate.
+Matrices matrices_for_driver(Call& call, const Tensor& input, const Driver& driver) {
+  Matrices a(input, &call);
+  if (driver) call.may_reject(Exemption::DeliberateCheck);
+  for (const std::int64_t i : driver == "gesvda" ? a.unexcused() : Integers()) {
+    a.excuse(i, Exemption::UnknownAccuracy);
+  }
   return a;
 }
 
@@ -42,15 +45,15 @@ Flaw flaw_of_svd(const Matrix& a, const Matrix& u, const Matrix& s, const Matrix
   return flaw_of_singular_values(a, s, tolerance);
 }
 
-Outputs svdvals(Call& /*call*/, const Tensor& input, const Driver& driver) {
-  const Matrices a = matrices_for_driver(input, driver);
+Outputs svdvals(Call& call, const Tensor& input, const Driver& driver) {
+  const Matrices a = matrices_for_driver(call, input, driver);
   return judged_by(a, {singular_values_part(a)}, [=](std::int64_t i, Results s) {
     return flaw_of_singular_values(a[i], s[0], a.tolerance());
   });
 }
 
-Outputs linalg_svd(Call& /*call*/, const Tensor& input, bool full_matrices, const Driver& driver) {
-  const Matrices a = matrices_for_driver(input, driver);
+Outputs linalg_svd(Call& call, const Tensor& input, bool full_matrices, const Driver& driver) {
+  const Matrices a = matrices_for_driver(call, input, driver);
   const OutputPart s = singular_values_part(a);
   const OutputPart u = a.part({a.rows(), full_matrices ? a.rows() : s.own[0]});
   const OutputPart vh = a.part({full_matrices ? a.columns() : s.own[0], a.columns()});
@@ -60,8 +63,8 @@ Outputs linalg_svd(Call& /*call*/, const Tensor& input, bool full_matrices, cons
 }
 
 /// It returns V, not its adjoint. Without the vectors, U and V are square and zero.
-Outputs svd(Call& /*call*/, const Tensor& input, bool some, bool compute_uv) {
-  const Matrices a(input);
+Outputs svd(Call& call, const Tensor& input, bool some, bool compute_uv) {
+  const Matrices a(input, &call);
   const OutputPart s = singular_values_part(a);
   const auto vectors = [&](std::int64_t size) {
     return a.part({size, some && compute_uv ? s.own[0] : size});

@@ -1,6 +1,7 @@
 // Systems of linear equations, however their matrix is given.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 
@@ -15,16 +16,19 @@ struct Systems {
   bool is_left;
 };
 
-Systems plan_systems(const Tensor& given, const Tensor& b, bool is_left);
+Systems plan_systems(const Tensor& given, const Tensor& b, bool is_left, Call* call = nullptr);
 
 /// A matrix, as the factors that an operator solves with. Their sizes decide its backward error.
 struct Factored {
   Matrix product;
   double size;
+  double reach;  // the largest of the sizes of the factors and of their product
 
-  explicit Factored(const Matrix& a) : product(a), size(a.norm()) {}
+  explicit Factored(const Matrix& a) : product(a), size(a.norm()), reach(size) {}
   Factored(const Matrix& left, const Matrix& right)
-      : product(left * right), size(left.norm() * right.norm()) {}
+      : product(left * right),
+        size(left.norm() * right.norm()),
+        reach(std::max({size, left.norm(), right.norm()})) {}
 };
 
 /// X, judged by its residual. `matrix` makes the A of each system.

@@ -4,6 +4,7 @@
 
 #include "reference_impl/core/accumulate.hpp"
 #include "reference_impl/ops/pooling/pool.hpp"
+#include "reference_impl/ops/product/factor.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -19,16 +20,31 @@ struct AveragePool {
   }
 };
 
+/// Nothing says which way an average of integers is rounded.
+ATENFUZZ_HOST_DEVICE Element integer_average(const Element& sum, const Element& divisor) {
+  if (!sum.is_known()) return sum;
+  if (divisor.integer() == -1) return -sum;
+  if (divisor.is_zero()) return unspecified(sum.dtype, Exemption::IntegerDivisionByZero);
+  Element quotient = whole(sum.dtype, sum.integer() / divisor.integer());
+  quotient.error = sum.integer() % divisor.integer() == 0 ? 0 : 1;
+  return quotient;
+}
+
 ExpectedTensor averages(Call& call, const AveragePool& plan, const Tensor& self) {
-  const DType dtype = floating_dtype(self);
+  const DType dtype = self.dtype;
+  // Narrower integers would be summed in int64, and might be returned in it.
+  if (is_integral(dtype) && dtype != DType::Int64) leave_unspecified(Exemption::UndefinedForDType);
+  if (!is_floating(dtype)) call.may_reject(Exemption::UndefinedForDType);
   const View input = call.view(self);
   return call.compute(
       allocate(dtype, plan.pool.output_shape(self), plan.pool.largest_region()),
       ATENFUZZ_KERNEL(const Index& at) {
         const Region region = plan.pool.region(at);
-        Sum sum(dtype);
-        for (const Index& tap : EachIndex(region)) sum.include(input[region.pixel(tap)]);
-        return sum.result() / plan.divisor(dtype, region);
+        Sum sum(factor_dtype(dtype));
+        for (const Index& tap : EachIndex(region)) sum.include(as_factor(input[region.pixel(tap)]));
+        const Element divisor = plan.divisor(factor_dtype(dtype), region);
+        return is_integral(dtype) ? integer_average(sum.result(), divisor)
+                                  : convert(sum.result() / divisor, dtype);
       });
 }
 
@@ -62,8 +78,6 @@ AveragePool plan_average(Call& call, const Tensor& self, int rank, Sizes kernel,
       call.may_reject(Exemption::DeliberateCheck);
     }
   }
-  // avg_pool2d checked that `out` is contiguous, until it learned channels-last.
-  if (rank == 2 && call.release() < Release{1, 11, 0}) call.may_reject(Exemption::DeliberateCheck);
   return {pool, count_include_pad, divisor_override.value_or(0)};
 }
 

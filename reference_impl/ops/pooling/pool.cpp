@@ -37,8 +37,6 @@ Pool Pool::sliding(Call& call, const Tensor& self, int rank, Sizes kernel, Sizes
       slide.positions = room < 0 ? 0 : (room / slide.stride) + 1;
       if (slide.pixel(slide.positions - 1, 0) >= slide.size) --slide.positions;
     }
-    // In old releases, test_max_pool1d_corner_cases pins an empty result.
-    presume(slide.positions > 0 || rank > 1 || call.release() >= Release{2, 1, 0});
     require(slide.positions > 0, "the kernel is larger than the padded input");
   }
   admit(window.extend({}, &Slide::positions));

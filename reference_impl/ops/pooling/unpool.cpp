@@ -38,8 +38,8 @@ ExpectedTensor send_back(Call& call, const Tensor& pooled, const Tensor& indices
 
 template <int Rank>
 ExpectedTensor max_unpool(Call& call, const Tensor& self, const Tensor& indices,
-                          const Integers& output_size, const std::optional<Integers>& /*stride*/,
-                          const std::optional<Integers>& /*padding*/) {
+                          const Integers& output_size, const std::optional<Integers>& stride,
+                          const std::optional<Integers>& padding) {
   check_image(call, self, Rank);
   require(indices.dtype == DType::Int64, "the indices are not int64");
   require(indices.shape == self.shape, "the indices do not have the input's shape");
@@ -48,9 +48,11 @@ ExpectedTensor max_unpool(Call& call, const Tensor& self, const Tensor& indices,
     return 0 <= index.integer() && index.integer() < count;
   };
   require(holds_throughout(indices, is_pixel), "an index is out of range");
-  // The 3-D form checks a stride and a padding that it does not use, and that `out` is contiguous.
-  // The 2-D form checked `out` too, until it learned channels-last.
-  if (Rank == 3 || call.release() < Release{1, 11, 0}) call.may_reject(Exemption::DeliberateCheck);
+  // The 3-D form checks a stride and a padding that it does not use.
+  if ((stride && (stride->size() != Rank || std::ranges::min(*stride) <= 0)) ||
+      (padding && padding->size() != Rank)) {
+    call.may_reject(Exemption::UnusedArgument);
+  }
   Shape shape = self.shape;
   std::ranges::copy(plane, shape.end() - Rank);
   return send_back(call, self, indices, shape, Rank, Collision::KeepAny);

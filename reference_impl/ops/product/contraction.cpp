@@ -6,8 +6,12 @@
 #include <numeric>
 
 #include "reference_impl/core/accumulate.hpp"
+#include "reference_impl/core/each_index.hpp"
 #include "reference_impl/core/promotion.hpp"
 #include "reference_impl/core/strided.hpp"
+#include "reference_impl/ops/layer.hpp"
+#include "reference_impl/ops/product/factor.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -52,33 +56,51 @@ View along_labels(const View& factor, const Integers& own, const Integers& label
   return view;
 }
 
-/// Whether every way to evaluate it multiplies the same pairs of elements.
-bool has_one_grouping(const std::vector<Labelled>& factors, const Integers& summed,
-                      const LabelSizes& sizes) {
-  for (const Labelled& factor : factors) {
-    for (const std::int64_t label : summed) {
-      const auto dim = std::ranges::find(factor.labels, label) - factor.labels.begin();
-      if (dim == factor.tensor.rank() || factor.tensor.shape[dim] != sizes.at(label)) return false;
-    }
-  }
-  return factors.size() <= 2;
+bool is_all_finite(const Labelled& factor) {
+  return holds_throughout(factor.tensor, [](const Element& x) { return x.is_finite(); });
 }
 
-/// The largest that an intermediate can be, however the factors are grouped. Nothing is promised
-/// unless that is in range: a sum that is taken early hides an infinity from a zero.
-double largest_intermediate(const std::vector<Labelled>& factors, const Element& alpha) {
-  double reach = 1 + alpha.magnitude();
-  for (const Labelled& factor : factors) {
-    const View elements = Operand(factor.tensor).host_view();
-    if (elements.count() > kMaxElements) decline("the call is too much work");
-    double total = 1;
-    for (std::int64_t i = 0; i < elements.count(); ++i) total += elements.flat(i).magnitude();
-    reach *= total;
+/// The sum of the products at one index of the result.
+struct Contraction {
+  const Strand* strands;
+  std::int64_t count;
+  IndexSpace terms;
+  Element alpha;
+  bool is_regrouped;  // some factors may be summed or scaled before the others multiply them
+
+  /// With `sum` holding what is added to the products.
+  ATENFUZZ_OUT_OF_LINE Element operator()(const Index& at, Sum sum, bool has_stages) const {
+    const DType dtype = alpha.dtype;
+    double reach = 0;  // the largest that an intermediate can be, however the factors are grouped
+    for (const Index& term : EachIndex(terms)) {
+      Element product = strands[0](at, term);
+      double largest = std::max(1.0, alpha.magnitude()) * std::max(1.0, product.magnitude());
+      for (std::int64_t i = 1; i < count; ++i) {
+        const Element factor = strands[i](at, term);
+        product = product * factor;
+        largest *= std::max(1.0, factor.magnitude());
+      }
+      product = scale(alpha, product);
+      if (is_regrouped && product.is_known()) {
+        // A sum that is taken early hides an infinity from a zero, and alpha = 0 may skip a NaN.
+        if (std::isinf(largest) || (alpha.is_zero() && !product.is_finite())) {
+          return unspecified(dtype, Exemption::EvaluationOrder);
+        }
+        // What an intermediate loses to underflow is multiplied by the remaining factors.
+        if (product.is_finite()) {
+          product.error +=
+              static_cast<double>(count) * epsilon(dtype) * smallest_normal(dtype) * largest;
+        }
+      }
+      if (product.is_finite()) reach += is_regrouped ? largest : product.magnitude();
+      sum.include(as_factor(product));
+    }
+    if (has_stages && reach > float_format(dtype).largest) {
+      return unspecified(dtype, Exemption::IntermediateOverflow);
+    }
+    return convert(sum.result(), dtype);
   }
-  if (!std::isfinite(reach)) leave_unspecified(Exemption::EvaluationOrder);
-  if (reach > float_format(alpha.dtype).largest) leave_unspecified(Exemption::IntermediateOverflow);
-  return reach;
-}
+};
 
 }  // namespace
 
@@ -99,41 +121,41 @@ ExpectedTensor contract(Call& call, const std::vector<Labelled>& factors, const 
   const DType dtype = factors[0].tensor.dtype;
   const Addend rest = addend.value_or(Addend{strided::zeros(dtype, {})});
   require(broadcast(rest.input.shape, shape) == shape, "self does not broadcast to the product");
+  Tensors operands;
   std::vector<Strand> strands;
   for (const auto& [tensor, labels, is_conjugated] : factors) {
-    if (tensor.dtype != rest.input.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
-    const View view = call.view(tensor);
+    const View view = call.view(operands.emplace_back(alongside(call, tensor, dtype)));
     strands.push_back({along_labels(view, labels, kept, sizes),
                        along_labels(view, labels, summed, sizes), is_conjugated});
   }
-  if (dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
-  const Element beta = product_coefficient(call, rest.beta, dtype);
-  const Element alpha = product_coefficient(call, rest.alpha, dtype);
+  const Tensor added = alongside(call, rest.input, dtype);
+  if (dtype == DType::Bool) call.may_reject(Exemption::UndefinedForDType);
+  const Element beta = coefficient_in(call, rest.beta, dtype);
+  const Element alpha = coefficient_in(call, rest.alpha, dtype);
   const bool adds_input = addend && !rest.beta.item().is_zero();
-  // What an intermediate loses to underflow is then multiplied by the remaining factors.
   const bool is_regrouped =
-      !is_integral(dtype) && !(is_one(alpha) && has_one_grouping(factors, summed, sizes));
-  const double underflow =
-      is_regrouped ? epsilon(dtype) * smallest_normal(dtype) * largest_intermediate(factors, alpha)
-                   : 0;
-
-  const View input = call.view(rest.input).broadcast_to(shape);
-  const IndexSpace terms(summed_shape);
-  const auto* const strand = call.device().input<Strand>(strands);
-  const std::int64_t count = std::ssize(strands);
+      !is_integral(dtype) && !(is_one(alpha) && has_one_grouping(factors, kept));
+  const bool is_mixed = std::ranges::any_of(
+      factors, [dtype](const Labelled& factor) { return factor.tensor.dtype != dtype; });
+  // A narrower factor may be summed in its own dtype.
+  if (is_mixed && !has_one_grouping(factors, kept)) {
+    return without_values(call, dtype, shape, Exemption::UndocumentedPromotion);
+  }
+  const Contraction contraction{call.device().input<Strand>(strands), std::ssize(strands),
+                                IndexSpace(summed_shape), alpha, is_regrouped};
+  // An empty sum that is taken early is a zero, which the other factors then multiply.
+  const bool multiplies_nothing =
+      is_regrouped && contraction.terms.count() == 0 &&
+      !(alpha.is_finite() && std::ranges::all_of(factors, is_all_finite));
+  const bool has_stages = is_regrouped || (adds_input && !is_integral(dtype));
+  const View input = call.view(added).broadcast_to(shape);
   return call.compute(
-      allocate(dtype, shape, count * terms.count()), ATENFUZZ_KERNEL(const Index& at) {
-        Sum sum(dtype);
-        if (adds_input) sum.include(scale(beta, input[at]));
-        Index term{};
-        for (std::int64_t left = terms.count(); left > 0; --left, terms.advance(term)) {
-          Element product = strand[0](at, term);
-          for (std::int64_t i = 1; i < count; ++i) product = product * strand[i](at, term);
-          product = scale(alpha, product);
-          product.error += underflow;
-          sum.include(product);
-        }
-        return sum.result();
+      allocate(dtype, shape, contraction.count * contraction.terms.count()),
+      ATENFUZZ_KERNEL(const Index& at) {
+        if (multiplies_nothing) return unspecified(dtype, Exemption::EvaluationOrder);
+        Sum sum(factor_dtype(dtype));
+        if (adds_input) sum.include(as_factor(scale(beta, input[at])));
+        return contraction(at, sum, has_stages);
       });
 }
 
@@ -143,10 +165,15 @@ Integers labels_from(std::int64_t first, std::int64_t count) {
   return labels;
 }
 
-Element product_coefficient(Call& call, const Scalar& number, DType dtype) {
-  if (!can_cast(number.dtype, dtype)) leave_unspecified(Exemption::UndocumentedPromotion);
-  call.may_reject_unless_fits(number, dtype);
-  return convert(number.item(), dtype);
+bool has_one_grouping(const std::vector<Labelled>& factors, const Integers& kept) {
+  for (const auto& [label, size] : sizes_of_labels(factors)) {
+    if (std::ranges::count(kept, label) > 0) continue;
+    for (const Labelled& factor : factors) {
+      const auto dim = std::ranges::find(factor.labels, label) - factor.labels.begin();
+      if (dim == factor.tensor.rank() || factor.tensor.shape[dim] != size) return false;
+    }
+  }
+  return factors.size() <= 2;
 }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

@@ -30,7 +30,7 @@ ExpectedTensor contract(Call& call, const std::vector<Labelled>& factors, const 
 /// `count` labels, from `first` on.
 Integers labels_from(std::int64_t first, std::int64_t count);
 
-/// `beta` or `alpha`, in the dtype of the product.
-Element product_coefficient(Call& call, const Scalar& number, DType dtype);
+/// Whether every way to evaluate it multiplies the same pairs of elements.
+bool has_one_grouping(const std::vector<Labelled>& factors, const Integers& kept);
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

@@ -8,6 +8,7 @@
 #include "reference_impl/core/promotion.hpp"
 #include "reference_impl/core/strided.hpp"
 #include "reference_impl/ops/define.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -24,12 +25,12 @@ ExpectedTensor linalg_cross(Call& call, const Tensor& self, const Tensor& other,
   const auto shape = broadcast(self.shape, other.shape);
   require(shape.has_value(), "the shapes do not broadcast");
   if (self.shape != other.shape && call.release() < Release{1, 11, 0}) {
-    leave_unspecified(Exemption::UndocumentedCall);
+    call.may_reject(Exemption::UndocumentedCall);
   }
-  if (self.dtype != other.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  const Tensor second = alongside(call, other, self.dtype);
   if (self.dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
   const View left = call.view(self).broadcast_to(*shape);
-  const View right = call.view(other).broadcast_to(*shape);
+  const View right = call.view(second).broadcast_to(*shape);
   return call.compute(
       allocate(self.dtype, *shape, 4), ATENFUZZ_KERNEL(const Index& at) {
         const Line a = left.line(at, axis);
@@ -50,9 +51,6 @@ ExpectedTensor cross(Call& call, const Tensor& self, const Tensor& other,
 }
 
 ExpectedTensor kron(Call& call, const Tensor& self, const Tensor& other) {
-  if (self.dtype != other.dtype && (self.rank() == 0 || other.rank() == 0)) {
-    leave_unspecified(Exemption::UndocumentedPromotion);
-  }
   const DType dtype = promote_types(self.dtype, other.dtype);
   const View blocks = call.view(strided::with_rank(self, other.rank()));
   const View block = call.view(strided::with_rank(other, self.rank()));
@@ -90,15 +88,15 @@ ExpectedTensor vander(Call& call, const Tensor& x, std::optional<std::int64_t> n
 }
 
 ExpectedTensor linalg_vander(Call& call, const Tensor& x, std::optional<std::int64_t> n) {
-  if (x.rank() == 0) leave_unspecified(Exemption::UndocumentedCall);
+  const Tensor bases = strided::with_rank(x, 1);
   if (x.dtype == DType::Bool || (is_floating(x.dtype) && item_size(x.dtype) < 4)) {
-    leave_unspecified(Exemption::UndefinedForDType);
+    call.may_reject(Exemption::UndefinedForDType);
   }
-  const std::int64_t count = n.value_or(x.shape.back());
+  const std::int64_t count = n.value_or(bases.shape.back());
   require(count >= 0, "N is negative");
   // It checks for at least two columns, which its documentation does not ask for.
-  if (count < 2) call.may_reject(Exemption::UndocumentedCall);
-  return powers_of(call, x, count, true);
+  if (count < 2) call.may_reject(Exemption::DeliberateCheck);
+  return powers_of(call, bases, count, true);
 }
 
 }  // namespace

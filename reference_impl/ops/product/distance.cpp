@@ -6,9 +6,12 @@
 #include <utility>
 
 #include "reference_impl/core/dims.hpp"
+#include "reference_impl/core/promotion.hpp"
 #include "reference_impl/core/strided.hpp"
 #include "reference_impl/ops/define.hpp"
+#include "reference_impl/ops/product/factor.hpp"
 #include "reference_impl/ops/product/metric.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -17,24 +20,31 @@ void admit_real(const Tensor& x) {
   if (!is_floating(x.dtype)) leave_unspecified(Exemption::UndefinedForDType);
 }
 
-/// Both tensors, broadcast to one shape.
-std::pair<Tensor, Tensor> paired(const Tensor& x1, const Tensor& x2) {
+/// Both tensors, promoted to one dtype and broadcast to one shape.
+std::pair<Tensor, Tensor> paired(Call& call, const Tensor& x1, const Tensor& x2) {
   const auto shape = broadcast(x1.shape, x2.shape);
   require(shape.has_value(), "the shapes do not broadcast");
-  if (x1.dtype != x2.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
-  if (is_integral(x1.dtype)) leave_unspecified(Exemption::UndefinedForDType);
-  return {strided::expand(x1, *shape), strided::expand(x2, *shape)};
+  ResultType result;
+  result.include(x1);
+  result.include(x2);
+  const DType dtype = result.dtype();
+  if (is_integral(dtype)) leave_unspecified(Exemption::UndefinedForDType);
+  // A zero-dim tensor of a wider dtype may be rounded early or late.
+  if (dtype != promote_types(x1.dtype, x2.dtype)) leave_unspecified(Exemption::OperandPrecision);
+  if (x1.dtype != x2.dtype) call.may_reject(Exemption::UndocumentedPromotion);
+  return {strided::expand(converted(x1, dtype), *shape),
+          strided::expand(converted(x2, dtype), *shape)};
 }
 
 /// One distance for each pair of vectors along the last dimension.
 ExpectedTensor distances(Call& call, const Tensor& x1, const Tensor& x2, Metric metric) {
-  const auto [first, second] = paired(x1, x2);
+  const auto [first, second] = paired(call, x1, x2);
   const View left = call.view(first);
   const View right = call.view(second);
-  const int last = first.rank() - 1;
+  const int last = std::max(first.rank() - 1, 0);
   const Shape shape(first.shape.begin(), first.shape.begin() + last);
   return call.compute(
-      allocate(real_dtype(x1.dtype), shape, 4 * first.shape.back()),
+      allocate(real_dtype(first.dtype), shape, 4 * at_least_1d(first.shape).back()),
       ATENFUZZ_KERNEL(const Index& at) {
         return metric(left.line(at, last), right.line(at, last));
       });
@@ -47,12 +57,12 @@ ExpectedTensor cdist(Call& call, const Tensor& x1, const Tensor& x2, double p,
   require(p >= 0, "p is negative");
   admit_real(x1);
   const std::int64_t mode = compute_mode.value_or(0);
-  if (mode < 0 || mode > 2) leave_unspecified(Exemption::UndocumentedCall);
+  require(0 <= mode && mode <= 2, "compute_mode is unknown");
   // The modes use a matrix product for many rows, always, and never.
   const bool has_many_rows = std::max(x1.shape[x1.rank() - 2], x2.shape[x2.rank() - 2]) > 25;
   const Metric metric{p, 0, p == 2 && (mode == 1 || (mode == 0 && has_many_rows))};
   return distances(call, strided::unsqueeze(x1, x1.rank() - 1),
-                   strided::unsqueeze(x2, x2.rank() - 2), metric);
+                   strided::unsqueeze(alongside(call, x2, x1.dtype), x2.rank() - 2), metric);
 }
 
 /// The distances above the diagonal, row by row.
@@ -75,9 +85,8 @@ ExpectedTensor pdist(Call& call, const Tensor& self, double p) {
 
 /// The kernel is only given what `pdist` has checked and made contiguous.
 ExpectedTensor pdist_forward(Call& call, const Tensor& self, double p) {
-  if (self.rank() != 2 || !(p >= 0) || !is_contiguous(self.shape, self.strides)) {
-    leave_unspecified(Exemption::UndocumentedCall);
-  }
+  if (self.rank() != 2 || !(p >= 0)) leave_unspecified(Exemption::UndocumentedCall);
+  if (!is_contiguous(self.shape, self.strides)) call.may_reject(Exemption::DeliberateCheck);
   return pdist(call, self, p);
 }
 
@@ -85,15 +94,15 @@ ExpectedTensor pairwise_distance(Call& call, const Tensor& x1, const Tensor& x2,
                                  double eps, bool keepdim) {
   const int rank = std::max(x1.rank(), x2.rank());
   // Until 1.10 the vectors lay along the second dimension.
-  if (rank == 0 || std::isnan(p) || (rank != 2 && call.release() < Release{1, 10, 0})) {
+  if (std::isnan(p) || (rank != 2 && call.release() < Release{1, 10, 0})) {
     leave_unspecified(Exemption::UndocumentedCall);
   }
   // The norm of no elements is refused where it has no identity.
   const bool has_no_terms =
       (x1.rank() > 0 && x1.shape.back() == 0) || (x2.rank() > 0 && x2.shape.back() == 0);
   ExpectedTensor result = distances(call, x1, x2, {p, eps});
-  if (has_no_terms && (p < 0 || std::isinf(p))) leave_unspecified(Exemption::UndocumentedCall);
-  if (keepdim) result.shape.push_back(1);
+  if (has_no_terms && (p < 0 || std::isinf(p))) call.may_reject(Exemption::DeliberateCheck);
+  if (keepdim && rank > 0) result.shape.push_back(1);
   return result;
 }
 
@@ -103,12 +112,8 @@ ATENFUZZ_OUT_OF_LINE Element cosine(const Line& a, const Line& b, double eps, bo
   double a_square = 0;
   double b_square = 0;
   for (std::int64_t k = 0; k < a.size; ++k) {
-    if (!a[k].is_finite() || !b[k].is_finite()) {
-      return unspecified(dtype, Exemption::EvaluationOrder);
-    }
-    if (!can_square(dtype, a[k].magnitude()) || !can_square(dtype, b[k].magnitude())) {
-      return unspecified(dtype, Exemption::IntermediateOverflow);
-    }
+    // Every formula divides an infinity by another.
+    if (!a[k].is_finite() || !b[k].is_finite()) return exact(dtype, NAN);
     dot += a[k].real() * b[k].real();
     a_square += a[k].real() * a[k].real();
     b_square += b[k].real() * b[k].real();
@@ -117,33 +122,44 @@ ATENFUZZ_OUT_OF_LINE Element cosine(const Line& a, const Line& b, double eps, bo
   const double divisor = clamps_product
                              ? std::max(norms, eps)
                              : std::max(sqrt(a_square), eps) * std::max(sqrt(b_square), eps);
-  const bool is_in_range = can_square(dtype, sqrt(std::max(a_square, b_square))) && divisor > 0 &&
-                           can_square(dtype, clamps_product ? divisor : sqrt(divisor)) &&
-                           (norms > 0 || eps >= smallest_normal(dtype));
-  if (!is_in_range) return unspecified(dtype, Exemption::IntermediateOverflow);
+  const DType working = factor_dtype(dtype);
+  // A sum of squares that underflows does no harm if eps takes its place.
+  const auto is_in_range = [&](double square) {
+    return square < float_format(working).largest / 2 &&
+           sqrt(square) < float_format(dtype).largest / 2 &&
+           std::max(square, eps * eps) >= smallest_normal(working);
+  };
+  if (!is_in_range(a_square) || !is_in_range(b_square) ||
+      (clamps_product && !can_square(dtype, divisor))) {
+    return unspecified(dtype, Exemption::IntermediateOverflow);
+  }
   const auto terms = static_cast<double>((2 * a.size) + 8);
-  return rounded(dtype, dot / divisor,
-                 terms * epsilon(dtype) * ((norms / divisor) + smallest_normal(dtype)), 1);
+  const double least_norm = std::max(sqrt(std::min(a_square, b_square)), eps);
+  const double relative =
+      (terms * epsilon(working)) + (epsilon(dtype) * (4 + (smallest_normal(dtype) / least_norm)));
+  const double underflow = terms * epsilon(dtype) * smallest_normal(dtype);
+  return rounded(dtype, dot / divisor, (relative * norms / divisor) + underflow, 1);
 }
 
 ExpectedTensor cosine_similarity(Call& call, const Tensor& x1, const Tensor& x2, std::int64_t dim,
                                  double eps) {
   // The documentation asked for matching sizes until 1.11.
   if (x1.shape != x2.shape && call.release() < Release{1, 11, 0}) {
-    leave_unspecified(Exemption::UndocumentedCall);
+    call.may_reject(Exemption::UndocumentedCall);
   }
-  const auto [first, second] = paired(x1, x2);
+  const auto [first, second] = paired(call, x1, x2);
   const int axis = wrap_dim(dim, first.rank());
-  admit_real(x1);
+  admit_real(first);
   if (!(eps >= 0)) leave_unspecified(Exemption::UndocumentedCall);
-  if (!fits(exact(DType::Float64, eps), x1.dtype)) leave_unspecified(Exemption::ScalarOutOfRange);
+  if (!fits(exact(DType::Float64, eps), first.dtype))
+    leave_unspecified(Exemption::ScalarOutOfRange);
   const bool clamps_product = call.release() < Release{1, 12, 0};
   const View left = call.view(first);
   const View right = call.view(second);
   Shape shape = first.shape;
   if (!shape.empty()) shape[axis] = 1;
   ExpectedTensor result = call.compute(
-      allocate(x1.dtype, shape, 2 * at_least_1d(first.shape)[axis]),
+      allocate(first.dtype, shape, 2 * at_least_1d(first.shape)[axis]),
       ATENFUZZ_KERNEL(const Index& at) {
         return cosine(left.line(at, axis), right.line(at, axis), eps, clamps_product);
       });

@@ -89,11 +89,13 @@ ExpectedTensor einsum(Call& call, const std::string& equation, const Tensors& te
     require(std::ranges::count(output.letters(), letter) == 1, "an output subscript is repeated");
   }
   if (path) call.may_reject(Exemption::UnusedArgument);
-  // A sum widens integers, and a product does not.
-  if (is_integral(tensors[0].dtype) && tensors[0].dtype != DType::Int64) {
+  const Integers kept = output.labels(hidden);
+  // A sum widens integers and a product does not, so the dtype is known only for one product.
+  const bool is_product = factors.size() == 2 && has_one_grouping(factors, kept);
+  if (!is_product && is_integral(tensors[0].dtype) && tensors[0].dtype != DType::Int64) {
     leave_unspecified(Exemption::UndocumentedPromotion);
   }
-  return contract(call, factors, output.labels(hidden));
+  return contract(call, factors, kept);
 }
 
 }  // namespace

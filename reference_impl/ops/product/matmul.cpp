@@ -7,15 +7,20 @@
 #include "reference_impl/ops/define.hpp"
 #include "reference_impl/ops/pointwise/pointwise.hpp"
 #include "reference_impl/ops/product/contraction.hpp"
+#include "reference_impl/ops/product/factor.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
-/// Σ (factor · a) · b.
+/// Σ (factor · a) · b, before it is rounded to the dtype.
 ATENFUZZ_OUT_OF_LINE Element inner_product(const Line& a, const Line& b, const Element& factor) {
   const bool is_scaled = !is_one(factor);
-  Sum sum(a.dtype);
-  for (std::int64_t k = 0; k < a.size; ++k) sum.include((is_scaled ? factor * a[k] : a[k]) * b[k]);
+  Sum sum(factor_dtype(a.dtype));
+  for (std::int64_t k = 0; k < a.size; ++k) {
+    sum.include((is_scaled ? as_factor(factor) * as_factor(a[k]) : as_factor(a[k])) *
+                as_factor(b[k]));
+  }
   return sum.result();
 }
 
@@ -38,6 +43,7 @@ struct Factors {
 struct MatrixProduct {
   Factors factors;
   Shape shape;
+  Tensor right;  // in the dtype of the product
 };
 
 /// The dimensions of a factor before its last two, broadcast to `batch`.
@@ -54,11 +60,10 @@ MatrixProduct plan_product(Call& call, const Tensor& self, const Tensor& other) 
   auto shape = broadcast(Sizes(self.shape).first(std::max(left_inner - 1, 0)),
                          Sizes(other.shape).first(right_inner));
   require(shape.has_value(), "the batch dimensions do not broadcast");
-  if (self.dtype != other.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
-  if (self.dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
-
+  Tensor second = alongside(call, other, self.dtype);
+  if (self.dtype == DType::Bool) call.may_reject(Exemption::UndefinedForDType);
   const View left = call.view(self);
-  const View right = call.view(other);
+  const View right = call.view(second);
   Factors factors{batch_of(left, *shape), batch_of(right, *shape), self.shape[left_inner],
                   left.steps[left_inner], right.steps[right_inner]};
   // A vector has no rows or no columns to give to the result.
@@ -72,7 +77,7 @@ MatrixProduct plan_product(Call& call, const Tensor& self, const Tensor& other) 
     factors.left.append(shape->back(), 0);
     factors.right.append(shape->back(), right.steps[right_inner + 1]);
   }
-  return {factors, std::move(*shape)};
+  return {factors, std::move(*shape), std::move(second)};
 }
 
 ExpectedTensor matmul(Call& call, const Tensor& self, const Tensor& other) {
@@ -82,7 +87,7 @@ ExpectedTensor matmul(Call& call, const Tensor& self, const Tensor& other) {
   return call.compute(
       allocate(self.dtype, std::move(plan.shape), factors.length),
       ATENFUZZ_KERNEL(const Index& at) {
-        return inner_product(factors.row(at), factors.column(at), one);
+        return convert(inner_product(factors.row(at), factors.column(at), one), one.dtype);
       });
 }
 
@@ -105,9 +110,10 @@ ExpectedTensor add_product(Call& call, const Tensor& self, const MatrixProduct& 
   const DType dtype = factors.left.dtype;
   require(broadcast(self.shape, plan.shape) == plan.shape,
           "self does not broadcast to the product");
+  // The result may have the dtype of either.
   if (self.dtype != dtype) leave_unspecified(Exemption::UndocumentedPromotion);
-  const Element input_scale = product_coefficient(call, beta, dtype);
-  const Element product_scale = product_coefficient(call, alpha, dtype);
+  const Element input_scale = coefficient_in(call, beta, dtype);
+  const Element product_scale = coefficient_in(call, alpha, dtype);
   const bool ignores_input = beta.item().is_zero();
   const View input = call.view(self).broadcast_to(plan.shape);
   return call.compute(
@@ -115,15 +121,18 @@ ExpectedTensor add_product(Call& call, const Tensor& self, const MatrixProduct& 
         const Line row = factors.row(at);
         const Line column = factors.column(at);
         // BLAS may scale either factor or their product, and reads neither if alpha is zero.
-        Element product = either(scale(product_scale, inner_product(row, column, whole(dtype, 1))),
-                                 either(inner_product(row, column, product_scale),
-                                        inner_product(column, row, product_scale)));
+        Element product =
+            either(scale(as_factor(product_scale), inner_product(row, column, whole(dtype, 1))),
+                   either(inner_product(row, column, product_scale),
+                          inner_product(column, row, product_scale)));
+        product = convert(product, dtype);
         if (product_scale.is_zero() || row.size == 0) product = either(product, whole(dtype, 0));
         if (ignores_input) return product;
         // The input may be the first term of the sum, and then is rounded at every step.
         Element addend = scale(input_scale, input[at]);
         if (!is_integral(dtype) && addend.is_finite()) {
-          addend.error += static_cast<double>(row.size) * epsilon(dtype) * addend.magnitude();
+          addend.error +=
+              static_cast<double>(row.size) * epsilon(factor_dtype(dtype)) * addend.magnitude();
         }
         return addend + product;
       });

@@ -7,6 +7,7 @@
 
 #include "reference_impl/core/arithmetic.hpp"
 #include "reference_impl/ops/backend.hpp"
+#include "reference_impl/ops/product/factor.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 
@@ -23,7 +24,9 @@ struct Metric {
     double total = start();
     double least = total;
     double most = total;
-    double reach = 0;  // of the expanded square
+    double reach = 0;   // of the expanded square
+    double powers = 0;  // of the differences that are neither zero nor infinite
+    bool has_powers = false;
     for (std::int64_t k = 0; k < a.size; ++k) {
       Element difference = a[k] - b[k];
       if (a[k] == b[k]) difference.error = 0;
@@ -35,8 +38,9 @@ struct Metric {
       if (!difference.is_finite() && (may_expand || p <= 0)) {
         return unspecified(dtype, Exemption::EvaluationOrder);
       }
-      if (difference.is_finite() && !can_raise(dtype, size, a.size)) {
-        return unspecified(dtype, Exemption::IntermediateOverflow);
+      if (has_root() && difference.is_finite() && size > 0) {
+        powers += power(size, p);
+        has_powers = true;
       }
       total = include(total, size);
       least = include(least, std::max(size - difference.error, 0.0));
@@ -44,6 +48,12 @@ struct Metric {
       reach += (a[k].magnitude() + b[k].magnitude()) * (a[k].magnitude() + b[k].magnitude());
     }
     const double norm = root(total);
+    if (std::isnan(total)) return exact(dtype, norm);
+    const DType working = factor_dtype(dtype);
+    if (has_powers &&
+        (powers < smallest_normal(working) || powers > float_format(working).largest / 2)) {
+      return unspecified(dtype, Exemption::IntermediateOverflow);
+    }
     if (!std::isfinite(total)) return exact(dtype, norm);
     const auto terms = static_cast<double>(a.size + 16);
     if (may_expand) {
@@ -56,7 +66,8 @@ struct Metric {
     // The root magnifies the sum's error if p is small, and its exponent is itself rounded.
     const double ulps =
         has_root() && norm > 0 ? (terms / std::fabs(p)) + (2 * std::fabs(log(norm))) + 16 : terms;
-    return rounded(dtype, norm, std::max(root(most) - norm, norm - root(least)), ulps);
+    return rounded(dtype, norm, std::max(root(most) - norm, norm - root(least)),
+                   2 + (ulps * epsilon(working) / epsilon(dtype)));
   }
 
  private:
@@ -74,14 +85,6 @@ struct Metric {
     if (has_root() || std::isnan(size) || std::isnan(total)) return total + power(size, p);
     if (p == 0) return total + (size != 0 ? 1 : 0);
     return p > 0 ? std::max(total, size) : std::min(total, size);
-  }
-
-  /// Whether a sum of `count` such powers stays among the normal numbers.
-  ATENFUZZ_HOST_DEVICE bool can_raise(DType dtype, double size, std::int64_t count) const {
-    if (size == 0 || !has_root()) return true;
-    const double term = power(size, p);
-    return term >= smallest_normal(dtype) &&
-           term * static_cast<double>(count) < float_format(dtype).largest;
   }
 };
 

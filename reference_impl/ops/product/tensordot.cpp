@@ -4,8 +4,11 @@
 #include <vector>
 
 #include "reference_impl/core/dims.hpp"
+#include "reference_impl/core/promotion.hpp"
 #include "reference_impl/core/strided.hpp"
+#include "reference_impl/ops/pointwise/pointwise.hpp"
 #include "reference_impl/ops/product/contraction.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -42,7 +45,11 @@ ExpectedTensor tensordot(Call& call, const Tensor& self, const Tensor& other,
 }
 
 ExpectedTensor inner(Call& call, const Tensor& self, const Tensor& other) {
-  if (self.rank() == 0 || other.rank() == 0) return tensordot(call, self, other, {}, {});
+  // With a zero-dim factor it is documented as `mul`, which promotes.
+  if (self.rank() == 0 || other.rank() == 0) {
+    return Pointwise(call, {self, other}, Domain::All)
+        .compute<2>(ATENFUZZ_KERNEL(const Element& x, const Element& y) { return x * y; });
+  }
   require(self.shape.back() == other.shape.back(), "the inner dimensions differ");
   return tensordot(call, self, other, {-1}, {-1});
 }
@@ -60,7 +67,10 @@ ExpectedTensor vecdot(Call& call, const Tensor& x, const Tensor& y, std::int64_t
   Integers kept = labels;
   std::erase(kept, wrap_dim(dim, static_cast<int>(shape->size())));
   // It checks for floats, though its documentation lists integers too.
-  if (is_integral(x.dtype)) leave_unspecified(Exemption::UndefinedForDType);
+  if (is_integral(x.dtype)) {
+    if (x.dtype != DType::Int64) leave_unspecified(Exemption::UndefinedForDType);
+    call.may_reject(Exemption::DeliberateCheck);
+  }
   return contract(
       call, {{strided::expand(x, *shape), labels, true}, {strided::expand(y, *shape), labels}},
       kept);
@@ -73,8 +83,10 @@ ExpectedTensor addr(Call& call, const Tensor& self, const Tensor& vec1, const Te
   if (beta.dtype == DType::Bool || alpha.dtype == DType::Bool) {
     call.may_reject(Exemption::UndocumentedPromotion);
   }
-  return contract(call, {{vec1, {kRow}}, {vec2, {kColumn}}}, {kRow, kColumn},
-                  Addend{self, beta, alpha});
+  // PyTorch's test_addr_type_promotion pins the promotion.
+  const DType dtype = promote_types(self.dtype, promote_types(vec1.dtype, vec2.dtype));
+  return contract(call, {{converted(vec1, dtype), {kRow}}, {converted(vec2, dtype), {kColumn}}},
+                  {kRow, kColumn}, Addend{converted(self, dtype), beta, alpha});
 }
 
 ExpectedTensor addbmm(Call& call, const Tensor& self, const Tensor& batch1, const Tensor& batch2,
@@ -82,15 +94,17 @@ ExpectedTensor addbmm(Call& call, const Tensor& self, const Tensor& batch1, cons
   require(batch1.rank() == 3 && batch2.rank() == 3, "a factor has the wrong rank");
   require(batch1.shape[0] == batch2.shape[0], "the batch sizes differ");
   require(batch1.shape[2] == batch2.shape[1], "the inner dimensions differ");
+  // The result may have the dtype of either.
+  if (self.dtype != batch1.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
   return contract(call, {{batch1, {0, kRow, kInner}}, {batch2, {0, kInner, kColumn}}},
                   {kRow, kColumn}, Addend{self, beta, alpha});
 }
 
 /// A bias has one number for each output feature, or one for them all.
-std::optional<Addend> bias_for(const std::optional<Tensor>& bias, Sizes features) {
+std::optional<Addend> bias_for(Call& call, const std::optional<Tensor>& bias, Sizes features) {
   if (!bias) return std::nullopt;
   if (bias->rank() > 0 && !std::ranges::equal(bias->shape, features)) {
-    leave_unspecified(Exemption::UndocumentedCall);
+    call.may_reject(Exemption::UndocumentedCall);
   }
   return Addend{*bias};
 }
@@ -109,7 +123,7 @@ ExpectedTensor linear(Call& call, const Tensor& input, const Tensor& weight,
   return contract(call,
                   {{input, batch_labels(input.rank() - 1, {kInner})}, {weight, weight_labels}},
                   batch_labels(input.rank() - 1, features),
-                  bias_for(bias, Sizes(weight.shape).first(features.size())));
+                  bias_for(call, bias, Sizes(weight.shape).first(features.size())));
 }
 
 ExpectedTensor bilinear(Call& call, const Tensor& input1, const Tensor& input2,
@@ -122,12 +136,15 @@ ExpectedTensor bilinear(Call& call, const Tensor& input1, const Tensor& input2,
           "the batch sizes differ");
   require(input1.shape.back() == weight.shape[1] && input2.shape.back() == weight.shape[2],
           "the inner dimensions differ");
-  if (bias && bias->rank() == 0) leave_unspecified(Exemption::UndocumentedCall);
+  // A bias of a higher rank may be broadcast, and add dimensions to the result.
+  if (bias && bias->rank() > input1.rank()) leave_unspecified(Exemption::UndocumentedCall);
+  if (bias && bias->rank() == 0) call.may_reject(Exemption::UndocumentedCall);
   return contract(call,
                   {{input1, batch_labels(batch_rank, {kRow})},
                    {weight, {kInner, kRow, kColumn}},
                    {input2, batch_labels(batch_rank, {kColumn})}},
-                  batch_labels(batch_rank, {kInner}), bias_for(bias, Sizes(weight.shape).first(1)));
+                  batch_labels(batch_rank, {kInner}),
+                  bias_for(call, bias, Sizes(weight.shape).first(1)));
 }
 
 /// The first and the last factor may be vectors.

@@ -54,15 +54,12 @@ Outputs drawn_like(Call& /*call*/, const Tensor& self, const OptionalDType& dtyp
   return Draw(Blank(self, dtype, format));
 }
 
-Outputs uniform(Call& /*call*/, const Tensor& self, double from, double to) {
+Outputs uniform(Call& call, const Tensor& self, double from, double to) {
   const Blank blank = of_fractions(Blank(self));
-  if (!(from <= to) && is_complex(self.dtype) && self.numel() == 0) {
-    leave_unspecified(Exemption::UnusedArgument);
-  }
   require(from <= to, "from is above to");
   const double largest = float_format(self.dtype).largest;
   if (from < -largest || to > largest || to - from > largest) {
-    leave_unspecified(Exemption::ScalarOutOfRange);
+    call.may_reject(Exemption::ScalarOutOfRange);
   }
   return sample(blank, Support{nearest(self.dtype, from), nearest(self.dtype, to)});
 }
@@ -88,7 +85,10 @@ Outputs normal(Call& call, const RealOperand& mean, const RealOperand& deviation
   const DType dtype = mean.is_number() ? deviation.dtype : mean.dtype;
   if (!is_floating(dtype)) leave_unspecified(Exemption::UndefinedForDType);
   if (!deviation.is_number() && deviation.dtype != dtype) {
-    leave_unspecified(Exemption::UndocumentedPromotion);
+    if (promote_types(dtype, deviation.dtype) != dtype) {
+      leave_unspecified(Exemption::UndocumentedPromotion);
+    }
+    call.may_reject(Exemption::UndocumentedPromotion);
   }
   if (mean.is_number()) call.may_reject_unless_fits(mean, dtype);
   require_each(deviation, [](double value) { return value >= 0; }, "std is negative");
@@ -99,7 +99,7 @@ Outputs normal(Call& call, const RealOperand& mean, const RealOperand& deviation
   const View means = parameter_view(mean, *shape);
   const View deviations = parameter_view(deviation, *shape);
   return sample({*shape, dtype}, [=](const Index& at) {
-    return around(dtype, means[at].real(), deviations[at].real());
+    return around(dtype, means[at].real(), as_real(deviations[at]));
   });
 }
 
@@ -111,11 +111,8 @@ Outputs log_normal(Call& /*call*/, const Tensor& self, double mean, double devia
                 Support{std::isnan(exponent.lowest) ? exponent.lowest : 0, power.highest});
 }
 
-Outputs exponential(Call& call, const Tensor& self, double rate) {
-  // The check of earlier releases lets a rate of zero pass.
-  if (rate == 0 && call.release() < Release{2, 0, 0}) leave_unspecified(Exemption::OutsideDomain);
+Outputs exponential(Call& /*call*/, const Tensor& self, double rate) {
   require(rate > 0, "lambd is not positive");
-  if (rate > float_format(self.dtype).largest) leave_unspecified(Exemption::ScalarOutOfRange);
   return sample(of_reals(self),
                 Support{0, rounded_outward(self.dtype, 0, kMostLifetimes / rate).highest});
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "reference_impl/core/accumulate.hpp"
 #include "reference_impl/ops/random/sample.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
@@ -19,40 +20,40 @@ IntegerRange consecutive_integers(DType dtype) {
 }
 
 /// From `low` to below `high`, or as far as the dtype goes.
-Outputs integers_between(const Blank& blank, std::int64_t low,
+Outputs integers_between(Call& call, const Blank& blank, std::int64_t low,
                          const std::optional<std::int64_t>& high) {
   require(!high || low < *high, "the range is empty");
   const IntegerRange held = consecutive_integers(blank.dtype);
-  const std::int64_t last = high ? *high - 1 : held.highest;
+  // The lowest int64 alone asks for the whole range of 64 bits.
+  const std::int64_t last = high ? *high - 1 : low == INT64_MIN ? INT64_MAX : held.highest;
   if (low < held.lowest || last > held.highest || low > last) {
-    leave_unspecified(Exemption::ScalarOutOfRange);
+    call.may_reject(Exemption::ScalarOutOfRange);
   }
-  return sample(blank, Support{static_cast<double>(low), static_cast<double>(last), true});
+  const double highest = low > last ? HUGE_VAL : static_cast<double>(last);
+  return sample(blank, Support{static_cast<double>(low), highest, true});
 }
 
-Outputs randint(Call& /*call*/, const std::optional<std::int64_t>& low, std::int64_t high,
+Outputs randint(Call& call, const std::optional<std::int64_t>& low, std::int64_t high,
                 const Integers& size, const OptionalDType& dtype) {
   // The documented meaning of None is given to it by Python, not by the operator.
   if (!dtype) leave_unspecified(Exemption::UndocumentedCall);
-  return integers_between({size, *dtype}, low.value_or(0), high);
+  return integers_between(call, {size, *dtype}, low.value_or(0), high);
 }
 
-Outputs randint_like(Call& /*call*/, const Tensor& self, const std::optional<std::int64_t>& low,
+Outputs randint_like(Call& call, const Tensor& self, const std::optional<std::int64_t>& low,
                      std::int64_t high, const OptionalDType& dtype, const OptionalFormat& format) {
-  return integers_between(Blank(self, dtype, format), low.value_or(0), high);
+  return integers_between(call, Blank(self, dtype, format), low.value_or(0), high);
 }
 
-Outputs random_integers(Call& /*call*/, const Tensor& self, const std::optional<std::int64_t>& from,
+Outputs random_integers(Call& call, const Tensor& self, const std::optional<std::int64_t>& from,
                         const std::optional<std::int64_t>& to) {
-  return integers_between(Blank(self), from.value_or(0), to);
+  return integers_between(call, Blank(self), from.value_or(0), to);
 }
 
 Outputs bernoulli_like(Call& /*call*/, const Tensor& self, const RealOperand& p) {
   if (is_complex(self.dtype) || !is_floating(p.dtype))
     leave_unspecified(Exemption::UndefinedForDType);
-  const bool fits_self = broadcast(self.shape, p.shape) == self.shape;
-  if (!fits_self && self.numel() == 0) leave_unspecified(Exemption::UnusedArgument);
-  require(fits_self, "p does not broadcast to self");
+  require(broadcast(self.shape, p.shape) == self.shape, "p does not broadcast to self");
   if (p.is_number() || self.numel() > 0) {
     require_each(p, is_probability, "a probability is not between 0 and 1");
   }
@@ -80,8 +81,9 @@ Outputs poisson(Call& /*call*/, const Tensor& self) {
   const View rates = parameter_view(self, self.shape);
   return sample(Blank(self), [rates](const Index& at) {
     const double rate = rates[at].real();
-    if (rate > 0x1p15) return Support{std::nan("")};  // the count may overflow the dtype
-    const double spread = rate == 0 ? 0 : 30 + (12 * std::sqrt(rate));
+    const double spread =
+        rate == 0 ? 0 : 30 + (12 * std::sqrt(rate)) + (rate * epsilon(rates.dtype));
+    if (rate + spread > float_format(rates.dtype).largest) return Support{0, HUGE_VAL};
     return Support{std::max(0.0, rate - spread), rate + spread, true};
   });
 }
@@ -107,11 +109,10 @@ std::optional<Violation> check_draws(const View& draws, std::int64_t choices, bo
   return std::nullopt;
 }
 
-Outputs randperm(Call& /*call*/, std::int64_t n, const OptionalDType& dtype) {
+Outputs randperm(Call& call, std::int64_t n, const OptionalDType& dtype) {
   const Blank blank({n}, dtype.value_or(DType::Int64));
-  if (blank.dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
-  if (n - 1 > consecutive_integers(blank.dtype).highest)
-    leave_unspecified(Exemption::ScalarOutOfRange);
+  if (blank.dtype == DType::Bool) call.may_reject(Exemption::UndefinedForDType);
+  require(n - 1 <= consecutive_integers(blank.dtype).highest, "the dtype cannot hold each index");
   Outputs outputs = outputs_of(drawn(blank));
   outputs.check = [n](std::span<const Tensor> actual) {
     return check_draws(Operand(actual[0]).host_view(), n, false, [](const Index&) { return true; });
@@ -119,25 +120,27 @@ Outputs randperm(Call& /*call*/, std::int64_t n, const OptionalDType& dtype) {
   return outputs;
 }
 
-void check_weights(const View& weights, std::int64_t needed) {
+/// Whether the weights of each row say which indices can be drawn from it.
+Flags rows_with_sure_weights(Call& call, const View& weights, std::int64_t needed) {
   const int last = weights.rank - 1;
+  Flags are_sure;
   for (std::int64_t start = 0; start < weights.count(); start += weights.sizes[last]) {
     const Line row = weights.line(weights.index(start), last);
     std::int64_t possible = 0;
-    double total = 0;
+    Sum total(weights.dtype);
     for (std::int64_t i = 0; i < row.size; ++i) {
       possible += row[i].is_zero() ? 0 : 1;
-      total += row[i].real();
+      total.include(row[i]);
     }
     require(possible > 0, "the weights of a row are all zero");
-    if (possible < needed) leave_unspecified(Exemption::OutsideDomain);
-    if (total > float_format(weights.dtype).largest / 2)
-      leave_unspecified(Exemption::IntermediateOverflow);
+    if (possible < needed) call.may_reject(Exemption::OutsideDomain);
+    if (!total.result().is_known()) call.may_reject(Exemption::IntermediateOverflow);
+    are_sure.push_back(possible >= needed && total.result().is_known());
   }
+  return are_sure;
 }
 
-Outputs multinomial(Call& /*call*/, const Tensor& self, std::int64_t num_samples,
-                    bool replacement) {
+Outputs multinomial(Call& call, const Tensor& self, std::int64_t num_samples, bool replacement) {
   require(self.rank() == 1 || self.rank() == 2, "self is neither a vector nor a matrix");
   require(is_floating(self.dtype), "self is not of floats");
   require(num_samples > 0, "no samples are asked for");
@@ -150,14 +153,15 @@ Outputs multinomial(Call& /*call*/, const Tensor& self, std::int64_t num_samples
       self, [](double weight) { return 0 <= weight && weight < HUGE_VAL; },
       "a weight is negative or not finite");
   const View weights = parameter_view(self, self.shape);
-  check_weights(weights, replacement ? 1 : num_samples);
+  const Flags are_sure = rows_with_sure_weights(call, weights, replacement ? 1 : num_samples);
 
   Shape shape = self.shape;
   shape.back() = num_samples;
   Outputs outputs = outputs_of(drawn({shape, DType::Int64}));
   outputs.check = [=](std::span<const Tensor> actual) {
-    return check_draws(Operand(actual[0]).host_view(), choices, replacement,
-                       [&](const Index& at) { return !weights[at].is_zero(); });
+    return check_draws(Operand(actual[0]).host_view(), choices, replacement, [&](const Index& at) {
+      return !weights[at].is_zero() || !are_sure[weights.position(at) / choices];
+    });
   };
   return outputs;
 }

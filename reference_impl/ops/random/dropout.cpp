@@ -8,9 +8,9 @@
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
-/// A dropped element may be multiplied by zero, so one that is not finite may become anything.
+/// A dropped element may be multiplied by zero, so one that is not finite may become a NaN.
 bool is_outcome(const Element& actual, const Element& x, double p, bool is_kept) {
-  if (!x.is_finite()) return true;
+  if (!x.is_finite()) return actual.is_nan() || (is_kept ? actual == x : actual.is_zero());
   if (!is_kept) return actual.is_zero();
   const Element scaled = x / rounded(x.dtype, 1 - p, 0, 2);
   return !scaled.is_known() || modulus(actual.complex() - scaled.complex()) <= scaled.error;
@@ -51,9 +51,13 @@ Outputs dropout(Call& call, const Tensor& input, double p, bool train) {
 
 Outputs native_dropout(Call& call, const Tensor& input, double p,
                        const std::optional<bool>& train) {
-  if (!is_probability(p)) leave_unspecified(Exemption::OutsideDomain);
+  const bool is_training = train.value_or(true);
+  if (!is_probability(p)) {
+    if (is_training) leave_unspecified(Exemption::OutsideDomain);
+    call.may_reject(Exemption::UnusedArgument);
+  }
   const Blank mask(input, DType::Bool);
-  if (!train.value_or(true)) {
+  if (!is_training || (p == 0 && is_floating(input.dtype))) {
     return outputs_of(call.copy(call.view(input), input.shape),
                       uniformly(mask, expect(boolean(true))));
   }
@@ -64,9 +68,8 @@ Outputs native_dropout(Call& call, const Tensor& input, double p,
 
 ExpectedTensor native_dropout_backward(Call& call, const Tensor& grad_output, const Tensor& mask,
                                        double scale) {
-  if (mask.dtype != DType::Bool || mask.shape != grad_output.shape) {
-    leave_unspecified(Exemption::UndocumentedCall);
-  }
+  if (mask.dtype != DType::Bool) leave_unspecified(Exemption::UndocumentedCall);
+  if (mask.shape != grad_output.shape) call.may_reject(Exemption::UndocumentedCall);
   return Pointwise(call, {grad_output, mask}, Domain::Inexact)
       .compute<2>(ATENFUZZ_KERNEL(const Element& grad, const Element& kept) {
         return kept.is_zero() ? either(kept, scale * (grad * kept)) : scale * grad;

@@ -8,15 +8,22 @@
 #include <vector>
 
 #include "reference_impl/ops/sampling/sampler.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
 ATENFUZZ_HOST_DEVICE SourceCoordinate grid_to_pixels(const Element& coordinate, std::int64_t size,
-                                                     bool align_corners) {
+                                                     Outside outside, bool align_corners) {
   // torch.nn.functional.grid_sample reads a NaN as -1.
-  const double x = coordinate.is_nan() ? -1 : coordinate.real();
+  double x = coordinate.is_nan() ? -1 : coordinate.real();
   const auto pixels = static_cast<double>(size);
+  // With no mirrors, every point that is far outside has the same sample, however it is rounded.
+  constexpr double kFarOutside = 9;
+  if (outside != Outside::Reflection && std::fabs(x) > kFarOutside &&
+      std::fabs(x) * pixels < float_format(coordinate.dtype).largest / 2) {
+    x = std::copysign(kFarOutside, x);
+  }
   return {align_corners ? (x + 1) * (pixels - 1) / 2 : (((x + 1) * pixels) - 1) / 2,
           2 * epsilon(coordinate.dtype) * (std::fabs(x) + 2) * pixels};
 }
@@ -34,7 +41,7 @@ Outputs with_nan_rule(ExpectedTensor samples, const Tensor& grid) {
     Expectation& sample = samples.elements[space.position(at)];
     if (!has_nan || sample.kind == Expectation::Kind::Unspecified) continue;
     at_nans.emplace_back(space.position(at), sample);
-    sample.kind = Expectation::Kind::Checked;
+    sample = {.kind = Expectation::Kind::Checked};
   }
   Outputs outputs = outputs_of(std::move(samples));
   if (at_nans.empty()) return outputs;
@@ -68,20 +75,21 @@ Outputs grid_sampler(Call& call, const Tensor& input, const Tensor& grid,
   const auto interpolation = static_cast<Interpolation>(interpolation_mode);
   if (rank == 3 && interpolation == Interpolation::Cubic)
     call.may_reject(Exemption::DeliberateCheck);
-  const DType dtype = floating_dtype(input, grid);
+  const DType dtype = floating_dtype(input);
+  const Tensor given = alongside(call, grid, dtype);
 
   Shape shape{input.shape[0], input.shape[1]};
   shape.insert(shape.end(), grid.shape.begin() + 1, grid.shape.end() - 1);
   const Sampler sample =
       make_sampler(call, input, interpolation, static_cast<Outside>(padding_mode), align_corners);
-  const View points = call.view(grid);
+  const View points = call.view(given);
   ExpectedTensor samples = call.compute(
       allocate(dtype, shape, Sampler::kMaxReads), ATENFUZZ_KERNEL(const Index& at) {
         const Line coordinates = points.line({at[0], at[2], at[3], at[4]}, rank + 1);
         SourcePoint point{};
         for (int axis = 0; axis < rank; ++axis) {
           point[axis] = grid_to_pixels(coordinates[rank - 1 - axis], sample.image.sizes[2 + axis],
-                                       align_corners);
+                                       sample.outside, align_corners);
         }
         return sample(at, point);
       });

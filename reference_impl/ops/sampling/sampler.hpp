@@ -28,6 +28,7 @@ struct Sampler {
   Interpolation interpolation;
   Outside outside;
   bool align_corners;
+  bool has_spoilers = false;  // whether `spoils` holds for any pixel
 
   /// No sample reads more pixels than a cubic one of a volume, at a boundary.
   static constexpr std::int64_t kMaxReads = 125;
@@ -60,9 +61,41 @@ struct Sampler {
       for (int axis = 0; axis < taps.rank; ++axis) {
         term = term * weight(point[axis], first[axis] + tap[axis]);
       }
+      if (term.is_nan()) return term;
       sum.include(term);
     }
-    return sum.result();
+    return has_spoilers ? unless_spoiled(sum.result(), at, first, taps) : sum.result();
+  }
+
+  /// A pixel that is not finite may be skipped where its weight is zero, or multiplied by. The
+  /// cubic overshoots, and may be applied along one dimension at a time.
+  ATENFUZZ_HOST_DEVICE bool spoils(const Element& pixel) const {
+    const double overshoot = interpolation == Interpolation::Cubic ? 2 : 1;
+    return !(overshoot * pixel.magnitude() <= float_format(image.dtype).largest);
+  }
+
+  /// A point that is first moved into the image reaches one pixel further than the taps.
+  ATENFUZZ_OUT_OF_LINE Element unless_spoiled(const Element& sample, const Index& at,
+                                              const Index& first, const IndexSpace& taps) const {
+    IndexSpace near = taps;
+    Index corner{};
+    for (int axis = 0; axis < taps.rank; ++axis) {
+      std::int64_t least = INT64_MAX;
+      std::int64_t most = 0;
+      for (std::int64_t tap = 0; tap < taps.sizes[axis]; ++tap) {
+        least = std::min(least, moved_inside(2 + axis, first[axis] + tap));
+        most = std::max(most, moved_inside(2 + axis, first[axis] + tap));
+      }
+      corner[axis] = std::max<std::int64_t>(least - 1, 0);
+      near.sizes[axis] = std::min(most + 2, image.sizes[2 + axis]) - corner[axis];
+    }
+    for (const Index& step : EachIndex(near)) {
+      const Element pixel = read(at, corner, step);
+      if (!spoils(pixel)) continue;
+      return unspecified(sample.dtype, pixel.is_finite() ? Exemption::IntermediateOverflow
+                                                         : Exemption::EvaluationOrder);
+    }
+    return sample;
   }
 
   ATENFUZZ_HOST_DEVICE static std::int64_t floor_of(double x) {
@@ -82,19 +115,23 @@ struct Sampler {
     return weight;
   }
 
+  ATENFUZZ_HOST_DEVICE std::int64_t moved_inside(int dim, std::int64_t pixel) const {
+    const std::int64_t size = image.sizes[dim];
+    if (outside == Outside::Reflection && size > 1) {
+      // The mirrors stand at the centres of the corner pixels, or at their outer edges.
+      const std::int64_t period = 2 * (align_corners ? size - 1 : size);
+      pixel = ((pixel % period) + period) % period;
+      if (pixel >= size) pixel = period - pixel - (align_corners ? 0 : 1);
+    }
+    return std::clamp<std::int64_t>(pixel, 0, size - 1);
+  }
+
   /// A pixel of the image, as if that went on for ever.
   ATENFUZZ_OUT_OF_LINE Element read(Index at, const Index& first, const Index& tap) const {
     for (int dim = 2; dim < image.rank; ++dim) {
-      const std::int64_t size = image.sizes[dim];
-      std::int64_t pixel = first[dim - 2] + tap[dim - 2];
-      if (outside == Outside::Zeros && (pixel < 0 || pixel >= size)) return whole(image.dtype, 0);
-      if (outside == Outside::Reflection && size > 1) {
-        // The mirrors stand at the centres of the corner pixels, or at their outer edges.
-        const std::int64_t period = 2 * (align_corners ? size - 1 : size);
-        pixel = ((pixel % period) + period) % period;
-        if (pixel >= size) pixel = period - pixel - (align_corners ? 0 : 1);
-      }
-      at[dim] = std::clamp<std::int64_t>(pixel, 0, size - 1);
+      const std::int64_t pixel = first[dim - 2] + tap[dim - 2];
+      at[dim] = moved_inside(dim, pixel);
+      if (outside == Outside::Zeros && at[dim] != pixel) return whole(image.dtype, 0);
     }
     return image[at];
   }
@@ -102,17 +139,13 @@ struct Sampler {
 
 inline Sampler make_sampler(Call& call, const Tensor& image, Interpolation interpolation,
                             Outside outside, bool align_corners) {
+  Sampler sampler{call.view(image), interpolation, outside, align_corners};
   if (interpolation != Interpolation::Nearest) {
     floating_dtype(image);
-    // A pixel whose weight is zero may be skipped, or multiplied by.
-    presume_finite(image);
-    // The cubic overshoots, and may be applied along one dimension at a time.
-    const double limit = float_format(image.dtype).largest / 4;
-    if (!holds_throughout(image, [=](const Element& x) { return x.magnitude() < limit; })) {
-      leave_unspecified(Exemption::IntermediateOverflow);
-    }
+    sampler.has_spoilers =
+        !holds_throughout(image, [&](const Element& pixel) { return !sampler.spoils(pixel); });
   }
-  return {call.view(image), interpolation, outside, align_corners};
+  return sampler;
 }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <optional>
 
+#include "reference_impl/core/promotion.hpp"
 #include "reference_impl/ops/sampling/sampler.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -19,6 +21,7 @@ struct SourceAxis {
   double start;
   double step;
   double precision;  // relative
+  double doubt = 0;  // by how much the step may be another
 };
 
 SourceAxis source_axis(Resize mode, DType dtype, std::int64_t input, std::int64_t output,
@@ -26,20 +29,40 @@ SourceAxis source_axis(Resize mode, DType dtype, std::int64_t input, std::int64_
   const auto from = static_cast<double>(input);
   const auto to = static_cast<double>(output);
   double step = from / to;
+  double doubt = 0;
   if (align_corners) {
     step = output > 1 ? (from - 1) / (to - 1) : 0;
   } else if (scale && std::fabs((from * *scale) - to) > 1e-12 * to) {
-    // A scale must lead to the output's size. UpSample.h may ignore it if that is the input's, or
-    // for "nearest" twice that.
-    presume(std::floor(from * *scale) == to && output != input &&
-            (mode != Resize::Floor || output != 2 * input));
+    // UpSample.h may ignore a scale if the output's size is the input's, or for "nearest" twice
+    // that.
     step = 1 / *scale;
+    if (output == input || (mode == Resize::Floor && output == 2 * input)) {
+      doubt = std::fabs(step - (from / to));
+    }
   }
   const double start = align_corners ? 0 : mode == Resize::Floor ? -0.5 : (step - 1) / 2;
   // Coordinates are floats, except to interpolate doubles. A step of few bits leaves them exact.
   const bool is_exact = std::fmod(step, 0x1p-8) == 0 && std::max(input, output) <= 1 << 14;
   const bool is_double = dtype == DType::Float64 && mode >= Resize::Linear;
-  return {start, step, is_exact ? 0 : 4 * (is_double ? DBL_EPSILON : FLT_EPSILON)};
+  return {start, step, is_exact ? 0 : 4 * (is_double ? DBL_EPSILON : FLT_EPSILON), doubt};
+}
+
+/// Whether a scale that would be used leads to the output's size.
+bool is_consistent(Scale scale, std::int64_t input, std::int64_t output) {
+  const auto size = static_cast<double>(output);
+  const double scaled = scale ? static_cast<double>(input) * *scale : size;
+  return std::floor(scaled) == size || std::fabs(scaled - size) <= 1e-12 * size;
+}
+
+/// Bytes are interpolated in fixed point, and rounded after each dimension.
+ExpectedTensor as_bytes(ExpectedTensor image, int rank) {
+  image.dtype = DType::UInt8;
+  for (Expectation& pixel : image.elements) {
+    if (pixel.kind == Expectation::Kind::Unspecified) continue;
+    pixel = {
+        {std::llround(pixel.value.real), 0, 0}, pixel.bound + rank, Expectation::Kind::Bounded};
+  }
+  return image;
 }
 
 ExpectedTensor resize_image(Call& call, Resize mode, const Tensor& self, Sizes output_size,
@@ -56,19 +79,33 @@ ExpectedTensor resize_image(Call& call, Resize mode, const Tensor& self, Sizes o
     axes.at(axis) = source_axis(mode, self.dtype, self.shape[2 + axis], output_size[axis],
                                 scales[axis], align_corners);
   }
+  for (int axis = 0; axis < rank && !align_corners; ++axis) {
+    if (!is_consistent(scales[axis], self.shape[2 + axis], output_size[axis])) {
+      return without_values(call, self.dtype, shape, Exemption::UndocumentedCall);
+    }
+  }
+  const bool has_bytes = self.dtype == DType::UInt8 && mode >= Resize::Linear;
+  if (has_bytes) call.may_reject(Exemption::UndefinedForDType);
+  // The cubic's overshoot may be clipped after each dimension, or only at the end.
+  if (has_bytes && mode == Resize::Cubic) {
+    return without_values(call, self.dtype, shape, Exemption::UndefinedForDType);
+  }
+  const Tensor image = converted(self, has_bytes ? kDefaultFloat : self.dtype);
   const Interpolation interpolation = mode == Resize::Linear  ? Interpolation::Linear
                                       : mode == Resize::Cubic ? Interpolation::Cubic
                                                               : Interpolation::Nearest;
-  const Sampler sample = make_sampler(call, self, interpolation, Outside::Border, align_corners);
-  return call.compute(
-      allocate(self.dtype, shape, Sampler::kMaxReads), ATENFUZZ_KERNEL(const Index& at) {
+  const Sampler sample = make_sampler(call, image, interpolation, Outside::Border, align_corners);
+  ExpectedTensor resized = call.compute(
+      allocate(image.dtype, shape, Sampler::kMaxReads), ATENFUZZ_KERNEL(const Index& at) {
         SourcePoint point{};
         for (int axis = 0; axis < rank; ++axis) {
           const double x = axes[axis].start + (static_cast<double>(at[2 + axis]) * axes[axis].step);
-          point[axis] = {x, axes[axis].precision * (x + 1)};
+          point[axis] = {x, (axes[axis].precision * (x + 1)) +
+                                (axes[axis].doubt * (static_cast<double>(at[2 + axis]) + 0.5))};
         }
         return sample(at, point);
       });
+  return has_bytes ? as_bytes(std::move(resized), rank) : resized;
 }
 
 template <Resize Mode, int Rank>

@@ -101,14 +101,13 @@ ExpectedTensor cartesian_prod(Call& call, const Tensors& tensors) {
 }
 
 ExpectedTensor block_diag(Call& call, const Tensors& tensors) {
-  if (tensors.empty()) leave_unspecified(Exemption::UndocumentedCall);
+  // As in SciPy, no blocks make one empty row.
+  if (tensors.empty()) return allocate(kDefaultFloat, {1, 0});
   const DType dtype = common_dtype(tensors);
-  for (const Tensor& tensor : tensors) {
-    // A zero-dim tensor may yield to the others, as it does in arithmetic.
-    const bool may_yield = tensor.rank() == 0 &&
-                           std::ranges::count(tensors, dtype, &Tensor::dtype) < std::ssize(tensors);
-    if (may_yield) leave_unspecified(Exemption::UndocumentedPromotion);
-  }
+  // Nothing says whether a zero-dim tensor yields to the others, as it does in arithmetic.
+  ResultType yielded;
+  for (const Tensor& tensor : tensors) yielded.include(tensor);
+  if (yielded.dtype() != dtype) leave_unspecified(Exemption::UndocumentedPromotion);
   Shape shape{0, 0};
   std::vector<View> blocks;
   for (const Tensor& matrix : at_least(2, tensors)) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "reference_impl/core/conversion.hpp"
 #include "reference_impl/core/dims.hpp"
 #include "reference_impl/core/strided.hpp"
 #include "reference_impl/ops/define.hpp"
@@ -32,6 +33,13 @@ inline int existing_dim(const Tensor& self, std::int64_t dim) {
 /// A bound of a Python slice, as a position from zero to `size`.
 inline std::int64_t slice_bound(std::int64_t bound, std::int64_t size) {
   return std::clamp<std::int64_t>(bound < 0 ? bound + size : bound, 0, size);
+}
+
+/// A Python number that fills part of a tensor. Only that part is open if it does not fit.
+inline Element fill_element(Call& call, const Element& number, DType dtype) {
+  if (fits(number, dtype)) return cast(number, dtype);
+  call.may_reject(Exemption::ScalarOutOfRange);
+  return unspecified(dtype, Exemption::ScalarOutOfRange);
 }
 
 inline void require_sizes(Sizes shape) {

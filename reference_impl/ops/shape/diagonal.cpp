@@ -45,7 +45,8 @@ ExpectedTensor replace_diagonal(Call& call, const Tensor& self, const Tensor& sr
             matrix = (matrix * outside.sizes[dim]) + at[dim];
           }
         }
-        return inside.flat((matrix * length) + std::min(at[plane.rows], at[plane.columns]));
+        const std::int64_t along = std::min(at[plane.rows], at[plane.columns]);
+        return convert(inside.flat((matrix * length) + along), outside.dtype);
       });
 }
 
@@ -54,7 +55,7 @@ ExpectedTensor diagonal_scatter(Call& call, const Tensor& self, const Tensor& sr
   const Plane plane(dim1, dim2, self.rank());
   require(src.shape == strided::diagonal(self, offset, plane.rows, plane.columns).shape,
           "src does not have the shape of the diagonal");
-  if (src.dtype != self.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  if (src.dtype != self.dtype) call.may_reject(Exemption::UndocumentedPromotion);
   return replace_diagonal(call, self, src, offset, plane);
 }
 
@@ -89,8 +90,7 @@ ExpectedTensor fill_diagonal(Call& call, const Tensor& self, const Scalar& fill_
   require(self.rank() >= 2, "self has fewer than two dimensions");
   require(self.rank() == 2 || std::ranges::count(self.shape, self.shape[0]) == self.rank(),
           "the sizes of a cube differ");
-  if (!fits(fill_value.item(), self.dtype)) leave_unspecified(Exemption::ScalarOutOfRange);
-  const Element value = cast(fill_value.item(), self.dtype);
+  const Element value = fill_element(call, fill_value.item(), self.dtype);
   const View input = call.view(self);
   return call.compute(
       allocate(self.dtype, self.shape), ATENFUZZ_KERNEL(const Index& at) {

@@ -8,7 +8,9 @@
 
 #include "reference_impl/core/accumulate.hpp"
 #include "reference_impl/ops/define.hpp"
+#include "reference_impl/ops/shape/contents.hpp"
 #include "reference_impl/ops/shape/extension.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -16,6 +18,7 @@ namespace {
 struct Padding {
   Extension extension;
   Shape shape;
+  bool is_ambiguous = false;
 };
 
 /// The rules for the amounts on one dimension.
@@ -29,11 +32,14 @@ void check_amounts(Call& call, Edge edge, std::int64_t size, std::int64_t before
   if (edge == Edge::Replicate) {
     require(size > 0 || before + after == 0, "there is no edge to repeat");
   }
-  // Nothing says whether one side is cropped before or after the other is padded.
-  if (least < -size || (edge == Edge::Circular && least < 0 && most > 0)) {
-    leave_unspecified(Exemption::UndocumentedCall);
-  }
+  if (least < -size) call.may_reject(Exemption::UndocumentedCall);
   if (least < 0 && size + before + after == 0) call.may_reject(Exemption::UndocumentedCall);
+}
+
+/// Whether it matters if one side is cropped before or after the other is padded. Nothing says.
+bool depends_on_order(Edge edge, std::int64_t size, std::int64_t before, std::int64_t after) {
+  const auto [least, most] = std::minmax(before, after);
+  return edge == Edge::Circular ? least < 0 && most > 0 : edge != Edge::Constant && least < -size;
 }
 
 /// `amounts` has a pair for each padded dimension, the last one first.
@@ -43,6 +49,7 @@ Padding plan_padding(Call& call, Edge edge, const Tensor& self, const Integers& 
   Padding padding{{edge}, self.shape};
   for (int dim = self.rank() - 1, i = 0; i < std::ssize(amounts); --dim, i += 2) {
     check_amounts(call, edge, self.shape[dim], amounts[i], amounts[i + 1]);
+    padding.is_ambiguous |= depends_on_order(edge, self.shape[dim], amounts[i], amounts[i + 1]);
     padding.extension.before[dim] = amounts[i];
     padding.shape[dim] += amounts[i] + amounts[i + 1];
   }
@@ -56,15 +63,14 @@ Padding plan_image_padding(Call& call, Edge edge, int spatial, const Tensor& sel
           "there is not one pair for each spatial dimension");
   require(self.rank() == spatial + 1 || self.rank() == spatial + 2, "self has the wrong rank");
   // The operators check that only the batch is empty.
-  if (numel(Sizes(self.shape).last(spatial + 1)) == 0) call.may_reject(Exemption::UndocumentedCall);
+  if (numel(Sizes(self.shape).last(spatial + 1)) == 0) call.may_reject(Exemption::DeliberateCheck);
   return plan_padding(call, edge, self, amounts);
 }
 
 ExpectedTensor pad_with(Call& call, const Tensor& self, const Integers& amounts,
                         const Element& value) {
   Padding padding = plan_padding(call, Edge::Constant, self, amounts);
-  if (!fits(value, self.dtype)) leave_unspecified(Exemption::ScalarOutOfRange);
-  padding.extension.constant = cast(value, self.dtype);
+  padding.extension.constant = fill_element(call, value, self.dtype);
   return window_on(call, self, padding.extension, std::move(padding.shape));
 }
 
@@ -76,6 +82,9 @@ ExpectedTensor constant_pad(Call& call, const Tensor& self, const Integers& amou
 ExpectedTensor pad_image(Call& call, Edge edge, int spatial, const Tensor& self,
                          const Integers& amounts) {
   Padding padding = plan_image_padding(call, edge, spatial, self, amounts);
+  if (padding.is_ambiguous) {
+    return without_values(call, self.dtype, padding.shape, Exemption::UndocumentedCall);
+  }
   return window_on(call, self, padding.extension, std::move(padding.shape));
 }
 
@@ -109,10 +118,12 @@ Padding plan_as_forward(Call& call, Edge edge, int spatial, const Tensor& self,
 ExpectedTensor pad_image_backward(Call& call, Edge edge, int spatial, const Tensor& grad_output,
                                   const Tensor& self, const Integers& amounts) {
   const Padding padding = plan_as_forward(call, edge, spatial, self, amounts);
-  if (grad_output.shape != padding.shape) leave_unspecified(Exemption::UndocumentedCall);
-  if (grad_output.dtype != self.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  if (grad_output.shape != padding.shape || padding.is_ambiguous) {
+    return without_values(call, self.dtype, self.shape, Exemption::UndocumentedCall);
+  }
+  const Tensor given = alongside(call, grad_output, self.dtype);
   const Extension extension = padding.extension;
-  const View gradient = call.view(grad_output);
+  const View gradient = call.view(given);
   const IndexSpace input(self.shape);
   const IndexSpace image(Sizes(padding.shape).last(spatial));
   return call.compute(

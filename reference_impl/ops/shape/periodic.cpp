@@ -36,7 +36,9 @@ ExpectedTensor roll_flattened(Call& call, const Tensor& self, std::int64_t shift
 ExpectedTensor roll(Call& call, const Tensor& self, const Integers& shifts, const Integers& dims) {
   if (dims.empty() && shifts.size() == 1) return roll_flattened(call, self, shifts[0]);
   require(shifts.size() == dims.size(), "shifts and dims differ in length");
-  if (self.rank() == 0 || dims.empty()) call.may_reject(Exemption::UndocumentedCall);
+  require(self.rank() > 0 || dims.empty(), "dim is given for a zero-dim tensor");
+  // ATen's roll_common has a check against no shifts.
+  if (dims.empty()) call.may_reject(Exemption::DeliberateCheck);
   Extension rolled{Edge::Circular};
   for (std::size_t i = 0; i < dims.size(); ++i) {
     const int axis = wrap_dim(dims[i], self.rank());

@@ -1,13 +1,45 @@
 // The operators that read a tensor's storage anew: with other strides, or as another dtype.
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <optional>
+#include <vector>
 
+#include "reference_impl/core/each_index.hpp"
 #include "reference_impl/core/promotion.hpp"
 #include "reference_impl/ops/shape/contents.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
+
+/// A view that begins `skipped` elements after self, and may show storage that is not of self.
+ExpectedTensor partly_known(Call& call, const Tensor& self, const Integers& size,
+                            const Integers& stride, std::int64_t skipped) {
+  const std::int64_t span = extent(self.shape, self.strides);
+  if (std::max({span, self.numel(), extent(size, stride), std::abs(skipped)}) > kMaxElements) {
+    return without_values(call, self.dtype, size, Exemption::SurroundingStorage);
+  }
+  if (skipped < 0 || skipped + extent(size, stride) > span) {
+    call.may_reject(Exemption::SurroundingStorage);
+  }
+  const auto offset_of = [](const Index& at, const Strides& strides) {
+    return std::inner_product(strides.begin(), strides.end(), at.begin(), std::int64_t{0});
+  };
+  const View input = Operand(self).host_view();
+  std::vector stored(span, expect(unspecified(self.dtype, Exemption::SurroundingStorage)));
+  for (const Index& at : EachIndex(input)) stored[offset_of(at, self.strides)] = expect(input[at]);
+  ExpectedTensor output = allocate(self.dtype, size);
+  const IndexSpace space(size);
+  for (const Index& at : EachIndex(space)) {
+    const std::int64_t offset = skipped + offset_of(at, stride);
+    output.elements[space.position(at)] =
+        0 <= offset && offset < span
+            ? stored[offset]
+            : expect(unspecified(self.dtype, Exemption::SurroundingStorage));
+  }
+  return output;
+}
 
 ExpectedTensor as_strided(Call& call, const Tensor& self, const Integers& size,
                           const Integers& stride, std::optional<std::int64_t> storage_offset) {
@@ -22,12 +54,7 @@ ExpectedTensor as_strided(Call& call, const Tensor& self, const Integers& size,
   const bool is_dense =
       !may_overlap(self.shape, self.strides) && extent(self.shape, self.strides) == self.numel();
   if (!is_dense || skipped < 0 || extent(size, stride) > self.numel() - skipped) {
-    call.may_reject(Exemption::SurroundingStorage);
-    const DType dtype = self.dtype;
-    return call.compute(
-        allocate(dtype, size), ATENFUZZ_KERNEL(const Index&) {
-          return unspecified(dtype, Exemption::SurroundingStorage);
-        });
+    return partly_known(call, self, size, stride, skipped);
   }
   const std::byte* first = self.data.get() + (skipped * item_size(self.dtype));
   return contents(call, Tensor{self.dtype, size, stride, {self.data, first}});
@@ -48,10 +75,16 @@ ExpectedTensor view_as_dtype(Call& call, const Tensor& self, DType dtype) {
     bytes.sizes[bytes.rank - 1] = shape.back();
     bytes.steps[bytes.rank - 1] = new_size;
   }
-  if (dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
   call.may_reject(Exemption::Reinterpretation);
-  bytes.dtype = dtype;
-  return call.copy(bytes, shape);
+  bytes.dtype = dtype == DType::Bool ? DType::UInt8 : dtype;
+  ExpectedTensor output = call.copy(bytes, shape);
+  output.dtype = dtype;
+  for (Expectation& element : output.elements) {
+    if (dtype == DType::Bool && element.value.integer > 1) {
+      element = expect(unspecified(dtype, Exemption::UndefinedForDType));
+    }
+  }
+  return output;
 }
 
 ExpectedTensor view_as_real(Call& call, const Tensor& self) {
@@ -70,7 +103,11 @@ ExpectedTensor view_as_complex(Call& call, const Tensor& self) {
   require(self.rank() > 0 && self.shape.back() == 2, "the last dimension is not a pair");
   require(self.strides.back() == 1 || self.numel() == 0, "the parts of a number are not adjacent");
   if (self.dtype == DType::BFloat16) leave_unspecified(Exemption::UndefinedForDType);
-  call.may_reject(Exemption::Reinterpretation);
+  const auto is_odd = [](std::int64_t step) { return step % 2 != 0; };
+  if (self.strides.back() != 1 || is_odd(self.storage_offset) ||
+      std::any_of(self.strides.begin(), self.strides.end() - 1, is_odd)) {
+    call.may_reject(Exemption::Reinterpretation);
+  }
   View numbers = call.view(self);
   numbers.dtype = complex_dtype(self.dtype);
   --numbers.rank;

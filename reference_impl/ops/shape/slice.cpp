@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "reference_impl/core/conversion.hpp"
 #include "reference_impl/ops/shape/contents.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
@@ -75,7 +76,7 @@ ExpectedTensor unfold(Call& call, const Tensor& self, std::int64_t dimension, st
 
 ExpectedTensor replace_slice(Call& call, const Tensor& self, const Slice& part, const Tensor& src) {
   require(src.shape == part.of(self).shape, "src does not have the shape of the slice");
-  if (src.dtype != self.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  if (src.dtype != self.dtype) call.may_reject(Exemption::UndocumentedPromotion);
   const View outside = call.view(self);
   const View inside = call.view(src);
   return call.compute(
@@ -85,7 +86,7 @@ ExpectedTensor replace_slice(Call& call, const Tensor& self, const Slice& part, 
           return outside[at];
         }
         at[part.dim] = distance / part.step;
-        return inside[at];
+        return convert(inside[at], outside.dtype);
       });
 }
 

@@ -38,26 +38,21 @@ struct OrderStatistic {
       if (run >= longest) best = {rank, run > longest};
       longest = run > longest ? run : longest;
     }
+    // Nothing says whether NaNs count as one value, which matters only if there are enough.
+    if (sorted.size() - sorted.numbers() >= longest) best.is_unique = false;
     return best;
   }
 
   ATENFUZZ_HOST_DEVICE Element value(const RankedSlice& sorted) const {
     const DType dtype = sorted.slice.dtype;
     if (sorted.size() == 0) return cast(exact(DType::Float64, NAN), dtype);
-    if (counts_nans(sorted)) return unspecified(dtype, Exemption::NanOrder);
     const Choice choice = choose(sorted);
     return choice.is_unique ? sorted[choice.rank] : tied(dtype);
   }
 
   ATENFUZZ_HOST_DEVICE Element index(const RankedSlice& sorted) const {
     const Choice choice = choose(sorted);
-    return choice.is_unique && !counts_nans(sorted) ? sorted.index(choice.rank)
-                                                    : tied(DType::Int64);
-  }
-
-  /// Nothing says whether NaNs count as one value.
-  ATENFUZZ_HOST_DEVICE bool counts_nans(const RankedSlice& sorted) const {
-    return kind == Kind::Mode && sorted.numbers() < sorted.size();
+    return choice.is_unique ? sorted.index(choice.rank) : tied(DType::Int64);
   }
 };
 
@@ -67,16 +62,14 @@ std::string_view is_most_frequent(const Pointer& pointer) {
   const Line& line = pointer.line;
   const auto frequency = [&line](const Element& value) {
     std::int64_t count = 0;
-    for (std::int64_t i = 0; i < line.size; ++i) count += line[i] == value ? 1 : 0;
+    for (std::int64_t i = 0; i < line.size; ++i) count += same_value(line[i], value) ? 1 : 0;
     return count;
   };
   const std::int64_t own = frequency(line[pointer.index]);
-  bool is_beaten = false;
   for (std::int64_t i = 0; i < line.size; ++i) {
-    if (line[i].is_nan()) return {};
-    is_beaten = is_beaten || frequency(line[i]) > own;
+    if (!line[i].is_nan() && frequency(line[i]) > own) return "another value is more frequent";
   }
-  return is_beaten ? "another value is more frequent" : "";
+  return {};
 }
 
 ExpectedTensor statistic_values(Call& call, const Ranking& ranking, OrderStatistic statistic) {
@@ -115,9 +108,6 @@ Outputs along_dim(Call& call, const Tensor& self, std::int64_t dim, bool keepdim
 /// The median of nothing is NaN, as in NumPy.
 template <Statistic Which>
 ExpectedTensor of_all(Call& call, const Tensor& self) {
-  if (self.numel() == 0 && call.release() < Release{1, 10}) {
-    call.may_reject(Exemption::UndocumentedCall);
-  }
   return statistic_values(call, Ranking(call, self, DimSet().set(), false), {Which});
 }
 

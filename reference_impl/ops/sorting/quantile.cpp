@@ -59,12 +59,12 @@ ExpectedTensor quantiles(Call& call, const Tensor& self, const Operand& q,
                          bool skips_nan) {
   require(q.shape.size() <= 1, "q has more than one dimension");
   if (!is_floating(self.dtype)) leave_unspecified(Exemption::UndefinedForDType);
-  if (!q.is_number() && q.dtype != self.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  // ATen's quantile_checks has both of these.
+  require(q.is_number() || q.dtype == self.dtype, "q and self differ in dtype");
+  require(self.numel() > 0, "self has no elements");
   if (item_size(self.dtype) < 4) call.may_reject(Exemption::UndefinedForDType);
   const Ranking ranking(call, self,
                         dim ? DimSet().set(wrap_dim(*dim, self.rank())) : DimSet().set(), keepdim);
-  // ATen's quantile_checks refuses any input without elements.
-  if (self.numel() == 0) call.may_reject(Exemption::UndocumentedCall);
 
   Shape shape = ranking.shape();
   const std::int64_t count = numel(q.shape);

@@ -113,7 +113,7 @@ ExpectedTensor isin(Call& call, const Operand& elements, const Operand& test_ele
                set.count() + (assume_unique ? input.count() : 0)),
       ATENFUZZ_KERNEL(const Index& at) {
         return dtypes.in_both([&](DType dtype) {
-          if (assume_unique && occurrences(input[at], input, dtype) > 1) {
+          if (assume_unique && occurrences(input[at], input, input.dtype) > 1) {
             return unspecified(DType::Bool, Exemption::BrokenAssumption);
           }
           return boolean((occurrences(input[at], set, dtype) > 0) != invert);

@@ -102,8 +102,11 @@ Outputs topk(Call& call, const Tensor& self, std::int64_t k, std::int64_t dim, b
              bool sorted) {
   const int axis = wrap_dim(dim, self.rank());
   require(0 <= k && k <= at_least_1d(self.shape)[axis], "k is out of range");
-  // A result has the rank of self, and no zero-dim tensor holds nothing.
-  if (self.rank() == 0 && k == 0) leave_unspecified(Exemption::UndocumentedCall);
+  // A result has the rank of self, but only a vector can hold nothing.
+  if (self.rank() == 0 && k == 0) {
+    call.may_reject(Exemption::UndocumentedCall);
+    return outputs_of(allocate(self.dtype, {0}), allocate(DType::Int64, {0}));
+  }
   if (self.dtype == DType::Bool) call.may_reject(Exemption::UndefinedForDType);
   return select_leaders(call, self, {axis, k, largest, false, sorted});
 }

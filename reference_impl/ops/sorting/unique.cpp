@@ -22,15 +22,21 @@ class Items {
 
   [[nodiscard]] std::int64_t count() const { return axis_ ? view_.sizes[*axis_] : view_.count(); }
 
-  /// A NaN equals nothing, so an item that holds one is distinct from all the others.
-  [[nodiscard]] bool are_equal(std::int64_t item, const Items& others, std::int64_t other) const {
+  /// Whether two items look the same, NaNs and all.
+  [[nodiscard]] bool are_alike(std::int64_t item, const Items& others, std::int64_t other) const {
     for (std::int64_t i = 0; i < slice_.count(); ++i) {
-      if (element(item, i) != others.element(other, i)) return false;
+      if (!same_value(element(item, i), others.element(other, i))) return false;
     }
     return true;
   }
 
-  [[nodiscard]] bool has_nan(std::int64_t item) const { return !are_equal(item, *this, item); }
+  /// A NaN equals nothing, so an item that holds one is distinct from all the others.
+  [[nodiscard]] bool has_nan(std::int64_t item) const {
+    for (std::int64_t i = 0; i < slice_.count(); ++i) {
+      if (element(item, i).is_nan()) return true;
+    }
+    return false;
+  }
 
   /// The lexicographic order.
   [[nodiscard]] bool precedes(std::int64_t a, std::int64_t b) const {
@@ -74,7 +80,8 @@ Groups group_items(const Items& items, Grouping grouping) {
   }
   Groups groups{.inverse = Integers(order.size())};
   for (const std::int64_t item : order) {
-    if (groups.firsts.empty() || !items.are_equal(item, items, groups.firsts.back())) {
+    if (groups.firsts.empty() || items.has_nan(item) ||
+        !items.are_alike(item, items, groups.firsts.back())) {
       groups.firsts.push_back(item);
       groups.counts.push_back(0);
     }
@@ -90,28 +97,27 @@ std::optional<Violation> check_groups(const Items& items, const Groups& groups, 
   const auto entry = [actual](std::size_t output, std::int64_t position) {
     return Operand(actual[output]).host_view().flat(position).integer();
   };
-  Integers places;
-  for (const std::int64_t first : groups.firsts) {
+  for (std::size_t group = 0; group < groups.firsts.size(); ++group) {
+    const std::int64_t first = groups.firsts[group];
     std::int64_t place = 0;
-    while (place < listed.count() && !items.are_equal(first, listed, place)) ++place;
+    while (place < listed.count() && !items.are_alike(first, listed, place)) ++place;
     if (place == listed.count()) return violation_at("a value of self is left out", first);
-    if (request.return_counts && entry(2, place) != groups.counts[places.size()]) {
+    if (request.return_counts && entry(2, place) != groups.counts[group]) {
       return violation_at("a count is not that of its value", place);
     }
-    places.push_back(place);
   }
   for (std::int64_t item = 0; request.return_inverse && item < items.count(); ++item) {
-    if (entry(1, item) != places[groups.inverse[item]]) {
+    const std::int64_t place = entry(1, item);
+    if (place < 0 || place >= listed.count() || !items.are_alike(item, listed, place)) {
       return violation_at("an index does not point at its value", item);
     }
   }
   return std::nullopt;
 }
 
-void leave_open(Outputs& outputs, const Expectation& instead) {
-  for (ExpectedTensor& output : outputs.tensors) {
-    if (!output.is_auxiliary) std::ranges::fill(output.elements, instead);
-  }
+void leave_to_check(ExpectedTensor& output) {
+  if (output.is_auxiliary) return;
+  std::ranges::fill(output.elements, Expectation{.kind = Expectation::Kind::Checked});
 }
 
 Outputs distinct(Call& call, const Tensor& self, std::optional<std::int64_t> dim,
@@ -119,9 +125,8 @@ Outputs distinct(Call& call, const Tensor& self, std::optional<std::int64_t> dim
   require(!dim || self.rank() > 0, "dim is given for a zero-dim tensor");
   const auto axis = dim ? std::optional(wrap_dim(*dim, self.rank())) : std::nullopt;
   // ATen's Unique.cpp has checks against an empty dimension other than dim.
-  if (axis && std::ranges::count(self.shape, 0) > (self.shape[*axis] == 0 ? 1 : 0)) {
-    call.may_reject(Exemption::UndocumentedCall);
-  }
+  require(!axis || std::ranges::count(self.shape, 0) == (self.shape[*axis] == 0 ? 1 : 0),
+          "a dimension other than dim is empty");
   if (is_complex(self.dtype)) leave_unspecified(Exemption::UndefinedForDType);
   const View input = Operand(self).host_view();
   const Items items(input, axis);
@@ -140,15 +145,14 @@ Outputs distinct(Call& call, const Tensor& self, std::optional<std::int64_t> dim
       integers_if(request.return_counts, {count}, groups.counts));
 
   if (request.grouping == Grouping::Consecutive) return outputs;
-  if (std::ranges::any_of(groups.firsts, [&](auto item) { return items.has_nan(item); })) {
-    // Nothing says where a NaN is listed, but the number of groups is known.
-    leave_open(outputs, expect(unspecified(self.dtype, Exemption::NanOrder)));
-    return outputs;
-  }
-  if (request.grouping == Grouping::Sorted) return outputs;
-
+  const bool is_sorted = request.grouping == Grouping::Sorted;
+  const bool has_nan =
+      std::ranges::any_of(groups.firsts, [&](auto item) { return items.has_nan(item); });
+  if (is_sorted && !has_nan) return outputs;
   if (count * self.numel() > kMaxWork) decline("the call is too much work");
-  leave_open(outputs, {.kind = Expectation::Kind::Checked});
+  // NaNs sort last, but the index of one may point at another.
+  leave_to_check(outputs.tensors[1]);
+  if (!is_sorted) std::ranges::for_each(outputs.tensors, leave_to_check);
   outputs.check = [items, groups, axis, request](std::span<const Tensor> actual) {
     return check_groups(items, groups, Items(Operand(actual[0]).host_view(), axis), request,
                         actual);
@@ -158,8 +162,6 @@ Outputs distinct(Call& call, const Tensor& self, std::optional<std::int64_t> dim
 
 Outputs unique(Call& call, const Tensor& self, std::optional<std::int64_t> dim, bool sorted,
                bool return_inverse, bool return_counts) {
-  // Older releases compare the elements of a slice in another order than row-major.
-  if (dim && self.rank() > 2 && call.release() < Release{2, 1}) sorted = false;
   return distinct(
       call, self, dim,
       {sorted ? Grouping::Sorted : Grouping::InAnyOrder, return_inverse, return_counts});
