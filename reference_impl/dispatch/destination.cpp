@@ -96,16 +96,28 @@ void write_to_destinations(const Binding& binding, std::span<const Value> argume
   for (const std::size_t parameter : binding.destinations) {
     count += items(arguments[parameter]).size();
   }
-  require(count == outputs.tensors.size() || binding.definition->writes == Writes::AfterUpdates,
+  const Writes writes = binding.definition->writes;
+  const bool comes_first = writes == Writes::BeforeUpdates;
+  const std::size_t results = comes_first ? items(arguments[0]).size() : outputs.tensors.size();
+  require(count == results || writes == Writes::AfterUpdates,
           "out does not have one tensor for each result");
 
-  auto result = outputs.tensors.end() - count;
+  // The outputs are in the signature's order, which has `self` first and `out` last.
+  if (comes_first && !binding.is_in_place) {
+    std::ranges::rotate(outputs.tensors, outputs.tensors.begin() + count);
+  }
+  auto result =
+      comes_first && binding.is_in_place ? outputs.tensors.begin() : outputs.tensors.end() - count;
   for (const std::size_t parameter : binding.destinations) {
     for (const Value& item : items(arguments[parameter])) {
       const auto* destination = item.get_if<Tensor>();
       if (destination == nullptr) decline("a destination is not a tensor");
       fit_shape(binding, *destination, *result, outputs);
       fit_dtype(binding, *destination, *result, outputs);
+      if (writes == Writes::Contiguous &&
+          !is_contiguous(destination->shape, destination->strides)) {
+        outputs.may_reject = Exemption::DeliberateCheck;
+      }
       if (is_hazardous(binding, arguments, *destination, result++->shape)) {
         leave_unspecified(Exemption::OverlappingWrite);
       }

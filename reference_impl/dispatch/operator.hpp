@@ -40,6 +40,10 @@ enum class Writes : std::uint8_t {
   Arithmetic,
   /// As a whole. The outputs begin with those of any other arguments that the call updates.
   AfterUpdates,
+  /// As a whole. There is a result for each item of `self`, and those of the updates follow.
+  BeforeUpdates,
+  /// As a whole, and a destination that is not contiguous may be refused.
+  Contiguous,
   /// In place, only the shape and strides change. With `out=`, as a whole.
   Metadata,
   /// As a whole, and the dtype of `out` stands for the `dtype` argument that its overload lacks.

@@ -10,23 +10,29 @@ namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 
 Registry define_all() {
   Registry registry;
+  ATENFUZZ_REGISTER(activation_kernels);
   ATENFUZZ_REGISTER(add);
   ATENFUZZ_REGISTER(attention);
   ATENFUZZ_REGISTER(average_pool);
   ATENFUZZ_REGISTER(batch_norm);
+  ATENFUZZ_REGISTER(batch_norm_gradient);
   ATENFUZZ_REGISTER(bessel);
   ATENFUZZ_REGISTER(binary);
   ATENFUZZ_REGISTER(binary_cross_entropy);
+  ATENFUZZ_REGISTER(binary_loss_gradient);
   ATENFUZZ_REGISTER(cat);
+  ATENFUZZ_REGISTER(cell);
   ATENFUZZ_REGISTER(cholesky);
   ATENFUZZ_REGISTER(clamp);
   ATENFUZZ_REGISTER(class_loss);
+  ATENFUZZ_REGISTER(class_loss_gradient);
   ATENFUZZ_REGISTER(complex);
   ATENFUZZ_REGISTER(continuous);
   ATENFUZZ_REGISTER(convolution);
   ATENFUZZ_REGISTER(copy);
   ATENFUZZ_REGISTER(count);
   ATENFUZZ_REGISTER(cross);
+  ATENFUZZ_REGISTER(ctc_loss);
   ATENFUZZ_REGISTER(cummax);
   ATENFUZZ_REGISTER(determinant);
   ATENFUZZ_REGISTER(diagonal);
@@ -44,6 +50,7 @@ Registry define_all() {
   ATENFUZZ_REGISTER(expand);
   ATENFUZZ_REGISTER(extrema);
   ATENFUZZ_REGISTER(eye);
+  ATENFUZZ_REGISTER(fake_quantize);
   ATENFUZZ_REGISTER(fft);
   ATENFUZZ_REGISTER(floats);
   ATENFUZZ_REGISTER(full);
@@ -66,8 +73,10 @@ Registry define_all() {
   ATENFUZZ_REGISTER(matrix_norm);
   ATENFUZZ_REGISTER(max_pool);
   ATENFUZZ_REGISTER(metadata);
+  ATENFUZZ_REGISTER(multilabel_loss);
   ATENFUZZ_REGISTER(nonzero);
   ATENFUZZ_REGISTER(normal);
+  ATENFUZZ_REGISTER(optimizer);
   ATENFUZZ_REGISTER(order_statistics);
   ATENFUZZ_REGISTER(pad);
   ATENFUZZ_REGISTER(patches);
@@ -81,13 +90,16 @@ Registry define_all() {
   ATENFUZZ_REGISTER(range);
   ATENFUZZ_REGISTER(rank);
   ATENFUZZ_REGISTER(ranking_loss);
+  ATENFUZZ_REGISTER(recurrent);
   ATENFUZZ_REGISTER(reinterpret);
   ATENFUZZ_REGISTER(repeat_interleave);
+  ATENFUZZ_REGISTER(resample);
   ATENFUZZ_REGISTER(reshape);
   ATENFUZZ_REGISTER(scatter);
   ATENFUZZ_REGISTER(search);
   ATENFUZZ_REGISTER(shuffle);
   ATENFUZZ_REGISTER(slice);
+  ATENFUZZ_REGISTER(slow_convolution);
   ATENFUZZ_REGISTER(smooth);
   ATENFUZZ_REGISTER(softmax);
   ATENFUZZ_REGISTER(solve);
@@ -104,6 +116,7 @@ Registry define_all() {
   ATENFUZZ_REGISTER(upsample);
   ATENFUZZ_REGISTER(variance);
   ATENFUZZ_REGISTER(vector_norm);
+  ATENFUZZ_REGISTER(weight_norm);
   ATENFUZZ_REGISTER(window);
   return registry;
 }

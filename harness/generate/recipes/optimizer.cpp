@@ -29,6 +29,9 @@ void fused_step(Draft& draft) {
   if (momentum == 0) draft.set("momentum_buffer_list", List{});
   draft.set("state_steps", List(count, single(draft.rng.pick({1.0, 2.0, 10.0}))));
   draft.set("lr", single(0.1));
+  draft.set("lr", draft.rng.pick({1e-3, 0.1, 1.0}));
+  draft.set("beta2", draft.rng.pick({0.5, 0.999}));
+  for (const char* name : {"weight_decay", "lr_decay"}) draft.set(name, draft.rng.pick({0.0, 0.1}));
   draft.offer("grad_scale", single(2));
   draft.offer("found_inf", single(draft.rng.pick({0.0, 0.0, 1.0})));
 }

@@ -7,9 +7,7 @@
 #include "reference_impl/ops/convolution/geometry.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
-namespace {
 
-/// The features of an image, or if `spreads` the image of features.
 ExpectedTensor apply_filter(Call& call, const Filter& filter, bool spreads, const Tensor& source,
                             const Tensor& weight, const OptionalTensor& bias, Shape shape) {
   const View input = call.view(source);
@@ -33,6 +31,8 @@ ExpectedTensor apply_filter(Call& call, const Filter& filter, bool spreads, cons
         return result;
       });
 }
+
+namespace {
 
 ExpectedTensor convolution(Call& call, const Tensor& input, const Tensor& weight,
                            const OptionalTensor& bias, const Integers& stride,

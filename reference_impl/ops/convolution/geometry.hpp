@@ -39,4 +39,8 @@ struct Convolution {
 Convolution plan_convolution(Call& call, const Tensor& input, const Tensor& weight,
                              const ConvolutionOptions& options);
 
+/// The features of an image, or if `spreads` the image of features.
+ExpectedTensor apply_filter(Call& call, const Filter& filter, bool spreads, const Tensor& source,
+                            const Tensor& weight, const OptionalTensor& bias, Shape shape);
+
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

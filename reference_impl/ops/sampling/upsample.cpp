@@ -4,22 +4,10 @@
 #include <cstdint>
 #include <optional>
 
+#include "reference_impl/ops/sampling/resize.hpp"
 #include "reference_impl/ops/sampling/sampler.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
-namespace {
-
-/// `Floor` is the mode "nearest", which takes the pixel at an output pixel's leading edge.
-enum class Resize : std::uint8_t { Floor, Nearest, Linear, Cubic };
-
-using Scale = std::optional<double>;
-
-/// Output pixel i is sampled at `start + i * step`.
-struct SourceAxis {
-  double start;
-  double step;
-  double precision;  // relative
-};
 
 SourceAxis source_axis(Resize mode, DType dtype, std::int64_t input, std::int64_t output,
                        Scale scale, bool align_corners) {
@@ -42,6 +30,8 @@ SourceAxis source_axis(Resize mode, DType dtype, std::int64_t input, std::int64_
   return {start, step, is_exact ? 0 : 4 * (is_double ? DBL_EPSILON : FLT_EPSILON)};
 }
 
+namespace {
+
 ExpectedTensor resize_image(Call& call, Resize mode, const Tensor& self, Sizes output_size,
                             bool align_corners, std::span<const Scale> scales) {
   const int rank = static_cast<int>(scales.size());
@@ -56,6 +46,7 @@ ExpectedTensor resize_image(Call& call, Resize mode, const Tensor& self, Sizes o
     axes.at(axis) = source_axis(mode, self.dtype, self.shape[2 + axis], output_size[axis],
                                 scales[axis], align_corners);
   }
+  if (mode >= Resize::SmoothLinear) return antialias(call, mode, self, shape, axes, align_corners);
   const Interpolation interpolation = mode == Resize::Linear  ? Interpolation::Linear
                                       : mode == Resize::Cubic ? Interpolation::Cubic
                                                               : Interpolation::Nearest;
@@ -120,6 +111,9 @@ void define_upsample(Registry& registry) {
   define_resize<Resize::Linear, 2>(registry, "upsample_bilinear2d");
   define_resize<Resize::Linear, 3>(registry, "upsample_trilinear3d");
   define_resize<Resize::Cubic, 2>(registry, "upsample_bicubic2d");
+  define_resize<Resize::SmoothLinear, 2>(registry, "_upsample_bilinear2d_aa");
+  define_resize<Resize::SmoothCubic, 2>(registry, "_upsample_bicubic2d_aa");
+  define_resize<Resize::Lanczos, 2>(registry, "_upsample_lanczos2d_aa");
 }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND
