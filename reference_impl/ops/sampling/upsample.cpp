@@ -5,24 +5,11 @@
 #include <optional>
 
 #include "reference_impl/core/promotion.hpp"
+#include "reference_impl/ops/sampling/resize.hpp"
 #include "reference_impl/ops/sampling/sampler.hpp"
 #include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
-namespace {
-
-/// `Floor` is the mode "nearest", which takes the pixel at an output pixel's leading edge.
-enum class Resize : std::uint8_t { Floor, Nearest, Linear, Cubic };
-
-using Scale = std::optional<double>;
-
-/// Output pixel i is sampled at `start + i * step`.
-struct SourceAxis {
-  double start;
-  double step;
-  double precision;  // relative
-  double doubt = 0;  // by how much the step may be another
-};
 
 SourceAxis source_axis(Resize mode, DType dtype, std::int64_t input, std::int64_t output,
                        Scale scale, bool align_corners) {
@@ -46,6 +33,8 @@ SourceAxis source_axis(Resize mode, DType dtype, std::int64_t input, std::int64_
   const bool is_double = dtype == DType::Float64 && mode >= Resize::Linear;
   return {start, step, is_exact ? 0 : 4 * (is_double ? DBL_EPSILON : FLT_EPSILON), doubt};
 }
+
+namespace {
 
 /// Whether a scale that would be used leads to the output's size.
 bool is_consistent(Scale scale, std::int64_t input, std::int64_t output) {
@@ -84,6 +73,7 @@ ExpectedTensor resize_image(Call& call, Resize mode, const Tensor& self, Sizes o
       return without_values(call, self.dtype, shape, Exemption::UndocumentedCall);
     }
   }
+  if (mode >= Resize::SmoothLinear) return antialias(call, mode, self, shape, axes, align_corners);
   const bool has_bytes = self.dtype == DType::UInt8 && mode >= Resize::Linear;
   if (has_bytes) call.may_reject(Exemption::UndefinedForDType);
   // The cubic's overshoot may be clipped after each dimension, or only at the end.
@@ -157,6 +147,9 @@ void define_upsample(Registry& registry) {
   define_resize<Resize::Linear, 2>(registry, "upsample_bilinear2d");
   define_resize<Resize::Linear, 3>(registry, "upsample_trilinear3d");
   define_resize<Resize::Cubic, 2>(registry, "upsample_bicubic2d");
+  define_resize<Resize::SmoothLinear, 2>(registry, "_upsample_bilinear2d_aa");
+  define_resize<Resize::SmoothCubic, 2>(registry, "_upsample_bicubic2d_aa");
+  define_resize<Resize::Lanczos, 2>(registry, "_upsample_lanczos2d_aa");
 }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND
