@@ -29,7 +29,7 @@ void transform_kernel(Draft& draft) {
 
 void short_time(Draft& draft) {
   const auto [batch, frames, half] = draft.batched<2>(1);
-  const std::int64_t size = 2 * half;
+  const std::int64_t size = (2 * half) + (half > 0 ? draft.rng.below(2) : 0);
   const std::int64_t window = draft.rng.one_in(3) ? draft.rng.between(half, size) : size;
   const std::int64_t hop = draft.rng.between(1, window / 2);
   const bool is_inverse = draft.is("istft");
@@ -43,7 +43,7 @@ void short_time(Draft& draft) {
   draft.set("win_length", window);
   draft.offer("window", draft.tensor({window}, real_dtype(draft.theme.dtype), Elements::Unit));
   draft.set("onesided", onesided);
-  draft.offer("length", hop * frames);
+  draft.offer("length", (hop * frames) + draft.rng.pick({0, 0, -1, 7}));
   if (!is_inverse) draft.flag("return_complex");
   if (draft.flag("center")) draft.set("align_to_window", None{});
 }

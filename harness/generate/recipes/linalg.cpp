@@ -1,5 +1,6 @@
 // Factorizations, solvers and norms of matrices.
 #include <algorithm>
+#include <cmath>
 
 #include "harness/generate/recipe.hpp"
 #include "harness/generate/recipes/cube.hpp"
@@ -38,7 +39,14 @@ Tensor square_matrices(Draft& draft, const Shape& batch, std::int64_t size) {
   const bool hermitian = wants_hermitian(draft);
   // Arbitrary values reach the pivoting and the singular cases.
   if (!hermitian && draft.rng.one_in(3)) return draft.tensor(joined(batch, {size, size}));
-  return dominant(draft, batch, size, hermitian);
+  Tensor matrices = dominant(draft, batch, size, hermitian);
+  // Without its diagonal a matrix is indefinite, and needs swaps and blocks of two rows.
+  if (draft.is("*ldl*") && draft.rng.one_in(2)) {
+    for (std::int64_t i = 0, count = matrices.numel(); i < count; ++i) {
+      if (i / size % size == i % size && !draft.rng.one_in(4)) matrices.set(i, Number{});
+    }
+  }
+  return matrices;
 }
 
 /// Sets arguments to the outputs of a factorization. If the target rejects it, as it does most
@@ -64,10 +72,16 @@ void set_lu_factors(Draft& draft, const Tensor& matrix) {
               "pivots LU_pivots", DType::Int32);
 }
 
+double matrix_order(Draft& draft) {
+  return draft.rng.pick({1.0, -1.0, 2.0, -2.0, HUGE_VAL, -HUGE_VAL});
+}
+
 void square(Draft& draft) {
   const auto [batch, size] = draft.batched<1>(draft.is("eig") ? 0 : 2);
   draft.set(kMatrix, square_matrices(draft, batch, cube_side(draft, size, 2, batch)));
   draft.set("n", draft.rng.between(-2, 5));
+  if (draft.is("linalg_ldl_factor*") && is_complex(draft.theme.dtype)) draft.set("hermitian", true);
+  draft.offer("p", matrix_order(draft));
 }
 
 void rectangular(Draft& draft) {
@@ -112,7 +126,16 @@ void solve(Draft& draft) {
 void least_squares(Draft& draft) {
   const auto [batch, rows, columns, count] = draft.batched<3>(draft.is("lstsq") ? 0 : 1);
   const bool is_vector = draft.rng.one_in(4);
-  draft.set_tensor(kMatrix, joined(batch, {rows, columns}));
+  Tensor matrices = draft.tensor(joined(batch, {rows, columns}));
+  // With a repeated column the rank is lower, and the solution is the one of least norm.
+  if (columns > 1 && draft.rng.one_in(3)) {
+    for (std::int64_t i = 0, total = matrices.numel(); i < total; i += columns) {
+      matrices.set(i, matrices.at(i + 1));
+    }
+  }
+  draft.set(kMatrix, matrices);
+  draft.offer("rcond", draft.rng.pick({1e-8, 1e-2, 0.3}));
+  if (draft.context.target.device != "cpu") draft.offer("driver", "gels");
   draft.set_tensor("b self", joined(batch, is_vector ? Shape{rows} : Shape{rows, count}));
 }
 
@@ -151,6 +174,8 @@ void vector_or_matrix_norm(Draft& draft) {
   if (order != nullptr && order->type.kind == Type::Kind::String) return matrix_norm(draft);
   const std::int64_t rank = std::ssize(draft.set_tensor("self", draft.shape()));
   draft.offer("dim", draft.dims(rank, draft.rng.between(1, 2)));
+  if (!draft.rng.one_in(4)) draft.offer("ord", matrix_order(draft));
+  draft.offer("dtype", draft.theme.dtype);
 }
 
 void error_codes(Draft& draft) {
