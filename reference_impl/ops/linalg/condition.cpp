@@ -20,6 +20,9 @@ Outputs linalg_norm(Call& call, const Tensor& self, const Unread<Ord>& order,
                     const Unread<std::optional<DType>>& dtype) {
   const Value& ord = order.value;
   const std::int64_t count = dim ? std::ssize(*dim) : self.rank();
+  // The check of an empty `dim` is younger than 1.9.
+  if (dim && count == 0 && call.release() < Release{1, 10})
+    leave_unspecified(Exemption::UndocumentedCall);
   require(count == 1 || count == 2 || (!dim && ord.is<None>()),
           "the norm is of neither vectors nor matrices");
   if (ord.is<std::string>() || (count == 2 && !ord.is<None>())) {
@@ -34,7 +37,10 @@ Outputs linalg_norm(Call& call, const Tensor& self, const Unread<Ord>& order,
 
 Outputs nuclear_norm(Call& call, const Tensor& self, const std::optional<Integers>& dim,
                      bool keepdim) {
-  return linalg_norm<std::string>(call, self, {std::string("nuc")}, dim, keepdim, {});
+  if (!dim && self.rank() > 2) call.may_reject(Exemption::UndocumentedCall);
+  return outputs_from(
+      call, "linalg_matrix_norm",
+      {self, std::string("nuc"), list_argument(dim.value_or(Integers{-2, -1})), keepdim});
 }
 
 /// The norm of one matrix, computed in double.

@@ -96,6 +96,7 @@ Outputs lstsq(Call& call, const Tensor& self, const Tensor& other, std::optional
   require(own.rows() == sides.rows(), "B does not suit the matrix");
   const std::optional<Shape> batch = broadcast(own.batch(), sides.batch());
   require(batch.has_value(), "the batch dimensions do not broadcast");
+  if (sides.batch().size() < batch->size()) call.may_reject(Exemption::UndocumentedCall);
   const Matrices a = own.broadcast_to(*batch);
   const Matrices b = sides.broadcast_to(*batch);
 

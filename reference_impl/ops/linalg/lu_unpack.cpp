@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "reference_impl/core/auxiliary.hpp"
 #include "reference_impl/ops/define.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
@@ -54,7 +55,12 @@ Outputs lu_unpack(Call& call, const Tensor& packed, const Tensor& pivots, bool u
     require(!unpack_pivots, "the pivots are not those of the matrices");
     call.may_reject(Exemption::UnusedArgument);
   }
-  const ExpectedTensor nothing = allocate(packed.dtype, {0});
+  // It used to ask for dense pivots, and to return None for what it did not unpack.
+  const bool is_early = call.release() < Release{1, 12};
+  if (is_early && !is_contiguous(pivots.shape, pivots.strides))
+    call.may_reject(Exemption::DeliberateCheck);
+  const ExpectedTensor nothing =
+      is_early ? auxiliary_output(packed.dtype) : allocate(packed.dtype, {0});
   return outputs_of(unpack_pivots ? permutations_of(pivots, rows, packed.dtype) : nothing,
                     unpack_data ? packed_factor(call, packed, true) : nothing,
                     unpack_data ? packed_factor(call, packed, false) : nothing);

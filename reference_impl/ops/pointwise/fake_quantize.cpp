@@ -57,9 +57,12 @@ struct AffineCode {
     if (input[at].is_nan()) return unspecified(dtype, Exemption::FloatToInteger);
     const auto [least, greatest] = levels(at);
     if (dtype == DType::Bool) {
-      if (greatest < lowest || least > highest) return boolean(false);
-      return lowest <= least && greatest <= highest ? boolean(true)
-                                                    : unspecified(dtype, Exemption::AtAJump);
+      // Past 2^23, float32 does not hold every level.
+      const double reach = std::fabs(std::clamp(least, lowest, highest)) + std::fabs(zero);
+      const double slack = std::floor(FLT_EPSILON * reach);
+      if (greatest + slack < lowest || least - slack > highest) return boolean(false);
+      const bool is_inside = lowest <= least - slack && greatest + slack <= highest;
+      return is_inside ? boolean(true) : unspecified(dtype, Exemption::AtAJump);
     }
     const auto value = [&](double unclamped) {
       const double level = std::clamp(unclamped, lowest, highest);
@@ -114,6 +117,7 @@ Outputs quantize_by_tensors(Call& call, const Tensor& self, const Tensor& scale,
                             const Tensor& zero_point, std::int64_t quant_min,
                             std::int64_t quant_max) {
   require(scale.numel() == 1 && zero_point.numel() == 1, "a parameter is not one number");
+  if (!is_integral(zero_point.dtype)) leave_unspecified(Exemption::UndefinedForDType);
   return fake_quantize(call, self, scale, zero_point, -1, quant_min, quant_max, false);
 }
 

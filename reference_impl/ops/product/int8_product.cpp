@@ -12,7 +12,8 @@ ExpectedTensor int_mm(Call& call, const Tensor& self, const Tensor& mat2) {
   require(self.shape[1] == mat2.shape[0], "the inner sizes differ");
   require(mat2.dtype == DType::Int8, "mat2 is not int8");
   require(self.dtype == DType::Int8 || self.dtype == DType::UInt8, "self does not hold bytes");
-  if (self.dtype == DType::UInt8) call.may_reject(Exemption::UndefinedForDType);
+  // Only some releases take uint8, and none an `out` that is not dense and of the right size.
+  call.may_reject(Exemption::DeliberateCheck);
   const View left = call.view(self);
   const View right = call.view(mat2);
   return call.compute(
@@ -31,7 +32,8 @@ ExpectedTensor int_mm(Call& call, const Tensor& self, const Tensor& mat2) {
 /// ask for dense rows.
 ExpectedTensor weight_int8pack_mm(Call& call, const Tensor& self, const Tensor& mat2,
                                   const Tensor& scales) {
-  require(self.rank() == 2 && mat2.rank() == 2, "an argument is not a matrix");
+  require(self.rank() == 2 && mat2.rank() >= 2, "an argument is not a matrix");
+  if (mat2.rank() > 2) leave_unspecified(Exemption::UndocumentedCall);
   require(self.shape[1] == mat2.shape[1], "the inner sizes differ");
   require(mat2.dtype == DType::Int8, "mat2 is not int8");
   require(scales.shape == Shape{mat2.shape[0]}, "there is not one scale for each row");

@@ -125,6 +125,7 @@ ExpectedTensor slopes_along(Call& call, const Tensor& self, int axis, const Oper
 Outputs gradient(Call& call, const Tensor& self, std::optional<Spacing> spacing,
                  const std::optional<Integers>& dim, std::int64_t edge_order) {
   require(edge_order == 1 || edge_order == 2, "edge_order is not 1 or 2");
+  require(edge_order == 1 || call.release() >= Release{1, 10}, "edge_order is not 1");
   if (self.dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
   if (self.dtype == DType::UInt8) call.may_reject(Exemption::DeliberateCheck);
   Integers dims = dim.value_or(Integers());

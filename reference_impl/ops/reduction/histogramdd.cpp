@@ -218,6 +218,8 @@ Outputs histogramdd_edges(Call& call, const Tensor& self, const Integers& bins,
                           const OptionalRange& range, const OptionalWeight& /*weight*/,
                           bool /*density*/) {
   admit_points(self);
+  // It is the histogram that checks them, after this step.
+  if (std::ranges::count(bins, 0) > 0) leave_unspecified(Exemption::BrokenAssumption);
   Outputs outputs;
   append_edges(outputs, edges_for(call, self, bins, range));
   return outputs;

@@ -80,6 +80,8 @@ ExpectedTensor segment_reduce(Call& call, const Tensor& data, const std::string&
                               const std::optional<Scalar>& initial) {
   const int dim = wrap_dim(axis, data.rank());
   const SegmentRule rule = segment_rule_named(reduce);
+  // Its first release had only some reductions, and only of vectors.
+  if (call.release() < Release{1, 10}) call.may_reject(Exemption::DeliberateCheck);
   require(lengths || offsets, "neither lengths nor offsets is given");
   if (indices || (lengths && offsets)) leave_unspecified(Exemption::UndocumentedCall);
   if (!is_floating(data.dtype)) leave_unspecified(Exemption::UndefinedForDType);

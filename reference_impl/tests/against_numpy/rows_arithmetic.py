@@ -67,6 +67,28 @@ def positive_definite(draw):
     return a @ a.mT.conj() + np.eye(a.shape[-1], dtype=a.dtype)
 
 
+def edges(count):
+    """Whole numbers that increase, from below most elements to above."""
+    return lambda d: np.array(sorted(d.sample(range(-4, 5), count)), d.item)
+
+
+def weights(draw):
+    return np.abs(sized("N")(draw)).astype("float32") + 1
+
+
+def least_squares(a, b, rcond, _):
+    solution, residuals, rank, values = np.linalg.lstsq(a, b, rcond)
+    return solution, residuals, np.int64(rank), values
+
+
+def short_time(x, size, hop, window, center, mode, *_):
+    padded = np.pad(
+        x, size // 2 * center, {"replicate": "edge", "circular": "wrap"}.get(mode, mode)
+    )
+    frames = np.lib.stride_tricks.sliding_window_view(padded, size)[::hop]
+    return np.fft.fft(frames * window).T
+
+
 def distances(a, b, p):
     return np.linalg.norm(a[..., :, None, :] - b[..., None, :, :], p, axis=-1)
 
@@ -190,12 +212,28 @@ LINEAR_ALGEBRA = [
     row("linalg_matrix_rank", np.linalg.matrix_rank, INEXACT, self=well_conditioned),
     row("linalg_solve_triangular", lambda a, b, *_: np.linalg.solve(np.triu(a), b), INEXACT, self=well_conditioned, B=sized("bnk"), upper=True, left=True),
     row("linalg_matrix_power", np.linalg.matrix_power, INEXACT, self=sized("bnn"), n=between(0, 3)),
+    row("linalg_norm", lambda a, p, d, keep: np.linalg.norm(a, p, tuple(d), keep), INEXACT, self=sized("bMN"), ord=one_of(None, 1.0, -1.0, 2.0, -2.0), dim=one_of([1], [2, 1]), keepdim=flag),
+    row("linalg_cond", np.linalg.cond, INEXACT, empty=False, self=well_conditioned, p=one_of(None, 1.0, -1.0, -2.0, "fro", "nuc")),
+    row("linalg_lstsq", least_squares, INEXACT, self=sized("MN"), b=sized("MK"), rcond=0.05, driver="gelsd"),
+    row("linalg_tensorsolve", lambda a, b, moved: np.linalg.tensorsolve(a, b, moved), INEXACT, self=lambda d: d.array([2, 4, 2]), other=lambda d: d.array([4]), dims=[2, 0]),
+    row("linalg_tensorinv", np.linalg.tensorinv, INEXACT, self=lambda d: d.array([6, 2, 3]), ind=1),
+    row("geqrf", lambda a: [(raw := np.linalg.qr(a, "raw"))[0].mT, raw[1]], INEXACT, empty=False, self=sized("bmn")),
+]
+
+STATISTICS = [
+    row("cov", lambda x, ddof, f, a: np.cov(x, ddof=ddof, fweights=f, aweights=a), INEXACT, self=sized("MN"), correction=between(0, 1), fweights=lambda d: d.below(3, d.sizes("N")) + 1, aweights=weights),
+    row("corrcoef", np.corrcoef, INEXACT, self=sized("MW")),
+    row("gradient", lambda x, h, d, order: np.gradient(x, h, axis=tuple(d), edge_order=order), WIDE, self=sized("HW"), spacing=one_of(0.5, -3.0), dim=one_of([0], [1, 0]), edge_order=between(1, 2)),
+    row("gradient", lambda x, at, d, order: np.gradient(x, *at, axis=d[0], edge_order=order), FLOAT, self=sized("mW"), spacing=lambda d: [edges(d.letters["W"])(d)], dim=[1], edge_order=between(1, 2)),
+    row("histogram", lambda x, bins, w, density: np.histogram(x, bins, None, density, w), FLOAT, self=tensor, bins=edges(4), weight=positive, density=flag),
+    row("histogramdd", lambda x, bins: [(found := np.histogramdd(x, bins))[0], *found[1]], FLOAT, self=lambda d: d.array([*d.sizes("m"), 2]), bins=between(1, 4, 2)),
 ]
 
 FOURIER = [
     *[row(f"fft_{name}", getattr(np.fft, name), types, RANKED, False, self=tensor, n=one_of(None, 1, 4, 7), dim=dim, norm=NORM) for types, names in [(INEXACT, "fft ifft irfft hfft"), (FLOAT, "rfft ihfft")] for name in names.split()],
     *[row(f"fft_{name}{suffix}", getattr(np.fft, name + suffix), FLOAT if name == "rfft" else INEXACT, self=sized("bMN"), s=between(2, 5, 2), dim=one_of([1, 2], [-1, 1]), norm=NORM) for name in ["fft", "ifft", "rfft", "irfft"] for suffix in "2n"],
+    row("stft", short_time, INEXACT, self=sized("W"), n_fft=between(2, 5), hop_length=between(1, 3), window=lambda d: d.array([d.n_fft]), center=flag, pad_mode=one_of("constant", "reflect", "replicate", "circular"), onesided=False, return_complex=True),
 ]
 # fmt: on
 
-ROWS = POINTWISE + REDUCTIONS + PRODUCTS + LINEAR_ALGEBRA + FOURIER
+ROWS = POINTWISE + REDUCTIONS + PRODUCTS + LINEAR_ALGEBRA + STATISTICS + FOURIER
