@@ -16,7 +16,7 @@ Matrix mirror_of(const Matrix& a, bool hermitian) {
 
 /// The symmetric or Hermitian matrix that has these factors. D has blocks of one row or, where two
 /// pivots are negative, of two. L is a product, for each block, of a swap of its last row with the
-/// pivot's and of the columns below it. There is no matrix if a pivot names no row.
+/// pivot's and of the columns below it. There is no matrix if a pivot names no row that is left.
 std::optional<Factored> from_ldl(const Matrix& packed, const Matrix& pivots, bool hermitian) {
   const std::int64_t size = packed.rows();
   Matrix columns = Matrix::identity(size);  // of L, as rows
@@ -25,8 +25,9 @@ std::optional<Factored> from_ldl(const Matrix& packed, const Matrix& pivots, boo
     const double pivot = pivots(first).real;
     last = pivot < 0 ? first + 1 : first;
     if (last == size || pivots(last).real != pivot) return std::nullopt;
-    if (std::fabs(pivot) < 1 || std::fabs(pivot) > static_cast<double>(size)) return std::nullopt;
-    columns.swap_rows(last, static_cast<std::int64_t>(std::fabs(pivot)) - 1);
+    const double row = std::fabs(pivot) - 1;
+    if (row < static_cast<double>(last) || row >= static_cast<double>(size)) return std::nullopt;
+    columns.swap_rows(last, static_cast<std::int64_t>(row));
     d(first, last) = hermitian ? conjugate(packed(last, first)) : packed(last, first);
     d(last, first) = packed(last, first);
     for (std::int64_t k = first; k <= last; ++k) {

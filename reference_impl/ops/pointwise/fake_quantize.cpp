@@ -78,6 +78,8 @@ Outputs fake_quantize(Call& call, const Tensor& self, const Operand& scale,
                       const Operand& zero_point, int axis, std::int64_t quant_min,
                       std::int64_t quant_max, bool has_mask) {
   require(quant_min <= quant_max, "quant_min is above quant_max");
+  if (quant_min < INT64_MIN / 2 || quant_max > INT64_MAX / 2)
+    leave_unspecified(Exemption::SignedOverflow);
   if (!is_floating(self.dtype) || !is_floating(scale.dtype) || is_complex(zero_point.dtype)) {
     leave_unspecified(Exemption::UndefinedForDType);
   }

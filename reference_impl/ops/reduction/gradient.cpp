@@ -12,15 +12,15 @@
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 
 /// One step for all dimensions, or for each a step or a tensor of coordinates.
-struct Spacing {
+struct SampleSpacing {
   const Value* value;
 };
 
 template <>
-struct Reader<Spacing> {
+struct Reader<SampleSpacing> {
   static constexpr std::string_view kTypes = "Scalar|Scalar[]|Tensor[]";
   static constexpr bool kIsOptional = false;
-  static Spacing read(const Value& value) { return {&value}; }
+  static SampleSpacing read(const Value& value) { return {&value}; }
 };
 
 namespace {
@@ -79,30 +79,33 @@ ATENFUZZ_HOST_DEVICE Element parabola_weight(const Line& x, std::int64_t first, 
   return (offset(i - first, k) + offset(i - first, l)) / (offset(j, k) * offset(j, l));
 }
 
-/// With samples at the coordinates `x`. A line's slope is of `edge_dtype` before it is promoted.
+/// With samples at the coordinates `x`. At an edge the weights are single numbers, which do not
+/// widen the samples: there the slope may be of `edge_dtype` before it is promoted.
 ATENFUZZ_HOST_DEVICE Element uneven_slope(const Line& f, std::int64_t i, const Line& x,
                                           std::int64_t edge_order, DType edge_dtype, DType dtype) {
-  if (edge_order == 1 && (i == 0 || i == f.size - 1)) {
+  const bool is_edge = i == 0 || i == f.size - 1;
+  if (is_edge && edge_order == 1) {
     const std::int64_t first = i == 0 ? 0 : i - 1;
     return convert(convert(rise(f, first, first + 1, edge_dtype), edge_dtype) /
                        convert(rise(x, first, first + 1, edge_dtype), edge_dtype),
                    dtype);
   }
   const std::int64_t first = std::clamp<std::int64_t>(i - 1, 0, f.size - 3);
-  Element slope = whole(dtype, 0);
+  const DType working = is_edge ? edge_dtype : dtype;
+  Element slope = whole(working, 0);
   for (std::int64_t j = 0; j < 3; ++j) {
-    slope =
-        slope + (convert(parabola_weight(x, first, j, i), dtype) * convert(f[first + j], dtype));
+    slope = slope +
+            (convert(parabola_weight(x, first, j, i), working) * convert(f[first + j], working));
   }
-  return slope;
+  return convert(slope, dtype);
 }
 
 ExpectedTensor slopes_along(Call& call, const Tensor& self, int axis, const Operand& spacing,
                             std::int64_t edge_order) {
   require(self.rank() > 0 && self.shape[axis] > edge_order, "a dimension has too few samples");
   const View input = call.view(self);
-  const DType quotient = quotient_dtype(self, spacing);
   if (spacing.is_number()) {
+    const DType quotient = quotient_dtype(self, spacing);
     call.may_reject_unless_fits(spacing, quotient);
     const Element step = convert(spacing.item(), quotient);
     return call.compute(
@@ -114,15 +117,18 @@ ExpectedTensor slopes_along(Call& call, const Tensor& self, int axis, const Oper
           "there is not one coordinate for each sample");
   if (spacing.dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
   const DType dtype = promote_types(self.dtype, quotient_dtype(spacing, spacing));
+  Operand number = spacing;
+  number.kind = Operand::Kind::ZeroDim;
+  const DType edge_dtype = quotient_dtype(self, number);
   const Line coordinates = call.view(spacing).line({}, 0);
   return call.compute(
       allocate(dtype, self.shape, 32), ATENFUZZ_KERNEL(const Index& at) {
-        return uneven_slope(input.line(at, axis), at[axis], coordinates, edge_order, quotient,
+        return uneven_slope(input.line(at, axis), at[axis], coordinates, edge_order, edge_dtype,
                             dtype);
       });
 }
 
-Outputs gradient(Call& call, const Tensor& self, std::optional<Spacing> spacing,
+Outputs gradient(Call& call, const Tensor& self, std::optional<SampleSpacing> spacing,
                  const std::optional<Integers>& dim, std::int64_t edge_order) {
   require(edge_order == 1 || edge_order == 2, "edge_order is not 1 or 2");
   require(edge_order == 1 || call.release() >= Release{1, 10}, "edge_order is not 1");
