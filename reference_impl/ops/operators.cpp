@@ -47,7 +47,6 @@ Registry define_all() {
   ATENFUZZ_REGISTER(expand);
   ATENFUZZ_REGISTER(extrema);
   ATENFUZZ_REGISTER(eye);
-  ATENFUZZ_REGISTER(fake_quantize);
   ATENFUZZ_REGISTER(fft);
   ATENFUZZ_REGISTER(floats);
   ATENFUZZ_REGISTER(full);
