@@ -116,9 +116,13 @@ Shape Draft::shape(std::int64_t lowest_rank, std::int64_t highest_rank) {
   const bool is_long = theme.extent == Extent::Long || theme.extent == Extent::Wide;
   for (std::int64_t& length : shape) {
     length = is_long ? rng.between(1, std::min<std::int64_t>(2, largest_)) : size();
+    if (theme.length > 0 && rng.one_in(2)) length = 1;
   }
   if (theme.extent == Extent::Wide) {
     widen(shape);
+  } else if (theme.length > 0 && largest_ > 1) {
+    if (largest_ == 2) std::ranges::fill(shape, 1);  // the first try was too large
+    shape[dim(std::ssize(shape))] = theme.length;
   } else if (is_long && largest_ > 2)
     shape[dim(std::ssize(shape))] = rng.pick({8, 9, 16, 17, 33, 67});
   return shape;
@@ -145,7 +149,7 @@ Shape Draft::dims(std::int64_t rank, std::int64_t count) {
 Tensor Draft::blank(Shape shape, DType dtype) const {
   // A recipe may use one wide size for two dimensions, and the square of that may not fit in
   // memory.
-  const bool is_wide = theme.extent == Extent::Wide && largest_ > 1;
+  const bool is_wide = (theme.extent == Extent::Wide || theme.length > 0) && largest_ > 1;
   if (is_wide && reference::numel(shape) > context.max_elements) throw TooLarge();
   return Tensor::zeros(dtype, std::move(shape));
 }

@@ -58,7 +58,7 @@ Shape offsets_of(Sizes lengths);
 /// family.
 class Draft {
  public:
-  /// Thrown on a wide theme, where a tensor would be past the limit.
+  /// Thrown on a theme with large sizes, where a tensor would be past the limit.
   struct TooLarge : std::exception {};
 
   /// No ordinary size is above `largest`.

@@ -1,6 +1,7 @@
 #include "harness/generate/generator.hpp"
 
 #include "harness/generate/huge_offsets.hpp"
+#include "harness/generate/stress.hpp"
 #include "harness/support/text.hpp"
 
 namespace atenfuzz {
@@ -30,7 +31,7 @@ Case Generator::make(std::uint64_t index) {
 
 Case Generator::make_call(std::uint64_t index) {
   const std::uint64_t earlier = huge_cases_among(index);
-  if (huge_cases_among(index + 1) == earlier) return make_usual(index - earlier);
+  if (huge_cases_among(index + 1) == earlier) return make_small(index - earlier);
   constexpr int kAttempts = 8;
   Rng rng(Rng(~seed_ + earlier).bits());
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
@@ -39,6 +40,20 @@ Case Generator::make_call(std::uint64_t index) {
   }
   // With no tensor to spread, it takes a usual case that would have come much later.
   return make_usual(rng.below(1 << 20));
+}
+
+Case Generator::make_small(std::uint64_t index) {
+  const std::uint64_t earlier = stress_cases_among(index);
+  if (stress_cases_among(index + 1) == earlier) return make_usual(index - earlier);
+  // The usual cases learn nothing from these, and so come as they would without them.
+  dtype_on_trial_.reset();
+  is_parent_wanted_ = false;
+  Rng rng(Rng(~seed_ - index).bits());
+  bool is_first = true;
+  return stats_.backoff.draw(rng, [&] {
+    const std::uint64_t number = std::exchange(is_first, false) ? earlier : rng.below(1 << 20);
+    return Case(stress_call(number, builder_, stats_.dtypes, rng));
+  });
 }
 
 Case Generator::make_usual(std::uint64_t index) {

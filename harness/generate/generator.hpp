@@ -1,4 +1,5 @@
-// Makes the cases of one overload: fresh ones on a theme, and edits of those that were accepted.
+// Makes the cases of one overload: fresh ones on a theme, edits of those that were accepted, and
+// stress cases.
 #pragma once
 
 #include <cstdint>
@@ -25,6 +26,7 @@ class Generator {
 
  private:
   Case make_call(std::uint64_t index);
+  Case make_small(std::uint64_t index);
   Case make_usual(std::uint64_t index);
   Call fresh(std::uint64_t number, Rng& rng);
   Call edited(std::uint64_t number, Rng& rng);

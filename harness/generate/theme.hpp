@@ -26,6 +26,7 @@ struct Theme {
   /// Counts the themes of this extent. It picks the rank, and where the zeros are.
   std::uint64_t turn = 0;
   std::int64_t volume = 0;
+  std::int64_t length = 0;  // of the long size, if it is not left to chance
 };
 
 /// The theme of an overload's `number`th fresh case. Each edge is tried with every common dtype,

@@ -5,6 +5,7 @@
 
 #include "harness/case/storage.hpp"
 #include "harness/generate/edit.hpp"
+#include "harness/generate/stress.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -198,6 +199,7 @@ constexpr EditRow kVariations[] = {
     {redraw_option, 6},
     {change_usual_dtype, 4},
     {choose_gradients, 1},
+    {any_twist, 5},
 };
 
 }  // namespace
