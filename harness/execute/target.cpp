@@ -32,9 +32,13 @@ struct TargetKind {
 
 /// The one that takes a command comes last.
 constexpr TargetKind kTargets[] = {
-    {"libtorch", Executor::LibTorch}, {"python", Executor::Python},
-    {"refs", Executor::Python, true}, {"decomp", Executor::Python, true},
-    {"meta", Executor::Python, true}, {"exec:", Executor::Command},
+    {"libtorch", Executor::LibTorch},
+    {"python", Executor::Python},
+    {"refs", Executor::Python, true},
+    {"decomp", Executor::Python, true},
+    {"decomp:inductor", Executor::Python, true},
+    {"meta", Executor::Python, true},
+    {"exec:", Executor::Command},
 };
 
 std::vector<std::string_view> target_names() {
@@ -113,7 +117,7 @@ std::string installation_path_in(const std::string& name) {
 std::string list_targets() { return fmt::format("{}COMMAND", fmt::join(target_names(), ", ")); }
 
 std::string kind_of(const TargetInfo& target) {
-  return target.name.substr(0, target.name.find(':'));
+  return target.name.starts_with("exec:") ? "exec" : target.name;
 }
 
 std::string label_of(const TargetInfo& target) {

@@ -74,9 +74,12 @@ def main() -> None:
     timeout, scripts = int(sys.argv[1]), json.load(sys.stdin)
     for module in ("numpy", "torch"):
         importlib.import_module(module)
+    texts = [Path(it).read_text() for it in scripts]
     # The first call of a decomposition or with fake tensors would import it, in each fork.
-    if any(re.search("import (torch._decomp|Fake)", Path(it).read_text()) for it in scripts):
+    if any(re.search("import (torch._decomp|torch._inductor|Fake)", it) for it in texts):
         importlib.import_module("torch._dynamo")
+    if any("import torch._inductor" in it for it in texts):
+        importlib.import_module("torch._inductor.lowering")
     # A collection in a child would touch, and so copy, every page of objects.
     gc.disable()
     json.dump([asdict(run(script, timeout)) for script in scripts], sys.stdout)

@@ -64,6 +64,8 @@ Failure classify(std::string type, std::string message) {
   } else if (failure.type == "MemoryError" ||
              contains_any(failure.message, {"can't allocate memory", "out of memory"})) {
     failure.kind = Failure::Kind::OutOfMemory;
+  } else if (contains_any(failure.message, {"the `-` operator"})) {
+    failure.kind = Failure::Kind::Rejection;  // of bools, by design, whatever the error's type
   } else if (failure.type == "NotImplementedError" || says_it_is_unsupported(failure.message)) {
     failure.kind = Failure::Kind::Unsupported;
   } else {

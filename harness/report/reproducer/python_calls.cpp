@@ -209,6 +209,8 @@ std::string PythonCalls::callee(const ScriptCall& call) const {
   // Older releases choose the overload by the arguments.
   if (release_ >= Release{1, 12, 0}) op = attribute(op, overload.empty() ? "default" : overload);
   if (call.route != ScriptCall::Route::Decomposition) return op;
+  if (call.function == "inductor")
+    return fmt::format("torch._inductor.decomposition.decompositions[{}]", op);
   return call.function.empty() ? fmt::format("decompositions[{}]", op)
                                : fmt::format("decompositions.get({}) or {}", op, call.function);
 }

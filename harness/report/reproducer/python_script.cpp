@@ -32,6 +32,7 @@ constexpr Prerequisite kTorchImports[] = {
     {"np.", "import numpy as np"},
     {"torch.", "import torch"},
     {"torch._decomp.", "import torch._decomp\nimport torch._refs"},
+    {"torch._inductor.", "import torch._inductor.decomposition\nimport torch._inductor.lowering"},
     {"FakeTensorMode", "from torch._subclasses.fake_tensor import FakeTensorMode"}};
 
 constexpr Prerequisite kPythonHelpers[] = {

@@ -1,4 +1,4 @@
-"""The `python`, `refs`, `decomp` and `meta` targets."""
+"""The `python`, `refs`, `decomp`, `decomp:inductor` and `meta` targets."""
 
 import pytest
 
@@ -136,6 +136,60 @@ def test_a_meta_kernel_answers_for_shapes_and_not_for_values(atenfuzz):
     result = atenfuzz.replay([outside, no_batch], "--target", "meta")
     assert result.status == NEW_FINDINGS
     assert {it["op"] for it in result.findings} == {"aten::upsample_nearest2d"}
+
+
+# Fake tensors refuse it as eager does, and the meta kernel does not.
+LONG_BIAS = case(
+    "conv_transpose1d", input=tensor([1, 1, 1]), weight=tensor([1, 2, 1]), bias=tensor([3])
+)
+# Eager's result is contiguous.
+COLUMN_MAJOR = case(
+    "_native_batch_norm_legit.no_stats",
+    input=tensor([2, 2], strides=[1, 3]),
+    weight=None,
+    bias=None,
+    training=True,
+    momentum=0.1,
+    eps=0.1,
+)
+BOOL_ENDS = case(
+    "lerp.Tensor", self=tensor([1], "bool"), end=tensor([1], "bool"), weight=tensor([])
+)
+
+
+def test_the_meta_kernel_strides_and_eagers_refusals_of_a_dtype_are_all_compared(atenfuzz):
+    calls = [
+        LONG_BIAS,
+        COLUMN_MAJOR,
+        case("rsub.Scalar", self=tensor([1], "bool"), other=1),
+        case("clip.Tensor", self=tensor([1], "complex64"), max=tensor([1])),
+        # Strides that place no element, and a dtype that only lacks a kernel on this device.
+        case("sin", self=tensor([1, 2], strides=[7, 1])),
+        case("sin", self=tensor([0, 2], strides=[1, 5])),
+        case("erfinv", self=tensor([1], "complex64")),
+    ]
+    found = atenfuzz.replay(calls, "--target", "meta", "--jobs", 1).confirmed()
+    assert {it["op"]: (it["symptom"], it["actual"]["function"]) for it in found} == {
+        LONG_BIAS["op"]: ("accepts-invalid", "meta"),
+        COLUMN_MAJOR["op"]: ("other-strides", "fake and meta"),
+        "aten::rsub.Scalar": ("accepts-invalid", "fake and meta"),
+        "aten::clip.Tensor": ("accepts-invalid", "fake and meta"),
+    }
+
+
+def test_inductors_own_decompositions_are_held_against_eager(atenfuzz):
+    calls = [
+        BOOL_ENDS,
+        case("max_pool2d_with_indices", self=tensor([1, 2, 2]), kernel_size=[2, 2]),
+        # Inductor never decomposes a write, and has only eager's kernel for this composite.
+        case("add.out", self=tensor([1]), other=tensor([1]), out=tensor([1])),
+        case("flipud", self=tensor([1])),
+    ]
+    result = atenfuzz.replay(calls, "--target", "decomp:inductor", "--jobs", 1)
+    assert [(it["op"], it["symptom"]) for it in result.findings] == [
+        (BOOL_ENDS["op"], "rejects-valid")
+    ]
+    assert (result.summary["compared"], result.summary["unsupported"]) == (2, 2)
 
 
 def test_what_a_mirror_cannot_know_or_says_it_lacks_is_no_disagreement(atenfuzz):

@@ -5,7 +5,7 @@ import json
 from reproducers import reproducer, script_endings
 from support import FAILED, LATEST, case, tensor
 from test_against import answering, shell_peer
-from test_python_targets import OWN_OPERATORS
+from test_python_targets import BOOL_ENDS, COLUMN_MAJOR, LONG_BIAS, OWN_OPERATORS
 
 
 def by_id(*results):
@@ -48,10 +48,19 @@ def test_decompositions_and_meta_kernels_are_held_against_eager(atenfuzz):
     shift = case("__lshift__.Tensor", self=tensor([1], "bool"), other=tensor([1], "int64"))
     found = by_id(
         atenfuzz.replay(decomposed, "--target", "decomp", "--jobs", 1),
-        atenfuzz.replay([no_batch, shift], "--target", "meta", "--jobs", 1),
+        atenfuzz.replay(BOOL_ENDS, "--target", "decomp:inductor", "--jobs", 1),
+        atenfuzz.replay(
+            [no_batch, shift, LONG_BIAS, COLUMN_MAJOR], "--target", "meta", "--jobs", 1
+        ),
     )
     symptoms = {finding["symptom"] for finding in found.values()}
-    assert symptoms == {"internal-assert", "dtype", "accepts-invalid", "rejects-valid"}
+    assert symptoms == {
+        "internal-assert",
+        "dtype",
+        "accepts-invalid",
+        "rejects-valid",
+        "other-strides",
+    }
     assert script_endings(atenfuzz, found) == dict.fromkeys(found, "fails")
 
 

@@ -91,7 +91,7 @@ class Run:
         if pending := self.pending_error():
             return outcome | pending
         outputs = [
-            self.describer.describe(it, self.transform.has_values, not self.transform.mirrors_eager)
+            self.describer.describe(it, self.transform.has_values, self.transform.has_strides)
             for it in signature.outputs(args, kwargs, result)
         ]
         returned = []

@@ -44,7 +44,8 @@ def main(
     warnings.simplefilter("ignore")
     with driver_untouched():
         loaded = load_all(libraries)
-        transform = importlib.import_module(f"..transforms.{name}", __package__).Transform()
+        module = "..transforms." + name.replace(":", "_")
+        transform = importlib.import_module(module, __package__).Transform()
         # A first call or backward would import these, in each worker and under the timeout.
         __import__("torch.fx.experimental.symbolic_shapes")
         if transform.mirrors_eager or any(library.endswith(".py") for library in libraries):

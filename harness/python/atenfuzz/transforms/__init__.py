@@ -1,4 +1,7 @@
-"""What is done to a call before it runs. The target NAME is the class `Transform` of NAME.py."""
+"""What is done to a call before it runs.
+
+The target NAME is the class `Transform` of NAME.py, with an underscore for a colon.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +19,8 @@ class Eager:
     #: Whether it is a second account of what eager does, which runs below autograd.
     mirrors_eager = False
     has_values = True
+    #: Whether its outputs' strides mean anything. A decomposition's are a compiler's to choose.
+    has_strides = True
     #: What made the last call, if not the overload itself.
     function = ""
 

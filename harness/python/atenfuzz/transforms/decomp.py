@@ -8,6 +8,7 @@ from . import Eager, Function, Unsupported
 
 class Transform(Eager):
     mirrors_eager = True
+    has_strides = False
 
     def __init__(self) -> None:
         tables = importlib.import_module("torch._decomp").global_decomposition_table

@@ -1,5 +1,6 @@
 """The call on tensors that have no values."""
 
+import contextlib
 import importlib
 import re
 from typing import Any
@@ -13,9 +14,11 @@ ABOUT_DEVICES = re.compile(r"\b(cpu|devices?|meta)\b", re.IGNORECASE)
 
 
 class Transform(Eager):
-    """Fake tensors give the outcome, since they know which device they stand for.
+    """Fake tensors give the outputs, since they know which device they stand for.
 
-    They answer some calls without the meta kernel, so that must accept the call too.
+    They answer some calls without the meta kernel, so that is always asked too. If only one of
+    them refuses, that is the outcome, and `function` tells harness/oracle/against.cpp that the
+    other accepts: "meta" or "fake, not meta".
     """
 
     mirrors_eager = True
@@ -33,27 +36,34 @@ class Transform(Eager):
             lambda it: mode.from_tensor(it) if torch.is_tensor(it) else it, real
         )
         kwargs.update(fake_kwargs)
-        self.function = "fake"
-        with mode:
-            result = function(*args, **kwargs)
+        try:
+            with mode:
+                result = function(*args, **kwargs)
+        except Exception:
+            self.function = "fake and meta"
+            with contextlib.suppress(Exception):
+                self.function = "fake, not meta" if meta_kernel_accepts(function, *real) else "fake"
+            raise
 
         self.function = "meta"
-        call_meta_kernel(function, *real)
-        self.function = "fake"
+        self.function = "fake and meta" if meta_kernel_accepts(function, *real) else "fake"
         return result
 
 
-def call_meta_kernel(function: Function, args: list[Any], kwargs: dict[str, Any]) -> None:
+def meta_kernel_accepts(function: Function, args: list[Any], kwargs: dict[str, Any]) -> bool:
+    """Raises its refusal. False if it has no answer."""
     leaves = tree_flatten((args, kwargs))[0]
     if not any(isinstance(it, (torch.Tensor, torch.device)) for it in leaves):
-        return  # the call would go to the CPU
+        return False  # the call would go to the CPU
     args, kwargs = tree_map(on_meta_device, (args, kwargs))
     try:
         function(*args, **kwargs)
     except RuntimeError as error:
         # Some arguments, such as lengths, belong on the CPU whatever the device of the others.
-        if not isinstance(error, NotImplementedError) and not ABOUT_DEVICES.search(str(error)):
-            raise
+        if isinstance(error, NotImplementedError) or ABOUT_DEVICES.search(str(error)):
+            return False
+        raise
+    return True
 
 
 def on_meta_device(value: Any) -> Any:
