@@ -14,6 +14,7 @@ struct Stress {
   Shape lengths{0};  // of one dim; with 0 the sizes are ordinary
   Elements elements = Elements::Fractions;
   Arrangement arrangement = Arrangement::Plain;
+  bool promotes = false;  // so the overload may take a dtype that it has refused
 };
 
 const std::vector<Stress>& stresses() {
@@ -54,7 +55,7 @@ const std::vector<Stress>& stresses() {
       {far_magnitudes, inexact, {33, 0, 67}},
       {constant, mixed, {0, 33, 300}},
       {equal_operands, {Float64, Float32, Int64, Complex64}, {0, 33}},
-      {zero_dim_float, {Bool, UInt8, Float16, Int64, BFloat16}},
+      {.twist = zero_dim_float, .dtypes = {Bool, UInt8, Float16, Int64}, .promotes = true},
       {misfit_option, {Float32, Float64}},
       {unusual_output_size, {Float32, UInt8, Float64, BFloat16}, {0, 0, 41}},
   };
@@ -68,7 +69,7 @@ std::optional<DType> dtype_for(const Stress& stress, const GeneratorContext& con
   const std::int64_t first = choices.in_turn(count);
   for (std::int64_t i = 0; i < count; ++i) {
     const DType dtype = stress.dtypes[(first + i) % count];
-    if (context.allows(dtype) && !record.is_refused(dtype)) return dtype;
+    if (context.allows(dtype) && (stress.promotes || !record.is_refused(dtype))) return dtype;
   }
   return std::nullopt;
 }

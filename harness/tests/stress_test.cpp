@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <ranges>
 #include <set>
 
 #include "harness/case/schema_text.hpp"
@@ -147,9 +148,12 @@ TEST_CASE("a divisor is a complex infinity, or so small that the quotient overfl
   const auto overflows = [](const Call& call) {
     const Tensor& self = operand(call, 0);
     const Tensor& other = operand(call, 1);
-    return self.dtype == DType::Float32 && self.numel() >= 32 && other.shape == self.shape &&
-           std::isfinite(self.at(0).real / other.at(0).real) &&
-           std::fabs(self.at(0).real / other.at(0).real) > 0x1p128;
+    if (self.dtype != DType::Float32 || self.numel() < 32 || other.shape != self.shape)
+      return false;
+    return std::ranges::any_of(std::views::iota(0, 32), [&](int i) {
+      const double quotient = std::fabs(self.at(i).real / other.at(i).real);
+      return std::isfinite(quotient) && quotient > 0x1p128;
+    });
   };
   const auto is_infinite = [](const Number& x) { return std::isinf(x.real) && x.imag == 0; };
   CHECK(never_made("fmod", kDeepRun,
