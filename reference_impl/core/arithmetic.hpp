@@ -30,15 +30,30 @@ ATENFUZZ_HOST_DEVICE inline bool straddles_zero(const Element& element) {
   return element.error > 0 && element.magnitude() <= element.error;
 }
 
-/// The result of an operation that has an infinite or NaN operand, or divides by zero.
-ATENFUZZ_HOST_DEVICE inline Element special_result(DType dtype, double value) {
-  return is_complex(dtype) ? unspecified(dtype, Exemption::ComplexNonFinite) : exact(dtype, value);
+ATENFUZZ_HOST_DEVICE inline bool is_nan_throughout(const Element& element) {
+  return std::isnan(element.value.real) && std::isnan(element.value.imag);
+}
+
+/// A product or a quotient that has an infinite or NaN operand, or divides by zero. `value` is the
+/// real one. For complex numbers, C and NumPy agree on little more than that a NaN stays one.
+ATENFUZZ_HOST_DEVICE inline Element special_result(const Element& a, const Element& b,
+                                                   double value) {
+  if (!is_complex(a.dtype)) return exact(a.dtype, value);
+  if (is_nan_throughout(a) || is_nan_throughout(b)) return is_nan_throughout(a) ? a : b;
+  return unspecified(a.dtype, Exemption::ComplexNonFinite);
+}
+
+/// Smith's division, which NumPy uses, adds the parts of each operand and inverts the divisor's
+/// sum.
+ATENFUZZ_HOST_DEVICE inline bool overflows_in_division(const Element& a, const Element& b) {
+  const double largest = float_format(a.dtype).largest;
+  return std::fabs(a.value.real) + std::fabs(a.value.imag) > largest ||
+         std::fabs(b.value.real) + std::fabs(b.value.imag) > largest || 1 / b.magnitude() > largest;
 }
 
 }  // namespace detail
 
 /// Whether the square of a magnitude is zero or a normal number of the dtype, with room to spare.
-/// Complex division and the complex functions form such squares.
 ATENFUZZ_HOST_DEVICE inline bool can_square(DType dtype, double magnitude) {
   const double square = magnitude * magnitude;
   return magnitude == 0 ||
@@ -52,8 +67,10 @@ ATENFUZZ_OUT_OF_LINE inline Element operator+(const Element& a, const Element& b
     const bool is_wider = ((detail::bits(a) ^ sum) & (detail::bits(b) ^ sum)) >> 63 != 0;
     return detail::integer_result(a.dtype, sum, is_wider);
   }
-  if (!a.is_finite() || !b.is_finite()) return detail::special_result(a.dtype, a.real() + b.real());
-  return rounded(a.dtype, a.complex() + b.complex(), a.error + b.error, 1);
+  const Complex sum = a.complex() + b.complex();
+  if (a.is_finite() && b.is_finite()) return rounded(a.dtype, sum, a.error + b.error, 1);
+  if (!is_complex(a.dtype)) return exact(a.dtype, sum.real);
+  return rounded_by_part(a.dtype, sum, a.error + b.error, 1);
 }
 
 ATENFUZZ_HOST_DEVICE inline Element operator-(const Element& a) {
@@ -85,7 +102,7 @@ ATENFUZZ_OUT_OF_LINE inline Element operator*(const Element& a, const Element& b
     if (detail::straddles_zero(a) || detail::straddles_zero(b)) {
       return unspecified(a.dtype, Exemption::EvaluationOrder);
     }
-    return detail::special_result(a.dtype, a.real() * b.real());
+    return detail::special_result(a, b, a.real() * b.real());
   }
   const bool are_exact = a.error == 0 && b.error == 0;
   const double inherited =
@@ -100,17 +117,22 @@ ATENFUZZ_OUT_OF_LINE inline Element operator/(const Element& a, const Element& b
   if (detail::straddles_zero(b) || (b.is_zero() && detail::straddles_zero(a))) {
     return unspecified(a.dtype, Exemption::EvaluationOrder);
   }
+  if (a.is_finite() && is_complex(a.dtype) && is_directed_infinity(b.complex())) {
+    return whole(a.dtype, 0);
+  }
   if (!a.is_finite() || !b.is_finite() || b.is_zero()) {
-    return detail::special_result(a.dtype, a.real() / b.real());
+    return detail::special_result(a, b, a.real() / b.real());
   }
   const double from_divisor = b.error == 0 ? 0 : a.magnitude() / b.magnitude() * b.error;
   const double inherited = (a.error + from_divisor) / (b.magnitude() - b.error);
   // Two units allow for multiplying by the reciprocal.
   if (is_floating(a.dtype)) return rounded(a.dtype, a.real() / b.real(), inherited, 2);
-  if (!can_square(a.dtype, a.magnitude()) || !can_square(a.dtype, b.magnitude())) {
+  if (detail::overflows_in_division(a, b)) {
     return unspecified(a.dtype, Exemption::IntermediateOverflow);
   }
-  return rounded(a.dtype, a.complex() / b.complex(), inherited, 8);
+  // A sum of subnormal parts is rounded coarsely before it is divided.
+  const double underflow = 2 * epsilon(a.dtype) * (smallest_normal(a.dtype) / b.magnitude());
+  return rounded(a.dtype, a.complex() / b.complex(), inherited + underflow, 8);
 }
 
 ATENFUZZ_HOST_DEVICE inline bool is_one(const Element& element) {

@@ -39,9 +39,7 @@ struct Element {
 
   // The members of `value` that the dtype does not use are zero, so these suit every dtype.
   ATENFUZZ_HOST_DEVICE bool is_finite() const { return reference::is_finite(complex()); }
-  ATENFUZZ_HOST_DEVICE bool is_nan() const {
-    return std::isnan(value.real) || std::isnan(value.imag);
-  }
+  ATENFUZZ_HOST_DEVICE bool is_nan() const { return has_nan(complex()); }
   ATENFUZZ_HOST_DEVICE bool is_zero() const {
     return value.integer == 0 && value.real == 0 && value.imag == 0;
   }
@@ -105,6 +103,18 @@ ATENFUZZ_OUT_OF_LINE inline Element rounded(DType dtype, Complex value, double i
 ATENFUZZ_HOST_DEVICE inline Element rounded(DType dtype, double value, double inherited,
                                             double ulps) {
   return rounded(dtype, Complex{value, 0}, inherited, ulps);
+}
+
+/// The same for a complex result that is not finite. The error is that of the part that is.
+ATENFUZZ_OUT_OF_LINE inline Element rounded_by_part(DType dtype, Complex value, double inherited,
+                                                    double ulps) {
+  // All NaNs are equal, whatever their other part, and an expectation cannot say so.
+  if (std::isnan(value.real) != std::isnan(value.imag)) {
+    return unspecified(dtype, Exemption::ComplexNonFinite);
+  }
+  Element result = rounded(dtype, finite_parts(value), inherited, ulps);
+  if (result.is_known()) result.value = {0, value.real, value.imag};
+  return result;
 }
 
 /// Allows both of two ways to compute a result. Where no bound spans them, `exemption` applies.

@@ -20,25 +20,40 @@ ATENFUZZ_OUT_OF_LINE inline Element approximately(DType dtype, double value, dou
   return result;
 }
 
+/// A complex function at an infinity, a NaN or a pole, where it has `value`. C99's Annex G, the
+/// array API standard and NumPy agree on the limits along an axis, and on a NaN in both parts.
+template <class Function>
+ATENFUZZ_HOST_DEVICE Element complex_limit(const Element& z, Complex value, double ulps,
+                                           Function function) {
+  if (detail::is_nan_throughout(z)) return z;
+  const Complex point = z.complex();
+  const bool is_limit = is_directed_infinity(point) || (z.is_zero() && !std::signbit(point.real));
+  // On a branch cut, the value changes with the sign of a zero.
+  const Complex across = point.imag == 0 ? conjugate(point) : -conjugate(point);
+  const bool is_on_cut = (point.real == 0 || point.imag == 0) && !(function(across) == value);
+  if (!is_limit || is_on_cut || has_nan(value)) {
+    return unspecified(z.dtype, Exemption::ComplexNonFinite);
+  }
+  return rounded_by_part(z.dtype, value, 0, ulps);
+}
+
 /// A complex function of an exact element. The result may be `ulps` units from that for an argument
 /// which is itself a few units off: that allows for conditioning, and for either side of a cut.
 template <class Function>
 ATENFUZZ_HOST_DEVICE Element complex_function(const Element& z, double ulps, Function function) {
-  if (!z.is_finite()) return unspecified(z.dtype, Exemption::ComplexNonFinite);
+  // A complex function is composed of several real ones.
+  const double units = 4 * ulps;
   const Complex value = function(z.complex());
-  if (!is_finite(value)) return unspecified(z.dtype, Exemption::ComplexNonFinite);
-  if (!can_square(z.dtype, z.magnitude()) || !can_square(z.dtype, modulus(value))) {
-    return unspecified(z.dtype, Exemption::IntermediateOverflow);
-  }
-  double drift = 0;
+  if (!z.is_finite() || !is_finite(value)) return complex_limit(z, value, units, function);
+  // As for a real function, a subnormal result may be lost.
+  double drift = smallest_normal(z.dtype);
   Complex step = 4 * epsilon(z.dtype) * z.complex();
   for (int direction = 0; direction < 4; ++direction, step = times_i(step)) {
     const Complex neighbour = function(z.complex() + step);
     if (!is_finite(neighbour)) return unspecified(z.dtype, Exemption::ComplexNonFinite);
     drift = std::max(drift, modulus(neighbour - value));
   }
-  // A complex function is composed of several real ones.
-  return rounded(z.dtype, value, drift, 4 * ulps);
+  return rounded(z.dtype, value, drift, units);
 }
 
 /// A function of an exact floating or complex element. It is called with a double or a Complex.

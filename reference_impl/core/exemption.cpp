@@ -23,7 +23,8 @@ constexpr auto kExemptions = std::to_array<ExemptionInfo>({
      "A NaN, an infinity or a float that is out of range, cast to an integer.",
      "Tensor.to: such a cast follows C++, where it is undefined."},
     {Exemption::IntermediateOverflow, "intermediate-overflow",
-     "A result for which some order of evaluation leaves the range of the dtype.",
+     "A result of which a partial sum or product, in some order, leaves the range of the dtype "
+     "that holds it.",
      "Numerical accuracy, Extremal values."},
     {Exemption::OverflowThreshold, "overflow-threshold",
      "A result within its error bound of the largest finite number, which may round to infinity.",
@@ -36,12 +37,15 @@ constexpr auto kExemptions = std::to_array<ExemptionInfo>({
      "A result for which algebraically equal formulas differ in an infinity or a NaN.",
      "Numerical accuracy: mathematically identical computations may differ."},
     {Exemption::ComplexNonFinite, "complex-non-finite",
-     "Complex arithmetic on an infinity or a NaN, or at a pole.", kSilent},
-    {Exemption::SignOfNan, "sign-of-nan", "A result that depends on the sign of a NaN.",
-     "The documentation does not say. PyTorch's own test of sign skips non-finite values."},
+     "A complex product, quotient or function of an infinity or a NaN, or at a pole, unless its "
+     "sources agree on it.",
+     "The documentation does not say, and C99's Annex G, the array API standard and NumPy differ."},
+    {Exemption::SignOfNan, "sign-of-nan", "The sign bit of a NaN, as signbit and copysign read it.",
+     "IEEE 754 does not interpret it, and a conversion may change it."},
     {Exemption::NanOrder, "nan-order",
-     "A result that depends on how a NaN compares, as in a function that is defined by cases.",
-     kSilent},
+     "A derivative at a NaN, or a number that is compared with a limit that is a NaN.",
+     "Autograd mechanics: where a function is not defined, its gradient is arbitrary. Of such "
+     "limits the documentation does not say."},
     {Exemption::AtAJump, "at-a-jump",
      "A function, a derivative or a comparison at a point where it jumps, or within rounding of "
      "one.",

@@ -15,12 +15,11 @@ std::string activated(const std::string& name, std::vector<Named> options = {}) 
 
 }  // namespace
 
-TEST_CASE("softplus_backward may multiply by the gradient before it divides") {
+TEST_CASE("softplus_backward is finite where its exponential is not") {
   CHECK(text(call("softplus_backward", {{"grad_output", floats({2}, {2, -88})},
-                                        {"self", floats({2}, {0, 88})},
+                                        {"self", floats({2}, {0, 99})},
                                         {"beta", 1.0},
-                                        {"threshold", 100.0}})) ==
-        "float32[2] 1 intermediate-overflow");
+                                        {"threshold", 100.0}})) == "float32[2] 1 -88");
 }
 
 TEST_CASE("a piecewise activation takes each of its pieces") {

@@ -133,7 +133,10 @@ std::string flaw_of(const Outputs& outputs) {
       }
       const bool is_bounded = element.kind == Expectation::Kind::Bounded;
       if (is_bounded ? !(element.bound > 0) : element.bound != 0) return "a bound is misplaced";
-      if (is_bounded && !std::isfinite(element.value.real)) return "a bounded value is not finite";
+      // The bound of a complex infinity is that of its other part.
+      if (is_bounded && !is_complex(expected.dtype) && !std::isfinite(element.value.real)) {
+        return "a bounded value is not finite";
+      }
     }
   }
   return "";

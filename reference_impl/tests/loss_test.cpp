@@ -35,7 +35,7 @@ TEST_CASE("each elementwise loss follows its formula") {
   CHECK(text(loss_of("huber_loss", {1, 5}, {2}, {{"delta", 2.0}})) == "float32[2] 0.5 4");
   CHECK(text(loss_of("soft_margin_loss", {0}, {1})) == "float32[1] 0.693147");
   CHECK(text(loss_of("hinge_embedding_loss", {3, 3, 3}, {1, -1, 0}, {{"margin", 5.0}})) ==
-        "float32[3] 3 2 undocumented-call");
+        "float32[3] 3 2 outside-domain");
   CHECK(text(loss_of("kl_div", {-2, -2}, {1, 0})) == "float32[2] 2 0");
   CHECK(text(loss_of("poisson_nll_loss", {0, 0}, {1, 2},
                      {{"log_input", true}, {"full", true}, {"eps", 0.0}})) ==

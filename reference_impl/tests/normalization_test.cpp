@@ -126,7 +126,7 @@ TEST_CASE("attention averages the values that a query may see") {
   CHECK(text(attend({{"is_causal", true}})) == "float32[2,1] 4 7");
   const Tensor mask = tensor(DType::Bool, {2, 2}, {0, 0, 0, 1});
   CHECK(text(attend({{"attn_mask", mask}})) == "float32[2,1] 0 8");
-  CHECK(text(attend({{"attn_mask", mask}}, {2, 1, 0})) == "float32[2,1] nan 8");
+  CHECK(text(attend({{"attn_mask", mask}}, {2, 1, 0})) == "float32[2,1] 0 8");
   CHECK(rule(attend({{"value", floats({1, 1})}})) == "there is not one value for each key");
 }
 

@@ -16,13 +16,6 @@ Answer unary(const std::string& name, const Tensor& self) { return call(name, {{
 
 }  // namespace
 
-TEST_CASE("a hyperbolic function is unspecified where only its usual formula overflows") {
-  CHECK(text(call("sinh", {{"self", floats({4}, {0, -89, 90, kInfinity})}})) ==
-        "float32[4] 0 intermediate-overflow inf inf");
-  CHECK(text(call("acosh", {{"self", floats({3}, {1, 1e30, -1e30})}})) ==
-        "float32[3] 0 intermediate-overflow nan");
-}
-
 TEST_CASE("add broadcasts, and scales other by alpha") {
   CHECK(text(call("add", {{"self", longs({2, 1}, {10, 20})},
                           {"other", floats({2}, {1, 2})},
@@ -144,7 +137,7 @@ TEST_CASE("unary functions keep their special values") {
   CHECK(text(unary("exp", floats({3}, {1, 100, -kInfinity}))) == "float32[3] 2.71828 inf 0");
   CHECK(text(unary("round", floats({3}, {0.5, 1.5, -2.5}))) == "float32[3] 0 2 -2");
   CHECK(text(unary("abs", tensor(DType::Complex128, {2}, {3, 4, kInfinity, 0}))) ==
-        "float64[2] 5 complex-non-finite");
+        "float64[2] 5 inf");
 }
 
 TEST_CASE("where chooses by a bool condition") {

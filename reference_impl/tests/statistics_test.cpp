@@ -139,7 +139,7 @@ TEST_CASE("bincount has a bin for each number up to the greatest") {
         "an element is negative");
 }
 
-TEST_CASE("histc counts both ends, and an element on an inner edge on either side") {
+TEST_CASE("histc counts both ends, and an element on a fractional edge on either side") {
   const auto histc = [](const Values& x, double max) {
     return only(call(
         "histc",
@@ -147,7 +147,7 @@ TEST_CASE("histc counts both ends, and an element on an inner edge on either sid
   };
   CHECK(text(histc({0, 3, 4, 5, kNan}, 4)) == "float32[2] 1 2");
   CHECK(text(histc({1, 2, 9}, 0)) == "float32[2] 2 1");
-  const Expectation on_edge = histc({2}, 4).elements.at(0);
+  const Expectation on_edge = histc({1.5}, 3).elements.at(0);
   CHECK((allows(on_edge, {0, 0}) && allows(on_edge, {1, 0}) && !allows(on_edge, {2, 0})));
 }
 

@@ -1,7 +1,6 @@
 // What the derivatives of the activation functions share.
 #pragma once
 
-#include <cfloat>
 #include <string_view>
 
 #include "reference_impl/ops/define.hpp"
@@ -10,17 +9,18 @@
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 
-/// The chain rule. A gradient may be masked rather than multiplied by zero, and may meet the
-/// factors of a slope in any order.
+/// The chain rule. A gradient may be masked rather than multiplied by zero.
 ATENFUZZ_OUT_OF_LINE inline Element chain(const Element& grad, const Element& slope) {
   if (!slope.is_known()) return unknown(slope, slope);
   if (is_one(slope)) return grad;
   if (slope.is_zero() && slope.error == 0) return either(slope, grad * slope);
-  const double square = grad.magnitude() * grad.magnitude();
-  if (square > float_format(grad.dtype).largest || (square < FLT_MIN && !grad.is_zero())) {
-    return unspecified(grad.dtype, Exemption::IntermediateOverflow);
-  }
   return grad * slope;
+}
+
+/// The same for a slope that is a product, whose factors the gradient may meet one at a time.
+ATENFUZZ_OUT_OF_LINE inline Element chain(const Element& grad, const Element& first,
+                                          const Element& second) {
+  return either(chain(grad, first * second), either(grad * first * second, grad * second * first));
 }
 
 template <class Formula>

@@ -42,8 +42,8 @@ ExpectedTensor glu_backward(Call& call, const Tensor& grad_output, const Tensor&
         const std::int64_t half = line.size / 2;
         const std::int64_t i = at[axis] % half;
         const Element gate = sigmoid_of(line[half + i]);
-        return chain(gradient.line(at, axis)[i],
-                     at[axis] < half ? gate : line[i] * gate * (1 - gate));
+        const Element grad = gradient.line(at, axis)[i];
+        return at[axis] < half ? chain(grad, gate) : chain(grad, line[i], gate * (1 - gate));
       });
 }
 

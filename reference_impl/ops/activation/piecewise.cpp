@@ -19,19 +19,29 @@ ATENFUZZ_HOST_DEVICE Element shifted_relu6(const Element& x) {
   return 3 + x;
 }
 
-/// `inside` between the limits, and `outside` beyond them.
-ATENFUZZ_HOST_DEVICE Element by_interval(const Element& x, const Element& low, const Element& high,
-                                         const Element& inside, const Element& outside) {
-  return by_side(x, low, outside, by_side(x, high, inside, outside));
+ATENFUZZ_HOST_DEVICE Element hardswish(const Element& x) {
+  if (x.magnitude() >= 3)
+    return x.is_negative() ? whole(x.dtype, 0) : approximately(x.dtype, x.real(), 3);
+  return x * (3 + x) / 6;
+}
+
+// At a kink, autograd promises the slope of least size among those that touch the function.
+
+/// The slope of a function that is flat beyond two limits, and so is given none at them.
+ATENFUZZ_HOST_DEVICE Element slope_between(const Element& x, const Element& low,
+                                           const Element& high, const Element& inside) {
+  if (x.is_nan() || low.is_nan() || high.is_nan()) return unspecified(x.dtype, Exemption::NanOrder);
+  return low < x && x < high ? inside : whole(x.dtype, 0);
 }
 
 ATENFUZZ_HOST_DEVICE Element hardsigmoid_slope(const Element& x) {
   const Element limit = whole(x.dtype, 3);
-  return by_interval(x, -limit, limit, constant(x.dtype, 1.0 / 6), whole(x.dtype, 0));
+  return slope_between(x, -limit, limit, constant(x.dtype, 1.0 / 6));
 }
 
 ATENFUZZ_HOST_DEVICE Element hardswish_slope(const Element& x) {
-  return by_side(x, -3, whole(x.dtype, 0), by_side(x, 3, 0.5 + (x / 3), whole(x.dtype, 1)));
+  const Element limit = whole(x.dtype, 3);
+  return limit <= x ? whole(x.dtype, 1) : slope_between(x, -limit, limit, 0.5 + (x / 3));
 }
 
 ExpectedTensor hardtanh(Call& call, const Tensor& self, const Scalar& min_val,
@@ -43,6 +53,7 @@ ExpectedTensor hardtanh(Call& call, const Tensor& self, const Scalar& min_val,
       .with_coefficient(min_val)
       .with_coefficient(max_val)
       .compute<3>(ATENFUZZ_KERNEL(const Element& x, const Element& low, const Element& high) {
+        if (x.is_nan()) return x;
         if (low.is_nan() || high.is_nan()) return unspecified(x.dtype, Exemption::NanOrder);
         return clamped(x, low, high);
       });
@@ -55,7 +66,7 @@ ExpectedTensor hardtanh_backward(Call& call, const Tensor& grad_output, const Te
       .with_coefficient(max_val)
       .compute<4>(ATENFUZZ_KERNEL(const Element& grad, const Element& x, const Element& low,
                                   const Element& high) {
-        return chain(grad, by_interval(x, low, high, whole(x.dtype, 1), whole(x.dtype, 0)));
+        return chain(grad, slope_between(x, low, high, whole(x.dtype, 1)));
       });
 }
 
@@ -71,7 +82,7 @@ ExpectedTensor threshold(Call& call, const Tensor& self, const Scalar& threshold
       .with_coefficient(threshold)
       .with_coefficient(value)
       .compute<3>(ATENFUZZ_KERNEL(const Element& x, const Element& limit, const Element& rest) {
-        return if_above(x, limit, x, rest);
+        return x.is_nan() ? x : if_above(x, limit, x, rest);
       });
 }
 
@@ -90,7 +101,7 @@ ExpectedTensor hardshrink(Call& call, const Tensor& self, const Scalar& lambd) {
   return Pointwise(call, {self}, Domain::Floats)
       .with_coefficient(lambd)
       .compute<2>(ATENFUZZ_KERNEL(const Element& x, const Element& width) {
-        return if_above(absolute_value(x), width, x, whole(x.dtype, 0));
+        return x.is_nan() ? x : if_above(absolute_value(x), width, x, whole(x.dtype, 0));
       });
 }
 
@@ -101,7 +112,7 @@ ExpectedTensor softshrink(Call& call, const Tensor& self, const Scalar& lambd) {
       .with_coefficient(lambd)
       .compute<2>(ATENFUZZ_KERNEL(const Element& x, const Element& width) {
         const Element shrunk = x.is_negative() ? x + width : x - width;
-        return if_above(absolute_value(x), width, shrunk, either(whole(x.dtype, 0), 0 * x));
+        return x.is_nan() ? x : if_above(absolute_value(x), width, shrunk, whole(x.dtype, 0));
       });
 }
 
@@ -111,6 +122,8 @@ ExpectedTensor shrink_backward(Call& call, const Tensor& grad_output, const Tens
   return plan_gradient(call, grad_output, self)
       .with_coefficient(lambd)
       .compute<3>(ATENFUZZ_KERNEL(const Element& grad, const Element& x, const Element& width) {
+        // Without a width, either function is the identity, which has no kink at zero.
+        if (width.is_zero() && !x.is_nan()) return grad;
         return chain(grad, by_side(absolute_value(x), width, whole(x.dtype, 0), whole(x.dtype, 1)));
       });
 }
@@ -137,7 +150,7 @@ ExpectedTensor leaky_relu_backward(Call& call, const Tensor& grad_output, const 
 }
 
 ExpectedTensor prelu(Call& call, const Tensor& self, Tensor weight) {
-  if (weight.dtype != self.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  if (weight.dtype != self.dtype) call.may_reject(Exemption::UndocumentedPromotion);
   if (weight.rank() > 1) leave_unspecified(Exemption::UndocumentedCall);
   const bool has_channels = self.rank() > 1;
   require(weight.numel() == 1 || (has_channels && weight.numel() == self.shape[1]),
@@ -155,7 +168,7 @@ void define_piecewise(Registry& registry) {
   using enum Domain;
   ATENFUZZ_UNARY("relu6", relu6(x), RealNumbers);
   ATENFUZZ_UNARY("hardsigmoid", shifted_relu6(x) / 6, Floats);
-  ATENFUZZ_UNARY("hardswish", x * shifted_relu6(x) / 6, Floats);
+  ATENFUZZ_UNARY("hardswish", hardswish(x), Floats);
   ATENFUZZ_BACKWARD("hardsigmoid_backward", hardsigmoid_slope(x));
   ATENFUZZ_BACKWARD("hardswish_backward", hardswish_slope(x));
 

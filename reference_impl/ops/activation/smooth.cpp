@@ -51,16 +51,18 @@ ExpectedTensor elu_backward(Call& call, const Tensor& grad_output, const Scalar&
   const Element factor = plan.coefficient(scale);
   const Element depth = factor * plan.coefficient(alpha);
   const Element rate = plan.coefficient(input_scale);
-  if (!can_square(plan.dtype(), depth.magnitude()) || !can_square(plan.dtype(), rate.magnitude())) {
-    leave_unspecified(Exemption::IntermediateOverflow);
-  }
   return plan.compute<2>(ATENFUZZ_KERNEL(const Element& grad, const Element& x) {
-    const Element height = is_result ? x + depth : depth * exp_of(rate * x);
-    return chain(grad, by_side(x, 0, rate * height, factor));
+    const Element below = is_result ? chain(grad, rate, x + depth)
+                                    : either(chain(grad, rate, depth * exp_of(rate * x)),
+                                             chain(grad, rate, depth) * exp_of(rate * x));
+    return by_side(x, 0, below, chain(grad, factor));
   });
 }
 
-ATENFUZZ_HOST_DEVICE Element softplus_of(const Element& x) { return log1p_of(exp_of(x)); }
+/// log(1 + exp(x)), without the power that would overflow.
+ATENFUZZ_HOST_DEVICE Element softplus_of(const Element& x) {
+  return x.is_negative() ? log1p_of(exp_of(x)) : x + log1p_of(exp_of(-x));
+}
 
 /// `curved`, or `straight` past the threshold. Near it, rounding may put `scaled` on either side.
 ATENFUZZ_HOST_DEVICE Element up_to_threshold(const Element& scaled, const Element& threshold,
@@ -90,11 +92,8 @@ ExpectedTensor softplus_backward(Call& call, const Tensor& grad_output, const Te
   const Element limit = plan.coefficient(threshold);
   return plan.compute<2>(ATENFUZZ_KERNEL(const Element& grad, const Element& x) {
     const Element scaled = sharpness * x;
-    const Element power = exp_of(scaled);
-    // The gradient may be multiplied in before the division, and overflow.
-    const Element curved =
-        either(chain(grad, power / (1 + power)), chain(grad, power) / (1 + power));
-    return up_to_threshold(scaled, limit, curved, grad);
+    if (scaled.is_nan()) return unspecified(x.dtype, Exemption::NanOrder);
+    return up_to_threshold(scaled, limit, chain(grad, sigmoid_of(scaled)), grad);
   });
 }
 
@@ -108,6 +107,11 @@ bool uses_tanh(const std::optional<std::string>& approximate) {
 constexpr double kGeluCubic = 0.044715;
 constexpr double kGeluRate = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
 
+/// Past ±10 both distribution functions are flat, and the powers of `x` would only overflow.
+ATENFUZZ_HOST_DEVICE Element short_of_flat(const Element& x) {
+  return x.is_finite() && x.magnitude() > 10 ? whole(x.dtype, x.is_negative() ? -10 : 10) : x;
+}
+
 ATENFUZZ_HOST_DEVICE Element gelu_tanh(const Element& x) {
   return tanh_of(kGeluRate * (x + (kGeluCubic * x * x * x)));
 }
@@ -115,8 +119,9 @@ ATENFUZZ_HOST_DEVICE Element gelu_tanh(const Element& x) {
 ExpectedTensor gelu(Call& call, const Tensor& self, const std::optional<std::string>& approximate) {
   const bool is_approximate = uses_tanh(approximate);
   return Pointwise(call, {self}, Domain::Floats).compute<1>(ATENFUZZ_KERNEL(const Element& x) {
-    // The halving may come last, when the product has overflowed.
-    return x * (is_approximate ? 1 + gelu_tanh(x) : 2 * normal_cdf(x)) / 2;
+    const Element near = short_of_flat(x);
+    const Element share = is_approximate ? 0.5 * (1 + gelu_tanh(near)) : normal_cdf(near);
+    return x * share;
   });
 }
 
@@ -124,7 +129,8 @@ ExpectedTensor gelu_backward(Call& call, const Tensor& grad_output, const Tensor
                              const std::optional<std::string>& approximate) {
   const bool is_approximate = uses_tanh(approximate);
   return plan_gradient(call, grad_output, self)
-      .compute<2>(ATENFUZZ_KERNEL(const Element& grad, const Element& x) {
+      .compute<2>(ATENFUZZ_KERNEL(const Element& grad, const Element& point) {
+        const Element x = short_of_flat(point);
         if (!is_approximate) {
           return chain(grad, normal_cdf(x) + (kGeluRate / 2 * x * exp_of(-0.5 * x * x)));
         }
@@ -148,13 +154,22 @@ ATENFUZZ_HOST_DEVICE Element mish_slope(const Element& x) {
   return t + (x * sigmoid_of(x) * (1 - (t * t)));
 }
 
+ExpectedTensor mish_backward(Call& call, const Tensor& grad_output, const Tensor& self) {
+  // Nothing says whether the result is promoted, or like self, as its gradient would be.
+  if (grad_output.dtype != self.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  return plan_gradient(call, grad_output, self)
+      .compute<2>(ATENFUZZ_KERNEL(const Element& grad, const Element& x) {
+        return chain(grad, mish_slope(x));
+      });
+}
+
 /// The derivative is conjugated, as autograd has it for a complex function.
 template <bool IsTanh>
 ExpectedTensor backward_from_output(Call& call, const Tensor& grad_output, const Tensor& output) {
   return plan_gradient(call, grad_output, output, Domain::Inexact)
       .compute<2>(ATENFUZZ_KERNEL(const Element& grad, const Element& result) {
         const Element y = exact(result.dtype, conjugate(result.complex()));
-        return chain(grad, IsTanh ? 1 - (y * y) : y * (1 - y));
+        return IsTanh ? chain(grad, 1 - (y * y)) : chain(grad, y, 1 - y);
       });
 }
 
@@ -166,7 +181,6 @@ void define_smooth(Registry& registry) {
   ATENFUZZ_UNARY("mish", x * tanh_of(softplus_of(x)), Floats);
   ATENFUZZ_UNARY("log_sigmoid", log_sigmoid(x), Floats, Yields::Same, Writes::Whole);
   ATENFUZZ_BACKWARD("silu_backward", silu_slope(x));
-  ATENFUZZ_BACKWARD("mish_backward", mish_slope(x));
 
   constexpr Writes kWrites = Writes::Pointwise;
   define(registry, "elu", "self alpha scale input_scale", elu, kWrites);
@@ -179,6 +193,7 @@ void define_smooth(Registry& registry) {
          kWrites);
   define(registry, "gelu", "self approximate", gelu, kWrites);
   define(registry, "gelu_backward", "grad_output|grad self approximate", gelu_backward, kWrites);
+  define(registry, "mish_backward", "grad_output self", mish_backward, kWrites);
   define(registry, "sigmoid_backward", "grad_output output", backward_from_output<false>, kWrites);
   define(registry, "tanh_backward", "grad_output output", backward_from_output<true>, kWrites);
 }

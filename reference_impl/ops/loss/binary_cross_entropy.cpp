@@ -20,9 +20,11 @@ ATENFUZZ_OUT_OF_LINE Element clamped_log(const Element& x) {
 
 ExpectedTensor binary_cross_entropy(Call& call, const Tensor& self, const Tensor& target,
                                     const OptionalTensor& weight, std::int64_t reduction) {
-  Compared pair = of_one_shape(call, self, target);
+  // Its kernel drops the dimensions of size one, and the rest then pair up otherwise.
+  presume(self.shape == target.shape);
+  Compared pair(call, self, target);
   require(holds_probabilities(self), "an input is not between 0 and 1");
-  presume(holds_probabilities(target));
+  if (!holds_probabilities(target)) call.may_reject(Exemption::DeliberateCheck);
   const Staged x = pair.input;
   const Staged y = pair.target;
   const Staged w = pair.weights(weight);
@@ -39,7 +41,6 @@ ExpectedTensor binary_cross_entropy_with_logits(Call& call, const Tensor& self,
                                                 const OptionalTensor& pos_weight,
                                                 std::int64_t reduction) {
   Compared pair = of_one_shape(call, self, target);
-  for (const Tensor& tensor : {self, target, pos_weight.value_or(self)}) presume_finite(tensor);
   const Staged x = pair.input;
   const Staged y = pair.target;
   const Staged w = pair.weights(weight);
@@ -47,9 +48,11 @@ ExpectedTensor binary_cross_entropy_with_logits(Call& call, const Tensor& self,
   const Element one = whole(self.dtype, 1);
   const Staged losses = pair.work.map(
       x.count, ATENFUZZ_KERNEL(std::int64_t i) {
+        if (std::isinf(x[i].real()) || std::isinf(y[i].real()) || std::isinf(p[i].real())) {
+          return unspecified(one.dtype, Exemption::EvaluationOrder);
+        }
         // This is -log σ(x), and x more is -log(1 - σ(x)).
-        const Element surprise =
-            inexact::positive_part(-x[i]) + inexact::log(one + inexact::exp(-inexact::abs(x[i])));
+        const Element surprise = inexact::softplus(-x[i]);
         return w[i] * (((one - y[i]) * x[i]) + ((one + ((p[i] - one) * y[i])) * surprise));
       });
   return reduce_losses(pair.work, losses, pair.shape, reduction);

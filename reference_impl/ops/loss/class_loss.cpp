@@ -48,7 +48,8 @@ View read_labels(Call& call, const Classified& input, const Tensor& target,
   // One sample may be given a vector of one label.
   presume(!input.samples.empty() || target.rank() != 1);
   require(target.shape == input.samples, "the target does not have one class for each sample");
-  if (target.dtype != DType::Int64) leave_unspecified(Exemption::UndefinedForDType);
+  if (category(target.dtype) != Category::Integer) leave_unspecified(Exemption::UndefinedForDType);
+  if (target.dtype != DType::Int64) call.may_reject(Exemption::UndefinedForDType);
   const auto is_class = [&](const Element& label) {
     return label.integer() == ignore_index ||
            (0 <= label.integer() && label.integer() < input.lines.size());
@@ -94,12 +95,10 @@ Outputs negative_log_likelihood(Call& call, Classified& input, const Tensor& tar
     return outputs_of(reduce_losses(work, losses, input.samples, reduction), total_weight);
   }
   const Staged sum = work.sum(losses, batch);
-  // The two parts of a smoothed loss may be divided apart, and until 1.11 nothing was divided by
-  // zero.
-  const bool divides_once = smoothing == 0 && call.release() >= Release{1, 11, 0};
   const Staged mean = work.map(
       1, ATENFUZZ_KERNEL(std::int64_t) {
-        if (total[0].is_zero() && !divides_once)
+        // The two parts of a smoothed loss may be divided apart.
+        if (total[0].is_zero() && smoothing > 0)
           return unspecified(dtype, Exemption::EvaluationOrder);
         return sum[0] / total[0];
       });
@@ -182,7 +181,7 @@ ExpectedTensor multi_margin_loss(Call& call, const Tensor& self, const Tensor& t
         const Element z = inexact::positive_part(gap - x[lines.member(lines.of(i), label)] + x[i]);
         const Element term = w[label] * (degree == 1 ? z : z * z);
         // A term that is not positive may be skipped.
-        return term.is_nan() ? unspecified(gap.dtype, Exemption::EvaluationOrder) : term;
+        return z.is_zero() ? either(z, term) : term;
       });
   return reduce_losses(input.work, input.work.mean(terms, lines), input.samples, reduction);
 }

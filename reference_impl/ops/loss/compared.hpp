@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "reference_impl/core/promotion.hpp"
 #include "reference_impl/ops/loss/loss.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
@@ -15,7 +16,10 @@ struct Compared {
   Staged target;
 
   Compared(Call& call, const Tensor& self, const Tensor& other)
-      : work(call, floating_dtype(self, other)),
+      : Compared(call, self, other, floating_dtype(self, other)) {}
+
+  Compared(Call& call, const Tensor& self, const Tensor& other, DType dtype)
+      : work(call, dtype),
         shape(common_shape(self, other)),
         input(work.read(self, shape)),
         target(work.read(other, shape)) {}
@@ -54,10 +58,25 @@ struct Compared {
   }
 };
 
-/// Only the distances promise to broadcast.
+/// Only the distances promise to broadcast, so the other losses may refuse to.
+inline Compared of_one_shape(Call& call, const Tensor& self, const Tensor& target, DType dtype) {
+  if (self.shape != target.shape) call.may_reject(Exemption::UndocumentedCall);
+  return {call, self, target, dtype};
+}
+
 inline Compared of_one_shape(Call& call, const Tensor& self, const Tensor& target) {
-  presume(self.shape == target.shape);
-  return {call, self, target};
+  return of_one_shape(call, self, target, floating_dtype(self, target));
+}
+
+/// A distance starts with a subtraction, so if it takes mixed dtypes, it promotes them as that
+/// does.
+inline Compared of_distance(Call& call, const Tensor& self, const Tensor& target) {
+  ResultType promoted;
+  promoted.include(self);
+  promoted.include(target);
+  if (!is_floating(promoted.dtype())) leave_unspecified(Exemption::UndefinedForDType);
+  if (self.dtype != target.dtype) call.may_reject(Exemption::UndocumentedPromotion);
+  return {call, self, target, promoted.dtype()};
 }
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

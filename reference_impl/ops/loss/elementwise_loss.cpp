@@ -13,21 +13,22 @@ using inexact::positive_part;
 
 ExpectedTensor l1_loss(Call& call, const Tensor& self, const Tensor& target,
                        std::int64_t reduction) {
-  return Compared(call, self, target)
+  return of_distance(call, self, target)
       .loss(reduction, ATENFUZZ_LOSS { return inexact::abs(x - y); });
 }
 
 ExpectedTensor mse_loss(Call& call, const Tensor& self, const Tensor& target,
                         std::int64_t reduction) {
-  return Compared(call, self, target).loss(reduction, ATENFUZZ_LOSS { return (x - y) * (x - y); });
+  return of_distance(call, self, target)
+      .loss(reduction, ATENFUZZ_LOSS { return (x - y) * (x - y); });
 }
 
 ExpectedTensor smooth_l1_loss(Call& call, const Tensor& self, const Tensor& target,
                               std::int64_t reduction, double beta) {
   require(beta >= 0, "beta is negative");
-  Compared pair(call, self, target);
-  const Element width = real_in(self.dtype, beta);
-  const Element half = exact(self.dtype, 0.5);
+  Compared pair = of_distance(call, self, target);
+  const Element width = real_in(pair.work.dtype(), beta);
+  const Element half = exact(pair.work.dtype(), 0.5);
   return pair.loss(
       reduction, ATENFUZZ_LOSS {
         const Element z = inexact::abs(x - y);
@@ -50,17 +51,15 @@ ExpectedTensor huber_loss(Call& call, const Tensor& self, const Tensor& target,
 
 ExpectedTensor soft_margin_loss(Call& call, const Tensor& self, const Tensor& target,
                                 std::int64_t reduction) {
-  return of_one_shape(call, self, target)
-      .loss(
-          reduction,
-          ATENFUZZ_LOSS { return inexact::log(whole(x.dtype, 1) + inexact::exp(-x * y)); });
+  return of_one_shape(call, self, target, labelled_dtype(call, self, target))
+      .loss(reduction, ATENFUZZ_LOSS { return inexact::softplus(-x * y); });
 }
 
 ExpectedTensor hinge_embedding_loss(Call& call, const Tensor& self, const Tensor& target,
                                     double margin, std::int64_t reduction) {
   if (!fits(exact(DType::Float64, margin), self.dtype))
     call.may_reject(Exemption::ScalarOutOfRange);
-  return of_one_shape(call, self, target)
+  return of_one_shape(call, self, target, labelled_dtype(call, self, target))
       .loss(
           reduction,
           ATENFUZZ_LOSS { return by_label(y, x, positive_part(real_in(x.dtype, margin) - x)); });
@@ -73,8 +72,7 @@ ExpectedTensor kl_div(Call& call, const Tensor& self, const Tensor& target, std:
           reduction, ATENFUZZ_LOSS {
             if (log_target) return inexact::exp(y) * (y - x);
             if (y.is_zero()) return either(y, y * x);
-            if (y.is_negative() || y.is_nan())
-              return unspecified(y.dtype, Exemption::UndocumentedCall);
+            if (y.is_negative()) return unspecified(y.dtype, Exemption::OutsideDomain);
             return either(y * (inexact::log(y) - x), (y * inexact::log(y)) - (y * x));
           });
 }

@@ -16,10 +16,19 @@ inline LossReduction loss_reduction(std::int64_t reduction) {
   return static_cast<LossReduction>(reduction);
 }
 
+/// The dtype of a loss whose target holds 1 and -1, which may be integers.
+inline DType labelled_dtype(Call& call, const Tensor& input, const Tensor& target) {
+  if (category(target.dtype) != Category::Integer || target.dtype == DType::UInt8) {
+    return floating_dtype(input, target);
+  }
+  call.may_reject(Exemption::UndocumentedPromotion);
+  return floating_dtype(input);
+}
+
 /// One loss for a label of 1 and another for -1. There are no other labels.
 ATENFUZZ_HOST_DEVICE inline Element by_label(const Element& label, const Element& alike,
                                              const Element& unlike) {
-  if (label.magnitude() != 1) return unspecified(label.dtype, Exemption::UndocumentedCall);
+  if (label.magnitude() != 1) return unspecified(label.dtype, Exemption::OutsideDomain);
   return label.is_negative() ? unlike : alike;
 }
 

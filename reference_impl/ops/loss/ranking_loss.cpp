@@ -1,6 +1,7 @@
 // The losses that compare two or three inputs with each other.
 #include <cmath>
 #include <cstdint>
+#include <optional>
 
 #include "reference_impl/ops/loss/loss.hpp"
 
@@ -9,17 +10,23 @@ namespace {
 
 ExpectedTensor margin_ranking_loss(Call& call, const Tensor& input1, const Tensor& input2,
                                    const Tensor& target, double margin, std::int64_t reduction) {
-  Workspace work(call, floating_dtype(input1, input2, target));
-  presume(input1.shape == target.shape && input2.shape == target.shape);
-  const Staged a = work.read(input1);
-  const Staged b = work.read(input2);
-  const Staged y = work.read(target);
+  floating_dtype(input1, input2);
+  Workspace work(call, labelled_dtype(call, input1, target));
+  const std::optional<Shape> pairs = broadcast(input1.shape, input2.shape);
+  const std::optional<Shape> shape = pairs ? broadcast(*pairs, target.shape) : std::nullopt;
+  require(shape.has_value(), "the inputs and the target do not broadcast");
+  if (input1.shape != target.shape || input2.shape != target.shape) {
+    call.may_reject(Exemption::UndocumentedCall);
+  }
+  const Staged a = work.read(input1, *shape);
+  const Staged b = work.read(input2, *shape);
+  const Staged y = work.read(target, *shape);
   const Element gap = real_in(work.dtype(), margin);
   const Staged losses = work.map(
       y.count, ATENFUZZ_KERNEL(std::int64_t i) {
         return inexact::positive_part(gap - (y[i] * (a[i] - b[i])));
       });
-  return reduce_losses(work, losses, target.shape, reduction);
+  return reduce_losses(work, losses, *shape, reduction);
 }
 
 /// The shape of the losses, for inputs of one shape that hold a vector for each sample.
@@ -31,7 +38,8 @@ Shape samples_of(Call& call, const Tensor& input) {
 
 ExpectedTensor cosine_embedding_loss(Call& call, const Tensor& input1, const Tensor& input2,
                                      const Tensor& target, double margin, std::int64_t reduction) {
-  Workspace work(call, floating_dtype(input1, input2, target));
+  floating_dtype(input1, input2);
+  Workspace work(call, labelled_dtype(call, input1, target));
   presume(input1.rank() <= 2 && input1.shape == input2.shape &&
           target.shape == samples_of(call, input1));
   const Partition vectors = Partition::lines(input1.shape, input1.rank() - 1);

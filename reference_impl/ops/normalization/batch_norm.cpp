@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "reference_impl/ops/normalization/inexact.hpp"
+#include "reference_impl/core/accumulate.hpp"
 #include "reference_impl/ops/normalization/standardize.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
@@ -20,9 +20,8 @@ struct ChannelTensors {
   [[nodiscard]] auto all() const { return std::array{&weight, &bias, &running_mean, &running_var}; }
 };
 
-/// The public operators check what the native ones presume, unless the input is empty.
+/// The public operators check what the native ones presume.
 void check_channels(const Tensor& input, const ChannelTensors& given, bool training) {
-  if (input.numel() == 0) return;
   require(input.rank() >= 2, "the input has no channels");
   for (const OptionalTensor* tensor : given.all()) {
     require(!*tensor || (*tensor)->numel() == input.shape[1],
@@ -41,12 +40,16 @@ void presume_apart(const Tensor& running, const Tensor& input, const ChannelTens
   if (overlaps) leave_unspecified(Exemption::OverlappingWrite);
 }
 
+bool is_well_formed(const Tensor& input, const ChannelTensors& given, bool training) {
+  return input.rank() >= 2 && given.running_mean.has_value() == given.running_var.has_value() &&
+         (training || given.running_mean) &&
+         std::ranges::all_of(given.all(), [&](const OptionalTensor* tensor) {
+           return !*tensor || (*tensor)->shape == Shape{input.shape[1]};
+         });
+}
+
 DType plan_channels(Call& call, const Tensor& input, const ChannelTensors& given, bool training) {
-  presume(input.rank() >= 2 && given.running_mean.has_value() == given.running_var.has_value() &&
-          (training || given.running_mean));
-  for (const OptionalTensor* tensor : given.all()) {
-    presume(!*tensor || (*tensor)->shape == Shape{input.shape[1]});
-  }
+  presume(is_well_formed(input, given, training));
   if (training && given.running_mean) {
     presume_apart(*given.running_mean, input, given);
     presume_apart(*given.running_var, input, given);
@@ -90,13 +93,21 @@ std::vector<ExpectedTensor> normalize_batch(Call& call, const Tensor& input,
     return results;
   }
   const Staged biased = statistics.variance;
-  const Element bessel =
-      count_in(input.dtype, channels.size()) / count_in(input.dtype, channels.size() - 1);
-  const Staged unbiased =
-      work.map(biased.count, ATENFUZZ_KERNEL(std::int64_t i) { return biased[i] * bessel; });
+  const DType held = accumulator_dtype(input.dtype);
+  const DType stored = input.dtype;
+  const Element bessel = count_in(held, channels.size()) / count_in(held, channels.size() - 1);
+  const Staged unbiased = work.map(
+      biased.count,
+      ATENFUZZ_KERNEL(std::int64_t i) { return convert(biased[i] * bessel, stored); });
   results.push_back(moving_average(work, *given.running_mean, statistics.mean, momentum));
   results.push_back(moving_average(work, *given.running_var, unbiased, momentum));
   return results;
+}
+
+/// An empty input reads no parameter, so one that does not fit may go unnoticed.
+ExpectedTensor without_parameters(Call& call, const Tensor& input) {
+  call.may_reject(Exemption::UnusedArgument);
+  return allocate(floating_dtype(input), input.shape);
 }
 
 ExpectedTensor batch_norm(Call& call, const Tensor& input, const OptionalTensor& weight,
@@ -104,6 +115,9 @@ ExpectedTensor batch_norm(Call& call, const Tensor& input, const OptionalTensor&
                           const OptionalTensor& running_var, bool training, double momentum,
                           double eps, bool /*cudnn_enabled*/) {
   const ChannelTensors given{weight, bias, running_mean, running_var};
+  if (input.numel() == 0 && !is_well_formed(input, given, training)) {
+    return without_parameters(call, input);
+  }
   check_channels(input, given, training);
   return normalize_batch(call, input, given, training, momentum, eps)[0];
 }
@@ -132,6 +146,9 @@ ExpectedTensor instance_norm(Call& call, const Tensor& input, const OptionalTens
                              const OptionalTensor& running_var, bool use_input_stats,
                              double momentum, double eps, bool /*cudnn_enabled*/) {
   const ChannelTensors given{weight, bias, running_mean, running_var};
+  if (input.numel() == 0 && !is_well_formed(input, given, use_input_stats)) {
+    return without_parameters(call, input);
+  }
   check_channels(input, given, use_input_stats);
   if (!use_input_stats) return normalize_batch(call, input, given, false, momentum, eps)[0];
   const Shape shape = input.shape;

@@ -47,8 +47,6 @@ Outputs native_group_norm(Call& call, const Tensor& input, const OptionalTensor&
                           const OptionalTensor& bias, std::int64_t batch, std::int64_t channels,
                           std::int64_t pixels, std::int64_t groups, double eps) {
   presume_sizes(input, batch, channels, pixels, groups);
-  // In old releases, only group_norm checks the parameters.
-  presume(call.release() >= Release{2, 1, 0} || fit_channels(input, weight, bias));
   // Earlier releases leave it to group_norm to make the input dense, and check that it did.
   if (call.release() < Release{2, 14, 0} && !is_contiguous(input.shape, input.strides)) {
     call.may_reject(Exemption::DeliberateCheck);

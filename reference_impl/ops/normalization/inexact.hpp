@@ -26,6 +26,10 @@ ATENFUZZ_HOST_DEVICE Element monotonic(const Element& x, double ulps, Function f
 }
 
 ATENFUZZ_OUT_OF_LINE inline Element exp(const Element& x) {
+  // Whether or not a negative number overflowed to infinity, nothing is left of its power.
+  if (x.state == Element::State::Overflowed && x.real() + x.error < -1000) {
+    return approximately(x.dtype, 0, 1);
+  }
   return monotonic(x, 4, [](double t) { return std::exp(t); });
 }
 
@@ -65,6 +69,11 @@ ATENFUZZ_HOST_DEVICE inline Element min(const Element& a, const Element& b) { re
 
 ATENFUZZ_HOST_DEVICE inline Element positive_part(const Element& x) {
   return max(x, whole(x.dtype, 0));
+}
+
+/// log(1 + exp(x)), without the power that would overflow.
+ATENFUZZ_OUT_OF_LINE inline Element softplus(const Element& x) {
+  return positive_part(x) + log(whole(x.dtype, 1) + exp(-abs(x)));
 }
 
 /// With a further error, for a formula that has a less accurate equal.

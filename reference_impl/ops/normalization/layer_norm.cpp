@@ -3,7 +3,7 @@
 #include <cfloat>
 #include <optional>
 
-#include "reference_impl/ops/normalization/inexact.hpp"
+#include "reference_impl/core/accumulate.hpp"
 #include "reference_impl/ops/normalization/standardize.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
@@ -80,15 +80,17 @@ ExpectedTensor rms_norm(Call& call, const Tensor& input, const Integers& normali
   presume(eps.value_or(0) >= 0);
   // By default it is the epsilon of the input's dtype, or in later releases at most a float's.
   const double own = epsilon(input.dtype);
-  const Element floor =
-      either(real_in(input.dtype, eps.value_or(std::min<double>(own, FLT_EPSILON))),
-             real_in(input.dtype, eps.value_or(own)));
+  const DType dtype = input.dtype;
+  const DType held = accumulator_dtype(dtype);
+  const Element floor = either(real_in(held, eps.value_or(std::min<double>(own, FLT_EPSILON))),
+                               real_in(held, eps.value_or(own)));
   const Staged x = work.read(input);
   const Staged w = work.read(weight, normalized_shape, 1);
-  const Staged mean_square = work.mean(work.product(x, x), samples);
+  const Staged zeros = work.read(std::nullopt, Shape{samples.count()}, 0);
+  const Staged mean_square = mean_squares(work, x, zeros, samples);
   const Staged y = work.map(
       x.count, ATENFUZZ_KERNEL(std::int64_t i) {
-        return x[i] * inexact::rsqrt(mean_square[samples.of(i)] + floor) * w[features.of(i)];
+        return x[i] * reciprocal_root(mean_square[samples.of(i)], floor, dtype) * w[features.of(i)];
       });
   return work.output(y, input.shape);
 }

@@ -1,9 +1,9 @@
 #include "reference_impl/ops/normalization/standardize.hpp"
 
-#include <cfloat>
+#include <algorithm>
 #include <cmath>
 
-#include "reference_impl/ops/normalization/inexact.hpp"
+#include "reference_impl/core/accumulate.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 
@@ -28,6 +28,21 @@ void may_refuse_half_statistics(Call& call, const Tensor& input) {
   if (item_size(input.dtype) == 2) call.may_reject(Exemption::UndocumentedPromotion);
 }
 
+Staged mean_squares(Workspace& work, const Staged& x, const Staged& centres,
+                    const Partition& parts) {
+  const DType dtype = accumulator_dtype(work.dtype());
+  return work.map(
+      parts.count(), ATENFUZZ_KERNEL(std::int64_t part) {
+        const Element centre = convert(centres[part], dtype);
+        Sum squares(dtype);
+        for (std::int64_t i = 0; i < parts.size(); ++i) {
+          const Element distance = convert(x[parts.member(part, i)], dtype) - centre;
+          squares.include(distance * distance);
+        }
+        return squares.mean();
+      });
+}
+
 Standardizer::Standardizer(Call& call, const Tensor& input, DType dtype, const Partition& samples,
                            const Partition& features)
     : input_(input),
@@ -49,32 +64,26 @@ ExpectedTensor Standardizer::saved(const Staged& statistic, const Shape& shape) 
 }
 
 Statistics Standardizer::measure() {
-  const Staged x = x_;
-  const Partition samples = samples_;
-  const Staged average = work_.mean(x, samples);
+  const Staged average = work_.mean(x_, samples_);
   const Staged mean = work_.map(
       average.count, ATENFUZZ_KERNEL(std::int64_t i) {
         // Welford's method makes a NaN of an infinity.
         if (!std::isinf(average[i].real())) return average[i];
         return unspecified(average[i].dtype, Exemption::EvaluationOrder);
       });
-  // The variance may be taken as E[x²] - E[x]², in float or better.
-  const double cancellation = static_cast<double>(samples.size() + 2) *
-                              (work_.dtype() == DType::Float64 ? DBL_EPSILON : FLT_EPSILON);
-  const Staged squares = work_.map(
-      x.count, ATENFUZZ_KERNEL(std::int64_t i) {
-        const Element deviation = x[i] - mean[samples.of(i)];
-        return inexact::widened(deviation * deviation, cancellation * x[i].real() * x[i].real());
-      });
-  return {mean, work_.mean(squares, samples)};
+  return {mean, mean_squares(work_, x_, mean, samples_)};
 }
 
 Staged Standardizer::reciprocal_deviation(const Staged& variance, double eps) {
   presume(eps >= 0);
-  const Element floor = real_in(work_.dtype(), eps);
+  const DType dtype = work_.dtype();
+  // It may be rounded to the input's dtype, but it is not lost to underflow.
+  const DType held = accumulator_dtype(dtype);
+  const Element floor = inexact::widened(real_in(held, eps), epsilon(dtype) * eps);
   return work_.map(
-      variance.count,
-      ATENFUZZ_KERNEL(std::int64_t i) { return inexact::rsqrt(variance[i] + floor); });
+      variance.count, ATENFUZZ_KERNEL(std::int64_t i) {
+        return reciprocal_root(convert(variance[i], held), floor, dtype);
+      });
 }
 
 ExpectedTensor Standardizer::apply(const Staged& mean, const Staged& rstd,
@@ -88,10 +97,16 @@ ExpectedTensor Standardizer::apply(const Staged& mean, const Staged& rstd,
       x.count, ATENFUZZ_KERNEL(std::int64_t i) {
         const std::int64_t sample = samples.of(i);
         const std::int64_t feature = features.of(i);
-        // The statistics are often folded into one slope and one intercept.
+        const Element direct = ((x[i] - mean[sample]) * rstd[sample] * w[feature]) + b[feature];
+        // The statistics are often folded into one slope and one intercept. The slope's own error
+        // is the same in both terms and cancels with them, so only their roundings are added.
         const Element slope = rstd[sample] * w[feature];
-        return either(((x[i] - mean[sample]) * rstd[sample] * w[feature]) + b[feature],
-                      (x[i] * slope) + (b[feature] - (mean[sample] * slope)));
+        const Element folded = (x[i] * slope) + (b[feature] - (mean[sample] * slope));
+        if (!folded.is_known() || !folded.is_finite()) return either(direct, folded);
+        const double terms =
+            ((x[i].magnitude() + mean[sample].magnitude()) * (slope.magnitude() + slope.error)) +
+            b[feature].magnitude();
+        return inexact::widened(direct, 2 * epsilon(direct.dtype) * terms);
       });
   return work_.output(y, input_.shape);
 }
@@ -109,9 +124,6 @@ Outputs Standardizer::backward(const Tensor& grad_out, const Tensor& mean, const
   presume(grad_out.shape == input_.shape && mean.numel() == samples_.count() &&
           rstd.shape == mean.shape && (!weight || weight->shape == parameters));
   floating_dtype(input_, grad_out);
-  for (const Tensor& tensor : {grad_out, input_, mean, rstd, weight.value_or(mean)}) {
-    presume_moderate(tensor);
-  }
   const Staged x = x_;
   const Staged g = work_.read(grad_out);
   const Staged w = read_parameter(weight, 1);
@@ -119,17 +131,28 @@ Outputs Standardizer::backward(const Tensor& grad_out, const Tensor& mean, const
   const Staged r = work_.read(rstd);
   const Partition samples = samples_;
   const Partition features = features_;
-  // The mean may be subtracted only after the sums are taken.
-  const double cancellation =
-      static_cast<double>(std::max(samples.size(), features.size()) + 2) * epsilon(work_.dtype());
+  const Staged scaled =
+      work_.map(x.count, ATENFUZZ_KERNEL(std::int64_t i) { return g[i] * w[features.of(i)]; });
+  // The mean may be subtracted only after the sums are taken, and the factors multiplied out.
+  const DType held = accumulator_dtype(work_.dtype());
+  const auto terms = static_cast<double>(std::max(samples.size(), features.size()));
+  const double cancellation = (terms * epsilon(held)) + (2 * epsilon(work_.dtype()));
   const Staged standard = work_.map(
       x.count, ATENFUZZ_KERNEL(std::int64_t i) {
         const std::int64_t sample = samples.of(i);
         const double size = x[i].magnitude() + m[sample].magnitude();
+        const double slope = r[sample].magnitude();
+        double reach = terms;
+        for (const double factor :
+             {g[i].magnitude(), w[features.of(i)].magnitude(), size, size, slope, slope, slope}) {
+          if (!std::isfinite(factor)) return unspecified(x[i].dtype, Exemption::EvaluationOrder);
+          reach *= std::max(factor, 1.0);
+        }
+        if (reach > float_format(held).largest) {
+          return unspecified(x[i].dtype, Exemption::IntermediateOverflow);
+        }
         return inexact::widened(x[i] - m[sample], cancellation * size) * r[sample];
       });
-  const Staged scaled =
-      work_.map(x.count, ATENFUZZ_KERNEL(std::int64_t i) { return g[i] * w[features.of(i)]; });
 
   const Staged offset = work_.mean(scaled, samples);
   const Staged tilt = work_.mean(work_.product(scaled, standard), samples);

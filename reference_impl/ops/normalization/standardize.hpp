@@ -2,8 +2,10 @@
 // common, and which their weight and bias.
 #pragma once
 
+#include <cmath>
 #include <initializer_list>
 
+#include "reference_impl/ops/normalization/inexact.hpp"
 #include "reference_impl/ops/normalization/workspace.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
@@ -17,11 +19,25 @@ DType statistics_dtype(Call& call, const Tensor& input,
 /// input, devices differ in the dtype that those must have.
 void may_refuse_half_statistics(Call& call, const Tensor& input);
 
-/// The variance is the biased one.
+/// The variance is the biased one, in the dtype of an accumulator.
 struct Statistics {
   Staged mean;
   Staged variance;
 };
+
+/// The mean square of each part's distances from its own element of `centres`, in the dtype of an
+/// accumulator. The error of a centre enters every term, which leaves room for any stable method,
+/// but none for E[x²] - E[x]².
+Staged mean_squares(Workspace& work, const Staged& x, const Staged& centres,
+                    const Partition& parts);
+
+/// 1 / √(square + eps), in `dtype`. Whatever its error, `square` is not negative.
+ATENFUZZ_OUT_OF_LINE inline Element reciprocal_root(const Element& square, const Element& eps,
+                                                    DType dtype) {
+  const double least = eps.real() - eps.error;
+  const auto root = [least](double t) { return 1 / std::sqrt(t < least ? least : t); };
+  return convert(inexact::monotonic(square + eps, 4, root), dtype);
+}
 
 class Standardizer {
  public:

@@ -43,20 +43,14 @@ Staged Workspace::product(const Staged& a, const Staged& b) {
   return map(a.count, ATENFUZZ_KERNEL(std::int64_t i) { return a[i] * b[i]; });
 }
 
-Staged Workspace::sum(const Staged& terms, const Partition& parts) {
+Staged Workspace::reduce(const Staged& terms, const Partition& parts, bool averages) {
   const DType dtype = dtype_;
   return map(
       parts.count(), ATENFUZZ_KERNEL(std::int64_t part) {
         Sum total(dtype);
         for (std::int64_t i = 0; i < parts.size(); ++i) total.include(terms[parts.member(part, i)]);
-        return total.result();
+        return averages ? total.mean() : total.result();
       });
-}
-
-Staged Workspace::mean(const Staged& terms, const Partition& parts) {
-  const Staged totals = sum(terms, parts);
-  const Element size = count_in(dtype_, parts.size());
-  return map(totals.count, ATENFUZZ_KERNEL(std::int64_t part) { return totals[part] / size; });
 }
 
 ExpectedTensor Workspace::output(const Staged& stage, Shape shape, DType dtype) {

@@ -97,8 +97,9 @@ class Workspace {
   Staged product(const Staged& a, const Staged& b);
 
   /// One element for each part.
-  Staged sum(const Staged& terms, const Partition& parts);
-  Staged mean(const Staged& terms, const Partition& parts);
+  Staged reduce(const Staged& terms, const Partition& parts, bool averages);
+  Staged sum(const Staged& terms, const Partition& parts) { return reduce(terms, parts, false); }
+  Staged mean(const Staged& terms, const Partition& parts) { return reduce(terms, parts, true); }
 
   ExpectedTensor output(const Staged& stage, Shape shape) {
     return output(stage, std::move(shape), dtype_);

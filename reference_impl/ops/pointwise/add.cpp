@@ -19,12 +19,17 @@ Scalar checked_alpha(const std::optional<Scalar>& given, DType dtype) {
   return alpha;
 }
 
+/// The default alpha multiplies nothing, so it cannot turn a complex infinity into a NaN.
+ATENFUZZ_HOST_DEVICE Element times_alpha(const Element& alpha, const Element& y) {
+  return is_one(alpha) ? y : alpha * y;
+}
+
 ExpectedTensor add(Call& call, const Operand& self, const Operand& other,
                    const std::optional<Scalar>& alpha) {
   Pointwise plan(call, {self, other}, Domain::All);
   return plan.with(checked_alpha(alpha, plan.dtype()))
       .compute<3>(ATENFUZZ_KERNEL(const Element& x, const Element& y, const Element& factor) {
-        return x + scale(factor, y);
+        return x + times_alpha(factor, y);
       });
 }
 
@@ -36,11 +41,11 @@ ExpectedTensor sub(Call& call, const Operand& self, const Operand& other,
   // Adding -alpha times other is as right, and the lowest integer has no negation.
   if (alpha && alpha->dtype == DType::Int64 && alpha->item().value.integer < 0 &&
       alpha->item().value.integer == integer_range(plan.dtype()).lowest) {
-    leave_unspecified(Exemption::IntermediateOverflow);
+    call.may_reject(Exemption::ScalarOutOfRange);
   }
   return plan.with(checked_alpha(alpha, plan.dtype()))
       .compute<3>(ATENFUZZ_KERNEL(const Element& x, const Element& y, const Element& factor) {
-        return x - scale(factor, y);
+        return x - times_alpha(factor, y);
       });
 }
 
@@ -72,12 +77,12 @@ ExpectedTensor addcdiv(Call& call, const Tensor& self, const Tensor& tensor1, co
 }
 
 ExpectedTensor lerp(Call& call, const Tensor& self, const Tensor& end, const Operand& weight) {
-  if (is_integral(self.dtype)) leave_unspecified(Exemption::UndefinedForDType);
+  if (is_integral(self.dtype)) call.may_reject(Exemption::UndefinedForDType);
+  if (!can_cast(weight.dtype, self.dtype)) call.may_reject(Exemption::UndocumentedPromotion);
   if (end.dtype != self.dtype || (!weight.is_number() && weight.dtype != self.dtype)) {
-    leave_unspecified(Exemption::UndocumentedPromotion);
+    call.may_reject(Exemption::UndocumentedPromotion);
   }
-  return Pointwise(call, {self, end}, Domain::All)
-      .with_coefficient(weight)
+  return Pointwise(call, {self, end, weight}, Domain::Inexact)
       .compute<3>(ATENFUZZ_KERNEL(const Element& from, const Element& to, const Element& w) {
         // Measuring from the nearer end is the usual way to be exact at both.
         const Element distance = to - from;

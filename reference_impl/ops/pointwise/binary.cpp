@@ -36,17 +36,17 @@ ATENFUZZ_HOST_DEVICE Element copy_sign(const Element& x, const Element& y) {
 }
 
 ATENFUZZ_HOST_DEVICE Element step_function(const Element& x, const Element& at_zero) {
-  if (x.is_nan()) return unspecified(x.dtype, Exemption::NanOrder);
+  if (x.is_nan()) return x;
   return x.is_zero() ? at_zero : whole(x.dtype, x.is_negative() ? 0 : 1);
 }
 
-/// Euclid's algorithm runs on the absolute values, which the lowest integer lacks.
-ATENFUZZ_OUT_OF_LINE Element greatest_divisor(Element x, Element y) {
-  if (x.is_negative()) x = -x;
-  if (y.is_negative()) y = -y;
-  if (!x.is_known() || !y.is_known()) return unknown(x, y);
-  while (!y.is_zero()) x = std::exchange(y, whole(x.dtype, x.integer() % y.integer()));
-  return x;
+/// Euclid's algorithm. The signs stay until the end, since the lowest integer has no absolute
+/// value.
+ATENFUZZ_OUT_OF_LINE Element greatest_divisor(const Element& x, const Element& y) {
+  std::int64_t a = x.integer();
+  std::int64_t b = y.integer();
+  while (b != 0) a = std::exchange(b, b == -1 ? 0 : a % b);
+  return a < 0 ? -whole(x.dtype, a) : whole(x.dtype, a);
 }
 
 ATENFUZZ_HOST_DEVICE Element least_multiple(const Element& x, const Element& y) {
@@ -57,7 +57,7 @@ ATENFUZZ_HOST_DEVICE Element least_multiple(const Element& x, const Element& y) 
 }
 
 ExpectedTensor heaviside(Call& call, const Tensor& self, const Tensor& values) {
-  if (self.dtype != values.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  if (self.dtype != values.dtype) call.may_reject(Exemption::UndocumentedPromotion);
   return Pointwise(call, {self, values}, Domain::Real)
       .compute<2>(
           ATENFUZZ_KERNEL(const Element& x, const Element& y) { return step_function(x, y); });

@@ -25,8 +25,8 @@ ATENFUZZ_HOST_DEVICE Element angle(const Element& z) {
     if (z.real() == 0 && std::signbit(z.real())) return unspecified(dtype, Exemption::AtAJump);
     return z.is_negative() ? approximately(dtype, std::numbers::pi, 1) : exact(dtype, 0.0);
   }
-  if (!z.is_finite()) return unspecified(dtype, Exemption::ComplexNonFinite);
-  if (z.value.imag == 0 && z.real() <= 0) return unspecified(dtype, Exemption::AtAJump);
+  const bool is_on_cut = z.value.imag == 0 && std::signbit(z.real()) && !z.is_nan();
+  if (is_on_cut) return unspecified(dtype, Exemption::AtAJump);
   return approximately(dtype, phase(z.complex()), 6);
 }
 

@@ -16,10 +16,6 @@ ATENFUZZ_OUT_OF_LINE Element truncated_remainder(const Element& x, const Element
     if (y.is_zero()) return unspecified(x.dtype, Exemption::IntegerDivisionByZero);
     return whole(x.dtype, y.integer() == -1 ? 0 : x.integer() % y.integer());
   }
-  // The documentation defines both remainders by way of the quotient.
-  if ((x / y).state == Element::State::Overflowed) {
-    return unspecified(x.dtype, Exemption::IntermediateOverflow);
-  }
   return exact(x.dtype, std::fmod(x.real(), y.real()));
 }
 
@@ -62,7 +58,6 @@ ATENFUZZ_OUT_OF_LINE Element floored_quotient(const Element& x, const Element& y
   const int lower = floors_lower(remainder, y) ? 1 : 0;
   if (is_integral(x.dtype)) return truncated_quotient(x, y) - whole(x.dtype, lower);
   if (y.is_zero()) return x / y;
-  if (!remainder.is_known()) return remainder;
   // An infinite dividend gives NaN in Python, and infinity by the documented formula.
   if (remainder.is_nan()) return either(remainder, x / y);
   return whole_quotient(x, y, remainder, lower);

@@ -40,6 +40,17 @@ Outputs split_float(Call& call, const Tensor& self) {
   return outputs_of(part(self.dtype), part(DType::Int32));
 }
 
+/// x · 2^exponent, which may be in range although the power is not.
+ATENFUZZ_HOST_DEVICE Element times_power_of_two(const Element& x, const Element& exponent) {
+  if (!exponent.is_finite()) return x * exact(x.dtype, std::exp2(exponent.real()));
+  if (!x.is_finite()) return x;
+  const double steps = std::fmin(std::fmax(std::floor(exponent.real()), -4096), 4096);
+  const double fraction = exponent.real() - std::floor(exponent.real());
+  int own_steps = 0;
+  const double mantissa = std::frexp(x.real(), &own_steps) * std::exp2(fraction);
+  return approximately(x.dtype, std::ldexp(mantissa, own_steps + static_cast<int>(steps)), 4);
+}
+
 ExpectedTensor scale_by_power_of_two(Call& call, const Tensor& self, const Tensor& other) {
   // The power may be formed first, in a dtype of its own, which then takes part in promotion.
   const bool outranks_power =
@@ -49,7 +60,7 @@ ExpectedTensor scale_by_power_of_two(Call& call, const Tensor& self, const Tenso
   }
   return Pointwise(call, {self, other}, Domain::ToRealFloat)
       .compute<2>(ATENFUZZ_KERNEL(const Element& x, const Element& exponent) {
-        return x * exp2_of(exponent);
+        return times_power_of_two(x, exponent);
       });
 }
 
@@ -59,6 +70,8 @@ ExpectedTensor round_to_decimals(Call& call, const Tensor& self,
   const auto places = static_cast<double>(decimals.value_or(0));
   const double power = std::pow(10, std::fabs(places));
   if (decimals && is_integral(self.dtype)) call.may_reject(Exemption::UndefinedForDType);
+  // Nothing says whether an integer that is rounded to tens stays an integer.
+  if (places != 0 && is_integral(self.dtype)) leave_unspecified(Exemption::UndefinedForDType);
   return Pointwise(call, {self}, places == 0 ? Domain::RealNumbers : Domain::Floats)
       .compute<1>(ATENFUZZ_KERNEL(const Element& x) {
         if (places == 0) return is_integral(x.dtype) ? x : exact(x.dtype, std::rint(x.real()));
@@ -83,17 +96,13 @@ ExpectedTensor nan_to_num(Call& call, const Tensor& self, const std::optional<do
       return std::isnan(part) ? for_nan : part > 0 ? for_above : for_below;
     };
     const Complex value{replaced(x.value.real), replaced(x.value.imag)};
-    // One replacement may be taken for an infinity that the next is to replace.
-    if (!is_finite(cast(exact(DType::Complex128, value), x.dtype).complex()) && x.is_nan()) {
-      return unspecified(x.dtype, Exemption::EvaluationOrder);
-    }
     return convert(exact(DType::Complex128, value), x.dtype);
   });
 }
 
 ExpectedTensor isclose(Call& call, const Tensor& self, const Tensor& other, double rtol,
                        double atol, bool equal_nan) {
-  if (self.dtype != other.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  if (self.dtype != other.dtype) call.may_reject(Exemption::UndocumentedPromotion);
   require(rtol >= 0 && atol >= 0, "a tolerance is negative");
   return Pointwise(call, {self, other}, Domain::All, Yields::Bool)
       .compute<2>(ATENFUZZ_KERNEL(const Element& x, const Element& y) {

@@ -80,7 +80,8 @@ ATENFUZZ_HOST_DEVICE inline Element normal_cdf(const Element& x) {
   return 0.5 * (1 + erf_of(std::sqrt(0.5) * x));
 }
 
-/// A function that is defined by cases on which side of `point` an exact `x` is.
+/// A function that is defined by cases on which side of `point` an exact `x` is. At a NaN it is
+/// left open, as a derivative is: a function itself must return the NaN.
 ATENFUZZ_HOST_DEVICE inline Element by_side(const Element& x, const Element& point,
                                             const Element& below, const Element& above) {
   if (x == point) return either(below, above, Exemption::AtAJump);

@@ -14,7 +14,9 @@ namespace {
 ATENFUZZ_OUT_OF_LINE Element log_add_exp(const Element& x, const Element& y, double unit) {
   const Element greater = maximum(x, y);
   if (!x.is_finite() || !y.is_finite()) return greater;
-  return greater + (log1p_of(exp_of(unit * (minimum(x, y) - greater))) / unit);
+  const Element gap = minimum(x, y) - greater;
+  // A gap that overflows leaves nothing to add.
+  return greater + (gap.is_known() ? log1p_of(exp_of(unit * gap)) / unit : whole(x.dtype, 0));
 }
 
 /// A product with a logarithm, which is taken to be zero if `x` is.

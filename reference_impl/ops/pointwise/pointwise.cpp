@@ -7,28 +7,36 @@
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
-bool has_meaning(Domain domain, DType dtype) {
+bool is_promised(Domain domain, DType dtype) {
   switch (domain) {
-    case Domain::Real:
-    case Domain::ToRealFloat: return !is_complex(dtype);
-    case Domain::RealNumbers: return !is_complex(dtype) && dtype != DType::Bool;
-    case Domain::Floats: return is_floating(dtype);
-    case Domain::Inexact: return !is_integral(dtype);
+    case Domain::RealNumbers:
     case Domain::Shiftable: return dtype != DType::Bool;
+    case Domain::Floats:
+    case Domain::Inexact: return !is_integral(dtype);
     default: return true;
   }
 }
 
-DType computation_dtype(Domain domain, DType promoted) {
+bool is_real_only(Domain domain) {
+  return domain == Domain::Real || domain == Domain::RealNumbers || domain == Domain::Floats ||
+         domain == Domain::ToRealFloat;
+}
+
+bool computes_in_floats(Domain domain) {
+  return domain == Domain::Floats || domain == Domain::Inexact || domain == Domain::ToFloat ||
+         domain == Domain::ToRealFloat;
+}
+
+DType computation_dtype(Call& call, Domain domain, DType promoted) {
   if (domain == Domain::ToDouble) return promote_types(promoted, DType::Float64);
   admit(promoted);
   if (domain == Domain::Signed) require(promoted != DType::Bool, "a bool has no sign");
   if (domain == Domain::Bits || domain == Domain::Shiftable) {
     require(is_integral(promoted), "an operand is not an integer");
   }
-  if (!has_meaning(domain, promoted)) leave_unspecified(Exemption::UndefinedForDType);
-  const bool to_float = domain == Domain::ToFloat || domain == Domain::ToRealFloat;
-  return to_float && is_integral(promoted) ? kDefaultFloat : promoted;
+  if (is_complex(promoted) && is_real_only(domain)) leave_unspecified(Exemption::UndefinedForDType);
+  if (!is_promised(domain, promoted)) call.may_reject(Exemption::UndefinedForDType);
+  return computes_in_floats(domain) && is_integral(promoted) ? kDefaultFloat : promoted;
 }
 
 DType yielded_dtype(Yields yields, DType computed) {
@@ -51,7 +59,7 @@ Pointwise::Pointwise(Call& call, std::initializer_list<Operand> operands, Domain
     : call_(call), yields_(yields) {
   ResultType promotion;
   for (const Operand& operand : operands) promotion.include(operand);
-  inputs_.dtype = computation_dtype(domain, promotion.dtype());
+  inputs_.dtype = computation_dtype(call, domain, promotion.dtype());
   for (const Operand& operand : operands) with(operand);
 }
 
@@ -97,8 +105,8 @@ void Pointwise::allow_rejection_for(const ExpectedTensor& output) {
 }
 
 Pointwise plan_gradient(Call& call, const Tensor& gradient, const Tensor& self, Domain domain) {
-  if (gradient.shape != self.shape) leave_unspecified(Exemption::UndocumentedCall);
-  if (gradient.dtype != self.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  if (gradient.shape != self.shape) call.may_reject(Exemption::UndocumentedCall);
+  if (gradient.dtype != self.dtype) call.may_reject(Exemption::UndocumentedPromotion);
   return {call, {gradient, self}, domain};
 }
 

@@ -16,11 +16,11 @@ enum class Domain : std::uint8_t {
   All,
   Signed,       // anything but bool, which is rejected
   Real,         // nothing is said of complex numbers
-  RealNumbers,  // nor of bool
-  Floats,       // nor of integers
-  Inexact,      // floats and complex numbers; nothing is said of the rest
+  RealNumbers,  // the same, and bool may be rejected
+  Floats,       // as ToRealFloat, but bool and the integers may be rejected
+  Inexact,      // as ToFloat, but bool and the integers may be rejected
   Bits,         // bool and the integers; the rest is rejected
-  Shiftable,    // the same, but nothing is said of bool
+  Shiftable,    // the same, but bool may be rejected
   ToFloat,      // all; bool and the integers are computed in the default float
   ToRealFloat,  // the same, but nothing is said of complex numbers
   ToDouble,     // all are computed in float64 or complex128
@@ -124,7 +124,8 @@ class Pointwise {
   int count_ = 0;
 };
 
-/// The plan of a backward operator. Autograd gives it a gradient that is like the other tensor.
+/// The plan of a backward operator. Autograd gives it a gradient that is like the other tensor, and
+/// any other may be rejected.
 Pointwise plan_gradient(Call& call, const Tensor& gradient, const Tensor& self,
                         Domain domain = Domain::Floats);
 

@@ -30,14 +30,17 @@ ATENFUZZ_HOST_DEVICE Element real_power(const Element& base, double exponent) {
 
 /// exp(exponent · log(base)), which magnifies the absolute error of that product.
 ATENFUZZ_HOST_DEVICE Element complex_power(const Element& base, const Element& exponent) {
+  if (base.is_zero() && exponent.is_finite() && exponent.real() > 0 && exponent.value.imag == 0) {
+    return base;
+  }
+  // Any power with an exponent of zero is one in NumPy, but in C only that of a finite number.
+  if (exponent.is_zero() && base.is_nan())
+    return unspecified(base.dtype, Exemption::ComplexNonFinite);
   const Element logarithm = complex_function(base, 3, [](Complex z) { return log(z); });
   const Element product = exponent * logarithm;
-  if (!product.is_known()) return product;
-  const Complex power = exp(product.complex());
-  if (!can_square(base.dtype, modulus(power))) {
-    return unspecified(base.dtype, Exemption::IntermediateOverflow);
-  }
-  return rounded(base.dtype, power, exp(product.real() + product.error) - exp(product.real()),
+  if (!product.is_known() || !product.is_finite()) return product;
+  const double drift = exp(product.real() + product.error) - exp(product.real());
+  return rounded(base.dtype, exp(product.complex()), drift + smallest_normal(base.dtype),
                  kPowerUlps);
 }
 

@@ -10,21 +10,23 @@ namespace {
 
 ATENFUZZ_HOST_DEVICE Element absolute(const Element& x) {
   if (!is_complex(x.dtype)) return x.is_negative() ? -x : x;
-  const DType dtype = real_dtype(x.dtype);
-  if (!x.is_finite()) return unspecified(dtype, Exemption::ComplexNonFinite);
-  if (!can_square(dtype, x.magnitude())) return unspecified(dtype, Exemption::IntermediateOverflow);
-  return approximately(dtype, x.magnitude(), 4);
+  return approximately(real_dtype(x.dtype), x.magnitude(), 4);
 }
 
 ATENFUZZ_HOST_DEVICE Element sign(const Element& x) {
-  if (x.is_nan()) return unspecified(x.dtype, Exemption::SignOfNan);
+  if (x.is_nan()) return x;
   const Element zero = whole(x.dtype, 0);
   return whole(x.dtype, (zero < x ? 1 : 0) - (x < zero ? 1 : 0));
 }
 
 ATENFUZZ_HOST_DEVICE Element direction(const Element& x) {
   if (!is_complex(x.dtype)) return sign(x);
-  return x.is_zero() ? x : x / convert(absolute(x), x.dtype);
+  if (x.is_zero() || detail::is_nan_throughout(x)) return x;
+  if (!x.is_finite()) return unspecified(x.dtype, Exemption::ComplexNonFinite);
+  const Complex z = safe_scale(x.complex()) * x.complex();
+  // A subnormal modulus is rounded coarsely.
+  const double underflow = 4 * epsilon(x.dtype) * (smallest_normal(x.dtype) / x.magnitude());
+  return rounded(x.dtype, z / modulus(z), underflow, 12);
 }
 
 ATENFUZZ_HOST_DEVICE Element sign_bit(const Element& x) {
@@ -46,20 +48,7 @@ ATENFUZZ_HOST_DEVICE bool has_infinity(const Element& x) {
   return std::isinf(x.value.real) || std::isinf(x.value.imag);
 }
 
-/// A result whose usual formula passes through `intermediate`, which overflows sooner than it does.
-ATENFUZZ_OUT_OF_LINE Element by_way_of(double intermediate, const Element& result) {
-  const bool is_at_risk = result.is_known() && result.is_finite() &&
-                          !rounded(real_dtype(result.dtype), intermediate, 0, 4).is_known();
-  return is_at_risk ? unspecified(result.dtype, Exemption::IntermediateOverflow) : result;
-}
-
 }  // namespace
-
-/// As `ATENFUZZ_ANALYTIC`, with the `intermediate` of `by_way_of` as a formula in `x`.
-#define ATENFUZZ_BY_WAY_OF(name, formula, ulps, intermediate)                                    \
-  ATENFUZZ_UNARY(                                                                                \
-      name, by_way_of(intermediate, analytic_function(x, ulps, [](auto z) { return formula; })), \
-      Domain::ToFloat)
 
 void define_unary(Registry& registry) {
   using enum Domain;
@@ -106,14 +95,14 @@ void define_unary(Registry& registry) {
   ATENFUZZ_ANALYTIC("sin", sin(z), 4);
   ATENFUZZ_ANALYTIC("cos", cos(z), 4);
   ATENFUZZ_ANALYTIC("tan", tan(z), 5);
-  ATENFUZZ_BY_WAY_OF("sinh", sinh(z), 4, std::exp(std::fabs(x.real())));
-  ATENFUZZ_BY_WAY_OF("cosh", cosh(z), 4, std::exp(std::fabs(x.real())));
+  ATENFUZZ_ANALYTIC("sinh", sinh(z), 4);
+  ATENFUZZ_ANALYTIC("cosh", cosh(z), 4);
   ATENFUZZ_ANALYTIC("tanh", tanh(z), 5);
   ATENFUZZ_ANALYTIC("asin", asin(z), 4);
   ATENFUZZ_ANALYTIC("acos", acos(z), 4);
   ATENFUZZ_ANALYTIC("atan", atan(z), 5);
-  ATENFUZZ_BY_WAY_OF("asinh", asinh(z), 4, x.real() * x.real());
-  ATENFUZZ_BY_WAY_OF("acosh", acosh(z), 4, x.real() * x.real());
+  ATENFUZZ_ANALYTIC("asinh", asinh(z), 4);
+  ATENFUZZ_ANALYTIC("acosh", acosh(z), 4);
   ATENFUZZ_ANALYTIC("atanh", atanh(z), 5);
 }
 

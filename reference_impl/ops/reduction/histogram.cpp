@@ -29,7 +29,7 @@ ExpectedTensor bincount(Call& call, const Tensor& self, const std::optional<Tens
   require(minlength >= 0, "minlength is negative");
   if (weights && weights->shape != self.shape) {
     require(self.numel() == 0, "weights and self differ in shape");
-    leave_unspecified(Exemption::UnusedArgument);
+    call.may_reject(Exemption::UnusedArgument);
   }
   if (weights && is_complex(weights->dtype)) leave_unspecified(Exemption::UndefinedForDType);
   std::int64_t bins = minlength;
@@ -70,26 +70,36 @@ struct EqualBins {
     if (x + (nearest(dtype, high) == high ? 0 : slack) > high) return count;
     const auto bins = static_cast<double>(count);
     return static_cast<std::int64_t>(
-        std::fmin(std::fmax((x + slack - low) / (high - low) * bins, 0), bins - 1));
+        std::fmin(std::fmax((x + slack - low) * bins / (high - low), 0), bins - 1));
+  }
+
+  /// Whether the edges are whole numbers, so small that nothing about a whole element is rounded.
+  ATENFUZZ_HOST_DEVICE bool has_whole_edges() const {
+    const auto bins = static_cast<double>(count);
+    return low == std::floor(low) && std::fmod(high - low, bins) == 0 &&
+           (std::fabs(low) + std::fabs(high)) * bins * epsilon(dtype) < 1;
   }
 
   /// An element that is within rounding of an edge may be counted on either side of it.
   ATENFUZZ_HOST_DEVICE Element population(const View& input, std::int64_t bin) const {
     const double slack =
         4 * epsilon(dtype) * (std::fabs(low) + std::fabs(high) + smallest_normal(dtype));
+    const bool is_whole = has_whole_edges();
     double least = 0;
     double most = 0;
     for (std::int64_t i = 0; i < input.count(); ++i) {
       const double x = input.flat(i).real();
       if (!std::isfinite(x)) continue;
-      const std::int64_t first = bin_of(x, -slack);
-      const std::int64_t last = bin_of(x, slack);
+      const double play = is_whole && x == std::floor(x) ? 0 : slack;
+      const std::int64_t first = bin_of(x, -play);
+      const std::int64_t last = bin_of(x, play);
       least += first == bin && last == bin ? 1 : 0;
       most += first <= bin && bin <= last ? 1 : 0;
     }
-    // Past this, adding one may not change a count.
-    if (most * epsilon(dtype) > 2) return unspecified(dtype, Exemption::IntermediateOverflow);
-    return {{0, (least + most) / 2, 0}, (most - least) / 2, dtype};
+    const double middle = (least + most) / 2;
+    // Past this, the dtype does not hold every count.
+    if (most * epsilon(dtype) > 2) return rounded(dtype, middle, most - middle, 1);
+    return {{0, middle, 0}, most - middle, dtype};
   }
 };
 
@@ -114,7 +124,9 @@ ExpectedTensor histc(Call& call, const Tensor& self, std::int64_t bins, const Sc
   }
   require(std::isfinite(low) && std::isfinite(high), "the range is not finite");
   const double reach = (std::fabs(low) + std::fabs(high)) * static_cast<double>(bins);
-  if (reach > float_format(self.dtype).largest) leave_unspecified(Exemption::IntermediateOverflow);
+  if (reach > float_format(accumulator_dtype(self.dtype)).largest) {
+    leave_unspecified(Exemption::IntermediateOverflow);
+  }
   if (nearest(self.dtype, low) == nearest(self.dtype, high)) {
     leave_unspecified(Exemption::OperandPrecision);
   }

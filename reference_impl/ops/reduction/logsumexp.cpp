@@ -2,7 +2,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "reference_impl/core/arithmetic.hpp"
+#include "reference_impl/core/accumulate.hpp"
 #include "reference_impl/core/promotion.hpp"
 #include "reference_impl/ops/reduction/reduction.hpp"
 
@@ -22,8 +22,10 @@ ATENFUZZ_OUT_OF_LINE Element log_sum_exp(const View& terms, DType dtype) {
     sum += std::exp(unrounded(terms.flat(i), dtype).real() - greatest.real());
   }
   const double value = greatest.real() + std::log(sum);
-  const double step = epsilon(dtype) * (std::fabs(value) + 8);
-  return rounded(dtype, value, static_cast<double>(terms.count()) * step, 1);
+  const auto count = static_cast<double>(terms.count());
+  const double steps = count * epsilon(accumulator_dtype(dtype)) * (std::fabs(value) + 8);
+  // Each power, and the logarithm of their sum, may be rounded to the dtype.
+  return rounded(dtype, value, steps + (epsilon(dtype) * (4 + (2 * std::log(count)))), 1);
 }
 
 ExpectedTensor logsumexp(Call& call, const Tensor& self, const Integers& dim, bool keepdim) {
@@ -31,7 +33,7 @@ ExpectedTensor logsumexp(Call& call, const Tensor& self, const Integers& dim, bo
   // Nothing says which branch of the complex logarithm is meant.
   if (is_complex(self.dtype)) leave_unspecified(Exemption::UndefinedForDType);
   if (is_integral(self.dtype) && call.release() < Release{2, 0}) {
-    leave_unspecified(Exemption::UndocumentedPromotion);
+    call.may_reject(Exemption::UndocumentedPromotion);
   }
   if (dim.empty()) call.may_reject(Exemption::UndocumentedCall);
   const DType dtype = is_integral(self.dtype) ? kDefaultFloat : self.dtype;

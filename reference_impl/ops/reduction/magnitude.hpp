@@ -16,8 +16,11 @@ ATENFUZZ_OUT_OF_LINE inline Element magnitude_of(const Element& x) {
   if (is_floating(x.dtype) || (x.is_zero() && x.error == 0)) {
     return {{0, x.magnitude(), 0}, x.error, dtype};
   }
-  if (!x.is_finite()) return unspecified(dtype, Exemption::ComplexNonFinite);
-  if (!can_square(dtype, x.magnitude())) return unspecified(dtype, Exemption::IntermediateOverflow);
+  if (x.is_nan() && std::isinf(x.magnitude())) {
+    // The modulus is infinite, but the sum of the squares of the parts is not.
+    return unspecified(dtype, Exemption::ComplexNonFinite);
+  }
+  if (!x.is_finite()) return exact(dtype, x.magnitude());
   return rounded(dtype, x.magnitude(), x.error, 4);
 }
 
@@ -46,20 +49,24 @@ class VectorNorm {
  public:
   /// `dtype` is that of the result, which is real.
   ATENFUZZ_HOST_DEVICE VectorNorm(DType dtype, double p)
-      : p_(p), powers_(dtype), extreme_(exact(dtype, p < 0 ? HUGE_VAL : 0)) {}
+      : dtype_(dtype),
+        p_(p),
+        powers_(accumulator_dtype(dtype)),
+        extreme_(exact(dtype, p < 0 ? HUGE_VAL : 0)) {}
 
   ATENFUZZ_OUT_OF_LINE void include(const Element& element) {
     const Element size = magnitude_of(element);
     if (std::isinf(p_)) {
       include_in_extreme(size);
     } else {
-      powers_.include(p_ == 0 ? is_nonzero(size) : magnitude_power(size, p_));
+      const Element held = convert(size, accumulator_dtype(dtype_));
+      powers_.include(p_ == 0 ? is_nonzero(held) : magnitude_power(held, p_));
     }
   }
 
   ATENFUZZ_OUT_OF_LINE Element result() const {
     if (std::isinf(p_)) return extreme_;
-    return p_ == 0 ? powers_.result() : magnitude_power(powers_.result(), 1 / p_);
+    return convert(p_ == 0 ? powers_.result() : magnitude_power(powers_.result(), 1 / p_), dtype_);
   }
 
  private:
@@ -81,6 +88,7 @@ class VectorNorm {
     if (extreme_.is_finite()) extreme_.error = error;
   }
 
+  DType dtype_;
   double p_;
   Sum powers_;
   Element extreme_;

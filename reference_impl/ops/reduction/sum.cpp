@@ -18,13 +18,14 @@ DType accumulation_dtype(const Tensor& self, std::optional<DType> dtype) {
 
 /// `Accumulator` is `Sum` or `Product`.
 template <class Accumulator>
-ATENFUZZ_HOST_DEVICE Element accumulate(const View& slice, DType dtype, bool skips_nan = false) {
+ATENFUZZ_HOST_DEVICE Accumulator accumulate(const View& slice, DType dtype,
+                                            bool skips_nan = false) {
   Accumulator total(dtype);
   for (std::int64_t i = 0; i < slice.count(); ++i) {
     const Element element = slice.flat(i);
     if (!skips_nan || !element.is_nan()) total.include(convert(element, dtype));
   }
-  return total.result();
+  return total;
 }
 
 template <class Accumulator, bool SkipsNan = false>
@@ -38,7 +39,7 @@ ExpectedTensor total(Call& call, const Tensor& self, const std::optional<Integer
   return Reduction(call, self, reduced_dims(self, dim), keepdim)
       .compute(
           result, ATENFUZZ_KERNEL(const View& slice) {
-            return accumulate<Accumulator>(slice, result, SkipsNan);
+            return accumulate<Accumulator>(slice, result, SkipsNan).result();
           });
 }
 
@@ -50,10 +51,8 @@ ExpectedTensor mean(Call& call, const Tensor& self, const std::optional<Integers
   if (!can_cast(self.dtype, result)) call.may_reject(Exemption::UndocumentedPromotion);
   return Reduction(call, self, reduced_dims(self, dim), keepdim)
       .compute(
-          result, ATENFUZZ_KERNEL(const View& slice) {
-            return accumulate<Sum>(slice, result) /
-                   convert(whole(DType::Int64, slice.count()), result);
-          });
+          result,
+          ATENFUZZ_KERNEL(const View& slice) { return accumulate<Sum>(slice, result).mean(); });
 }
 
 ExpectedTensor nanmean(Call& call, const Tensor& self, const std::optional<Integers>& dim,
@@ -64,12 +63,7 @@ ExpectedTensor nanmean(Call& call, const Tensor& self, const std::optional<Integ
   return Reduction(call, self, reduced_dims(self, dim), keepdim)
       .compute(
           result, ATENFUZZ_KERNEL(const View& slice) {
-            std::int64_t count = 0;
-            for (std::int64_t i = 0; i < slice.count(); ++i) {
-              count += slice.flat(i).is_nan() ? 0 : 1;
-            }
-            return accumulate<Sum>(slice, result, true) /
-                   convert(whole(DType::Int64, count), result);
+            return accumulate<Sum>(slice, result, true).mean();
           });
 }
 

@@ -33,10 +33,13 @@ ATENFUZZ_OUT_OF_LINE Element area(const Line& y, const Line& x, const Element* d
   for (std::int64_t i = 0; i < count; ++i) {
     const Element width = dx != nullptr ? *dx : convert(x[i + 1] - x[i], dtype);
     if (!width.is_finite()) return unspecified(dtype, Exemption::EvaluationOrder);
-    const bool wraps = dx == nullptr && y.dtype == DType::UInt8 && x[i + 1] < x[i];
+    const bool wraps = dx == nullptr && x.dtype == DType::UInt8 && x[i + 1] < x[i];
     widest = wraps ? HUGE_VAL : std::max(widest, width.magnitude());
-    sum.include(width * (half * convert(y[i], dtype)));
-    sum.include(width * (half * convert(y[i + 1], dtype)));
+    for (Element sample : {y[i], y[i + 1]}) {
+      // Two samples may be added before they are promoted.
+      if (!is_integral(y.dtype)) sample.error = epsilon(y.dtype) * sample.magnitude();
+      sum.include(width * (half * convert(sample, dtype)));
+    }
   }
   double heights = 0;
   for (std::int64_t i = 0; i <= count && i < y.size; ++i) {
@@ -45,7 +48,7 @@ ATENFUZZ_OUT_OF_LINE Element area(const Line& y, const Line& x, const Element* d
   }
   // The halving may come last, and integers may be kept until then.
   const double largest = is_integral(y.dtype) ? static_cast<double>(integer_range(y.dtype).highest)
-                                              : float_format(dtype).largest;
+                                              : float_format(y.dtype).largest;
   const bool is_in_range = 2 * std::max(heights, 1.0) * widest <= largest;
   return is_in_range ? sum.result() : unspecified(dtype, Exemption::IntermediateOverflow);
 }
@@ -56,7 +59,7 @@ ExpectedTensor integrate(Call& call, const Samples& samples, bool is_cumulative)
   const View x = samples.x;
   const bool is_even = samples.dx.has_value();
   const Element dx = samples.dx.value_or(Element());
-  const DType dtype = integral_dtype(y.dtype);
+  const DType dtype = integral_dtype(promote_types(y.dtype, x.dtype));
   const std::int64_t intervals = std::max<std::int64_t>(samples.shape[axis] - 1, 0);
   Shape shape = samples.shape;
   shape[axis] = is_cumulative ? intervals : 1;
@@ -69,6 +72,13 @@ ExpectedTensor integrate(Call& call, const Samples& samples, bool is_cumulative)
   return output;
 }
 
+/// No samples have no area, whatever points they are given.
+ExpectedTensor without_points(Call& call, const Tensor& y, int axis, bool is_cumulative) {
+  call.may_reject(Exemption::UnusedArgument);
+  const View heights = call.view(y);
+  return integrate(call, {y.shape, axis, heights, heights}, is_cumulative);
+}
+
 int sample_axis(const Tensor& y, std::int64_t dim) {
   require(y.rank() > 0, "y is zero-dim");
   if (y.dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
@@ -78,10 +88,11 @@ int sample_axis(const Tensor& y, std::int64_t dim) {
 template <bool IsCumulative>
 ExpectedTensor at_points(Call& call, const Tensor& y, const Tensor& x, std::int64_t dim) {
   const int axis = sample_axis(y, dim);
-  if (x.dtype != y.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
+  if (x.dtype == DType::Bool) leave_unspecified(Exemption::UndefinedForDType);
+  if (x.dtype != y.dtype) call.may_reject(Exemption::UndocumentedPromotion);
   // 1.9 documents no broadcasting of x.
   if (x.rank() != 1 && x.rank() != y.rank() && call.release() < Release{1, 11}) {
-    leave_unspecified(Exemption::UndocumentedCall);
+    call.may_reject(Exemption::UndocumentedCall);
   }
   View points = call.view(x);
   while (points.rank < y.rank()) {
@@ -89,11 +100,12 @@ ExpectedTensor at_points(Call& call, const Tensor& y, const Tensor& x, std::int6
   }
   if (points.rank > y.rank() || points.sizes[axis] != y.shape[axis]) {
     // The documentation lets the intervals broadcast, without saying how dim then counts.
-    require(x.rank() != 1 || y.shape[axis] == 0, "x does not have one point for each sample");
+    if (x.rank() == 1 && y.shape[axis] == 0) return without_points(call, y, axis, IsCumulative);
+    require(x.rank() != 1, "x does not have one point for each sample");
     leave_unspecified(Exemption::UndocumentedCall);
   }
   const std::optional<Shape> shape = broadcast(y.shape, Sizes(points.sizes).first(points.rank));
-  if (!shape && y.shape[axis] == 0) leave_unspecified(Exemption::UnusedArgument);
+  if (!shape && y.shape[axis] == 0) return without_points(call, y, axis, IsCumulative);
   require(shape.has_value(), "the shapes do not broadcast");
   return integrate(call,
                    {*shape, axis, call.view(y).broadcast_to(*shape), points.broadcast_to(*shape)},

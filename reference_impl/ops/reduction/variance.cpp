@@ -11,26 +11,28 @@
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
+/// In the dtype of the accumulator, as are the statistics that follow.
 ATENFUZZ_OUT_OF_LINE Element sample_mean(const View& slice) {
-  Sum sum(slice.dtype);
-  for (std::int64_t i = 0; i < slice.count(); ++i) sum.include(slice.flat(i));
-  return sum.result() / convert(whole(DType::Int64, slice.count()), slice.dtype);
+  const DType dtype = accumulator_dtype(slice.dtype);
+  Sum sum(dtype);
+  for (std::int64_t i = 0; i < slice.count(); ++i) sum.include(convert(slice.flat(i), dtype));
+  return sum.mean();
 }
 
 /// The error of the mean enters every term, which leaves room for Welford's method too.
 ATENFUZZ_OUT_OF_LINE Element squared_deviations(const View& slice) {
-  const DType dtype = real_dtype(slice.dtype);
+  const DType dtype = accumulator_dtype(real_dtype(slice.dtype));
   if (slice.count() == 1 && slice.flat(0).is_finite()) return whole(dtype, 0);
   const Element mean = sample_mean(slice);
   Sum sum(dtype);
   for (std::int64_t i = 0; i < slice.count(); ++i) {
-    sum.include(magnitude_power(magnitude_of(slice.flat(i) - mean), 2));
+    sum.include(magnitude_power(magnitude_of(convert(slice.flat(i), mean.dtype) - mean), 2));
   }
   return sum.result();
 }
 
 ATENFUZZ_HOST_DEVICE Element sample_variance(const View& slice, double correction) {
-  const DType dtype = real_dtype(slice.dtype);
+  const DType dtype = accumulator_dtype(real_dtype(slice.dtype));
   // The mean of nothing is NaN, but the formula divides an empty sum by a positive number.
   if (slice.count() == 0 && correction < 0) return unspecified(dtype, Exemption::EvaluationOrder);
   const double freedom = std::max(static_cast<double>(slice.count()) - correction, 0.0);
@@ -45,13 +47,6 @@ ATENFUZZ_HOST_DEVICE Element sample_variance(const View& slice, double correctio
     return unspecified(dtype, Exemption::ComplexNonFinite);
   }
   return deviations / convert(divisor, dtype);
-}
-
-/// A running mean subtracts the mean so far from each element, so it keeps no infinity.
-ATENFUZZ_HOST_DEVICE Element running_mean(const View& slice) {
-  const Element mean = sample_mean(slice);
-  if (std::isinf(mean.real())) return unspecified(slice.dtype, Exemption::EvaluationOrder);
-  return mean;
 }
 
 struct Statistic {
@@ -69,11 +64,13 @@ Outputs spread(Call& call, const Statistic& statistic, const Tensor& self,
   const double exponent = statistic.exponent;
   Outputs outputs = outputs_of(plan.compute(
       real_dtype(self.dtype), ATENFUZZ_KERNEL(const View& slice) {
-        return magnitude_power(sample_variance(slice, correction), exponent);
+        return convert(magnitude_power(sample_variance(slice, correction), exponent),
+                       real_dtype(slice.dtype));
       }));
   if (statistic.returns_mean) {
     outputs.tensors.push_back(plan.compute(
-        self.dtype, ATENFUZZ_KERNEL(const View& slice) { return running_mean(slice); }));
+        self.dtype,
+        ATENFUZZ_KERNEL(const View& slice) { return convert(sample_mean(slice), slice.dtype); }));
   }
   return outputs;
 }

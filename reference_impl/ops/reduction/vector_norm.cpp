@@ -20,7 +20,7 @@ double norm_order(const std::optional<Scalar>& p, DType dtype) {
   if (p->dtype == DType::Bool || is_complex(p->dtype) || std::isnan(order)) {
     leave_unspecified(Exemption::UndocumentedCall);
   }
-  if (std::isfinite(order) && !can_square(dtype, std::fabs(order))) {
+  if (std::isfinite(order) && !can_square(accumulator_dtype(dtype), std::fabs(order))) {
     leave_unspecified(Exemption::ScalarOutOfRange);
   }
   return order;
@@ -38,6 +38,8 @@ DType norm_dtype(const Call& call, const Tensor& self, std::optional<DType> dtyp
   if (dtype && is_complex(*dtype) && call.release() < Release{2, 0}) {
     leave_unspecified(Exemption::UndocumentedPromotion);
   }
+  // Nothing says whether such a cast is made, and loses a part or a fraction.
+  if (dtype && !can_cast(self.dtype, *dtype)) leave_unspecified(Exemption::UndocumentedPromotion);
   return dtype.value_or(self.dtype);
 }
 
@@ -58,30 +60,23 @@ ExpectedTensor vector_norm(Call& call, const Tensor& self, const Scalar& ord,
                            const std::optional<Integers>& dim, bool keepdim,
                            std::optional<DType> dtype) {
   const DType computed = norm_dtype(call, self, dtype);
-  if (!only_widens(self.dtype, computed)) leave_unspecified(Exemption::UndocumentedPromotion);
+  if (!only_widens(self.dtype, computed)) call.may_reject(Exemption::UndocumentedPromotion);
   require(!is_integral(computed), "self is not floating or complex");
   const double order = norm_order(ord, computed);
   const Reduction plan(call, self, reduced_dims(self, dim), keepdim);
   require(plan.length() > 0 || !lacks_identity(order),
           "a reduced dimension is empty, and there is no identity");
-  // In 1.9 the check did not ask which dimension is empty.
-  if (self.numel() == 0 && lacks_identity(order) && call.release() < Release{2, 0}) {
-    call.may_reject(Exemption::UndocumentedCall);
-  }
   return norms(plan, order, computed);
 }
 
 ExpectedTensor norm_along(Call& call, const Tensor& self, const std::optional<Scalar>& p,
                           const Integers& dim, bool keepdim, std::optional<DType> dtype) {
   const DType computed = norm_dtype(call, self, dtype);
-  if (category(computed) != category(self.dtype)) {
-    leave_unspecified(Exemption::UndocumentedPromotion);
-  }
   require(!is_integral(computed), "self is not floating or complex");
   if (!only_widens(self.dtype, computed)) call.may_reject(Exemption::UndocumentedPromotion);
   const double order = norm_order(p, computed);
   const Reduction plan(call, self, reduced_dims(self, dim), keepdim);
-  if (plan.length() == 0 && lacks_identity(order)) leave_unspecified(Exemption::UndocumentedCall);
+  if (plan.length() == 0 && lacks_identity(order)) call.may_reject(Exemption::DeliberateCheck);
   return norms(plan, order, computed);
 }
 
@@ -110,7 +105,7 @@ ExpectedTensor dist(Call& call, const Tensor& self, const Tensor& other, const S
   }
   const double order = norm_order(p, dtype);
   admit(*shape);
-  if (numel(*shape) == 0 && lacks_identity(order)) leave_unspecified(Exemption::UndocumentedCall);
+  if (numel(*shape) == 0 && lacks_identity(order)) call.may_reject(Exemption::DeliberateCheck);
   const View left = call.view(self).broadcast_to(*shape);
   const View right = call.view(other).broadcast_to(*shape);
   return call.compute(
@@ -156,7 +151,6 @@ ExpectedTensor renorm(Call& call, const Tensor& self, const Scalar& p, std::int6
   call.may_reject_unless_fits(maxnorm, dtype);
   const Element limit = convert(maxnorm.item(), real_dtype(dtype));
   const Reduction plan(call, self, DimSet().set().reset(axis), false);
-  if (plan.length() == 0 && lacks_identity(order)) call.may_reject(Exemption::UndocumentedCall);
   ExpectedTensor output = allocate(dtype, self.shape);
   if (output.elements.empty()) return output;
 
@@ -168,8 +162,10 @@ ExpectedTensor renorm(Call& call, const Tensor& self, const Scalar& p, std::int6
   const Element* const factors = call.device().input(std::span(table));
   const View input = call.view(self);
   return call.compute(
-      std::move(output),
-      ATENFUZZ_KERNEL(const Index& at) { return scale(factors[at[axis]], input[at]); });
+      std::move(output), ATENFUZZ_KERNEL(const Index& at) {
+        const Element x = input[at];
+        return x.is_nan() && is_floating(dtype) ? x : scale(factors[at[axis]], x);
+      });
 }
 
 }  // namespace

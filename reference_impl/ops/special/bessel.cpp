@@ -10,12 +10,11 @@
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
-/// I(x) may be computed by way of exp(|x|), which overflows a little sooner.
 ATENFUZZ_OUT_OF_LINE Element bessel_i(int order, const Element& x) {
-  if (!x.is_nan() && !approximately(x.dtype, std::exp(x.magnitude()), 3).is_known()) {
-    return unspecified(x.dtype, Exemption::IntermediateOverflow);
-  }
-  return ATENFUZZ_SPECIAL(x, scaled_bessel_i(order, z) * std::exp(std::fabs(z)));
+  if (std::isinf(x.real())) return unspecified(x.dtype, Exemption::OutsideDomain);
+  // In halves, since exp(|x|) overflows a little sooner than I(x).
+  return ATENFUZZ_SPECIAL(
+      x, scaled_bessel_i(order, z) * std::exp(std::fabs(z) / 2) * std::exp(std::fabs(z) / 2));
 }
 
 /// It has taken integers since 1.10.
@@ -29,7 +28,8 @@ ExpectedTensor bessel_i0(Call& call, const Tensor& self) {
 ATENFUZZ_OUT_OF_LINE Element bessel_k(int order, const Element& x, bool is_scaled) {
   if (x.is_nan()) return x;
   if (x.is_zero()) return exact(x.dtype, HUGE_VAL);
-  if (x.is_negative() || !x.is_finite()) return unspecified(x.dtype, Exemption::OutsideDomain);
+  if (x.is_negative()) return exact(x.dtype, std::nan(""));
+  if (!x.is_finite()) return unspecified(x.dtype, Exemption::OutsideDomain);
   return ATENFUZZ_SPECIAL(x, scaled_bessel_k(order, z) * (is_scaled ? 1 : std::exp(-z)));
 }
 
@@ -38,7 +38,7 @@ ATENFUZZ_OUT_OF_LINE Element bessel_k(int order, const Element& x, bool is_scale
 ATENFUZZ_OUT_OF_LINE Element oscillating(const Element& x, double value, double phase,
                                          double height, double own_error) {
   if (x.is_nan()) return x;
-  if (!x.is_finite() || std::isnan(value)) return unspecified(x.dtype, Exemption::OutsideDomain);
+  if (!x.is_finite()) return unspecified(x.dtype, Exemption::OutsideDomain);
   const double unit = working_epsilon(x.dtype);
   if (phase * unit > 1) return unspecified(x.dtype, Exemption::UnknownAccuracy);
   return within(x.dtype, value,

@@ -26,7 +26,11 @@ ATENFUZZ_OUT_OF_LINE Element polygamma_of(double order, const Element& x) {
   if (x.is_nan()) return x;
   // The documentation gives this one pole a value.
   if (order == 0 && x.is_zero() && !std::signbit(x.real())) return exact(x.dtype, -HUGE_VAL);
-  if (is_gamma_pole(x.real())) return unspecified(x.dtype, Exemption::OutsideDomain);
+  if (is_gamma_pole(x.real())) {
+    // Only an odd order has the same limit from both sides.
+    const bool has_limit = x.is_finite() && std::fmod(order, 2) == 1;
+    return has_limit ? exact(x.dtype, HUGE_VAL) : unspecified(x.dtype, Exemption::OutsideDomain);
+  }
   if (order == 0) return ATENFUZZ_SPECIAL(x, digamma(z), 16, 3);
   if (!x.is_finite()) return unspecified(x.dtype, Exemption::OutsideDomain);
   if (order > kMaxPolygammaOrder) return unspecified(x.dtype, Exemption::UnknownAccuracy);
@@ -45,34 +49,35 @@ ExpectedTensor polygamma(Call& call, std::int64_t n, const Tensor& self) {
 
 ExpectedTensor multivariate_log_gamma(Call& call, const Tensor& self, std::int64_t p) {
   require(p >= 1, "p is not positive");
-  const bool is_taken =
-      call.release() < Release{1, 10, 0} ? is_floating(self.dtype) : self.dtype != DType::Bool;
-  if (!is_taken) leave_unspecified(Exemption::UndefinedForDType);
+  if (self.dtype == DType::Bool ||
+      (is_integral(self.dtype) && call.release() < Release{1, 10, 0})) {
+    call.may_reject(Exemption::UndefinedForDType);
+  }
   if (p > 64 || self.numel() * p > kMaxElements) decline("the call is too much work");
   const auto count = static_cast<int>(p);
   ExpectedTensor output =
       Pointwise(call, {self}, Domain::ToRealFloat).compute<1>(ATENFUZZ_KERNEL(const Element& x) {
-        if (!(x.real() > (count - 1) / 2.0)) return unspecified(x.dtype, Exemption::OutsideDomain);
+        if (x.real() <= (count - 1) / 2.0) return unspecified(x.dtype, Exemption::OutsideDomain);
         Sum sum(x.dtype);
         sum.include(constant(x.dtype, count * (count - 1) * std::log(std::numbers::pi) / 4));
         for (int i = 0; i < count; ++i) sum.include(log_gamma((-i / 2.0) + x));
         return sum.result();
       });
-  if (std::ranges::count(output.elements, Exemption::OutsideDomain, &Expectation::exemption) > 0) {
-    call.may_reject(Exemption::OutsideDomain);
-  }
+  const auto is_outside = [](const Expectation& element) {
+    return element.exemption == Exemption::OutsideDomain || std::isnan(element.value.real);
+  };
+  if (std::ranges::any_of(output.elements, is_outside)) call.may_reject(Exemption::OutsideDomain);
   return output;
 }
 
 ATENFUZZ_OUT_OF_LINE Element zeta(const Element& x, const Element& q) {
+  if (x.is_nan() || q.is_nan()) return x + q;
   const double s = x.real();
   const bool has_real_terms = q.real() > 0 || (s == std::floor(s) && !is_gamma_pole(q.real()));
   if (!x.is_finite() || !q.is_finite() || s <= 1 || !has_real_terms) {
     return unspecified(x.dtype, Exemption::OutsideDomain);
   }
   if (s > kMaxZetaExponent) return unspecified(x.dtype, Exemption::UnknownAccuracy);
-  if (!can_square(DType::Float32, q.magnitude()))
-    return unspecified(x.dtype, Exemption::IntermediateOverflow);
   return ATENFUZZ_SPECIAL(q, hurwitz_zeta(s, z), 32 + (2 * s));
 }
 
@@ -82,12 +87,10 @@ ATENFUZZ_OUT_OF_LINE Element incomplete_gamma(const Element& shape, const Elemen
   const DType dtype = shape.dtype;
   const double a = shape.real();
   const double x = limit.real();
-  if (a < 0 || x < 0 || (a == 0 && x == 0)) return exact(dtype, std::nan(""));
-  if (!shape.is_finite() || limit.is_nan()) return unspecified(dtype, Exemption::OutsideDomain);
+  if (!(a >= 0 && x >= 0) || (a == 0 && x == 0)) return exact(dtype, std::nan(""));
+  if (!shape.is_finite()) return unspecified(dtype, Exemption::OutsideDomain);
   if (a == 0 || x == 0 || std::isinf(x)) return whole(dtype, (x == 0) == is_upper ? 1 : 0);
   if (a > kMaxGammaShape) return unspecified(dtype, Exemption::UnknownAccuracy);
-  // The usual formulas divide by Γ(a), which is about 1 / a.
-  if (a < 4 * smallest_normal(dtype)) return unspecified(dtype, Exemption::IntermediateOverflow);
 
   const bool by_series = x < a + 1;
   const double log_power = a * std::log(x);
