@@ -152,6 +152,14 @@ TEST_CASE("a normalisation must keep a small spread about a large mean") {
   CHECK_FALSE(allows(normalized, {-1.04}));
 }
 
+TEST_CASE("a negative running variance has no root") {
+  CHECK(text(call("batch_norm", {{"input", floats({1, 1}, {5})},
+                                 {"running_mean", floats({1})},
+                                 {"running_var", floats({1}, {-2})},
+                                 {"momentum", 0.1},
+                                 {"eps", 1.0}})) == "float32[1,1] nan");
+}
+
 TEST_CASE("attention passes on a NaN that a query sees, and leaves open one that it does not") {
   CHECK(text(attend_once(kNan, {1, 1})) == "float32[1,1] nan");
   CHECK(text(attend_once(1, {1, kNan})) == "float32[1,1] nan");

@@ -58,6 +58,22 @@ View read_labels(Call& call, const Classified& input, const Tensor& target,
   return call.view(target);
 }
 
+/// The sum over a batch. ATen's LossNLL.cpp means to keep it in the dtype, and stable, by adding in
+/// cascades of 16 terms: so a few roundings are allowed, but not one for each term.
+Staged cascade_sum(Workspace& work, const Staged& terms) {
+  const DType dtype = work.dtype();
+  const double roundings = std::min(static_cast<double>(terms.count), 16.0);
+  return work.map(
+      1, ATENFUZZ_KERNEL(std::int64_t) {
+        Sum sum(dtype);
+        for (std::int64_t i = 0; i < terms.count; ++i) {
+          sum.include(
+              inexact::widened(terms[i], roundings * epsilon(dtype) / 2 * terms[i].magnitude()));
+        }
+        return sum.result();
+      });
+}
+
 /// The loss and the total weight, from log-probabilities. `smoothing` is the share of each label
 /// that is spread over all classes.
 Outputs negative_log_likelihood(Call& call, Classified& input, const Tensor& target,
@@ -87,14 +103,15 @@ Outputs negative_log_likelihood(Call& call, Classified& input, const Tensor& tar
                (real_in(dtype, smoothing) / count_in(dtype, lines.size()) * all.result());
       });
 
-  const Partition batch = Partition::lines(1, losses.count);
-  const Staged total = work.sum(weights, batch);
-  const bool is_reduced = loss_reduction(reduction) != LossReduction::None;
-  const ExpectedTensor total_weight = is_reduced ? work.output(total, {}) : auxiliary_output(dtype);
-  if (loss_reduction(reduction) != LossReduction::Mean) {
-    return outputs_of(reduce_losses(work, losses, input.samples, reduction), total_weight);
+  const Staged total = cascade_sum(work, weights);
+  if (loss_reduction(reduction) == LossReduction::None) {
+    return outputs_of(work.output(losses, input.samples), auxiliary_output(dtype));
   }
-  const Staged sum = work.sum(losses, batch);
+  const ExpectedTensor total_weight = work.output(total, {});
+  const Staged sum = cascade_sum(work, losses);
+  if (loss_reduction(reduction) == LossReduction::Sum) {
+    return outputs_of(work.output(sum, {}), total_weight);
+  }
   const Staged mean = work.map(
       1, ATENFUZZ_KERNEL(std::int64_t) {
         // The two parts of a smoothed loss may be divided apart.

@@ -31,10 +31,11 @@ struct Statistics {
 Staged mean_squares(Workspace& work, const Staged& x, const Staged& centres,
                     const Partition& parts);
 
-/// 1 / √(square + eps), in `dtype`. Whatever its error, `square` is not negative.
+/// 1 / √(square + eps), in `dtype`. No error takes `square` below zero, unless it is there as
+/// given.
 ATENFUZZ_OUT_OF_LINE inline Element reciprocal_root(const Element& square, const Element& eps,
                                                     DType dtype) {
-  const double least = eps.real() - eps.error;
+  const double least = square.is_negative() ? -HUGE_VAL : eps.real() - eps.error;
   const auto root = [least](double t) { return 1 / std::sqrt(t < least ? least : t); };
   return convert(inexact::monotonic(square + eps, 4, root), dtype);
 }
