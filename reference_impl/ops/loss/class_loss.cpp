@@ -48,13 +48,30 @@ View read_labels(Call& call, const Classified& input, const Tensor& target,
   // One sample may be given a vector of one label.
   presume(!input.samples.empty() || target.rank() != 1);
   require(target.shape == input.samples, "the target does not have one class for each sample");
-  if (target.dtype != DType::Int64) leave_unspecified(Exemption::UndefinedForDType);
+  if (category(target.dtype) != Category::Integer) leave_unspecified(Exemption::UndefinedForDType);
+  if (target.dtype != DType::Int64) call.may_reject(Exemption::UndefinedForDType);
   const auto is_class = [&](const Element& label) {
     return label.integer() == ignore_index ||
            (0 <= label.integer() && label.integer() < input.lines.size());
   };
   require(holds_throughout(target, is_class), "a target is not a class");
   return call.view(target);
+}
+
+/// The sum over a batch. ATen's LossNLL.cpp means to keep it in the dtype, and stable, by adding in
+/// cascades of 16 terms: so a few roundings are allowed, but not one for each term.
+Staged cascade_sum(Workspace& work, const Staged& terms) {
+  const DType dtype = work.dtype();
+  const double roundings = std::min(static_cast<double>(terms.count), 16.0);
+  return work.map(
+      1, ATENFUZZ_KERNEL(std::int64_t) {
+        Sum sum(dtype);
+        for (std::int64_t i = 0; i < terms.count; ++i) {
+          sum.include(
+              inexact::widened(terms[i], roundings * epsilon(dtype) / 2 * terms[i].magnitude()));
+        }
+        return sum.result();
+      });
 }
 
 /// The loss and the total weight, from log-probabilities. `smoothing` is the share of each label
@@ -86,20 +103,19 @@ Outputs negative_log_likelihood(Call& call, Classified& input, const Tensor& tar
                (real_in(dtype, smoothing) / count_in(dtype, lines.size()) * all.result());
       });
 
-  const Partition batch = Partition::lines(1, losses.count);
-  const Staged total = work.sum(weights, batch);
-  const bool is_reduced = loss_reduction(reduction) != LossReduction::None;
-  const ExpectedTensor total_weight = is_reduced ? work.output(total, {}) : auxiliary_output(dtype);
-  if (loss_reduction(reduction) != LossReduction::Mean) {
-    return outputs_of(reduce_losses(work, losses, input.samples, reduction), total_weight);
+  const Staged total = cascade_sum(work, weights);
+  if (loss_reduction(reduction) == LossReduction::None) {
+    return outputs_of(work.output(losses, input.samples), auxiliary_output(dtype));
   }
-  const Staged sum = work.sum(losses, batch);
-  // The two parts of a smoothed loss may be divided apart, and until 1.11 nothing was divided by
-  // zero.
-  const bool divides_once = smoothing == 0 && call.release() >= Release{1, 11, 0};
+  const ExpectedTensor total_weight = work.output(total, {});
+  const Staged sum = cascade_sum(work, losses);
+  if (loss_reduction(reduction) == LossReduction::Sum) {
+    return outputs_of(work.output(sum, {}), total_weight);
+  }
   const Staged mean = work.map(
       1, ATENFUZZ_KERNEL(std::int64_t) {
-        if (total[0].is_zero() && !divides_once)
+        // The two parts of a smoothed loss may be divided apart.
+        if (total[0].is_zero() && smoothing > 0)
           return unspecified(dtype, Exemption::EvaluationOrder);
         return sum[0] / total[0];
       });
@@ -182,7 +198,7 @@ ExpectedTensor multi_margin_loss(Call& call, const Tensor& self, const Tensor& t
         const Element z = inexact::positive_part(gap - x[lines.member(lines.of(i), label)] + x[i]);
         const Element term = w[label] * (degree == 1 ? z : z * z);
         // A term that is not positive may be skipped.
-        return term.is_nan() ? unspecified(gap.dtype, Exemption::EvaluationOrder) : term;
+        return z.is_zero() ? either(z, term) : term;
       });
   return reduce_losses(input.work, input.work.mean(terms, lines), input.samples, reduction);
 }
