@@ -33,6 +33,8 @@ struct TargetKind {
 /// The one that takes a command comes last.
 constexpr TargetKind kTargets[] = {
     {"libtorch", Executor::LibTorch},
+    {"libtorch:default", Executor::LibTorch},
+    {"libtorch:avx2", Executor::LibTorch},
     {"python", Executor::Python},
     {"refs", Executor::Python, true},
     {"decomp", Executor::Python, true},
@@ -114,6 +116,11 @@ std::string installation_path_in(const std::string& name) {
   return std::filesystem::absolute(options.torch);
 }
 
+std::string capability_in(std::string_view name) {
+  constexpr std::string_view kPrefix = "libtorch:";
+  return name.starts_with(kPrefix) ? std::string(name.substr(kPrefix.size())) : "";
+}
+
 std::string list_targets() { return fmt::format("{}COMMAND", fmt::join(target_names(), ", ")); }
 
 std::string kind_of(const TargetInfo& target) {
@@ -129,6 +136,10 @@ std::string label_of(const TargetInfo& target) {
 std::unique_ptr<Target> open_target(TargetOptions options) {
   const TargetKind& kind = resolve(options, "--target");
   require_python_for(options.libraries, kind, "--load", "--target");
+  if (const std::string capability = capability_in(options.target); !capability.empty()) {
+    throw Error("--target: '{}' is for --against; set ATEN_CPU_CAPABILITY={} instead",
+                options.target, capability);
+  }
   if (kind.executor == Executor::LibTorch) return open_libtorch(options);
   // The peer comes first, so that its processes are not forks of one that holds LibTorch.
   std::unique_ptr<Peer> peer = kind.start(options);

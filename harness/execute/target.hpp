@@ -113,6 +113,9 @@ bool mirrors_eager(std::string_view name);
 /// The path that follows the `@` of a target's name, if one does.
 std::string installation_path_in(const std::string& name);
 
+/// The CPU capability that a name such as `libtorch:avx2` chooses, or nothing.
+std::string capability_in(std::string_view name);
+
 /// What `--target` takes, for a message.
 std::string list_targets();
 

@@ -21,7 +21,7 @@ void die_if_device_has_crashed(const Observation& observed, const Schema& schema
 /// Any code but PyTorch's own for the CPU may import a module or compile a kernel when it first
 /// meets a call.
 Seconds time_to_prepare(const TargetInfo& callee, bool is_on_cpu, Seconds timeout) {
-  const bool is_libtorch = callee.name == "libtorch";
+  const bool is_libtorch = callee.name.starts_with("libtorch");
   if (is_libtorch && callee.libraries.empty() && is_on_cpu) return {};
   return std::clamp(10 * timeout, Seconds(is_libtorch ? 0 : 10), Seconds(60));
 }

@@ -30,6 +30,8 @@ Observation observe(const Field& request, Target& target) {
 void host(const TargetOptions& options, int control) {
   std::unique_ptr<Target> target;
   std::string description;
+  if (const std::string capability = capability_in(options.target); !capability.empty())
+    setenv("ATEN_CPU_CAPABILITY", capability.c_str(), 1);
   try {
     target = open_libtorch(options);
     target->warm_up();

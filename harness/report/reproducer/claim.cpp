@@ -22,11 +22,14 @@ bool names_a_reference(std::string_view function) {
                                              "torch._refs.special", "torch._refs.nn.functional"});
 }
 
-bool is_eager(const TargetRecord& target) { return is_one_of(target.name, {"libtorch", "python"}); }
+bool is_eager(const TargetRecord& target) {
+  return target.name.starts_with("libtorch") || target.name == "python";
+}
 
 std::string description_of(const TargetRecord& target) {
   if (target.is_command()) return target.name;
-  return fmt::format("{}PyTorch {}", is_eager(target) ? "" : target.name + " of ", target.release);
+  const bool is_plain = is_eager(target) && capability_in(target.name).empty();
+  return fmt::format("{}PyTorch {}", is_plain ? "" : target.name + " of ", target.release);
 }
 
 /// The call as that implementation makes it. `function` is what answered there.
@@ -204,6 +207,8 @@ Claim claim_of(const Finding& finding, Language language) {
                     provenance_of(finding, wrong)};
   claim.release = parse_release(wrong.release).value_or(kDefaultRelease);
   if (!wrong.is_command()) claim.libraries = wrong.libraries;
+  if (const std::string capability = capability_in(wrong.name); !capability.empty())
+    claim.settings.environment["ATEN_CPU_CAPABILITY"] = capability;
   // LibTorch takes the best that the processor has, and would die of being made to on another.
   std::erase_if(claim.settings.environment, [](const auto& variable) {
     return variable.first == "ATEN_CPU_CAPABILITY" && variable.second == "avx512";

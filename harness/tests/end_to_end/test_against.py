@@ -83,3 +83,14 @@ def test_a_peer_that_breaks_the_protocol_is_named(atenfuzz, peer, message):
     assert result.status == FAILED
     assert peer in result.stderr
     assert message in result.stderr
+
+
+def test_one_cpu_capability_is_held_against_another(atenfuzz):
+    def findings(value):
+        call = case("fmod.Scalar", self=tensor([64], data=[value] * 64), other=2**-100)
+        replay = atenfuzz.replay(call, "--against", "libtorch:default", "--oracles", "against")
+        return {finding["op"] for finding in replay.confirmed(symptom="value")}
+
+    assert findings(0.5) == set()
+    assert findings(1e30) == {"aten::fmod.Scalar"}
+    assert "for --against" in atenfuzz.replay(ABS, "--target", "libtorch:avx2").stderr
