@@ -87,7 +87,8 @@ ATENFUZZ_OUT_OF_LINE Element incomplete_gamma(const Element& shape, const Elemen
   const DType dtype = shape.dtype;
   const double a = shape.real();
   const double x = limit.real();
-  if (!(a >= 0 && x >= 0) || (a == 0 && x == 0)) return exact(dtype, std::nan(""));
+  if (shape.is_nan() || limit.is_nan()) return shape + limit;
+  if (a < 0 || x < 0 || (a == 0 && x == 0)) return exact(dtype, std::nan(""));
   if (!shape.is_finite()) return unspecified(dtype, Exemption::OutsideDomain);
   if (a == 0 || x == 0 || std::isinf(x)) return whole(dtype, (x == 0) == is_upper ? 1 : 0);
   if (a > kMaxGammaShape) return unspecified(dtype, Exemption::UnknownAccuracy);
