@@ -57,20 +57,6 @@ bool holds_throughout(const Tensor& tensor, const Test& test) {
   return true;
 }
 
-/// For the operators whose formulas differ in what they make of an infinity or a NaN.
-inline void presume_finite(const Tensor& tensor) {
-  if (!holds_throughout(tensor, [](const Element& x) { return x.is_finite(); })) {
-    leave_unspecified(Exemption::EvaluationOrder);
-  }
-}
-
-/// For those whose formulas multiply up to six elements together before the terms cancel.
-inline void presume_moderate(const Tensor& tensor) {
-  if (!holds_throughout(tensor, [](const Element& x) { return x.magnitude() < 1e6; })) {
-    leave_unspecified(Exemption::IntermediateOverflow);
-  }
-}
-
 /// The gradients of the input, the weight and the bias, less those that were not asked for.
 inline Outputs masked_gradients(Outputs gradients, const Flags& output_mask) {
   presume(output_mask.size() == gradients.tensors.size());

@@ -40,7 +40,9 @@ ScriptCall made_by(const TargetRecord& target, const std::string& function, Case
     for_each_tensor(plain, [](Tensor& tensor) { tensor.requires_grad = false; });
   ScriptCall call = script_call(plain);
   call.device = call.targets_device = target.device;
-  if (is_one_of(target.name, {"decomp", "refs"})) call.route = Route::Decomposition;
+  if (is_one_of(target.name, {"decomp", "decomp:inductor", "refs"}))
+    call.route = Route::Decomposition;
+  if (target.name == "decomp:inductor") call.function = "inductor";
   if (target.name == "meta")
     call.route = function == "meta" ? Route::MetaDevice : Route::FakeTensors;
   if (target.is_command()) {

@@ -65,7 +65,7 @@ ExpectedTensor col2im(Call& call, const Tensor& self, const Integers& output_siz
   shape[1] /= taps.count();
   ExpectedTensor image = call.compute(
       allocate(self.dtype, shape, taps.count()), ATENFUZZ_KERNEL(const Index& pixel) {
-        Sum sum(columns.dtype);
+        Sum sum(columns.dtype, Rounding::AtEachStep);
         for (const Index& tap : EachIndex(taps)) {
           Index at = pixel;
           if (!window.to_position(at, tap)) continue;

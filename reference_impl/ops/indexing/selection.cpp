@@ -113,8 +113,8 @@ ATENFUZZ_HOST_DEVICE Element combine(const Element& own, const Arrivals& arrival
     return how.kind == Kind::Mean && is_complex(own.dtype) ? mean_of(own, 1) : own;
   }
   const Element alpha = convert(how.alpha, own.dtype);
-  Sum sum(own.dtype);
-  Product product(own.dtype);
+  Sum sum(own.dtype, Rounding::AtEachStep);
+  Product product(own.dtype, Rounding::AtEachStep);
   Element extreme = arrivals[0];
   for (std::int64_t i = how.includes_self ? -1 : 0; i < arrivals.count; ++i) {
     const Element term = i < 0 ? own : arrivals[i];

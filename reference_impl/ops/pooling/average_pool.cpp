@@ -57,7 +57,7 @@ ExpectedTensor shares(Call& call, const AveragePool& plan, const Tensor& grad_ou
   const Plane outputs(grad_output.shape, plan.pool.rank());
   return call.compute(
       allocate(dtype, self.shape, outputs.count()), ATENFUZZ_KERNEL(const Index& pixel) {
-        Sum sum(dtype);
+        Sum sum(dtype, Rounding::AtEachStep);
         for (std::int64_t i = 0; i < outputs.count(); ++i) {
           const Index at = outputs.moved(pixel, i);
           const Region region = plan.pool.region(at);

@@ -18,7 +18,7 @@ ExpectedTensor send_back(Call& call, const Tensor& pooled, const Tensor& indices
   const Plane to(shape, rank);
   return call.compute(
       allocate(pooled.dtype, shape, from.count()), ATENFUZZ_KERNEL(const Index& pixel) {
-        Sum sum(sources.dtype);
+        Sum sum(sources.dtype, Rounding::AtEachStep);
         Element kept = whole(sources.dtype, 0);
         bool is_taken = false;
         for (std::int64_t i = 0; i < from.count(); ++i) {

@@ -65,7 +65,10 @@ struct Observations {
     for (std::int64_t k = 0; k < rows.sizes[1]; ++k) {
       const Complex x = value(i, k);
       const Complex y = value(j, k);
-      if (!is_finite(x) || !is_finite(y)) return detail::special_result(dtype, NAN);
+      if (!is_finite(x) || !is_finite(y)) {
+        return is_complex(dtype) ? unspecified(dtype, Exemption::ComplexNonFinite)
+                                 : exact(dtype, NAN);
+      }
       const double dx = modulus(x - first.mean);
       const double dy = modulus(y - second.mean);
       sum = sum + (weight(k) * (x - first.mean) * conjugate(y - second.mean));

@@ -113,7 +113,7 @@ struct BinGrid {
   /// The weight in the bins from `first` to before `end`. A point that is within rounding of an
   /// edge may fall on either side.
   ATENFUZZ_OUT_OF_LINE Element mass(const Index& first, const Index& end) const {
-    Sum sum(points.dtype);
+    Sum sum(points.dtype, Rounding::AtEachStep);
     for (std::int64_t i = 0; i * bins.rank < points.count(); ++i) {
       bool is_sure = true;
       bool is_possible = true;

@@ -31,8 +31,8 @@ ATENFUZZ_HOST_DEVICE Element reduce_segment(const Line& line, std::int64_t begin
                                             const std::optional<Element>& initial) {
   const DType dtype = line.dtype;
   if (begin == end && initial) return *initial;
-  Sum sum(dtype);
-  Product product(dtype);
+  Sum sum(dtype, Rounding::AtEachStep);
+  Product product(dtype, Rounding::AtEachStep);
   Element extreme = exact(dtype, rule == SegmentRule::Least ? HUGE_VAL : -HUGE_VAL);
   for (std::int64_t i = initial ? begin - 1 : begin; i < end; ++i) {
     const Element term = i < begin ? *initial : line[i];

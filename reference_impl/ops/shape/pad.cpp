@@ -128,7 +128,7 @@ ExpectedTensor pad_image_backward(Call& call, Edge edge, int spatial, const Tens
   const IndexSpace image(Sizes(padding.shape).last(spatial));
   return call.compute(
       allocate(self.dtype, self.shape, image.count()), ATENFUZZ_KERNEL(const Index& at) {
-        Sum sum(gradient.dtype);
+        Sum sum(gradient.dtype, Rounding::AtEachStep);
         Index pixel{};
         for (std::int64_t left = image.count(); left > 0; --left, image.advance(pixel)) {
           Index place = at;
