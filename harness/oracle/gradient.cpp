@@ -248,9 +248,15 @@ void check_against_double(Trial& trial, const Case& test_case, const Observation
     return trial.skip(Skipped::Values);
   }
   if (!check_slopes(trial, precise, exact)) return;
+  // Elements that share memory may or may not share their gradient.
+  if (any_tensor(test_case,
+                 [](const Tensor& it) { return it.requires_grad && it.may_share_storage(); }))
+    return trial.skip(Skipped::Values);
 
   DType coarsest = coarsest_dtype(test_case.last());
+  std::int64_t output_elements = 0;
   for_each_tensor(observed.outputs, [&](const Tensor& output) {
+    output_elements += output.numel();
     if (!is_integral(output.dtype) && epsilon(output.dtype) > epsilon(coarsest))
       coarsest = real_dtype(output.dtype);
   });
@@ -282,8 +288,12 @@ void check_against_double(Trial& trial, const Case& test_case, const Observation
     const WrongGradient wrong{{input, *element, is_imaginary},
                               is_imaginary ? got.imag : got.real,
                               is_imaginary ? wanted.imag : wanted.real};
-    const double bound = std::max(share * std::max(unit, std::fabs(wrong.expected)) / 2,
-                                  gradient_noise(trial, test_case.last(), input, coarsest));
+    // Each term of its sum may have come from an output near one, as that of tanh does.
+    const double terms =
+        std::ceil(static_cast<double>(output_elements) / static_cast<double>(right.numel()));
+    const double bound = std::max({share * std::max(unit, std::fabs(wrong.expected)) / 2,
+                                   2 * terms * epsilon(coarsest),
+                                   gradient_noise(trial, test_case.last(), input, coarsest)});
     if (!std::isfinite(bound) || std::fabs(wrong.computed - wrong.expected) <= bound) return;
     const std::optional<double> slope = measure_slope(trial, precise, exact, wrong.coordinate);
     if (!slope || !(std::fabs(*slope - wrong.expected) <= bound / 2)) return;

@@ -72,13 +72,16 @@ inline DType coarsest_dtype(const Call& call, DType output = DType::Float64) {
   return coarsest;
 }
 
-/// The call with each float moved by twice `error` of itself, up or down. An odd `pattern` makes
-/// the opposite moves to the even one before it.
+/// The call with each float moved up or down, by one to three times `error` of itself. An odd
+/// `pattern` makes the opposite moves to the even one before it.
 inline Call nudged(Call call, double error, std::uint64_t pattern) {
   std::uint64_t state = 1 + (pattern / 2);
   const auto nudge = [&](double value, DType dtype) {
     state = (state * 6364136223846793005) + 1442695040888963407;
-    const double step = (state >> 63 == pattern % 2 ? 2 : -2) * std::max(error, epsilon(dtype));
+    // Equal steps would leave the rounding of a mean or a difference as it was.
+    const double size =
+        (1 + static_cast<double>((state >> 40) % 8) / 4) * std::max(error, epsilon(dtype));
+    const double step = state >> 63 == pattern % 2 ? size : -size;
     // A zero part of a complex number may lie on a branch cut.
     return value == 0 && is_complex(dtype) ? step : value * (1 + step);
   };

@@ -75,6 +75,18 @@ void histogram(Draft& draft) {
   const bool has_limits = draft.rng.one_in(2);
   draft.set("min", has_limits ? range[0] : 0.0);
   draft.set("max", has_limits ? range[1] : 0.0);
+  if (is_joint || !draft.rng.one_in(4)) return;
+  // Whole numbers, each on an edge of its own bin.
+  const std::int64_t count = draft.rng.between(5, 200);
+  Tensor on_edges = draft.tensor({count});
+  for (std::int64_t i = 0; i < count; ++i)
+    on_edges.set(i, number_of(on_edges.dtype, static_cast<double>(i)));
+  draft.set("self", std::move(on_edges));
+  draft.set("weight", None{});
+  draft.set("bins", count);
+  draft.set("range", List{0.0, static_cast<double>(count)});
+  draft.set("min", 0.0);
+  draft.set("max", static_cast<double>(count));
 }
 
 void bin_counts(Draft& draft) {

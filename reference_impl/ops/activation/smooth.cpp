@@ -128,6 +128,7 @@ ExpectedTensor gelu(Call& call, const Tensor& self, const std::optional<std::str
 ExpectedTensor gelu_backward(Call& call, const Tensor& grad_output, const Tensor& self,
                              const std::optional<std::string>& approximate) {
   const bool is_approximate = uses_tanh(approximate);
+  if (is_integral(self.dtype)) leave_unspecified(Exemption::UndefinedForDType);
   return plan_gradient(call, grad_output, self)
       .compute<2>(ATENFUZZ_KERNEL(const Element& grad, const Element& point) {
         const Element x = short_of_flat(point);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "reference_impl/ops/convolution/geometry.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -23,7 +24,8 @@ ExpectedTensor fallback_convolution(Call& call, int rank, const Tensor& self, co
   presume(!bias || bias->shape == Shape{plan.output[1]});
   if (bias && bias->dtype != self.dtype) leave_unspecified(Exemption::UndocumentedPromotion);
   may_refuse_empty(call, self.shape, options.transposed ? 0 : 1);
-  return apply_filter(call, plan.filter, options.transposed, self, weight, bias, plan.output);
+  return apply_filter(call, plan.filter, options.transposed, self,
+                      alongside(call, weight, self.dtype), bias, plan.output);
 }
 
 /// Only the transposed forms have an `output_padding`.

@@ -12,6 +12,7 @@ ExpectedTensor binary_cross_entropy_backward(Call& call, const Tensor& grad_outp
                                              const Tensor& self, const Tensor& target,
                                              const OptionalTensor& weight, std::int64_t reduction) {
   const DType dtype = floating_dtype(grad_output, self, target);
+  presume(self.shape == target.shape);  // as its forward requires
   Compared pair = of_one_shape(call, self, target);
   const Staged x = pair.input;
   const Staged y = pair.target;

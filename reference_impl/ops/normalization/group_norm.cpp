@@ -62,6 +62,9 @@ Outputs native_group_norm_backward(Call& call, const Tensor& grad_out, const Ten
                                    const Flags& output_mask) {
   presume_sizes(input, batch, channels, pixels, groups);
   presume(output_mask.size() == 3 && (weight || (!output_mask[1] && !output_mask[2])));
+  // With no pixels, a forward has nothing that could make its statistics infinite.
+  const auto is_finite = [](const Element& x) { return x.is_finite(); };
+  presume(pixels > 0 || (holds_throughout(mean, is_finite) && holds_throughout(rstd, is_finite)));
   const DType dtype = statistics_dtype(call, input, {mean, rstd, weight});
   may_refuse_half_statistics(call, input);
   return masked_gradients(

@@ -10,6 +10,7 @@
 #include "reference_impl/ops/normalization/inexact.hpp"
 #include "reference_impl/ops/normalization/workspace.hpp"
 #include "reference_impl/ops/sampling/resize.hpp"
+#include "reference_impl/ops/undocumented.hpp"
 
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
@@ -169,7 +170,7 @@ void resample_back(Canvas& canvas, Resize mode, const SourceAxis& axis, int dim,
       numel(canvas.shape),
       ATENFUZZ_KERNEL(std::int64_t i) {
         const std::int64_t pixel = places.of(i);
-        Sum sum(dtype);
+        Sum sum(dtype, Rounding::AtEachStep);
         for (std::int64_t sample = 0; sample < lines[0].size(); ++sample) {
           Footprint taps(mode, dtype, axis, size, sample);
           if (pixel < taps.pixel(taps.first()) || pixel > taps.pixel(taps.last())) continue;
@@ -231,6 +232,10 @@ ExpectedTensor gradient_of_resize(Call& call, Resize mode, const Tensor& grad_ou
   const DType dtype = floating_dtype(grad_output);
   if (align_corners && mode >= Resize::SmoothLinear) {
     return with_aligned_corners(call, dtype, input_size);
+  }
+  for (int axis = 0; axis < rank && !align_corners; ++axis) {
+    if (!is_consistent(scales[axis], input_size[2 + axis], output_size[axis]))
+      return without_values(call, dtype, input_size, Exemption::UndocumentedCall);
   }
   Canvas canvas(call, grad_output, dtype);
   for (int axis = 0; axis < rank; ++axis) {

@@ -34,6 +34,9 @@ struct SourceAxis {
 SourceAxis source_axis(Resize mode, DType dtype, std::int64_t input, std::int64_t output,
                        Scale scale, bool align_corners);
 
+/// Whether a scale that would be used leads to the output's size.
+bool is_consistent(Scale scale, std::int64_t input, std::int64_t output);
+
 /// The image resized to `shape`, in an antialiased mode.
 ExpectedTensor antialias(Call& call, Resize mode, const Tensor& self, const Shape& shape,
                          std::span<const SourceAxis> axes, bool align_corners);

@@ -34,14 +34,13 @@ SourceAxis source_axis(Resize mode, DType dtype, std::int64_t input, std::int64_
   return {start, step, is_exact ? 0 : 4 * (is_double ? DBL_EPSILON : FLT_EPSILON), doubt};
 }
 
-namespace {
-
-/// Whether a scale that would be used leads to the output's size.
 bool is_consistent(Scale scale, std::int64_t input, std::int64_t output) {
   const auto size = static_cast<double>(output);
   const double scaled = scale ? static_cast<double>(input) * *scale : size;
   return std::floor(scaled) == size || std::fabs(scaled - size) <= 1e-12 * size;
 }
+
+namespace {
 
 /// Bytes are interpolated in fixed point, and rounded after each dimension.
 ExpectedTensor as_bytes(ExpectedTensor image, int rank) {
