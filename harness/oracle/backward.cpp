@@ -51,6 +51,7 @@ bool is_fault_of_backward(const Case& test_case, const Failure& failure) {
     return false;
   if (failure.is_accident()) return true;
   return test_case.calls.size() == 1 && !why_crash_is_allowed(test_case.last()) &&
+         !has_short_list(test_case.last()) &&
          !contains_any(lower_case(failure.message),
                        {"not implemented", "not differentiable", "not supported", "not support"});
 }

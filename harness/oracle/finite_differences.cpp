@@ -214,6 +214,49 @@ std::optional<WrongGradient> judge_kink(Trial& trial, const Case& test_case,
   return wrong;
 }
 
+/// "Autograd mechanics" defines a gradient by continuity wherever the function is defined. So with
+/// one infinite input, it is no NaN if it settles as that input grows.
+std::optional<WrongGradient> judge_at_infinity(Trial& trial, const Case& test_case,
+                                               const Observation& observed) {
+  const auto is_nan = [](DType dtype, const Number& number) {
+    return std::isnan(magnitude(dtype, number));
+  };
+  const auto has_nan = [&](const Tensor& tensor) { return any_element(tensor, is_nan); };
+  if (test_case.is_program() || !any_tensor(observed.backward->gradients, has_nan) ||
+      any_tensor(observed.outputs, has_nan) || any_number(test_case.last(), is_nan)) {
+    return std::nullopt;
+  }
+  const auto at = [&](double size) -> std::optional<Observation> {
+    Case finite = test_case;
+    int infinities = 0;
+    for_each_tensor(finite, [&](Tensor& tensor) {
+      for (std::int64_t i = 0; is_floating(tensor.dtype) && i < tensor.numel(); ++i) {
+        if (!std::isinf(tensor.at(i).real)) continue;
+        tensor.set(i, {.real = std::copysign(size, tensor.at(i).real)});
+        ++infinities;
+      }
+    });
+    if (infinities != 1 || has_non_finite(finite.last())) return std::nullopt;
+    Observation seen = trial.run(finite, {.backward = true});
+    return can_be_measured(finite, seen) ? std::optional(std::move(seen)) : std::nullopt;
+  };
+  const auto far = at(1e6);
+  const auto further = far ? at(1e9) : std::nullopt;
+  for (std::size_t input = 0; further && input < observed.backward->gradients.size(); ++input) {
+    const auto* gradient = observed.backward->gradients[input].get_if<Tensor>();
+    for (std::int64_t i = 0; gradient != nullptr && i < gradient->numel(); ++i) {
+      const std::array alone = {Move{{input, i}}};
+      const double limit = slope_of_gradient(*further, alone);
+      // A limit of zero is commonly lost as zero times infinity, which no one takes for a fault.
+      if (std::isnan(gradient->at(i).real) && !is_close(limit, 0, kRightGradient) &&
+          is_close(slope_of_gradient(*far, alone), limit, kSameSlope)) {
+        return WrongGradient{alone.front(), NAN, limit, 0, WrongGradient::Extent::AtInfinity};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<WrongGradient> search(Trial& trial, const Case& test_case,
                                     const Observation& observed) {
   const auto cannot_tell = [&] {
@@ -238,11 +281,17 @@ std::optional<WrongGradient> search(Trial& trial, const Case& test_case,
     const std::array alone = {Move{coordinate}};
     const double computed = slope_of_gradient(observed, alone);
     if (is_close(computed, objective.central_slope(alone, kStep), kRightGradient)) continue;
+    const std::optional<double> measured = objective.smooth_slope(alone);
     // Zero times infinity: an earlier call or an infinite input has made the function constant.
-    if (!std::isfinite(computed) && (!is_one_call || has_non_finite(test_case.last()))) continue;
-    if (const auto measured = objective.smooth_slope(alone))
-      return WrongGradient{coordinate, computed, *measured};
-    if (is_one_call && test_case.schema().is_elementwise() && can_resolve_the_point(test_case)) {
+    if (!std::isfinite(computed) &&
+        (!is_one_call || (measured == 0 && has_non_finite(test_case.last()))))
+      continue;
+    if (measured) return WrongGradient{coordinate, computed, *measured};
+    // Of several variables, a right gradient need not lie between the slopes, but it is finite.
+    const Schema& schema = test_case.schema();
+    const bool has_rule =
+        schema.is_elementwise() || (!std::isfinite(computed) && !schema.is(Trait::Solver));
+    if (is_one_call && has_rule && can_resolve_the_point(test_case)) {
       if (auto wrong = judge_kink(trial, test_case, objective, coordinate, computed)) return wrong;
     }
     if (++kinks == kMostKinks) break;
@@ -320,6 +369,7 @@ std::optional<double> measure_slope(Trial& trial, const Case& test_case,
 
 std::optional<WrongGradient> find_wrong_gradient(Trial& trial, const Case& test_case,
                                                  const Observation& observed) {
+  if (auto wrong = judge_at_infinity(trial, test_case, observed)) return wrong;
   auto wrong = search(trial, test_case, observed);
   if (!wrong || wrong->extent == WrongGradient::Extent::AtAKink) return wrong;
   const Case other = nearby(test_case);

@@ -17,7 +17,7 @@ struct Coordinate {
 };
 
 struct WrongGradient {
-  enum class Extent : std::uint8_t { Nearby, AtThisPoint, AtAKink };
+  enum class Extent : std::uint8_t { Nearby, AtThisPoint, AtAKink, AtInfinity };
 
   Coordinate coordinate;
   double computed;

@@ -182,6 +182,10 @@ bool check_slopes(Trial& trial, const Case& test_case, const Observation& observ
         wrong->latitude > 0 ? "the slopes on its two sides are around" : "the one of least norm is",
         wrong->latitude + 1e-3};
   }
+  if (wrong->extent == WrongGradient::Extent::AtInfinity) {
+    complaint = {"the gradient at an infinite input is its limit", "as the input grows it tends to",
+                 1e-2 * std::fabs(wrong->expected)};
+  }
   report_gradient(trial, test_case, *wrong, complaint);
   return false;
 }

@@ -234,7 +234,9 @@ ExpectedTensor gradient_of_resize(Call& call, Resize mode, const Tensor& grad_ou
     return with_aligned_corners(call, dtype, input_size);
   }
   for (int axis = 0; axis < rank && !align_corners; ++axis) {
-    if (!is_consistent(scales[axis], input_size[2 + axis], output_size[axis]))
+    const std::int64_t size = input_size[2 + axis];
+    if (!is_consistent(scales[axis], size, output_size[axis]) ||
+        source_axis(mode, dtype, size, output_size[axis], scales[axis], false).doubt > 0)
       return without_values(call, dtype, input_size, Exemption::UndocumentedCall);
   }
   Canvas canvas(call, grad_output, dtype);
@@ -263,6 +265,8 @@ ExpectedTensor antialias(Call& call, Resize mode, const Tensor& self, const Shap
   const bool has_bytes = self.dtype == DType::UInt8;
   const DType dtype = has_bytes ? DType::Float32 : floating_dtype(self);
   if (align_corners) return with_aligned_corners(call, self.dtype, shape);
+  if (std::ranges::any_of(axes, [](const SourceAxis& axis) { return axis.doubt > 0; }))
+    return without_values(call, self.dtype, shape, Exemption::UndocumentedCall);
   Canvas canvas(call, self, dtype);
   for (int dim = self.rank() - 1; dim >= 2; --dim) {
     resample_along(canvas, mode, axes[dim - 2], dim, shape[dim]);
