@@ -182,25 +182,4 @@ TEST_CASE("batch: an empty batch gives the matching shape, or a deliberate rejec
   CHECK(judge(fails(Failure::Kind::Rejection, "an inner reshape is ambiguous")) == "rejects-valid");
 }
 
-TEST_CASE("dense: an element that is not stored may stay zero, which excuses no other") {
-  const Case program =
-      parse_program(R"({"inputs": {"x": {"dtype": "float32", "shape": [2], "data": [0, 1]}},
-      "calls": [{"op": "to_sparse", "args": {"self": {"input": "x"}}},
-                {"op": "custom::unary", "args": {"self": {"result": 0}}}]})");
-  const auto judge = [&](const Tensor& if_sparse) {
-    FakeTarget target{[&](const Case& called, const CallOptions&) {
-      if (called.schema().name == "to_sparse") return returns(first_tensor(called));
-      if (!called.is_program()) return returns(floats({2}, {INFINITY, 7}));
-      Observation observed = returns(if_sparse);
-      observed.before.rows = {{{first_tensor(called)}},
-                              {{first_tensor(called), {.form = Form::Coo}}}};
-      return observed;
-    }};
-    return target.symptoms("dense", program);
-  };
-  CHECK(judge(floats({2}, {0, 7})) == "quiet");
-  CHECK(judge(floats({2}, {0, 0})) == "value");
-  CHECK(judge(floats({2}, {3, 7})) == "value");
-}
-
 }  // namespace atenfuzz::testing

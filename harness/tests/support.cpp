@@ -62,8 +62,8 @@ Case parse_program(std::string_view text) {
   return read_case(Field(json, "case.json"), catalog());
 }
 
-Case make_case(std::string_view op, List args) {
-  const Schema* schema = catalog().find(op);
+Case make_case(std::string_view op, List args, const Catalog& overloads) {
+  const Schema* schema = overloads.find(op);
   while (args.size() < schema->parameters.size()) {
     args.push_back(schema->parameters[args.size()].default_value.value());
   }

@@ -32,7 +32,7 @@ TargetInfo target_on(std::string device);
 Case parse_case(std::string_view op, std::string_view args);
 Case parse_program(std::string_view text);
 /// A case that has the default of every argument after these.
-Case make_case(std::string_view op, List args);
+Case make_case(std::string_view op, List args, const Catalog& overloads = catalog());
 std::string text_of(const Case& test_case);
 const Tensor& first_tensor(const Case& test_case);
 
