@@ -48,7 +48,7 @@ TEST_CASE("an outcome survives the wire, and one that is cut short is an error")
   outcome.warnings = {"a warning"};
   outcome.backward = Backward{.gradients = {None{}}};
   const std::string bytes = encode(outcome);
-  const Observation again = decode<Observation>(bytes);
+  const auto again = decode<Observation>(bytes);
   CHECK(again.failure->site == "a site");
   CHECK(again.outputs == outcome.outputs);
   CHECK(again.warnings == outcome.warnings);

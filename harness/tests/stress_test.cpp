@@ -60,7 +60,7 @@ std::set<std::size_t> never_made(std::string_view op, std::uint64_t count,
   return missing;
 }
 
-const std::set<std::size_t> kNone;
+const std::set<std::size_t> none_missing;
 
 /// The tensor at that position, or an empty one.
 const Tensor& operand(const Call& call, std::size_t position) {
@@ -123,7 +123,7 @@ TEST_CASE("a default run has special values and limits in a vector's body and in
                               [](const Number& x) { return x.integer == INT64_MAX; }),
              in_body_and_tail(0, DType::Int64, [](const Number& x) {
                return x.integer == (std::int64_t{1} << 53) + 1;
-             })}) == kNone);
+             })}) == none_missing);
 }
 
 TEST_CASE("a default run has a lone gradient, and real operands among complex ones") {
@@ -131,7 +131,7 @@ TEST_CASE("a default run has a lone gradient, and real operands among complex on
     return std::ranges::count(tensors_in(call.args), DType::Complex128, &Tensor::dtype) > 0 &&
            std::ranges::count(tensors_in(call.args), DType::Float64, &Tensor::dtype) > 0;
   };
-  CHECK(never_made("mm", kDefaultRun, {only_gradient_of(1), is_mixed}) == kNone);
+  CHECK(never_made("mm", kDefaultRun, {only_gradient_of(1), is_mixed}) == none_missing);
 }
 
 TEST_CASE("each operand in turn is the only one with a gradient, or a zero-dim float") {
@@ -141,7 +141,7 @@ TEST_CASE("each operand in turn is the only one with a gradient, or a zero-dim f
   };
   CHECK(never_made("lerp", kDeepRun,
                    {only_gradient_of(0), only_gradient_of(1), only_gradient_of(2),
-                    promotes_bools}) == kNone);
+                    promotes_bools}) == none_missing);
 }
 
 TEST_CASE("a divisor is a complex infinity, or so small that the quotient overflows") {
@@ -157,7 +157,8 @@ TEST_CASE("a divisor is a complex infinity, or so small that the quotient overfl
   };
   const auto is_infinite = [](const Number& x) { return std::isinf(x.real) && x.imag == 0; };
   CHECK(never_made("fmod", kDeepRun,
-                   {overflows, in_body_and_tail(1, DType::Complex128, is_infinite)}) == kNone);
+                   {overflows, in_body_and_tail(1, DType::Complex128, is_infinite)}) ==
+        none_missing);
 }
 
 TEST_CASE("a NaN meets a factor of zero, and a float a large integer") {
@@ -170,7 +171,7 @@ TEST_CASE("a NaN meets a factor of zero, and a float a large integer") {
     return is_floating(operand(call, 0).dtype) &&
            lies_within(operand(call, 1), DType::Int64, 1, 128, 0x1p25);
   };
-  CHECK(never_made("add", kDeepRun, {cancels, rounds}) == kNone);
+  CHECK(never_made("add", kDeepRun, {cancels, rounds}) == none_missing);
 }
 
 TEST_CASE("a reduction gets a large mean, a constant, and a long dim of one sign") {
@@ -183,7 +184,7 @@ TEST_CASE("a reduction gets a large mean, a constant, and a long dim of one sign
            self.shape.at((call.args[1].as<std::int64_t>() % self.rank() + self.rank()) %
                          self.rank()) >= 300;
   };
-  CHECK(never_made("var", kDeepRun, {has_large_mean, is_constant, is_long}) == kNone);
+  CHECK(never_made("var", kDeepRun, {has_large_mean, is_constant, is_long}) == none_missing);
 }
 
 TEST_CASE("a product contracts a long dim of one sign in bfloat16") {
@@ -192,14 +193,14 @@ TEST_CASE("a product contracts a long dim of one sign in bfloat16") {
            lies_within(operand(call, 1), DType::BFloat16, 300, 0, 1) &&
            operand(call, 0).shape.back() >= 300;
   };
-  CHECK(never_made("mm", kDeepRun, {is_long}) == kNone);
+  CHECK(never_made("mm", kDeepRun, {is_long}) == none_missing);
 }
 
 TEST_CASE("an index has overlapping strides") {
   const auto overlaps = [](const Call& call) {
     return operand(call, 2).strides == Strides{1, 1} && operand(call, 2).numel() > 1;
   };
-  CHECK(never_made("gather", kDeepRun, {overlaps}) == kNone);
+  CHECK(never_made("gather", kDeepRun, {overlaps}) == none_missing);
 }
 
 TEST_CASE("a float64 matrix has a column of zeros") {
@@ -211,7 +212,7 @@ TEST_CASE("a float64 matrix has a column of zeros") {
     }
     return true;
   };
-  CHECK(never_made("det", kDeepRun, {is_singular}) == kNone);
+  CHECK(never_made("det", kDeepRun, {is_singular}) == none_missing);
 }
 
 TEST_CASE("a mask hides everything") {
@@ -219,7 +220,7 @@ TEST_CASE("a mask hides everything") {
     return [=](const Call& call) { return lies_within(operand(call, 3), dtype, 4, value, value); };
   };
   CHECK(never_made("scaled_dot_product_attention", kDeepRun,
-                   {is_all(DType::Bool, 0), is_all(DType::Float32, -INFINITY)}) == kNone);
+                   {is_all(DType::Bool, 0), is_all(DType::Float32, -INFINITY)}) == none_missing);
 }
 
 TEST_CASE("an integer dtype comes with a fractional number") {
@@ -227,7 +228,7 @@ TEST_CASE("an integer dtype comes with a fractional number") {
     return call.args[1] == Value(DType::Int64) && call.args[0].is<double>() &&
            std::fmod(call.args[0].as<double>(), 1) == 0.5;
   };
-  CHECK(never_made("arange", kDeepRun, {is_fractional}) == kNone);
+  CHECK(never_made("arange", kDeepRun, {is_fractional}) == none_missing);
 }
 
 TEST_CASE("a bias has twice the length that it should") {
@@ -236,7 +237,7 @@ TEST_CASE("a bias has twice the length that it should") {
     return weight.rank() == 2 && weight.shape[0] > 1 &&
            operand(call, 2).shape == Shape{2 * weight.shape[0]};
   };
-  CHECK(never_made("linear", kDeepRun, {is_too_long}) == kNone);
+  CHECK(never_made("linear", kDeepRun, {is_too_long}) == none_missing);
 }
 
 TEST_CASE("a channels-last image has more channels than a vector holds, and a size of one") {
@@ -248,7 +249,7 @@ TEST_CASE("a channels-last image has more channels than a vector holds, and a si
   const auto grows = [](const Call& call) {
     return std::ranges::count(call.args[1].as<List>(), Value(std::int64_t{50})) > 0;
   };
-  CHECK(never_made("upsample_bilinear2d", kDeepRun, {is_such, grows}) == kNone);
+  CHECK(never_made("upsample_bilinear2d", kDeepRun, {is_such, grows}) == none_missing);
 }
 
 }  // namespace atenfuzz::testing
