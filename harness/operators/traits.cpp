@@ -101,12 +101,13 @@ constexpr TraitRow kTraitRows[] = {
      "sparse_bsr_tensor sparse_compressed_tensor sparse_coo_tensor sparse_csc_tensor "
      "sparse_csr_tensor"},
     {Trait::ReadsStructure,
-     "_has_compatible_shallow_copy_type dense_dim fill is_coalesced sparse_dim"},
+     "_has_compatible_shallow_copy_type dense_dim fill full full_like is_coalesced ones ones_like "
+     "set_data shallow_copy_data sparse_dim to_dense_backward"},
     {Trait::KeepsQuantizedValues,
-     "_to_copy adaptive_max_pool2d channel_shuffle clone contiguous dequantize eq equal flip "
-     "gather ge gt index index_select le lt max max_pool1d max_pool2d max_pool3d min ne "
-     "pixel_shuffle pixel_unshuffle reflection_pad1d reflection_pad2d repeat sort topk "
-     "upsample_nearest1d upsample_nearest2d upsample_nearest3d"},
+     "_to_copy adaptive_max_pool2d channel_shuffle clone contiguous dequantize eq flip gather ge "
+     "gt index index_select le lt max max_pool1d max_pool2d max_pool3d min ne pixel_shuffle "
+     "pixel_unshuffle reflection_pad1d reflection_pad2d repeat sort topk upsample_nearest1d "
+     "upsample_nearest2d upsample_nearest3d"},
     {Trait::ReadsDevice,
      "_autocast_to_full_precision _autocast_to_reduced_precision _batch_norm_impl_index "
      "_fused_sdp_choice cudnn_is_acceptable get_device is_pinned"},
@@ -169,9 +170,12 @@ constexpr TraitRow kTraitRows[] = {
      "_validate_sparse_csr_tensor_args _weight_int4pack_mm_for_cpu _weight_int8pack_mm "
      "_weight_norm_differentiable_backward _weight_norm_interface_backward "
      "multi_margin_loss_backward multilabel_margin_loss_backward multilabel_margin_loss_forward "
-     "nll_loss2d_backward slow_conv3d slow_conv3d_forward"},
+     "nll_loss2d_backward quantize_per_channel slow_conv3d slow_conv3d_forward"},
     {Trait::InfersOrViews,
      "_reshape_copy _reshape_from_tensor _unsafe_view reshape unflatten view view_as view_copy"},
+    {Trait::TakesLogarithms,
+     "_log_softmax _logcumsumexp _safe_softmax _softmax cross_entropy_loss log_softmax "
+     "logcumsumexp logsumexp softmax special_log_softmax special_logsumexp special_softmax"},
     {Trait::TakesHermitian, "cholesky linalg_cholesky linalg_eigvalsh"},
     // Straight-through estimates, staircases, PyTorch's own test markers, and functions of a
     // triangle, of a basis or at a constant rank.

@@ -30,8 +30,9 @@ enum class Trait : std::uint8_t {
   Batched,      // one item of a batch, which takes at least three dimensions
 
   // Gradients.
-  OtherGradient,   // it is not meant to be the derivative
-  TakesHermitian,  // it is the derivative only along changes that keep the matrix Hermitian
+  OtherGradient,    // it is not meant to be the derivative
+  TakesLogarithms,  // infinities are ordinary input to it, as the logarithms of zero
+  TakesHermitian,   // it is the derivative only along changes that keep the matrix Hermitian
 
   // Views.
   ReshapesInPlace,  // its in-place form gives the tensor other strides, or other storage

@@ -46,9 +46,7 @@ bool is_documented_gap(const Call& call) {
 /// A backward may only say in so many words that there is no derivative. After a write, autograd
 /// has refusals of its own, such as that of a saved tensor which has changed.
 bool is_fault_of_backward(const Case& test_case, const Failure& failure) {
-  if (failure.kind != Failure::Kind::Rejection ||
-      std::ranges::any_of(test_case.calls, is_documented_gap))
-    return false;
+  if (failure.kind != Failure::Kind::Rejection) return false;
   if (failure.is_accident()) return true;
   return test_case.calls.size() == 1 && !why_crash_is_allowed(test_case.last()) &&
          !has_short_list(test_case.last()) &&
@@ -137,7 +135,9 @@ void check_connected(Trial& trial, const Case& test_case, const Observation& obs
 }
 
 void judge_backward(Trial& trial, const Case& test_case, const Observation& observed) {
-  if (!observed.backward || lacks_derivative(observed)) return trial.skip();
+  if (!observed.backward || lacks_derivative(observed) ||
+      std::ranges::any_of(test_case.calls, is_documented_gap))
+    return trial.skip();
   const auto& failure = observed.backward->failure;
   if (!failure) {
     return (observed.backward->gradients.empty() ? check_connected : check_gradient)(

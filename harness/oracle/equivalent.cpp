@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/case/storage.hpp"
 #include "harness/case/write_json.hpp"
 #include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/numbers.hpp"
@@ -196,20 +195,6 @@ std::optional<Violation> compare_outputs(Trial& trial, const Equivalent& other) 
     }
   }
   return std::nullopt;
-}
-
-/// Whether a step or a size, times the strides of one layout and not of another, leaves int64.
-bool may_overflow_an_index(const Call& call) {
-  std::int64_t extent = 2;
-  for_each_tensor(call, [&](const Tensor& tensor) {
-    extent = std::max(extent, storage_bytes(tensor));
-    for (const std::int64_t stride : tensor.actual_strides()) extent = std::max(extent, stride);
-  });
-  bool overflows = false;
-  for_each<std::int64_t>(call, [&](std::int64_t integer) {
-    overflows = overflows || __builtin_mul_overflow(integer, extent, &integer);
-  });
-  return overflows;
 }
 
 /// Why one of two equivalent calls may be rejected, and not the other.

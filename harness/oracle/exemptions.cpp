@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "harness/case/storage.hpp"
 #include "harness/oracle/numbers.hpp"
 
 namespace atenfuzz {
@@ -141,6 +142,19 @@ bool may_overflow(const Call& call, DType dtype) {
   const Magnitudes sizes(call);
   return sizes.sum * sizes.sum > float_format(dtype).largest ||
          sizes.least * sizes.least < smallest_normal(dtype);
+}
+
+bool may_overflow_an_index(const Call& call) {
+  std::int64_t extent = 2;
+  for_each_tensor(call, [&](const Tensor& tensor) {
+    extent = std::max(extent, storage_bytes(tensor));
+    for (const std::int64_t stride : tensor.actual_strides()) extent = std::max(extent, stride);
+  });
+  bool overflows = false;
+  for_each<std::int64_t>(call, [&](std::int64_t integer) {
+    overflows = overflows || __builtin_mul_overflow(integer, extent, &integer);
+  });
+  return overflows;
 }
 
 std::optional<Exemption> why_formulas_may_differ(const Call& call, DType output) {

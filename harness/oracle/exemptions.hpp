@@ -36,6 +36,9 @@ bool lets_values_vary(reference::Exemption exemption, const Schema& schema);
 /// Whether a sum of products of the call's numbers can leave the range of the dtype.
 bool may_overflow(const Call& call, DType dtype);
 
+/// Whether a step or a size, times the strides of one layout and not of another, leaves int64.
+bool may_overflow_an_index(const Call& call);
+
 /// Why two formulas that are equal by algebra may differ in whether a result is finite.
 std::optional<reference::Exemption> why_formulas_may_differ(const Call& call, DType output);
 

@@ -162,15 +162,32 @@ std::vector<Move> every_coordinate(Case test_case, double pattern = std::numbers
   return moves;
 }
 
-/// A step that is added to a great number is lost, even if only an intermediate is that great.
-bool can_resolve_a_step(const Case& test_case) {
-  const auto is_great = [](DType dtype, const Number& number) {
-    return is_finite(dtype, number) && magnitude(dtype, number) > 1e5;
+/// A step that is added to a great number is lost, even if only an intermediate is that great. And
+/// a step passes over whatever a tiny number does, as the period of `fmod`.
+bool can_resolve_a_step(Case test_case) {
+  const auto is_out_of_scale = [](DType dtype, const Number& number) {
+    const double size = magnitude(dtype, number);
+    return is_finite(dtype, number) && size != 0 && (size > 1e5 || size < 1e-10);
   };
-  return std::ranges::none_of(test_case.calls,
-                              [&](const Call& call) { return any_number(call, is_great); }) &&
-         !any_tensor(test_case,
-                     [&](const Tensor& tensor) { return any_element(tensor, is_great); });
+  bool can =
+      !any_tensor(test_case, [&](const Tensor& it) { return any_element(it, is_out_of_scale); });
+  for (Call& call : test_case.calls) {
+    if (Value* eps = call.find("eps")) *eps = None{};
+    can = can && !any_number(call, is_out_of_scale);
+    for_each<std::int64_t>(call, [&](std::int64_t integer) {
+      can = can && !is_out_of_scale(DType::Int64, {.integer = integer});
+    });
+  }
+  return can;
+}
+
+/// Whether it is a number at which a function may have its kink, and not just one next to that.
+bool is_landmark(const Call& call, double value) {
+  bool is_argument = false;
+  for_each<double>(call, [&](double scalar) {
+    is_argument = is_argument || std::fabs(scalar) == std::fabs(value);
+  });
+  return is_argument || std::fmod(value, 0x1p-10) == 0;
 }
 
 /// Of one call: what lies within a step of the point cannot be told from the point itself.
@@ -198,6 +215,7 @@ std::optional<WrongGradient> judge_kink(Trial& trial, const Case& test_case,
       is_close(computed, least, kRightGradient))
     return std::nullopt;
   const double value = tensors.front()->at(coordinate.element).real;
+  if (!is_landmark(test_case.last(), value)) return std::nullopt;
   const double spacing = std::max(std::fabs(value) * epsilon(DType::Float64), 1e-30);
   for (const auto& [side, slope] : {std::pair(-1, *left), {1, *right}}) {
     const Observation beside =
@@ -218,10 +236,7 @@ std::optional<WrongGradient> judge_kink(Trial& trial, const Case& test_case,
 /// one infinite input, it is no NaN if it settles as that input grows.
 std::optional<WrongGradient> judge_at_infinity(Trial& trial, const Case& test_case,
                                                const Observation& observed) {
-  const auto is_nan = [](DType dtype, const Number& number) {
-    return std::isnan(magnitude(dtype, number));
-  };
-  const auto has_nan = [&](const Tensor& tensor) { return any_element(tensor, is_nan); };
+  const auto has_nan = [](const Tensor& tensor) { return any_element(tensor, is_nan); };
   if (test_case.is_program() || !any_tensor(observed.backward->gradients, has_nan) ||
       any_tensor(observed.outputs, has_nan) || any_number(test_case.last(), is_nan)) {
     return std::nullopt;
@@ -284,7 +299,8 @@ std::optional<WrongGradient> search(Trial& trial, const Case& test_case,
     const std::optional<double> measured = objective.smooth_slope(alone);
     // Zero times infinity: an earlier call or an infinite input has made the function constant.
     if (!std::isfinite(computed) &&
-        (!is_one_call || (measured == 0 && has_non_finite(test_case.last()))))
+        (!is_one_call || ((!measured || is_close(*measured, 0, kRightGradient)) &&
+                          has_non_finite(test_case.last()))))
       continue;
     if (measured) return WrongGradient{coordinate, computed, *measured};
     // Of several variables, a right gradient need not lie between the slopes, but it is finite.

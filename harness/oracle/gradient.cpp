@@ -130,6 +130,11 @@ bool last_must_be_derivative(Trial& trial, const Case& test_case, const Observat
     return false;
   }
   std::optional<Exemption> exemption = why_crash_is_allowed(*last);
+  // Elsewhere, an infinity meets a zero in one formula of the gradient and not in another.
+  const bool takes_infinities =
+      last->schema->is_elementwise() || last->schema->is(Trait::TakesLogarithms);
+  if (!exemption && (takes_infinities ? any_number(*last, is_nan) : has_non_finite(*last)))
+    exemption = Exemption::EvaluationOrder;
   if (has_competing_writes(*last)) exemption = Exemption::RepeatedIndices;
   if (trial.has_overlapping_write() || trial.follows_overlapping_write)
     exemption = Exemption::OverlappingWrite;
@@ -285,6 +290,10 @@ void check_against_double(Trial& trial, const Case& test_case, const Observation
 
     const auto& right = exact.backward->gradients[input].as<Tensor>();
     const Number got = gradients[input].as<Tensor>().at(*element);
+    // A product of three modest numbers can leave float16's range.
+    if (coarsest == DType::Float16 && !is_finite(right.dtype, got) &&
+        !test_case.schema().is_elementwise())
+      return trial.exempt(Exemption::IntermediateOverflow);
     const Number wanted = right.at(*element);
     const bool is_imaginary =
         !(std::fabs(got.real - wanted.real) >= std::fabs(got.imag - wanted.imag)) &&

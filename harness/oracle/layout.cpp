@@ -69,6 +69,11 @@ void check_support(Trial& trial, const Equivalent& equivalent) {
       !equivalent.observed.accepted() || kind_of(trial.context.target) == "exec") {
     return;
   }
+  // A lazy sign takes a kernel of its own, and the rare dtypes have few kernels.
+  const auto needs_another_kernel = [](const Tensor& it) {
+    return it.conj || it.neg || !is_computed(it.dtype);
+  };
+  if (any_tensor(trial.call(), needs_another_kernel) || may_overflow_an_index(trial.call())) return;
   Outcome expected = outcome_of(equivalent.observed);
   expected.calls.emplace_back(equivalent.calls.front());
   trial.report({.symptom = kRejectsValid,

@@ -13,6 +13,10 @@ inline bool is_finite(DType dtype, const Number& number) {
   return is_integral(dtype) || (std::isfinite(number.real) && std::isfinite(number.imag));
 }
 
+inline bool is_nan(DType dtype, const Number& number) {
+  return std::isnan(magnitude(dtype, number));
+}
+
 template <class Test>
 bool any_element(const Tensor& tensor, const Test& test) {
   for (std::int64_t i = 0; i < tensor.numel(); ++i) {

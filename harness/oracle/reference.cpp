@@ -132,6 +132,10 @@ class Comparison {
         ++opinion_.elements.exempt;
       }
       if (element.kind >= Expectation::Kind::Checked) continue;
+      // A real NaN may have become complex before the arithmetic that passed it on.
+      if (std::isnan(element.value.real) && element.value.imag == 0 && std::isnan(value.real) &&
+          std::isnan(value.imag))
+        continue;
       const double error = distance(dtype, value, element.value);
       const bool has_wrong_sign = element.kind == Expectation::Kind::ExactSign && value.real == 0 &&
                                   std::signbit(value.real) != std::signbit(element.value.real);

@@ -69,7 +69,9 @@ TEST_CASE("backward: a gradient must be right at zero, unless the function has a
 
 TEST_CASE("backward: at a kink, a convex function has the gradient of least norm") {
   const auto judge = [](double at_the_kink, double point) {
-    const Function slope = [=](auto z, DType) { return z.real() == 0 ? at_the_kink : z.real() > 0; };
+    const Function slope = [=](auto z, DType) {
+      return z.real() == 0 ? at_the_kink : z.real() > 0;
+    };
     const Function ramp = [](auto z, DType) { return std::max(z.real(), 0.0); };
     return judge_at(differentiable(ramp, slope), {.real = point}, DType::Float64, "_add_relu");
   };
@@ -79,7 +81,8 @@ TEST_CASE("backward: at a kink, a convex function has the gradient of least norm
 }
 
 TEST_CASE("backward: a wrong forward is not blamed on the gradient") {
-  const FakeTarget doubles = differentiable([](auto z, DType) { return -2.0 * z; }, [](auto, DType) { return -1.0; });
+  const FakeTarget doubles =
+      differentiable([](auto z, DType) { return -2.0 * z; }, [](auto, DType) { return -1.0; });
   CHECK(judge_at(doubles, {.real = 3}, DType::Float64, "neg") == "quiet");
   CHECK(judge_at(doubles, {.real = 3}) == "gradient");
 }

@@ -220,7 +220,8 @@ void write_to_destinations(const Binding& binding, std::span<const Value> argume
     for (const Value& item : items(arguments[parameter])) {
       const auto* destination = item.get_if<Tensor>();
       if (destination == nullptr) decline("a destination is not a tensor");
-      if ((writes == Writes::Contiguous || needs_contiguous_out(binding.definition->name, release)) &&
+      if ((writes == Writes::Contiguous ||
+           needs_contiguous_out(binding.definition->name, release)) &&
           !is_contiguous(destination->shape, destination->strides)) {
         outputs.may_reject = Exemption::DeliberateCheck;
       }

@@ -29,7 +29,7 @@ using Arguments = std::array<const Value*, kMaxSlots>;
 
 /// How a result reaches an `out=` or in-place destination.
 enum class Writes : std::uint8_t {
-  /// As a whole. Nothing is promised for a destination of another dtype.
+  /// As a whole. A destination of another dtype may be refused.
   Whole,
   /// The same, but the documentation requires an `out` with elements to have the result's shape.
   Fitted,

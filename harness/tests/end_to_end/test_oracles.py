@@ -182,7 +182,11 @@ BUGS = {
     ),
     # https://github.com/pytorch/pytorch/issues/195075
     "hardtanh_backward treats a NaN by its place": Bug(
-        "consistency", LATEST, "inconsistent", wrong=hardtanh_backward("nan"), right=hardtanh_backward(2)
+        "consistency",
+        LATEST,
+        "inconsistent",
+        wrong=hardtanh_backward("nan"),
+        right=hardtanh_backward(2),
     ),
     "max_pool3d's index depends on the batch": Bug(
         "consistency",
@@ -220,7 +224,9 @@ def test_the_oracle_is_quiet_on_the_right_call(atenfuzz, bug):
 
 def test_the_reproducers_of_gradients_and_inconsistencies_fail(atenfuzz):
     symptoms = ("gradient", "inconsistent", "internal-error")
-    cases = [bug.wrong for bug in BUGS.values() if bug.release == LATEST and bug.symptom in symptoms]
+    cases = [
+        bug.wrong for bug in BUGS.values() if bug.release == LATEST and bug.symptom in symptoms
+    ]
     replay = atenfuzz.replay(cases, "--oracles", "backward,consistency")
     findings = {finding["id"]: finding for finding in replay.confirmed()}
     assert script_endings(atenfuzz, findings) == dict.fromkeys(findings, "fails")
@@ -229,7 +235,9 @@ def test_the_reproducers_of_gradients_and_inconsistencies_fail(atenfuzz):
 
 def test_the_summary_counts_the_elements_that_are_exempt(atenfuzz):
     shifts = tensor([4], "int32", data=[1, 2, 3, -1])
-    replay = atenfuzz.replay(case("__lshift__.Tensor", self=shifts, other=shifts), "--oracles", "reference")
+    replay = atenfuzz.replay(
+        case("__lshift__.Tensor", self=shifts, other=shifts), "--oracles", "reference"
+    )
     assert (replay.summary["elements"], replay.summary["exempt_elements"]) == (4, 1)
     assert "25.0% of the elements" in replay.stdout
 

@@ -28,6 +28,7 @@ ExpectedTensor apply_filter(Call& call, const Filter& filter, bool spreads, cons
         }
         Element result = convert(sum.result(), input.dtype);
         if (!is_complex(input.dtype)) return result;
+        if (!result.is_finite()) return unspecified(input.dtype, Exemption::ComplexNonFinite);
         // The sums in Gauss's three real convolutions are larger than the result's. Its error is
         // at least eps times their terms.
         result.error *= 3;
