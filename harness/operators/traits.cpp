@@ -163,7 +163,7 @@ constexpr TraitRow kTraitRows[] = {
      "upsample_bicubic2d upsample_bilinear2d upsample_linear1d upsample_nearest1d "
      "upsample_nearest2d upsample_nearest3d upsample_trilinear3d"},
     {Trait::NeedsLayout,
-     "_convert_weight_to_int4pack_for_cpu _embedding_bag_backward "
+     "_cdist_backward _convert_weight_to_int4pack_for_cpu _embedding_bag_backward "
      "_embedding_bag_per_sample_weights_backward _grouped_mm _int_mm _pdist_backward "
      "_pdist_forward _validate_sparse_bsc_tensor_args _validate_sparse_bsr_tensor_args "
      "_validate_sparse_compressed_tensor_args _validate_sparse_csc_tensor_args "

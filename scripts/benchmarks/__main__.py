@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Callable
+from functools import partial
 
 from benchmarks import (
     campaign,
@@ -31,7 +32,8 @@ BENCHMARKS: dict[str, Callable[[Subject], Figures]] = {
     "campaign": campaign.measure,
     "guidance": guidance.measure,
     "planted": planted.measure,
-    "public-bugs": public_bugs.measure,
+    "public-bugs": partial(public_bugs.measure, "corpora/regressions"),
+    "held-out": partial(public_bugs.measure, "corpora/held_out"),
 }
 
 

@@ -1,4 +1,4 @@
-"""How many public bugs of corpora/regressions a run finds, given only the operator's name."""
+"""How many public bugs of a corpus a run finds, given only the operator's name."""
 
 import json
 import statistics
@@ -21,7 +21,7 @@ def first_run_to_find(subject: Subject, case: Json) -> Run | None:
     bug = case["bug"]
     shown = subject.replay([case], target=bug["target"]).confirmed
     wanted = {finding["id"] for finding in shown if finding["symptom"] in bug["symptoms"]}
-    for cases in CASE_COUNTS:
+    for cases in CASE_COUNTS if wanted else ():
         run = subject.execute(
             "run", ops=operator_of(case), cases=cases, target=bug["target"], jobs=subject.jobs
         )
@@ -30,13 +30,13 @@ def first_run_to_find(subject: Subject, case: Json) -> Run | None:
     return None
 
 
-def measure(subject: Subject) -> Figures:
+def measure(corpus: str, subject: Subject) -> Figures:
     """Each bug is sought on every release that has it, whatever `--torch` says."""
-    files = sorted(ROOT.glob("corpora/regressions/pytorch-*.json"))
+    files = sorted((ROOT / corpus).glob("pytorch-*.json"))
     stored = {file.stem: json.loads(file.read_bytes()) for file in files}
     cases = {name: case for name, case in stored.items() if subject.selects(operator_of(case))}
     if not cases:
-        raise BenchError(f"corpora/regressions has no public bug of {subject.ops}")
+        raise BenchError(f"{corpus} has no public bug of {subject.ops}")
     for release in sorted(
         {release for case in cases.values() for release in case["bug"]["present"]}
     ):
