@@ -26,8 +26,8 @@ Validity judge_validity(const Hit& hit, Release release) {
   const auto ask = [&] {
     return ReferenceCall(overload, hit.test_case.last(), release).validity();
   };
-  if (is_compared) return ask();
-  // No worker has put this case to the reference, and it must not cost the job.
+  if (is_compared || (!is_fatal(hit) && !has_large_argument(hit.test_case))) return ask();
+  // No worker has put such a case to the reference, and it must not cost the job.
   const auto answer = ask_child([&]() -> std::string {
     constexpr unsigned kSeconds = 10;
     alarm(kSeconds);
