@@ -127,7 +127,7 @@ struct Snapshot {
   std::vector<std::vector<ObservedTensor>> rows;
 
   const ObservedTensor* find(TensorRef ref) const {
-    const auto row = static_cast<std::size_t>(ref.call + 1);
+    const std::size_t row = ref.call + std::int64_t{1};
     return row < rows.size() && ref.index < std::ssize(rows[row]) ? &rows[row][ref.index] : nullptr;
   }
   std::vector<TensorRef> references() const {

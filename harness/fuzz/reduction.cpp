@@ -42,6 +42,7 @@ bool holds_more_than_case(const Field& stored) {
     return !is_one_of(member.key(), {"format", "op", "args", "inputs", "calls", "returns"});
   };
   const auto members = whole.items();
+  // NOLINTNEXTLINE(modernize-use-ranges): nlohmann's proxy is no range
   return &whole != &stored.json() || std::any_of(members.begin(), members.end(), is_note);
 }
 

@@ -1,6 +1,7 @@
 // Twists of the values in a call's operands.
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "harness/case/storage.hpp"
 #include "harness/generate/twists.hpp"
@@ -49,7 +50,7 @@ Numbers limit_values(DType dtype, Rng& rng) {
   const double normal = std::ldexp(1, 1 - format.bias);
   const double epsilon = std::ldexp(1, -format.fraction_bits);
   // Whole numbers, so that the cases do not depend on the machine's logarithm.
-  const double exp_overflows = std::ceil((format.bias + 1) * 0.6932);
+  const double exp_overflows = std::ceil((format.bias + 1) * std::numbers::ln2);
   std::vector<double> reals = {
       format.largest,
       format.largest / 2,
@@ -198,7 +199,7 @@ bool one_special(Call& call, Draft& draft) {
   Tensor& operand = *rng.pick_in_turn(operands);
   const Numbers values = special_values(operand.dtype, rng);
   const std::int64_t last = operand.numel() - 1;
-  const std::int64_t position = rng.pick<std::int64_t>({0, last, rng.below(last + 1)});
+  const auto position = rng.pick<std::int64_t>({0, last, rng.below(last + 1)});
   operand.set(position, values[rng.pick({0, 0, 1, 2})]);
   settle_overlap(operand);
   return true;

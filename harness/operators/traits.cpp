@@ -121,22 +121,22 @@ constexpr TraitRow kTraitRows[] = {
      "max_unpool2d max_unpool3d put scatter"},
     {Trait::TakesNumbers, "add div divide floor_divide mul multiply sub subtract true_divide"},
     {Trait::Elementwise,
-     "__lshift__ __rshift__ _add_relu _dirichlet_grad _standard_gamma_grad _to_copy abs acos acosh "
-     "add addcdiv addcmul angle asin asinh atan atan2 atanh bitwise_and bitwise_not bitwise_or "
-     "bitwise_xor ceil celu clamp clamp_max clamp_min clip complex copysign cos cosh deg2rad "
-     "digamma div elu elu_backward eq erf erfc erfinv exp exp2 expm1 "
-     "fake_quantize_per_tensor_affine fake_quantize_per_tensor_affine_cachemask float_power floor "
-     "floor_divide fmax fmin fmod frac frexp gcd ge gelu gelu_backward gt hardshrink "
-     "hardshrink_backward hardsigmoid hardsigmoid_backward hardswish hardswish_backward hardtanh "
-     "hardtanh_backward heaviside hypot i0 igamma igammac infinitely_differentiable_gelu_backward "
-     "isclose isfinite isinf isnan isneginf isposinf lcm ldexp le leaky_relu leaky_relu_backward "
-     "lerp lgamma log log10 log1p log2 log_sigmoid logaddexp logaddexp2 logical_and logical_not "
-     "logical_or logical_xor logit logit_backward lt masked_fill maximum minimum mish "
-     "mish_backward mul mvlgamma nan_to_num ne neg nextafter polar polygamma pow rad2deg "
-     "reciprocal relu relu6 remainder round rsqrt rsub selu sgn sigmoid sigmoid_backward sign "
-     "signbit silu silu_backward sin sinc sinh softplus softplus_backward softshrink "
-     "softshrink_backward special_entr special_i0e special_ndtr special_xlog1py sqrt square sub "
-     "tan tanh tanh_backward threshold threshold_backward true_divide trunc where xlogy"},
+     "_add_relu _dirichlet_grad _standard_gamma_grad _to_copy abs acos acosh add addcdiv addcmul "
+     "angle asin asinh atan atan2 atanh bitwise_and bitwise_not bitwise_or bitwise_xor ceil celu "
+     "clamp clamp_max clamp_min clip complex copysign cos cosh deg2rad digamma div elu "
+     "elu_backward eq erf erfc erfinv exp exp2 expm1 fake_quantize_per_tensor_affine "
+     "fake_quantize_per_tensor_affine_cachemask float_power floor floor_divide fmax fmin fmod frac "
+     "frexp gcd ge gelu gelu_backward gt hardshrink hardshrink_backward hardsigmoid "
+     "hardsigmoid_backward hardswish hardswish_backward hardtanh hardtanh_backward heaviside hypot "
+     "i0 igamma igammac infinitely_differentiable_gelu_backward isclose isfinite isinf isnan "
+     "isneginf isposinf lcm ldexp le leaky_relu leaky_relu_backward lerp lgamma log log10 log1p "
+     "log2 log_sigmoid logaddexp logaddexp2 logical_and logical_not logical_or logical_xor logit "
+     "logit_backward lt masked_fill maximum minimum mish mish_backward mul mvlgamma nan_to_num ne "
+     "neg nextafter polar polygamma pow rad2deg reciprocal relu relu6 remainder round rsqrt rsub "
+     "selu sgn sigmoid sigmoid_backward sign signbit silu silu_backward sin sinc sinh softplus "
+     "softplus_backward softshrink softshrink_backward special_entr special_i0e special_ndtr "
+     "special_xlog1py sqrt square sub tan tanh tanh_backward threshold threshold_backward "
+     "true_divide trunc where xlogy"},
     {Trait::RowByRow,
      "_log_softmax _log_softmax_backward_data _logcumsumexp _safe_softmax _softmax "
      "_softmax_backward_data amax amin aminmax argmax argmin cosine_similarity cummax cummin "

@@ -98,10 +98,9 @@ bool must_pass_on_the_same(Trial& trial) {
 Observation observe_second(Trial& trial) {
   Observation again = trial.rerun(kOnSecond);
   const bool is_of_last_call_alone = trial.test_case.is_program() && again.before.rows.empty();
-  return is_of_last_call_alone && trial.context.second->runs_programs &&
-                 must_pass_on_the_same(trial)
-             ? trial.run(trial.test_case, kOnSecond)
-             : again;
+  if (is_of_last_call_alone && trial.context.second->runs_programs && must_pass_on_the_same(trial))
+    return trial.run(trial.test_case, kOnSecond);
+  return again;
 }
 
 void check_against(Trial& trial) {

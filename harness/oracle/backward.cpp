@@ -51,7 +51,8 @@ bool is_fault_of_backward(const Case& test_case, const Failure& failure) {
   return test_case.calls.size() == 1 && !why_crash_is_allowed(test_case.last()) &&
          !has_short_list(test_case.last()) &&
          !contains_any(lower_case(failure.message),
-                       {"not implemented", "not differentiable", "not supported", "not support"});
+                       {"not implemented", "not differentiable", "not support", "no autograd",
+                        "no derivative", "no gradient", "no backward"});
 }
 
 /// Whether autograd undertakes to follow each of the calls. It refuses `out=` and a write to a

@@ -202,9 +202,13 @@ std::optional<Exemption> why_one_may_be_rejected(Trial& trial, const Equivalent&
   if (const auto exemption = why_crash_is_allowed(trial.call())) return exemption;
   if (may_overflow_an_index(trial.call())) return Exemption::SignedOverflow;
   const reference::Answer* answer = other.is_other_implementation ? nullptr : trial.answer();
-  if (const auto* open = std::get_if<reference::Unspecified>(answer)) return open->exemption;
-  const auto* outputs = std::get_if<reference::Outputs>(answer);
-  return outputs != nullptr ? outputs->may_reject : std::nullopt;
+  std::optional<Exemption> exemption;
+  if (const auto* open = std::get_if<reference::Unspecified>(answer)) exemption = open->exemption;
+  if (const auto* outputs = std::get_if<reference::Outputs>(answer))
+    exemption = outputs->may_reject;
+  const bool has_one_answer =
+      exemption && other.is_same_overload && !lets_values_vary(*exemption, trial.schema());
+  return has_one_answer ? std::nullopt : exemption;
 }
 
 std::optional<Violation> compare(Trial& trial, const Equivalent& other) {

@@ -16,6 +16,8 @@ struct Equivalent {
   bool is_other_implementation = false;
   /// Whether it is another kernel, which may choose otherwise where no value is specified.
   bool is_other_kernel = is_other_implementation;
+  /// Whether it is the same overload, which must accept or reject an undocumented call alike.
+  bool is_same_overload = false;
 };
 
 /// Whether the outcomes are not plainly the same, nor one of them beside the point.

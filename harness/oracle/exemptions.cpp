@@ -70,8 +70,9 @@ bool may_break_ties(const Call& call, DType output) {
 bool casts_out_of_range(const Call& call, DType integer) {
   const auto [lowest, highest] = integer_range(integer);
   return any_number(call, [=](DType dtype, const Number& number) {
-    return !is_integral(dtype) && !(number.real > static_cast<double>(lowest) - 1 &&
-                                    number.real < static_cast<double>(highest) + 1);
+    const bool fits = number.real > static_cast<double>(lowest) - 1 &&
+                      number.real < static_cast<double>(highest) + 1;
+    return !is_integral(dtype) && !fits;
   });
 }
 

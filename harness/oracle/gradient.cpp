@@ -67,6 +67,8 @@ std::string has_gradient(const Violation& violation, const Script& script) {
               script.expect("std::abs(got - slope) <= " + bound, "the gradient is not the slope")));
 }
 
+constexpr std::string_view kAgreesWithSlopes = "the gradient agrees with finite differences";
+
 struct Complaint {
   std::string_view rule;
   std::string_view source;  // of the right value
@@ -178,7 +180,7 @@ bool check_slopes(Trial& trial, const Case& test_case, const Observation& observ
     trial.skip(Skipped::Values);
     return false;
   }
-  Complaint complaint{"the gradient agrees with finite differences", "finite differences give"};
+  Complaint complaint{kAgreesWithSlopes, "finite differences give"};
   if (wrong->extent == WrongGradient::Extent::AtThisPoint)
     complaint.rule = "the gradient is right at a special point where the function is smooth";
   if (wrong->extent == WrongGradient::Extent::AtAKink) {
@@ -311,8 +313,7 @@ void check_against_double(Trial& trial, const Case& test_case, const Observation
     const std::optional<double> slope = measure_slope(trial, precise, exact, wrong.coordinate);
     if (!slope || !(std::fabs(*slope - wrong.expected) <= bound / 2)) return;
     return report_gradient(trial, test_case, wrong,
-                           {"the gradient agrees with that of contiguous float64 tensors",
-                            "contiguous float64 tensors give", bound});
+                           {kAgreesWithSlopes, "contiguous float64 tensors give", bound});
   }
 }
 

@@ -120,7 +120,8 @@ void check_layout(Trial& trial) {
   if (trial.has_overlapping_write()) return trial.exempt(Exemption::OverlappingWrite);
 
   Equivalent equivalent{.rule = "the result does not depend on the layout",
-                        .description = "with new, contiguous tensors"};
+                        .description = "with new, contiguous tensors",
+                        .is_same_overload = true};
   Case& plain = equivalent.calls.emplace_back(trial.call());
   for_each_tensor(plain, [](Tensor& tensor) { tensor = with_plain_layout(tensor); });
   equivalent.observed = trial.run(plain);

@@ -84,7 +84,7 @@ void check_fill(Trial& trial) {
       .detail = fmt::format("output {} changes with the byte that fresh memory holds", *output),
       .expected = outcome_of(other),
       .actual = outcome_of(first)};
-  violation.expected.output = *output;
+  violation.expected.output = output;
   violation.expected.fill = std::to_integer<int>(kOtherFill);
   violation.actual.fill = std::to_integer<int>(CallOptions{}.fill);
   trial.report(std::move(violation));

@@ -167,10 +167,12 @@ std::optional<CaseRunner::LastStep> CaseRunner::ask(const Request& request, cons
   return std::nullopt;
 }
 
-std::optional<CaseRunner::LastStep> CaseRunner::perform(std::string_view request, const Schema& schema,
-                                                        Wait wait, const OnHit& on_hit) {
+std::optional<CaseRunner::LastStep> CaseRunner::perform(std::string_view request,
+                                                        const Schema& schema, Wait wait,
+                                                        const OnHit& on_hit) {
   return ask({RequestKind::Routine, std::string(request)}, schema, wait, [&](Hit hit) {
-    // A fault in making a sparse, quantized or nested argument is for that constructor's own search.
+    // A fault in making a sparse, quantized or nested argument is for that constructor's own
+    // search.
     const Schema& at_fault = hit.test_case.schema();
     const bool is_constructor = at_fault.is(Trait::Converts) || at_fault.is(Trait::TrustsIndices) ||
                                 at_fault.is(Trait::MakesSpecialTensor);

@@ -18,6 +18,7 @@ class CaseSource {
   /// Whether a hit of the last case is to be reported.
   virtual bool wants(const Hit& /*hit*/) { return true; }
   /// Takes the last case back, with what it showed.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): those that override it keep the case
   virtual void learn(Case /*test_case*/, const Observation& /*observed*/) {}
   /// Calls `step`, which tests the next case, until that returns false.
   virtual void drive(const std::function<bool()>& step) {

@@ -13,7 +13,9 @@ def tiny(library):
 
 
 def test_a_sweep_finds_the_backends_bug_and_nothing_else(atenfuzz, tiny):
-    run = atenfuzz.run("prod.default,neg.default,add.Tensor,uniform_", *tiny, "--valid")
+    # In other dtypes, the CPU's kernels that it falls back on have faults of their own.
+    options = ["--valid", "--dtypes", "float32,int64"]
+    run = atenfuzz.run("prod.default,neg.default,add.Tensor,uniform_", *tiny, *options)
     assert run.status == NEW_FINDINGS
     assert run.summary["target"]["device"] == "tiny"
     assert all(counts["accepted"] > 0 for counts in run.summary["ops"].values())

@@ -16,7 +16,7 @@ SAMPLE = {
     "upsample_nearest2d_backward": "uninit",
     "neg": "variant",
     "batch_norm": "layout",
-    "gru_cell": "batch",
+    "slow_conv_transpose2d": "batch",
     "kron": "backward",
     "diagonal": "view",
     "tanh_": "view",  # in a program

@@ -125,7 +125,7 @@ def test_where_code_cannot_be_copied_it_says_so_and_outcomes_guide(tmp_path, ins
 def test_libfuzzer_reads_the_comparisons_of_an_instrumented_library(atenfuzz, library):
     options = library("instrumented", "-fsanitize=fuzzer-no-link")
     # How far it gets in a given time depends on the machine.
-    results = (atenfuzz.fuzz("lock", seconds, *options) for seconds in (3, 10, 60))
+    results = (atenfuzz.fuzz("lock", seconds, *options, "--calls", 1) for seconds in (3, 10, 60))
     [crash] = next(filter(None, (result.confirmed(kind="crash") for result in results)))
     assert crash["case"]["args"]["key"] == 0x1BADC0DE5EED
 

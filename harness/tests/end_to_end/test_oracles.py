@@ -236,7 +236,7 @@ def test_the_reproducers_of_gradients_and_inconsistencies_fail(atenfuzz):
 def test_the_summary_counts_the_elements_that_are_exempt(atenfuzz):
     shifts = tensor([4], "int32", data=[1, 2, 3, -1])
     replay = atenfuzz.replay(
-        case("__lshift__.Tensor", self=shifts, other=shifts), "--oracles", "reference"
+        case("bitwise_left_shift.Tensor", self=shifts, other=shifts), "--oracles", "reference"
     )
     assert (replay.summary["elements"], replay.summary["exempt_elements"]) == (4, 1)
     assert "25.0% of the elements" in replay.stdout

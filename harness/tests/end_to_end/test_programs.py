@@ -88,9 +88,9 @@ def test_a_gradient_is_not_expected_through_a_cut_in_the_graph(atenfuzz):
     ids=lambda call: call["op"],
 )
 def test_an_earlier_call_does_not_switch_off_the_gradient_check(atenfuzz, earlier):
-    wrong = case("_upsample_bilinear2d_aa", self=X, output_size=[2, 1], align_corners=False)
-    image = tensor([1, 1, 3, 2], "float64", data=MATRIX["data"])
-    replay = atenfuzz.replay(program(earlier, wrong, x=image), "--oracles", "backward")
+    singular = tensor([2, 2], "float64", data=[0, 2, 0, 3])
+    calls = program(earlier, case("linalg_det", A=X), x=singular)
+    replay = atenfuzz.replay(calls, "--oracles", "backward")
     assert [finding["symptom"] for finding in replay.confirmed()] == ["gradient"]
 
 

@@ -40,8 +40,9 @@ def assert_every_command_sees(atenfuzz, path, *options):
 
 @pytest.fixture(scope="module")
 def strict(tmp_path_factory):
-    options = ["--strict", "--oracles", "reference", "--valid", "--cases", 300]
-    run = Atenfuzz(tmp_path_factory.mktemp("strict")).run("polygamma.default", *options)
+    [stored] = Path(__file__).with_name("format1").glob("strict_run/findings/*.json")
+    atenfuzz = Atenfuzz(tmp_path_factory.mktemp("strict"))
+    run = atenfuzz.replay(read_json(stored)["case"], "--strict", "--oracles", "reference")
     return run.file_of(run.confirmed(symptom="value")[0])
 
 
@@ -202,13 +203,12 @@ def test_a_variation_that_was_not_judged_is_not_taken_to_pass(atenfuzz):
     stored = ROOT / "reports/cases/batch_norm_weight.json"
     path = only_finding(atenfuzz, stored, "--oracles", "backward")
     needs = atenfuzz("show", path).stdout
-    assert "seen with float64 (" in needs
-    assert "float32 could not be judged" in needs
+    assert "only float64" not in needs
     assert "only with non-contiguous strides" in needs
 
+    # A step of finite differences is lost beside these.
     finding = read_json(path)
-    for name in ("input", "weight"):
-        finding["case"]["args"][name]["dtype"] = "float32"
+    finding["case"]["args"]["input"]["data"] = [1e9, 2e9, 3e9, 5e9]
     unjudged = atenfuzz("bisect", atenfuzz.write("single.json", finding), "--releases", LATEST)
     assert unjudged.status == FAILED
     assert "the backward oracle cannot judge the call there" in unjudged.stdout

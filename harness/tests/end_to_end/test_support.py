@@ -50,7 +50,9 @@ def test_every_core_overload_has_a_reference(covered, installation):
     assert core - covered.keys() == set()
 
 
-def test_every_overload_that_claims_a_reference_is_accepted_and_compared(atenfuzz, covered):
+@pytest.mark.parametrize("step", [8, pytest.param(1, marks=pytest.mark.slow)])
+def test_every_overload_that_claims_a_reference_is_accepted_and_compared(atenfuzz, covered, step):
+    covered = dict(list(covered.items())[::step])
     # Without an overload's name, a glob means them all.
     ops = ",".join(op if "." in op else f"{op}.default" for op in covered)
     tallies = atenfuzz.run(ops, "--oracles", "reference", "--cases", 100).summary["ops"]

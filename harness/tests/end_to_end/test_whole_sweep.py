@@ -18,12 +18,21 @@ def new_titles(run):
     return [finding["title"] for finding in run.confirmed(known=False)]
 
 
+def test_every_finding_of_a_quarter_of_the_overloads_is_known(atenfuzz):
+    run = atenfuzz(*README_COMMAND, "--shard", "0/4", env=AVX2)
+    assert new_titles(run) == []
+    assert run.status == CLEAN
+    assert sum(op["accepted"] > 0 for op in run.summary["ops"].values()) >= 650
+
+
+@pytest.mark.slow
 def test_every_finding_is_known(sweep):
     assert sweep.summary["target"]["release"] == LATEST
     assert new_titles(sweep) == []
     assert sweep.status == CLEAN
 
 
+@pytest.mark.slow
 def test_most_overloads_and_most_cases_are_accepted(sweep):
     assert sum(op["accepted"] > 0 for op in sweep.summary["ops"].values()) >= 2600
     assert sweep.summary["accepted"] >= sweep.summary["cases"] / 2
