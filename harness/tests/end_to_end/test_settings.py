@@ -206,9 +206,9 @@ def test_a_variation_that_was_not_judged_is_not_taken_to_pass(atenfuzz):
     assert "only float64" not in needs
     assert "only with non-contiguous strides" in needs
 
-    # A step of finite differences is lost beside these.
+    # Finite differences tell nothing beside a NaN.
     finding = read_json(path)
-    finding["case"]["args"]["input"]["data"] = [1e9, 2e9, 3e9, 5e9]
+    finding["case"]["args"]["input"]["data"] = ["nan", 1, 2, 3]
     unjudged = atenfuzz("bisect", atenfuzz.write("single.json", finding), "--releases", LATEST)
     assert unjudged.status == FAILED
     assert "the backward oracle cannot judge the call there" in unjudged.stdout
