@@ -37,6 +37,7 @@ class Sum {
     total_.value.real += term.value.real;
     total_.value.imag += term.value.imag;
     total_.error += term.error;
+    are_whole_ = are_whole_ && term.value.real == std::floor(term.value.real);
     (term.is_negative() ? negative_ : positive_) += modulus(finite_parts(term.complex()));
   }
 
@@ -53,9 +54,15 @@ class Sum {
     if (is_integral(total_.dtype) || !total_.is_known()) return total_;
     Element sum = total_;
     sum.dtype = accumulator_;
-    if (count_ > 1) {
+    // Whole numbers add up exactly in any order, as long as the accumulator holds each of them.
+    const bool is_exact = are_whole_ && is_floating(accumulator_) && sum.error == 0 &&
+                          (positive_ + negative_) * epsilon(accumulator_) <= 2;
+    if (count_ > 1 && !is_exact) {
       const double growth = static_cast<double>(count_) * epsilon(accumulator_);
       sum.error += (growth * (positive_ + sum.error)) + (growth * negative_);
+    } else if (count_ > 1) {
+      // The sum may still be scaled or taken by another formula, which rounds.
+      sum.error += 2 * epsilon(accumulator_) * (positive_ + negative_);
     }
     // No partial sum is further from zero than all the terms of one sign are. The parts of a
     // complex term may come from products of either sign.
@@ -81,6 +88,7 @@ class Sum {
   double positive_ = 0;
   double negative_ = 0;
   std::int64_t count_ = 0;
+  bool are_whole_ = true;
 };
 
 /// The relative error of a product does not depend on the order, as long as no partial product

@@ -88,7 +88,10 @@ ExpectedTensor logspace(Call& call, const Operand& start, const Operand& end,
                         const std::optional<std::int64_t>& steps, double base,
                         const OptionalDType& given) {
   const DType dtype = spaced_dtype(start, end, given);
-  const Spacing exponents = spacing(call, start, end, steps, dtype);
+  Spacing exponents = spacing(call, start, end, steps, dtype);
+  // Only the powers become integers. Their exponents keep their fractions.
+  if (is_integral(dtype) && exponents.start.is_known() && exponents.end.is_known())
+    exponents = spacing(call, start, end, steps, kDefaultFloat);
   const bool has_logarithm = base >= smallest_normal(exponents.start.dtype) &&
                              base <= float_format(exponents.start.dtype).largest;
   // A single point is computed as a Python number, which need not fit.

@@ -27,7 +27,9 @@ struct Progression {
     }
     require(!step.is_zero() && !step.is_nan(), "the step is zero or not a number");
     require(start.is_finite() && end.is_finite(), "a limit is not finite");
-    require(span() == 0 || (span() < 0) == step.is_negative(), "the step leads away from the end");
+    const bool is_still = is_of_integers() ? start.integer() == end.integer() : span() == 0;
+    const bool descends = is_of_integers() ? end.integer() < start.integer() : span() < 0;
+    require(is_still || descends == step.is_negative(), "the step leads away from the end");
     if (!step.is_finite()) leave_unspecified(Exemption::UndocumentedCall);
   }
 
@@ -48,6 +50,16 @@ struct Progression {
 
   /// How many steps lead from the start to the end.
   [[nodiscard]] double steps() const { return span() / as_real(step); }
+
+  /// How many terms come before the end. Integers are counted exactly, however large.
+  [[nodiscard]] double count_before_end(DType dtype) const {
+    std::int64_t length = 0;
+    if (dtype != DType::Int64 || !is_of_integers() || step.integer() == -1 ||
+        __builtin_sub_overflow(end.integer(), start.integer(), &length))
+      return std::ceil(steps());
+    const std::int64_t whole_steps = length / step.integer();
+    return static_cast<double>(whole_steps) + (length % step.integer() == 0 ? 0 : 1);
+  }
 };
 
 ExpectedTensor first_terms(Call& call, const Progression& terms, double count, DType dtype) {
@@ -83,8 +95,8 @@ ExpectedTensor first_terms(Call& call, const Progression& terms, double count, D
 ExpectedTensor arange(Call& call, const std::optional<Scalar>& start, const Scalar& end,
                       const std::optional<Scalar>& step, const OptionalDType& dtype) {
   const Progression terms(start, end, step);
-  return first_terms(call, terms, std::ceil(terms.steps()),
-                     dtype.value_or(terms.is_of_integers() ? DType::Int64 : kDefaultFloat));
+  const DType chosen = dtype.value_or(terms.is_of_integers() ? DType::Int64 : kDefaultFloat);
+  return first_terms(call, terms, terms.count_before_end(chosen), chosen);
 }
 
 ExpectedTensor closed_range(Call& call, const Scalar& start, const Scalar& end,

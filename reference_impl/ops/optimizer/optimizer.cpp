@@ -61,6 +61,7 @@ Outputs fused_sgd(Call& call, const Tensors& self, const Tensors& grads,
                   LearningRate lr, double dampening, bool nesterov, bool maximize,
                   bool is_first_step, const OptionalTensor& grad_scale,
                   const OptionalTensor& found_inf) {
+  require_shapes_of(self, grads);
   presume_rates({weight_decay, momentum, lr.value});
   presume(momentum > 0 || momentum_buffer_list.empty());
   const auto update = [&](Workspace& work, Optimized& tensors) {
@@ -83,6 +84,7 @@ Outputs fused_adagrad(Call& call, const Tensors& self, const Tensors& grads,
                       const Tensors& state_sums, const Tensors& state_steps, LearningRate lr,
                       double lr_decay, double weight_decay, double eps, bool maximize,
                       const OptionalTensor& grad_scale, const OptionalTensor& found_inf) {
+  for (const Tensors& list : {grads, state_sums}) require_shapes_of(self, list);
   presume_rates({lr.value, lr_decay, weight_decay, eps});
   const Reals steps = steps_taken(state_steps, self);
   const auto update = [&](Workspace& work, Optimized& tensors) {
@@ -143,6 +145,7 @@ Outputs fused_adam(Call& call, const Tensors& self, const Tensors& grads, const 
                    const Tensors& state_steps, LearningRate lr, double beta1, double beta2,
                    double weight_decay, double eps, bool amsgrad, bool maximize,
                    const OptionalTensor& grad_scale, const OptionalTensor& found_inf) {
+  for (const Tensors& list : {grads, exp_avgs, exp_avg_sqs}) require_shapes_of(self, list);
   presume_rates({lr.value, beta1, beta2, weight_decay, eps});
   presume(beta1 < 1 && beta2 < 1 && (amsgrad || max_exp_avg_sqs.empty()));
   const Reals steps = steps_taken(state_steps, self);

@@ -25,10 +25,10 @@ void check_lists(Call& call, const std::vector<Tensors>& lists) {
   const Tensors& parameters = lists.front();
   if (parameters.empty()) call.may_reject(Exemption::DeliberateCheck);
   for (const Tensors& list : lists) {
+    require_shapes_of(parameters, list);
     presume(list.size() == parameters.size());
     for (std::size_t i = 0; i < list.size(); ++i) {
       floating_dtype(parameters[i], list[i]);
-      presume(list[i].shape == parameters[i].shape);
       // The GPU's kernels ask for dense tensors of one layout.
       if (!is_contiguous(list[i].shape, list[i].strides)) {
         call.may_reject(Exemption::DeliberateCheck);
@@ -39,6 +39,13 @@ void check_lists(Call& call, const std::vector<Tensors>& lists) {
 }
 
 }  // namespace
+
+void require_shapes_of(const Tensors& parameters, const Tensors& list) {
+  for (std::size_t i = 0; list.size() == parameters.size() && i < list.size(); ++i) {
+    require(list[i].shape == parameters[i].shape,
+            "a gradient or a state has another shape than its parameter");
+  }
+}
 
 LearningRate Reader<LearningRate>::read(const Value& value) {
   const auto* tensor = value.get_if<Tensor>();

@@ -47,4 +47,7 @@ Outputs optimizer_step(Call& call, const Tensors& self, const Tensors& grads,
                        const std::vector<Tensors>& states, const GradientOptions& options,
                        const OptimizerUpdate& update);
 
+/// An update is elementwise, so no other shape has a meaning, whatever the options are.
+void require_shapes_of(const Tensors& parameters, const Tensors& list);
+
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

@@ -15,9 +15,12 @@ ExpectedTensor clamp(Call& call, const Tensor& self, const std::optional<Operand
   const bool has_max = max.has_value();
   // Self stands in for a missing limit, where it changes neither the dtype nor the shape.
   return Pointwise(call, {self, min.value_or(self), max.value_or(self)}, Domain::RealNumbers)
+      .comparing()
       .compute<3>(ATENFUZZ_KERNEL(const Element& x, const Element& low, const Element& high) {
         const Element raised = has_min ? maximum(x, low) : x;
-        return has_max ? minimum(raised, high) : raised;
+        const Element result = has_max ? minimum(raised, high) : raised;
+        const bool is_held = !is_integral(x.dtype) || in_range(x.dtype, result.integer());
+        return is_held ? result : unspecified(x.dtype, Exemption::ScalarOutOfRange);
       });
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "reference_impl/core/arithmetic.hpp"
+#include "reference_impl/core/accumulate.hpp"
 #include "reference_impl/ops/define.hpp"
 #include "reference_impl/ops/pointwise/table.hpp"
 
@@ -30,12 +30,13 @@ ATENFUZZ_HOST_DEVICE Element floored_remainder(const Element& x, const Element& 
   return floors_lower(remainder, y) ? remainder + y : remainder;
 }
 
-/// The truncation of the exact quotient, less `lower`. Where the spacing of the dtype nears one,
-/// rounding errors reach the next integer.
+/// The truncation of the exact quotient, less `lower`. Where the spacing of the dtype that it is
+/// computed in nears one, rounding errors reach the next integer.
 ATENFUZZ_HOST_DEVICE Element whole_quotient(const Element& x, const Element& y,
                                             const Element& remainder, int lower) {
   const double quotient = std::rint((x.real() - remainder.real()) / y.real()) - lower;
-  if (8 * epsilon(x.dtype) * std::fabs(quotient) < 1) return exact(x.dtype, quotient);
+  const DType held = accumulator_dtype(x.dtype);
+  if (8 * epsilon(held) * std::fabs(quotient) < 1) return convert(exact(held, quotient), x.dtype);
   return rounded(x.dtype, quotient, 1, 4);
 }
 

@@ -61,10 +61,19 @@ Pointwise::Pointwise(Call& call, std::initializer_list<Operand> operands, Domain
   for (const Operand& operand : operands) promotion.include(operand);
   inputs_.dtype = computation_dtype(call, domain, promotion.dtype());
   for (const Operand& operand : operands) with(operand);
+  if (yields == Yields::Bool) comparing();
+}
+
+Pointwise& Pointwise::comparing() {
+  if (category(dtype()) == Category::Integer) inputs_.compared = numbers_;
+  return *this;
 }
 
 Pointwise& Pointwise::with(const Operand& input) {
-  if (input.is_number()) call_.may_reject_unless_fits(input, dtype());
+  if (input.is_number()) {
+    call_.may_reject_unless_fits(input, dtype());
+    numbers_ |= 1U << count_;
+  }
   if (!input.shape.empty() && !std::ranges::equal(shape_, input.shape)) {
     auto shape = broadcast(shape_, input.shape);
     require(shape.has_value(), "the shapes do not broadcast");

@@ -41,6 +41,7 @@ struct PointwiseInputs {
 
   std::array<View, kMaxCount> views;
   DType dtype;
+  unsigned compared = 0;  // a bit for each Python integer that is only compared, and may not wrap
 
   /// Returns whether the two readings differ.
   ATENFUZZ_OUT_OF_LINE bool read(int input, const Index& at, Readings& readings) const {
@@ -50,6 +51,7 @@ struct PointwiseInputs {
       return false;
     }
     readings = {cast(element, dtype), unrounded(element, dtype)};
+    if ((compared >> input & 1) != 0) readings.converted = readings.given;
     // A kernel for 16-bit floats computes in float, and so holds no operand more precisely.
     if (is_floating(dtype) && item_size(dtype) == 2) {
       const double held = nearest(DType::Float32, readings.given.real());
@@ -89,6 +91,10 @@ class Pointwise {
   /// The dtype of the computation.
   [[nodiscard]] DType dtype() const { return inputs_.dtype; }
 
+  /// Says that the operands are only compared. An integer that the dtype cannot hold is then still
+  /// above or below every element, as in NumPy, if the call is not rejected.
+  Pointwise& comparing();
+
   /// Adds an input that broadcasts, but takes no part in type promotion.
   Pointwise& with(const Operand& input);
 
@@ -122,6 +128,7 @@ class Pointwise {
   Shape shape_;
   PointwiseInputs inputs_;
   int count_ = 0;
+  unsigned numbers_ = 0;  // a bit for each input that is a Python number
 };
 
 /// The plan of a backward operator. Autograd gives it a gradient that is like the other tensor, and

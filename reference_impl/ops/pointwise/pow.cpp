@@ -33,6 +33,8 @@ ATENFUZZ_HOST_DEVICE Element complex_power(const Element& base, const Element& e
   if (base.is_zero() && exponent.is_finite() && exponent.real() > 0 && exponent.value.imag == 0) {
     return base;
   }
+  // As for real numbers, and as in NumPy and in Python.
+  if (base.is_zero() && exponent.is_zero()) return whole(base.dtype, 1);
   // Any power with an exponent of zero is one in NumPy, but in C only that of a finite number.
   if (exponent.is_zero() && base.is_nan())
     return unspecified(base.dtype, Exemption::ComplexNonFinite);

@@ -30,6 +30,8 @@ ATENFUZZ_OUT_OF_LINE Element interpolate(const RankedSlice& sorted, double rank,
   if (how == Interpolation::Lower) return a;
   if (how == Interpolation::Higher) return b;
   if (how == Interpolation::Nearest) return std::rint(rank) < rank ? a : b;
+  // The documented a + (b - a) * fraction, whose fraction is above zero here.
+  if (a.is_finite() && b.real() == HUGE_VAL) return b;
   if (!a.is_finite() || !b.is_finite()) return unspecified(a.dtype, Exemption::EvaluationOrder);
   const Element one = whole(a.dtype, 1);
   const Element fraction =
