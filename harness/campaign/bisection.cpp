@@ -77,7 +77,7 @@ Replayed replay_in_child(const Field& stored, const std::optional<Finding>& find
 
 /// Functions are renamed and inlined from one release to the next, so sites are not compared; and
 /// whether a stray access meets a guard page or other unmapped memory is chance.
-auto signature_of(const Finding& finding) {
+auto symptom_and_oracle(const Finding& finding) {
   const bool names_oracle =
       finding.kind == Violation::Kind::Mismatch || finding.oracle == "backward";
   return std::pair(kOutOfBounds.is_in(finding) ? std::string(kFatalSignal) : finding.symptom,
@@ -87,7 +87,8 @@ auto signature_of(const Finding& finding) {
 void judge_release(Replayed& row, const std::optional<Finding>& subject) {
   row.verdict = "good";
   if (row.findings.empty() || !subject) return;
-  const auto same = std::ranges::find(row.findings, signature_of(*subject), signature_of);
+  const auto same =
+      std::ranges::find(row.findings, symptom_and_oracle(*subject), symptom_and_oracle);
   if (same == row.findings.end()) {
     row.verdict = "other";
     row.note = "another fault: " + row.findings.front().what_happens();

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "harness/campaign/hosted_baseline.hpp"
 #include "harness/execute/sandbox/child.hpp"
 #include "harness/execute/sandbox/resource_limits.hpp"
 #include "harness/support/command.hpp"
@@ -92,6 +93,7 @@ Setup::Setup(const TestOptions& options) {
   // Otherwise a call that pins memory would create a context, within its time and its memory.
   wanted.hides_gpus = is_on_cpu && backend == reference::Backend::Cpu;
   wanted.time_to_start = std::max(limits.timeout, wanted.time_to_start.value_or(Seconds()));
+  if (!options.baseline.target.empty()) baseline = start_baseline(options);
   second = open_second(wanted, options.against);
   if (!second && std::ranges::count(options.oracles, "against") > 0) {
     throw Error("--oracles: 'against' needs --against");
@@ -118,6 +120,12 @@ Setup::Setup(const TestOptions& options) {
       .limits = limits};
   settings.emplace(Settings{search, std::move(known), std::move(recorded),
                             options.jobs != 0 ? options.jobs : usable_cores()});
+  settings->baseline = baseline.get();
+}
+
+void Setup::close() const {
+  target->close();
+  if (second) second->close();
 }
 
 }  // namespace atenfuzz

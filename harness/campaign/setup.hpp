@@ -11,10 +11,17 @@
 
 namespace atenfuzz {
 
+struct BaselineOptions {
+  std::string target;  // if empty, there is none
+  std::string device = "cpu";
+  std::vector<Path> libraries;
+};
+
 /// How cases are run and judged. A zero stands for the default.
 struct TestOptions {
   TargetOptions target;
   SecondOptions against;
+  BaselineOptions baseline;
   std::string reference = "cpu";
   std::vector<std::string> oracles;
   bool strict = false;
@@ -35,6 +42,10 @@ struct Setup {
   /// Reads the options' files first, so that a mistake in one does not wait for a download.
   explicit Setup(const TestOptions& options);
 
+  /// Ends the other processes, so that their time counts.
+  void close() const;
+
+  std::unique_ptr<Baseline> baseline;
   std::unique_ptr<Implementation> second;
   std::unique_ptr<Target> target;
   std::optional<Settings> settings;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
 #include "harness/case/program.hpp"
 #include "harness/case/storage.hpp"
@@ -81,6 +82,26 @@ void read_layout(const Field& field, Tensor& tensor) {
   }
 }
 
+/// The values are part of the format: they are the same on every machine and in every version.
+void fill_uniformly(Tensor& tensor, const Field& range) {
+  if (range.length() != 2 || range.item(0).number() > range.item(1).number())
+    range.fail_expected("the least and the greatest value");
+  const DType dtype = tensor.dtype;
+  const double low = real_part(dtype, read_element(range.item(0), dtype));
+  const double high = real_part(dtype, read_element(range.item(1), dtype));
+  std::mt19937 bits(static_cast<std::uint32_t>(tensor.numel()));  // which C++ defines exactly
+  const auto draw = [&] {
+    const double share = std::ldexp(static_cast<double>(bits()), -32);
+    return is_integral(dtype) ? std::min(high, std::floor(low + (share * (high - low + 1))))
+                              : ((1 - share) * low) + (share * high);
+  };
+  for (std::int64_t i = 0, count = tensor.numel(); i < count; ++i) {
+    Number number = number_of(dtype, draw());
+    if (is_complex(dtype)) number.imag = draw();
+    tensor.set(i, number);
+  }
+}
+
 class ArgumentReader {
  public:
   /// Its references are to the inputs and the calls that `program` has by then.
@@ -130,8 +151,8 @@ class ArgumentReader {
   }
 
   Tensor read_tensor(const Field& field) {
-    field.allow_only({"dtype", "shape", "data", "strides", "offset", "origin", "requires_grad",
-                      "conj", "neg", "alias"});
+    field.allow_only({"dtype", "shape", "data", "uniform", "strides", "offset", "origin",
+                      "requires_grad", "conj", "neg", "alias"});
     Tensor tensor{.dtype = read_dtype(field["dtype"]), .shape = read_sizes(field["shape"])};
     if (is_quantized(tensor.dtype))
       field["dtype"].fail(
@@ -145,6 +166,10 @@ class ArgumentReader {
     if (has_huge_gaps(tensor)) reserve(field, storage_bytes(tensor));
     spend(field, has_huge_gaps(tensor) ? bytes : std::max(bytes, storage_bytes(tensor)));
     tensor.data.resize(bytes);
+    if (const auto range = field.find("uniform")) {
+      if (field.find("data")) range->fail("a tensor has either 'data' or 'uniform'");
+      fill_uniformly(tensor, *range);
+    }
     if (const auto data = field.find("data")) {
       if (std::cmp_not_equal(data->length(), tensor.numel())) {
         data->fail(fmt::format("the shape needs a flat list of {}, found {}",

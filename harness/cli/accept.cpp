@@ -19,8 +19,12 @@ void add_accept(CLI::App& app, Status& /*status*/) {
       ->required();
   command.add_option("--reason", options->acceptance.reason, "Why they may stay")->required();
   add_option(command, "--link URL", options->acceptance.link, "To a bug report");
-  command.add_flag("--by-cause", options->acceptance.by_cause,
-                   "Write an entry for each cause, with its operators, and not for each id");
+  const auto add_unit = [&](const char* flag, Acceptance::Unit unit, const char* help) {
+    return command.add_flag_callback(flag, [=] { options->acceptance.unit = unit; }, help);
+  };
+  add_unit("--by-root", Acceptance::Unit::Root, "Write an entry for each root, and not for each id")
+      ->excludes(add_unit("--by-cause", Acceptance::Unit::Cause,
+                          "Write an entry for each cause, with its operators"));
   ignore_torch_option(command);
   command.callback([options] {
     if (options->acceptance.reason.empty()) throw Error("--reason may not be empty");

@@ -77,7 +77,11 @@ void CaseOptions::apply_to(Settings& settings, const TestOptions& test) const {
 
 std::vector<const Schema*> CaseOptions::selected(const Settings& settings) const {
   const Catalog& catalog = settings.context.catalog;
-  return testable(catalog.select(ops_), catalog, settings.makes_special_tensors);
+  std::vector<const Schema*> chosen = catalog.select(ops_);
+  if (ops_.empty() && !settings.examples.empty())
+    std::erase_if(chosen,
+                  [&](const Schema* schema) { return !settings.examples.contains(schema); });
+  return testable(chosen, catalog, settings.makes_special_tensors);
 }
 
 void CaseOptions::note_skipped(const Settings& settings, Summary& summary) const {

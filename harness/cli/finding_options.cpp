@@ -214,7 +214,9 @@ void OneFindingOptions::add_to(CLI::App& command, const std::string& description
   FindingOptions::add_to(command);
   command.get_option("--out")->description("The run in which to look for an id");
   // These change nothing here, but scripts pass the same options to every command.
-  for (const char* option : {"--known", "--jobs"}) command.get_option(option)->group("");
+  for (const char* option :
+       {"--known", "--jobs", "--baseline", "--baseline-load", "--baseline-device"})
+    command.get_option(option)->group("");
 }
 
 }  // namespace atenfuzz::cli

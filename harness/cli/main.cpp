@@ -49,8 +49,9 @@ Status run(int argc, char** argv) {
   app.set_version_flag("--version", "atenfuzz " ATENFUZZ_VERSION);
   app.require_subcommand(0, 1);
   Status status = Status::Clean;
-  for (AddCommand* add : {add_run, add_fuzz, add_replay, add_minimize, add_show, add_triage,
-                          add_repro, add_bisect, add_accept, add_merge, add_report, add_ops}) {
+  for (AddCommand* add :
+       {add_run, add_fuzz, add_replay, add_minimize, add_show, add_triage, add_repro, add_bisect,
+        add_accept, add_merge, add_report, add_record, add_ops}) {
     add(app, status);
   }
   try {

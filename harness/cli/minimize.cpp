@@ -81,7 +81,6 @@ void run_minimize(const MinimizeOptions& options) {
   const auto given =
       is_finding(json) ? std::optional(upgraded(read_as<Finding>(document), source)) : std::nullopt;
   TestOptions test = given ? options.for_finding(*given) : options.test;
-  test.known.clear();  // a known crash would be left as it is
   const Setup setup(test);
   if (given) options.check_setup(*given, *setup.settings);
 
@@ -97,7 +96,8 @@ void run_minimize(const MinimizeOptions& options) {
                 source, label_of(setup.target->info()));
   }
   // A finding's case may show other faults besides its own.
-  const auto own = std::ranges::find(findings, given ? given->id : "", &Finding::id);
+  const auto own = std::ranges::find(findings, given ? given->first_id() : "", &Finding::id);
+  if (own != findings.end()) own->id = given->id;
   const Finding& finding = own != findings.end() ? *own : findings.front();
   fmt::print(stderr, "{}\n", inert(finding.title));
   fmt::print("{}", pretty(finding.test_case.json));

@@ -34,6 +34,13 @@ void add_target_options(CLI::App& command, TargetOptions& options) {
              "A shared library of custom operators or a backend, or a .py file that defines some");
 }
 
+void add_trial_options(CLI::App& command, TrialOptions& options) {
+  add_option(command, "--torch VERSION|PATH", options.torch,
+             "Where shorter scripts are tried. Default: the finding's release, if it is at hand");
+  command.add_flag("--no-run", options.runs_nothing,
+                   "Try no script, and so keep to the operators of torch.ops");
+}
+
 void add_test_options(CLI::App& command, TestOptions& options) {
   add_target_options(command, options.target);
   add_option(command, "--against T", options.against.name,
@@ -59,6 +66,15 @@ void add_test_options(CLI::App& command, TestOptions& options) {
              "Wider tolerances for named operators");
   add_option(command, "--known PATH", options.known,
              "Findings that do not fail the job: a file, or a folder of them");
+  CLI::Option* baseline =
+      add_option(command, "--baseline T", options.baseline.target,
+                 "A target whose faults are inherited, and do not fail the job");
+  add_option(command, "--baseline-load LIBRARY", options.baseline.libraries,
+             "What the baseline loads. Default: nothing")
+      ->needs(baseline);
+  add_option(command, "--baseline-device D", options.baseline.device, "The baseline's device")
+      ->capture_default_str()
+      ->needs(baseline);
   add_option(command, "--out DIR", options.out, "Where reports go")->capture_default_str();
   add_option(command, "--jobs N", options.jobs,
              "Overloads tested at a time. Default: one for each core")

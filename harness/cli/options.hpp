@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "harness/campaign/setup.hpp"
+#include "harness/report/reproducer/shortest.hpp"
 
 namespace atenfuzz::cli {
 
@@ -23,6 +24,9 @@ CLI::Option* add_option(CLI::App& command, const std::string& usage, T& value,
 }
 
 void add_target_options(CLI::App& command, TargetOptions& options);
+
+/// For the commands that write reproducers.
+void add_trial_options(CLI::App& command, TrialOptions& options);
 
 void add_test_options(CLI::App& command, TestOptions& options);
 

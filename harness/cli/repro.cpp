@@ -19,6 +19,7 @@ struct ReproOptions {
   std::string language = "python";
   Path to;
   Path out = "reports/latest";
+  TrialOptions trials;
 };
 
 std::vector<Path> files_to_reproduce(const ReproOptions& options) {
@@ -41,6 +42,20 @@ std::string reproducer_of(const Path& file, const std::string& language) {
   } catch (const Error& error) {
     throw Error("{}: {}", file.string(), error.what());
   }
+}
+
+/// One for each file, where there is one. A bad file is left for `reproducer_of` to report.
+std::vector<std::optional<std::string>> shorter_ones(std::span<const Path> files,
+                                                     const ReproOptions& options) {
+  std::vector<Finding> findings(files.size());
+  for (std::size_t i = 0; options.language == "python" && i < files.size(); ++i) {
+    try {
+      findings[i] = upgraded(read_finding(files[i]), files[i]);
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return shorter_reproducers(findings, options.trials);
 }
 
 /// It may take the place of nothing but an earlier reproducer that bears its finding's id. The user
@@ -69,7 +84,8 @@ void reproduce(const ReproOptions& options) {
       throw Error("there are {} findings: name one, or give --to a folder for their reproducers",
                   files.size());
     }
-    return fmt::print("{}", reproducer_of(files.front(), options.language));
+    const std::string usual = reproducer_of(files.front(), options.language);
+    return fmt::print("{}", shorter_ones(files, options).front().value_or(usual));
   }
   std::set<Path> names;
   for (const Path& file : files) {
@@ -78,10 +94,13 @@ void reproduce(const ReproOptions& options) {
     }
   }
   std::vector<std::string> failures;
-  for (const Path& file : files) {
+  const auto shorter = shorter_ones(files, options);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const Path& file = files[i];
     const Path name = file.filename().replace_extension(options.language == "cpp" ? "cpp" : "py");
     try {
-      write_reproducer(options.to / name, reproducer_of(file, options.language));
+      write_reproducer(options.to / name,
+                       shorter[i].value_or(reproducer_of(file, options.language)));
     } catch (const Error& error) {
       failures.emplace_back(error.what());
     }
@@ -106,7 +125,7 @@ void add_repro(CLI::App& app, Status& /*status*/) {
   add_option(command, "--to DIR", options->to, "Write one file for each finding there");
   add_option(command, "--out DIR", options->out, "The run in which to look for an id")
       ->capture_default_str();
-  ignore_torch_option(command);
+  add_trial_options(command, options->trials);
   command.callback([options] { reproduce(*options); });
 }
 

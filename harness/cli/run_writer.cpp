@@ -25,6 +25,7 @@ Json describe(const Settings& settings, const Json& more) {
                {"tolerances", settings.context.tolerances.to_json()}};
   if (settings.context.second != nullptr)
     json["against"] = json_of(record_of(*settings.context.second));
+  if (settings.baseline != nullptr) json["baseline"] = json_of(settings.baseline->record());
   json["timeout"] = settings.limits.timeout.count();
   json["memory_mb"] = settings.limits.memory_mb;
   if (!settings.known.entries().empty()) {
@@ -92,6 +93,7 @@ void RunWriter::record(const std::function<void(const OnOverload&)>& campaign) {
   }
   settings_.target.close();
   if (settings_.second != nullptr) settings_.second->close();
+  if (settings_.baseline != nullptr) settings_.baseline->close();
   finish(true);
 }
 

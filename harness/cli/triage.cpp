@@ -1,4 +1,4 @@
-// `atenfuzz triage`: lists a run's findings by cause, worst first.
+// `atenfuzz triage`: lists a run's findings by root, worst first.
 #include "harness/case/catalog.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/options.hpp"
@@ -11,6 +11,8 @@
 namespace atenfuzz::cli {
 namespace {
 
+constexpr std::size_t kOneScreen = 8;  // roots
+
 struct TriageOptions {
   Path run = "reports/latest";
   std::vector<std::string> ops;
@@ -20,22 +22,24 @@ struct TriageOptions {
   bool only_new = false;
   bool only_known = false;
   bool as_json = false;
+  bool lists_all = false;
 
   bool selects(const Finding& finding) const {
     return (ops.empty() || any_glob_names(ops, finding.op)) &&
            (kinds.empty() || std::ranges::count(kinds, name(finding.kind)) > 0) &&
            (sides.empty() || std::ranges::count(sides, name(finding.blame())) > 0) &&
-           !(finding.known ? only_new : only_known);
+           !(finding.known || finding.inherited ? only_new : only_known);
   }
 };
 
-Json causes_with_findings(std::span<const Cause> causes) {
+Json roots_with_findings(std::span<const Root> roots) {
   Json all = Json::array();
-  for (const Cause& cause : causes) {
-    Json& json = all.emplace_back(to_json(cause));
-    json["title"] = cause.findings.front()->title;
-    json["wrong"] = name(cause.findings.front()->blame());
-    json["case"] = cause.findings.front()->test_case.json;
+  for (const Root& root : roots) {
+    Json& json = all.emplace_back(to_json(root));
+    json["cause"] = root.findings.front()->cause;
+    json["title"] = root.findings.front()->title;
+    json["wrong"] = name(root.findings.front()->blame());
+    json["case"] = root.findings.front()->test_case.json;
   }
   return all;
 }
@@ -51,20 +55,23 @@ void run_triage(const TriageOptions& options) {
   }
   const std::size_t hidden = std::erase_if(
       run.findings, [&](const Finding& finding) { return !options.selects(finding); });
-  const std::vector<Cause> causes = rank_causes(run.findings);
-  if (options.as_json) return fmt::print("{}", pretty(causes_with_findings(causes)));
+  const std::vector<Root> roots = rank_roots(run.findings);
+  if (options.as_json) return fmt::print("{}", pretty(roots_with_findings(roots)));
 
   std::size_t listed = 0;
-  for (const Cause& cause : causes) listed += cause.findings.size();
-  fmt::print("{}{}, {} new, with {}", describe_causes(causes), counted(causes.size(), "cause"),
-             std::ranges::count_if(causes, [](const Cause& cause) { return cause.fresh > 0; }),
+  for (const Root& root : roots) listed += root.findings.size();
+  fmt::print("{}{}, {} new, with {}",
+             describe_roots(roots, options.lists_all ? std::nullopt : std::optional(kOneScreen)),
+             counted(roots.size(), "root"),
+             std::ranges::count_if(roots, [](const Root& root) { return root.fresh > 0; }),
              counted(listed, "finding"));
   if (listed < run.findings.size()) fmt::print("; {} unconfirmed", run.findings.size() - listed);
   if (hidden > 0) fmt::print("; {} filtered out", hidden);
   fmt::print("\n");
   if (listed > 0 && std::filesystem::is_directory(options.run)) {
-    fmt::print("`atenfuzz show ID --out {}` explains one\n",
-               printable(shell_word(options.run.string())));
+    fmt::print(
+        "`atenfuzz show ID --out {}` explains one{}\n", printable(shell_word(options.run.string())),
+        roots.size() > kOneScreen && !options.lists_all ? ", and --all lists every root" : "");
   }
 }
 
@@ -72,7 +79,7 @@ void run_triage(const TriageOptions& options) {
 
 void add_triage(CLI::App& app, Status& /*status*/) {
   const auto options = std::make_shared<TriageOptions>();
-  CLI::App& command = *app.add_subcommand("triage", "List a run's findings by cause, worst first");
+  CLI::App& command = *app.add_subcommand("triage", "List a run's findings by root, worst first");
   add_option(command, "run DIR", options->run, "A run's folder, or any folder of findings")
       ->capture_default_str();
   add_option(command, "--ops GLOB,...", options->ops, "Only the findings of these operators");
@@ -85,10 +92,12 @@ void add_triage(CLI::App& app, Status& /*status*/) {
       ->delimiter(',')
       ->allow_extra_args(false);
   CLI::Option* only_new = command.add_flag("--new", options->only_new, "Only new findings");
-  command.add_flag("--only-known", options->only_known, "Only known findings")->excludes(only_new);
+  command.add_flag("--only-known", options->only_known, "Only known and inherited findings")
+      ->excludes(only_new);
   add_option(command, "--known PATH", options->known,
              "Findings that have become known since the run");
-  command.add_flag("--json", options->as_json, "Print the causes as JSON");
+  command.add_flag("--all", options->lists_all, "List every root, and not just a screenful");
+  command.add_flag("--json", options->as_json, "Print the roots as JSON");
   ignore_torch_option(command);
   command.callback([options] { run_triage(*options); });
 }

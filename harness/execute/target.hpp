@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -66,6 +67,12 @@ class Implementation {
   virtual void close() {}
 };
 
+/// Is told what a call does inside, as it happens, since the call may not return.
+struct CallTracer {
+  std::function<void(Call inner, bool is_in_backward)> on_call;
+  std::function<void()> on_throw;  // on the stack that throws
+};
+
 /// An implementation that also lists its schemas, so that cases can be made for it.
 class Target : public Implementation {
  public:
@@ -73,6 +80,10 @@ class Target : public Implementation {
 
   /// A call that the generator makes for its outputs, and that is not judged.
   virtual Observation probe(const Case& call) { return run(call, {}); }
+
+  /// Makes one call on the CPU, and its backward if a tensor requires a gradient. A target that
+  /// cannot see inside a call does nothing.
+  virtual void trace(const Call& /*call*/, const CallTracer& /*tracer*/) {}
 
   /// The shared libraries of this process that hold the operators' code.
   virtual std::vector<Path> libraries() const { return {}; }

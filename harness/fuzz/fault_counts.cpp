@@ -5,7 +5,7 @@
 namespace atenfuzz {
 
 FaultCounts::Key FaultCounts::key_of(const Hit& hit) {
-  return std::stoull(id_of(hit), nullptr, 16) | 1;  // zero marks a free slot
+  return stable_hash(signature_of(hit)) | 1;  // zero marks a free slot
 }
 
 bool FaultCounts::add(Key key) {

@@ -11,7 +11,7 @@ void ResultCollector::add_round(std::vector<Turn> turns) {
   constexpr Seconds kLongestInterval{20};
   for (auto& [result, keys] : turns) {
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      Found& found = found_[result.findings[i].id];
+      Found& found = found_[result.findings[i].second_id()];
       found.keys.insert(keys[i]);
       found.finding = std::move(result.findings[i]);
       result.findings[i] = with_new_hits(found);

@@ -74,11 +74,11 @@ void Standalone::examine(const Case& test_case) {
     show_feature(counters_.data(), Rng(feature).bits() % (counters_.size() * 8));
   }
   for (Hit& hit : trace.hits) {
-    const std::string id = id_of(hit);
-    if (known_.contains(id)) continue;
+    const std::string signature = signature_of(hit);
+    if (known_.contains(signature)) continue;
     const Finding finding = investigate_alone(std::move(hit), confirming_, settings_);
     if (finding.is_new()) announce(finding);
-    if (finding.known) known_.insert(id);
+    if (finding.known) known_.insert(signature);
   }
 }
 

@@ -33,7 +33,7 @@ class Standalone final : public FuzzTarget {
   Tracer tracer_;
   InputMutator mutator_;
   CaseRunner confirming_;
-  std::set<std::string> known_;  // ids, before minimizing
+  std::set<std::string> known_;  // the signatures of hits
   std::uint64_t ignored_ = 0;
 };
 

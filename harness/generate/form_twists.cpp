@@ -122,6 +122,53 @@ bool fractional_scalars(Call& call, Draft& draft) {
   return true;
 }
 
+bool unusual_option(Call& call, Draft& draft) {
+  const auto position = pick_argument(call, draft, [](const Parameter& parameter, const Value&) {
+    const Type::Kind kind = parameter.type.kind;
+    return (kind == Type::Kind::Float || kind == Type::Kind::Scalar) && !parameter.type.list;
+  });
+  if (position)
+    call.args[*position] = draft.rng.pick({0.0, 0.0, 0.625, 0.875, 1.0, 2.0, 3.0, -1.0});
+  return position.has_value();
+}
+
+bool scalar_out_of_range(Call& call, Draft& draft) {
+  const std::vector<Tensor*> operands = operands_of(call);
+  const auto position = pick_argument(call, draft, [](const Parameter& parameter, const Value&) {
+    return parameter.type.kind == Type::Kind::Scalar && !parameter.type.list;
+  });
+  if (!position || operands.empty() || operands.front()->dtype == DType::Int64 ||
+      category(operands.front()->dtype) != Category::Integer)
+    return false;
+  const auto [lowest, highest] = integer_range(operands.front()->dtype);
+  const std::int64_t beyond = draft.rng.pick<std::int64_t>({1, 1, 2, (highest / 2) + 2});
+  call.args[*position] = draft.rng.one_in(2) ? highest + beyond : lowest - beyond;
+  return true;
+}
+
+bool scaled_integers(Call& call, Draft& draft) {
+  if (std::ranges::any_of(call.schema->parameters, [](const Parameter& parameter) {
+        return parameter.type.kind == Type::Kind::Tensor && !parameter.is_out();
+      }))
+    return false;
+  const std::int64_t factor =
+      (std::int64_t{1} << draft.rng.pick({24, 32, 52, 54})) + draft.rng.below(1 << 20);
+  bool has_changed = false;
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    auto* integer = call.args[i].get_if<std::int64_t>();
+    if (integer == nullptr || call.schema->parameters[i].type.kind != Type::Kind::Scalar) continue;
+    if (__builtin_mul_overflow(*integer, factor, integer)) return false;
+    has_changed = true;
+  }
+  return has_changed;
+}
+
+bool single_element_operand(Call& call, Draft& draft) {
+  Tensor* chosen = one_of_several(call, draft);
+  if (chosen != nullptr) *chosen = with_shape(with_plain_layout(*chosen), Shape(chosen->rank(), 1));
+  return chosen != nullptr;
+}
+
 bool misfit_option(Call& call, Draft& draft) {
   return edit_one<is_given_option, misfit>(call, draft);
 }

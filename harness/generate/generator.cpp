@@ -1,18 +1,21 @@
 #include "harness/generate/generator.hpp"
 
 #include "harness/generate/huge_offsets.hpp"
+#include "harness/generate/mutator.hpp"
+#include "harness/generate/scaled_down.hpp"
 #include "harness/generate/stress.hpp"
 #include "harness/support/text.hpp"
 
 namespace atenfuzz {
 
 Generator::Generator(const Schema& schema, const GeneratorContext& context, std::uint64_t seed,
-                     OverloadStats& stats, AcceptedCalls& accepted)
+                     OverloadStats& stats, AcceptedCalls& accepted, std::span<const Call> examples)
     : builder_(schema, context),
       programs_(builder_, stats),
       seed_(Rng(seed).bits() ^ stable_hash(schema.op)),
       stats_(stats),
-      accepted_(accepted) {}
+      accepted_(accepted),
+      examples_(examples) {}
 
 Case Generator::make(std::uint64_t index) {
   Rng rng(Rng(seed_ - index).bits());
@@ -44,6 +47,7 @@ Case Generator::make_call(std::uint64_t index) {
 
 Case Generator::make_small(std::uint64_t index) {
   const std::uint64_t earlier = stress_cases_among(index);
+  if (!examples_.empty()) return make_usual(index);
   if (stress_cases_among(index + 1) == earlier) return make_usual(index - earlier);
   // The usual cases learn nothing from these, and so come as they would without them.
   dtype_on_trial_.reset();
@@ -109,7 +113,22 @@ void Generator::learn(const Case& test_case, const Observation& outcome) {
   if (is_wanted) accepted_.add(call);
 }
 
+/// Each example comes first as it is, and then with its values, layouts or dtype varied.
+Call Generator::from_example(std::uint64_t number, Rng& rng) {
+  const GeneratorContext& context = builder_.context;
+  Call made = scaled_down(examples_[number % examples_.size()], context.max_elements, rng);
+  is_parent_wanted_ = true;
+  if (number < examples_.size()) return made;
+  const Mutator mutator(builder_.schema, context);
+  if (rng.one_in(3)) made = mutator.retype(made, mutator.any_theme(rng).dtype, rng).value_or(made);
+  if (rng.one_in(2)) return mutator.vary(std::move(made), rng);
+  Rng choices(rng.bits(), rng.bits());
+  builder_.apply(any_twist, made, choices);
+  return made;
+}
+
 Call Generator::fresh(std::uint64_t number, Rng& rng) {
+  if (!examples_.empty()) return from_example(number, rng);
   Theme theme =
       theme_at(number, builder_.context.target.dtypes, builder_.context.max_elements, rng);
   dtype_on_trial_ = stats_.dtypes.put_on_trial(theme, rng);

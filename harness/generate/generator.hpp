@@ -12,9 +12,10 @@ namespace atenfuzz {
 
 class Generator {
  public:
-  /// `stats` and `accepted` start out zeroed, and are this overload's alone.
+  /// `stats` and `accepted` start out zeroed, and are this overload's alone. If there are
+  /// `examples`, fresh cases are derived from them.
   Generator(const Schema& schema, const GeneratorContext& context, std::uint64_t seed,
-            OverloadStats& stats, AcceptedCalls& accepted);
+            OverloadStats& stats, AcceptedCalls& accepted, std::span<const Call> examples = {});
 
   /// Depends only on the seed, the overload, the index and what was learnt from earlier indices.
   Case make(std::uint64_t index);
@@ -29,6 +30,7 @@ class Generator {
   Case make_small(std::uint64_t index);
   Case make_usual(std::uint64_t index);
   Call fresh(std::uint64_t number, Rng& rng);
+  Call from_example(std::uint64_t number, Rng& rng);
   Call edited(std::uint64_t number, Rng& rng);
 
   CallBuilder builder_;
@@ -36,6 +38,7 @@ class Generator {
   std::uint64_t seed_;
   OverloadStats& stats_;
   AcceptedCalls& accepted_;
+  std::span<const Call> examples_;
 
   // Of the case last made.
   std::optional<DType> dtype_on_trial_;  // if it says whether that is taken

@@ -14,7 +14,8 @@ struct Stress {
   Shape lengths{0};  // of one dim; with 0 the sizes are ordinary
   Elements elements = Elements::Fractions;
   Arrangement arrangement = Arrangement::Plain;
-  bool promotes = false;  // so the overload may take a dtype that it has refused
+  bool promotes = false;     // so the overload may take a dtype that it has refused
+  bool fills_limit = false;  // with its tensors, since some paths are only for large ones
 };
 
 const std::vector<Stress>& stresses() {
@@ -58,6 +59,11 @@ const std::vector<Stress>& stresses() {
       {.twist = zero_dim_float, .dtypes = {Bool, UInt8, Float16, Int64}, .promotes = true},
       {misfit_option, {Float32, Float64}},
       {unusual_output_size, {Float32, UInt8, Float64, BFloat16}, {0, 0, 41}},
+      {unusual_option, floats, {0, 33, 47}},
+      {scalar_out_of_range, {UInt8, Int8, Int16, Int32}},
+      {scaled_integers, {Int64}},
+      {one_destination, {BFloat16, Float16, Float32}, {0, 300, 520}},
+      {.twist = single_element_operand, .dtypes = mixed, .fills_limit = true},
   };
   return all;
 }
@@ -90,13 +96,25 @@ Call stress_call(std::uint64_t number, const CallBuilder& builder, const DTypeRe
     const std::int64_t length =
         std::min(turn == 0 ? stress.lengths.front() : rng.pick(stress.lengths),
                  builder.context.max_elements);
-    Call made = builder.build({.extent = length > 0 ? Extent::Long : Extent::Ordinary,
-                               .arrangement = stress.arrangement,
-                               .elements = stress.elements,
-                               .dtype = dtype.value_or(stress.dtypes.front()),
-                               .length = length},
-                              rng);
-    if (builder.apply(stress.twist, made, choices) || attempt == kAttempts) return made;
+    Theme theme{.extent = length > 0 ? Extent::Long : Extent::Ordinary,
+                .arrangement = stress.arrangement,
+                .elements = stress.elements,
+                .dtype = dtype.value_or(stress.dtypes.front()),
+                .length = length};
+    if (stress.fills_limit && turn > 0) {
+      theme.extent = Extent::Wide;
+      theme.volume = builder.context.max_elements;
+    }
+    // Later turns mix in what the first ones keep apart, since many faults need two things.
+    const auto is_mixed_in = [&] { return turn > 1 && rng.one_in(3); };
+    if (is_mixed_in()) theme.arrangement = rng.pick(kUnusualArrangements);
+    Call made = builder.build(theme, rng);
+    if (!builder.apply(stress.twist, made, choices) && attempt < kAttempts) continue;
+    for (const Edit more : {twist::unusual_option, any_twist}) {
+      Rng other_choices(rng.bits(), rng.bits());
+      if (is_mixed_in()) builder.apply(more, made, other_choices);
+    }
+    return made;
   }
 }
 

@@ -31,6 +31,8 @@ bool far_magnitudes(Call& call, Draft& draft);
 bool constant(Call& call, Draft& draft);
 /// Many terms of one sign, along the dim that is reduced.
 bool long_sum(Call& call, Draft& draft);
+/// Every index names one place, and the operands are zeros and ones, whose sum is exact.
+bool one_destination(Call& call, Draft& draft);
 /// Where a derivative's formula may divide by zero.
 bool exact_zeros(Call& call, Draft& draft);
 bool singular_matrices(Call& call, Draft& draft);
@@ -58,6 +60,14 @@ bool integers_among_floats(Call& call, Draft& draft);
 /// It promotes operands of a lower kind, and not those of its own.
 bool zero_dim_float(Call& call, Draft& draft);
 bool fractional_scalars(Call& call, Draft& draft);
+/// A real option, such as an `eps` or a norm's limit, has a value that is allowed and seldom used.
+bool unusual_option(Call& call, Draft& draft);
+/// An integer operand is just outside the range of the tensors' dtype.
+bool scalar_out_of_range(Call& call, Draft& draft);
+/// Every integer option of a call with no tensors is multiplied by one large number.
+bool scaled_integers(Call& call, Draft& draft);
+/// One operand of several has a single element, in as many dimensions as before.
+bool single_element_operand(Call& call, Draft& draft);
 /// An optional tensor, such as a bias, has the wrong length.
 bool misfit_option(Call& call, Draft& draft);
 /// An `output_size` of one, or far above the input's.

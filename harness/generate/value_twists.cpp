@@ -264,6 +264,18 @@ bool long_sum(Call& call, Draft& draft) {
   return true;
 }
 
+bool one_destination(Call& call, Draft& /*draft*/) {
+  Value* index = call.find("index") != nullptr ? call.find("index") : call.find("indices");
+  if (index == nullptr) return false;
+  for_each_tensor(*index, [](Tensor& tensor) { fill_with(tensor, {}); });
+  for (Tensor* operand : operands_of(call)) {
+    rewrite(*operand, [&](std::int64_t i, const Number&) {
+      return number_of(operand->dtype, i % 3 == 0 ? 1 : 0);
+    });
+  }
+  return true;
+}
+
 bool exact_zeros(Call& call, Draft& draft) {
   const std::vector<Tensor*> chosen = one_or_all(inexact_operands(call), draft.rng);
   for (Tensor* operand : chosen) {
@@ -285,7 +297,11 @@ bool singular_matrices(Call& call, Draft& draft) {
   // The first column is zero; so is the first row; or the two repeat the last ones. The latter
   // ways keep a Hermitian matrix so.
   const std::int64_t way = draft.rng.below(3);
+  // One matrix of a batch may spoil the next, or be spoilt by it.
+  const std::int64_t spared =
+      draft.rng.one_in(2) && matrices.numel() > rows * columns ? rows * columns : 0;
   rewrite(matrices, [&](std::int64_t i, const Number& value) {
+    if (i < spared) return value;
     const bool is_left = i % columns == 0;
     const bool is_top = i / columns % rows == 0;
     if (way < 2) return is_left || (is_top && way == 1) ? Number{} : value;

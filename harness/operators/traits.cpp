@@ -153,8 +153,10 @@ constexpr TraitRow kTraitRows[] = {
      "conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d convolution "
      "grid_sampler grid_sampler_2d grid_sampler_2d_backward grid_sampler_3d "
      "grid_sampler_3d_backward group_norm im2col linalg_cholesky linalg_cond linalg_det "
-     "linalg_eigvalsh linalg_householder_product linalg_inv linalg_matrix_exp linalg_matrix_power "
-     "linalg_pinv linalg_slogdet linalg_solve linalg_solve_triangular linalg_svdvals logdet "
+     "linalg_eigvalsh linalg_householder_product linalg_inv linalg_lstsq linalg_matrix_exp "
+     "linalg_matrix_power "
+     "linalg_matrix_rank linalg_pinv linalg_slogdet linalg_solve linalg_solve_triangular "
+     "linalg_svdvals logdet "
      "matrix_exp max_pool1d max_pool2d max_pool2d_with_indices max_pool3d max_pool3d_with_indices "
      "mkldnn_convolution reflection_pad1d_backward reflection_pad2d_backward "
      "reflection_pad3d_backward replication_pad1d_backward replication_pad2d_backward "
@@ -173,6 +175,7 @@ constexpr TraitRow kTraitRows[] = {
      "nll_loss2d_backward quantize_per_channel slow_conv3d slow_conv3d_forward"},
     {Trait::InfersOrViews,
      "_reshape_copy _reshape_from_tensor _unsafe_view reshape unflatten view view_as view_copy"},
+    {Trait::WrapperChecksShapes, "binary_cross_entropy binary_cross_entropy_with_logits"},
     {Trait::TakesLogarithms,
      "_log_softmax _logcumsumexp _safe_softmax _softmax cross_entropy_loss log_softmax "
      "logcumsumexp logsumexp softmax special_log_softmax special_logsumexp special_softmax"},

@@ -24,6 +24,8 @@ enum class Trait : std::uint8_t {
   NeedsLayout,               // it has a check, written for that purpose, which refuses some layouts
   InfersOrViews,  // its caller chooses sizes that may not fit the strides, or be ambiguous
 
+  WrapperChecksShapes,  // its public function refuses a target of another shape than the input's
+
   // What each element of its result depends on.
   Elementwise,  // the elements at that place. Old releases have no tag to say so.
   RowByRow,     // one row of a matrix, unless it works along the first dimension

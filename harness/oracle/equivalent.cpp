@@ -120,7 +120,8 @@ class ValueComparison {
 
   bool is_excused(std::int64_t element, const Number& a, const Number& b) {
     const std::optional<Expectation> expected = expectation_of(element);
-    if (expected && expected->kind < Expectation::Kind::Checked) {
+    // Where the reference has no bound, rounding must still explain a difference.
+    if (expected && expected->kind < Expectation::Kind::Checked && std::isfinite(expected->bound)) {
       return distance(dtype_, a, expected->value) <= expected->bound &&
              distance(dtype_, b, expected->value) <= expected->bound;
     }

@@ -26,7 +26,12 @@ const Examiner::Bound& Examiner::bound_for(const Schema& schema) {
   Bound& bound = entry->second;
   if (!is_new) return bound;
   bound.reference = find_reference(schema, context_.backend);
-  for (const Oracle* oracle : oracles_) {
+  std::vector<const Oracle*> all(oracles_.begin(), oracles_.end());
+  for (const Oracle* other : select_oracles({})) {
+    if (can_judge(*other, context_.target) && std::ranges::count(all, other) == 0)
+      all.push_back(other);
+  }
+  for (const Oracle* oracle : all) {
     if (Judge judge = oracle->bind(schema, context_))
       bound.judges.emplace_back(oracle, std::move(judge));
   }
@@ -37,7 +42,7 @@ void Examiner::judge(Trial& trial, std::string_view only) {
   trial.verdict.judged = oracles_.empty();
   bool was_asked = only.empty() || only == kSandbox;
   for (const auto& [oracle, judge] : bound_for(trial.schema()).judges) {
-    if (!only.empty() && only != oracle->name) continue;
+    if (only.empty() ? std::ranges::count(oracles_, oracle) == 0 : only != oracle->name) continue;
     const Skipped by_others = std::exchange(trial.verdict.skipped, Skipped::Nothing);
     trial.hand_to(oracle->name);
     if (trial.has_call() && (trial.stands_alone() || oracle->judges_in_place)) {

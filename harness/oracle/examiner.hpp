@@ -16,7 +16,7 @@ class Examiner {
  public:
   Examiner(const OracleContext& context, std::span<const Oracle* const> oracles);
 
-  /// With `only`, no other oracle is asked.
+  /// With `only`, no other oracle is asked. That one need not be among those selected.
   Verdict examine(const Case& test_case, const Caller& caller, std::string_view only = {},
                   Scope scope = Scope::EveryCall);
 

@@ -31,6 +31,7 @@ std::string wording_of(const Outcome& outcome) {
 /// `shown` is the Python function that gives the text of an error, and `unless` may excuse one.
 std::string avoids(std::string_view wording, const Script& script, std::string_view shown = "str",
                    const std::string& unless = "") {
+  if (script.must_return) return script.run_all();
   const std::string words = script.literal(wording);
   const std::string python =
       wording.empty() ? "str(error)" : fmt::format("{} not in {}(error)", words, shown);

@@ -272,6 +272,44 @@ std::optional<WrongGradient> judge_at_infinity(Trial& trial, const Case& test_ca
   return std::nullopt;
 }
 
+/// Of an elementwise function at a huge or tiny number, where a fixed step tells nothing. A step in
+/// proportion may pass over the stairs of `floor`, so all it can show is that the slope is finite.
+std::optional<WrongGradient> judge_at_extreme(Trial& trial, const Case& test_case,
+                                              const Observation& observed) {
+  const Tensor* output = observed.outputs.front().get_if<Tensor>();
+  if (test_case.is_program() || !test_case.schema().is_elementwise() || output == nullptr ||
+      has_non_finite(test_case.last()) || !can_be_measured(test_case, observed) ||
+      can_resolve_a_step(test_case))
+    return std::nullopt;
+  Case plain = test_case;
+  for_each_tensor(plain, [](Tensor& tensor) { tensor.conj = tensor.neg = false; });
+  const auto inputs = inputs_of(plain);
+  int tries = 4;
+  for (const Coordinate& coordinate : every_coordinate(plain)) {
+    const std::array alone = {Move{coordinate}};
+    const Tensor& input = *inputs[coordinate.input];
+    const std::int64_t at = coordinate.element;
+    const double computed = slope_of_gradient(observed, alone);
+    if (std::isfinite(computed) || input.shape != output->shape) continue;
+    if (--tries < 0) break;
+    const auto slope_over = [&](double share) -> double {
+      const double step = share * magnitude(input.dtype, input.at(at));
+      const Observation there = trial.run(moved(plain, alone, step));
+      if (!there.accepted()) return NAN;
+      const double rise = there.outputs.front().as<Tensor>().at(at).real - output->at(at).real;
+      const bool is_resolved = std::fabs(rise) > 1e-10 * magnitude(output->dtype, output->at(at));
+      return is_resolved && std::isnormal(rise) ? output_weight(at) * rise / step : NAN;
+    };
+    const double slope = slope_over(kStep);
+    const auto agrees = [&](double share) {
+      return std::fabs((slope_over(share) / slope) - 1) < kSameSlope;
+    };
+    if (std::isfinite(16 * slope) && agrees(-kStep) && agrees(10 * kStep))
+      return WrongGradient{coordinate, computed, slope, 0, WrongGradient::Extent::AtAnExtreme};
+  }
+  return std::nullopt;
+}
+
 std::optional<WrongGradient> search(Trial& trial, const Case& test_case,
                                     const Observation& observed) {
   const auto cannot_tell = [&] {
@@ -386,6 +424,12 @@ std::optional<double> measure_slope(Trial& trial, const Case& test_case,
 std::optional<WrongGradient> find_wrong_gradient(Trial& trial, const Case& test_case,
                                                  const Observation& observed) {
   if (auto wrong = judge_at_infinity(trial, test_case, observed)) return wrong;
+  const auto has_non_finite_element = [](const Tensor& it) {
+    return any_element(it, std::not_fn(is_finite));
+  };
+  if (any_tensor(observed.backward->gradients, has_non_finite_element)) {
+    if (auto wrong = judge_at_extreme(trial, test_case, observed)) return wrong;
+  }
   auto wrong = search(trial, test_case, observed);
   if (!wrong || wrong->extent == WrongGradient::Extent::AtAKink) return wrong;
   const Case other = nearby(test_case);

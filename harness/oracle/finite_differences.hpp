@@ -17,7 +17,7 @@ struct Coordinate {
 };
 
 struct WrongGradient {
-  enum class Extent : std::uint8_t { Nearby, AtThisPoint, AtAKink, AtInfinity };
+  enum class Extent : std::uint8_t { Nearby, AtThisPoint, AtAKink, AtInfinity, AtAnExtreme };
 
   Coordinate coordinate;
   double computed;

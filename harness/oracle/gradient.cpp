@@ -69,6 +69,10 @@ std::string has_gradient(const Violation& violation, const Script& script) {
 
 constexpr std::string_view kAgreesWithSlopes = "the gradient agrees with finite differences";
 
+constexpr std::string_view kStaysFinite = "a gradient that its dtype can hold is finite";
+
+double bound_around(double slope) { return 0.1 * std::max(0.1, std::fabs(slope)); }
+
 struct Complaint {
   std::string_view rule;
   std::string_view source;  // of the right value
@@ -193,6 +197,8 @@ bool check_slopes(Trial& trial, const Case& test_case, const Observation& observ
     complaint = {"the gradient at an infinite input is its limit", "as the input grows it tends to",
                  1e-2 * std::fabs(wrong->expected)};
   }
+  if (wrong->extent == WrongGradient::Extent::AtAnExtreme)
+    complaint = {kStaysFinite, "finite differences give", bound_around(wrong->expected)};
   report_gradient(trial, test_case, *wrong, complaint);
   return false;
 }
@@ -250,6 +256,44 @@ double gradient_noise(Trial& trial, const Call& call, std::size_t input, DType c
   return kMargin * noise;
 }
 
+/// Whether the dtype holds each of the call's numbers, Python's too, without leaving its range.
+bool numbers_fit(const Call& call, DType dtype) {
+  return !any_number(call, [&](DType own, const Number& number) {
+    const double size = magnitude(own, number);
+    return size != 0 && (size < smallest_normal(dtype) || size > float_format(dtype).largest);
+  });
+}
+
+/// An elementwise gradient is no sum, so nothing in it has to overflow where the true one does not.
+/// True if it has reported one that does.
+bool check_finite(Trial& trial, const Case& test_case, const Observation& observed,
+                  const Observation& exact, DType coarsest) {
+  const Tensor* output = observed.outputs.front().get_if<Tensor>();
+  const List& gradients = observed.backward->gradients;
+  if (!test_case.schema().is_elementwise() || output == nullptr) return false;
+  for (std::size_t input = 0; input < gradients.size(); ++input) {
+    const auto* own = gradients[input].get_if<Tensor>();
+    const auto* right = exact.backward->gradients[input].get_if<Tensor>();
+    if (own == nullptr || right == nullptr || own->shape != output->shape) continue;
+    for (std::int64_t i = 0; i < own->numel(); ++i) {
+      const Number wanted = right->at(i);
+      const double size = magnitude(right->dtype, wanted);
+      // As at an infinite input, a gradient of zero is commonly lost as zero times infinity.
+      const bool fits =
+          size >= smallest_normal(coarsest) && 16 * size <= float_format(coarsest).largest;
+      if (std::isfinite(own->at(i).real) || !fits || !is_finite(output->dtype, output->at(i)))
+        continue;
+      if (has_non_finite(test_case.last()) || !numbers_fit(test_case.last(), coarsest) ||
+          !last_must_be_derivative(trial, test_case, observed))
+        return false;
+      report_gradient(trial, test_case, {{input, i}, own->at(i).real, wanted.real},
+                      {kStaysFinite, "float64 tensors give", bound_around(wanted.real)});
+      return true;
+    }
+  }
+  return false;
+}
+
 void check_against_double(Trial& trial, const Case& test_case, const Observation& observed) {
   const Case precise(in_double_precision(test_case.last()));
   const Observation exact = trial.run(precise, {.backward = true});
@@ -271,6 +315,7 @@ void check_against_double(Trial& trial, const Case& test_case, const Observation
     if (!is_integral(output.dtype) && epsilon(output.dtype) > epsilon(coarsest))
       coarsest = real_dtype(output.dtype);
   });
+  if (check_finite(trial, test_case, observed, exact, coarsest)) return;
   const double share = std::max(2e-2, 16 * epsilon(coarsest));
   const double unit = item_size(coarsest) < 4 ? 1 : 0.1;
   for (std::size_t input = 0; input < gradients.size(); ++input) {

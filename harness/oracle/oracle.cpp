@@ -51,12 +51,12 @@ std::vector<const Oracle*> select_oracles(std::span<const std::string> names) {
 
 void fit_oracles(std::vector<const Oracle*>& oracles, bool were_named, const TargetInfo& target) {
   std::erase_if(oracles, [&](const Oracle* oracle) {
-    const bool can_judge = oracle->needs == nullptr || target.*oracle->needs;
-    if (were_named && !can_judge) {
+    if (were_named && !can_judge(*oracle, target)) {
       throw Error("--oracles: '{}' cannot judge the target '{}'", oracle->name, target.name);
     }
     // A fault that it shares with eager is eager's.
-    return !can_judge || (!were_named && target.mirrors_eager && oracle != &kAgainstOracle);
+    return !can_judge(*oracle, target) ||
+           (!were_named && target.mirrors_eager && oracle != &kAgainstOracle);
   });
 }
 

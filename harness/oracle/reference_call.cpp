@@ -113,6 +113,14 @@ ReferenceCall::ReferenceCall(const reference::Overload& overload, const Call& ca
                 : reference::Declined{"views of one storage that are empty or differ in sign"};
 }
 
+Ruling ruling_on(const Call& call, Release release) {
+  const reference::Overload overload = find_reference(*call.schema, reference::Backend::Cpu);
+  if (!overload) return {};
+  const ReferenceCall asked(overload, call, release);
+  const auto* rejection = std::get_if<reference::Rejection>(&asked.answer());
+  return {asked.validity(), rejection != nullptr ? std::string(rejection->rule) : ""};
+}
+
 Validity ReferenceCall::validity() const {
   if (std::holds_alternative<reference::Rejection>(answer_)) return Validity::Invalid;
   const auto* outputs = std::get_if<reference::Outputs>(&answer_);

@@ -16,6 +16,16 @@ reference::Overload find_reference(const Schema& schema, reference::Backend back
 /// A view of the tensor's values, which must outlive it, as a contiguous tensor.
 reference::Tensor as_contiguous(const Tensor& tensor);
 
+/// Whether a user may make a call, as far as the reference knows, and if not, why not.
+struct Ruling {
+  Validity validity = Validity::Unknown;
+  std::string rule;
+
+  static auto members(auto& self) { return std::tie(self.validity, self.rule); }
+};
+
+Ruling ruling_on(const Call& call, Release release);
+
 /// The answer, with the arguments that its check reads. The case must outlive it.
 class ReferenceCall {
  public:

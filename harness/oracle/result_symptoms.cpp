@@ -12,6 +12,7 @@ namespace {
 constexpr Script::Side kOther = Script::Side::Equivalent;
 
 std::string is_rejected(const Violation& /*violation*/, const Script& script) {
+  if (script.must_return) throw Error("the fault is in the call that it was compared with");
   const std::string rejected = script.unless_rejected(
       script.run_all(),
       script.expect(script.choose("False", "false"), "the operator is wrong to accept this call"));

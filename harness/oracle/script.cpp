@@ -18,6 +18,7 @@ std::string Script::contents(const std::string& tensors) const {
 }
 
 std::string Script::unless_rejected(const std::string& calls, const std::string& check) const {
+  if (must_return) return calls + check;
   return attempt(calls,
                  choose(R"(print("Rejected, which is fine:", error))",
                         R"(std::cout << "Rejected, which is fine: " << error.what() << '\n';)"),

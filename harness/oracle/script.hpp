@@ -37,6 +37,7 @@ class Script {
   bool is_on_cpu = true;
   bool has_equivalent = false;  // a second call, which is taken to be right
   bool may_reject = true;       // a fix may be to reject the call
+  bool must_return = false;     // and so must the second call
   bool runs_backward = false;
   std::vector<Input> inputs;  // the tensors that require a gradient
 

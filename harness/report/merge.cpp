@@ -14,16 +14,37 @@ namespace atenfuzz {
 namespace {
 
 /// What decides a run's findings, as places in its summary.
-constexpr const char* kSharedSettings[] = {
-    "/version",       "/target/name",     "/target/release",
-    "/target/device", "/target/build",    "/target/libraries",
-    "/against/name",  "/against/release", "/against/device",
-    "/against/build", "/reference",       "/oracles",
-    "/strict",        "/tolerances",      "/known",
-    "/timeout",       "/memory_mb",       "/cases_per_overload",
-    "/max_elements",  "/valid_only",      "/shard/count",
-    "/shard/ops",     "/threads",         "/against/libraries",
-    "/max_calls",     "/dtypes"};
+constexpr const char* kSharedSettings[] = {"/version",
+                                           "/target/name",
+                                           "/target/release",
+                                           "/target/device",
+                                           "/target/build",
+                                           "/target/libraries",
+                                           "/against/name",
+                                           "/against/release",
+                                           "/against/device",
+                                           "/against/build",
+                                           "/reference",
+                                           "/oracles",
+                                           "/strict",
+                                           "/tolerances",
+                                           "/known",
+                                           "/timeout",
+                                           "/memory_mb",
+                                           "/cases_per_overload",
+                                           "/max_elements",
+                                           "/valid_only",
+                                           "/shard/count",
+                                           "/shard/ops",
+                                           "/threads",
+                                           "/against/libraries",
+                                           "/max_calls",
+                                           "/dtypes",
+                                           "/baseline/name",
+                                           "/baseline/release",
+                                           "/baseline/device",
+                                           "/baseline/libraries",
+                                           "/seeds"};
 
 Json setting_of(const StoredRun& part, const char* place) {
   return part.summary.value(Json::json_pointer(place), Json());

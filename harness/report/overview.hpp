@@ -4,14 +4,15 @@
 #include <span>
 #include <string>
 
-#include "harness/triage/causes.hpp"
+#include "harness/triage/ranking.hpp"
 
 namespace atenfuzz {
 
-/// Under a heading for each severity, each with one finding to look at.
-std::string describe_causes(std::span<const Cause> causes);
+/// Under a heading for each importance, each with one finding to look at. Past the first `most`
+/// they are only counted.
+std::string describe_roots(std::span<const Root> roots, std::optional<std::size_t> most);
 
-/// The new causes, worst first, the stale entries, the untested overloads, and then the totals.
+/// The new roots, worst first, the stale entries, the untested overloads, and then the totals.
 std::string describe_summary(const Json& summary);
 
 }  // namespace atenfuzz

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "harness/report/inconclusive.hpp"
-#include "harness/triage/causes.hpp"
 #include "harness/triage/finding.hpp"
+#include "harness/triage/ranking.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -24,10 +24,11 @@ double cpu_seconds(decltype(RUSAGE_SELF) who) {
   return seconds(usage.ru_utime) + seconds(usage.ru_stime);
 }
 
-Json causes_with_new_ones_first(std::span<const Finding> findings) {
-  Json causes = Json::array();
-  for (const Cause& cause : rank_new_causes_first(findings)) causes.push_back(to_json(cause));
-  return causes;
+Json grouped_by(std::string Finding::* key, const char* name, std::span<const Finding> findings) {
+  Json groups = Json::array();
+  for (const Root& root : rank_new_roots_first(findings, key))
+    groups.push_back(to_json(root, name));
+  return groups;
 }
 
 void add_each_count(Json& totals, const Json& counts) {
@@ -66,19 +67,6 @@ void Summary::add_overload(const std::string& name, const Json& counts) {
   if (op["accepted"] > 0) op.erase("rejection");
 }
 
-const Finding& Summary::add_finding(Finding finding) {
-  const auto merit = [](const Finding& it) {
-    const std::string text = compact(it.test_case.json);
-    return std::tuple(it.is_new(), it.confirmed, it.minimized, -std::ssize(text), text);
-  };
-  const auto [position, is_first] = positions_.try_emplace(finding.id, findings_.size());
-  if (is_first) return findings_.emplace_back(std::move(finding));
-  Finding& kept = findings_[position->second];
-  kept.hits = finding.hits += kept.hits;
-  if (merit(finding) > merit(kept)) kept = std::move(finding);
-  return kept;
-}
-
 void Summary::add_unseen(Json entry) {
   const auto [position, is_first] = unseen_.try_emplace(compact(entry["entry"]), entry);
   if (is_first) return;
@@ -101,11 +89,13 @@ Json Summary::to_json(bool is_complete) const {
   json["peak_worker_mb"] = peak_worker_mb_;
   for (const char* count : kCounts) json[count] = total(count);
   if (!json.contains("against")) json.erase("paired");
-  json["findings"] = findings_.size();
-  json["new"] = std::ranges::count_if(findings_, &Finding::is_new);
-  json["unconfirmed"] =
-      std::ranges::count_if(findings_, [](const Finding& finding) { return !finding.confirmed; });
-  json["causes"] = causes_with_new_ones_first(findings_);
+  json["findings"] = findings().size();
+  json["new"] = std::ranges::count_if(findings(), &Finding::is_new);
+  json["unconfirmed"] = std::ranges::count(findings(), false, &Finding::confirmed);
+  if (json.contains("baseline"))
+    json["inherited"] = std::ranges::count_if(findings(), &Finding::inherited);
+  json["roots"] = grouped_by(&Finding::root, "root", findings());
+  json["causes"] = grouped_by(&Finding::cause, "cause", findings());
   json["stale"] = Json::array();
   const bool is_shard = json.value(Json::json_pointer("/shard/count"), 1) > 1;
   for (auto [text, entry] : unseen_) {

@@ -7,7 +7,7 @@
 
 #include "harness/report/untested.hpp"
 #include "harness/support/json.hpp"
-#include "harness/triage/finding.hpp"
+#include "harness/triage/finding_set.hpp"
 
 namespace atenfuzz {
 
@@ -26,12 +26,12 @@ class Summary {
   /// Says why an overload is untested, in case no counts of it come.
   void leave_out(const std::string& op, std::string why) { left_out_[op] = std::move(why); }
 
-  /// Of the findings of one id the best is kept, with the hits of all. This gives it.
-  const Finding& add_finding(Finding finding);
+  /// Gives the one that is kept, as `FindingSet` does.
+  const Finding& add_finding(Finding finding) { return findings_.add(std::move(finding)); }
   /// A known entry that a `share` of its overloads did not show. It is stale once none did.
   void add_unseen(Json entry);
 
-  const std::vector<Finding>& findings() const { return findings_; }
+  const std::vector<Finding>& findings() const { return findings_.all(); }
   std::uint64_t total(const std::string& count) const;
 
   Json to_json(bool is_complete) const;
@@ -44,9 +44,8 @@ class Summary {
   std::map<std::string, std::uint64_t> totals_;
   std::map<std::string, std::uint64_t> exemptions_;
   std::uint64_t peak_worker_mb_ = 0;
-  std::vector<Finding> findings_;
-  std::map<std::string, std::size_t> positions_;  // of the findings, by id
-  std::map<std::string, Json> unseen_;            // by the entry's text
+  FindingSet findings_;
+  std::map<std::string, Json> unseen_;  // by the entry's text
 };
 
 }  // namespace atenfuzz

@@ -122,7 +122,7 @@ std::string describe_subject(const Json& summary) {
 
 std::string describe_entry(const Json& entry) {
   std::vector<std::string> conditions;
-  for (const char* name : {"id", "title", "cause", "ops", "kind", "dtype"}) {
+  for (const char* name : {"id", "root", "title", "cause", "ops", "kind", "dtype"}) {
     if (entry.contains(name)) conditions.push_back(first_line(inert_value(entry[name])));
   }
   return fmt::to_string(fmt::join(conditions, " "));
@@ -147,6 +147,12 @@ std::string describe_call(const StoredCase& stored, std::string_view separator) 
   return fmt::to_string(fmt::join(steps, separator));
 }
 
+std::string_view status_of_finding(const Finding& finding) {
+  if (!finding.confirmed) return "unconfirmed";
+  if (finding.known) return "known";
+  return finding.inherited ? "inherited" : "new";
+}
+
 std::string explain_finding(const Finding& finding, std::string_view needs) {
   std::string text = paint(Colour::Bold, inert(finding.title)) + "\n\n";
   const auto line = [&](std::string_view label, std::string_view content) {
@@ -164,7 +170,10 @@ std::string explain_finding(const Finding& finding, std::string_view needs) {
   line("actual", paint(Colour::Red, describe_outcome(actual)));
   if (actual.stack && !actual.stack->empty()) line("stack", describe_stack(*actual.stack));
   line("wrong", describe_blame(finding));
-  if (!needs.empty()) line("needs", inert(needs));
+  if (finding.trigger) line("needs", inert(finding.trigger->in_words()));
+  if (!needs.empty()) line(finding.trigger ? "" : "needs", inert(needs));
+  line("root", inert(finding.root));
+  line("reach", name(finding.reach));
   line("cause", inert(finding.cause));
   line("kind", fmt::format("{} ({}), by the {} oracle", name(finding.kind), inert(finding.symptom),
                            inert(finding.oracle)));
@@ -172,6 +181,7 @@ std::string explain_finding(const Finding& finding, std::string_view needs) {
                          finding.confirmed ? "confirmed" : "not confirmed",
                          counted(finding.hits, "hit")));
   if (finding.known) line("known", finding.reason.empty() ? "yes" : inert(finding.reason));
+  if (finding.inherited) line("baseline", "has the same fault");
   return text;
 }
 

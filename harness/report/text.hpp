@@ -23,4 +23,7 @@ std::string describe_call(const StoredCase& stored, std::string_view separator =
 /// what the fault needs, if anything is to be said of that.
 std::string explain_finding(const Finding& finding, std::string_view needs = {});
 
+/// `new`, `known`, `inherited` or `unconfirmed`.
+std::string_view status_of_finding(const Finding& finding);
+
 }  // namespace atenfuzz

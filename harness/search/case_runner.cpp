@@ -227,6 +227,37 @@ std::optional<Observation> CaseRunner::observe(const Case& test_case) {
   return observed;
 }
 
+CaseRunner::Trace CaseRunner::trace(const Call& call) {
+  Trace trace;
+  std::vector<std::uintptr_t> stack;
+  const auto on_reply = [&](std::string_view reply) {
+    auto event = decode<TraceEvent>(reply, &settings_.context.catalog);
+    if (event.call) return trace.calls.push_back(std::move(event));
+    stack = std::move(event.stack);
+  };
+  try {
+    worker_.ask(static_cast<char>(RequestKind::Trace) + encode(call), on_reply,
+                [&](std::string_view) { return !has_large_argument(call); });
+  } catch (const Error&) {  // the arguments of its inner calls may not fit in memory
+    refresh();
+  }
+  trace.last_throw = symbolizer().name(stack);
+  return trace;
+}
+
+Ruling CaseRunner::ruling_on(const Case& test_case) {
+  Ruling ruling;
+  if (test_case.is_program() || !find_reference(test_case.schema(), reference::Backend::Cpu))
+    return ruling;
+  try {
+    worker_.ask(static_cast<char>(RequestKind::Rule) + encode(test_case.last()),
+                [&](std::string_view reply) { ruling = decode<Ruling>(reply); });
+  } catch (const Error&) {  // the answer may not fit in memory
+    refresh();
+  }
+  return ruling;
+}
+
 std::vector<Hit> CaseRunner::examine(const Case& test_case, std::string_view oracle, Wait wait) {
   std::vector<Hit> hits;
   ask({RequestKind::Examine, encode(RunRequest{test_case, std::string(oracle)})},

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include "harness/execute/sandbox/symbolizer.hpp"
 #include "harness/search/worker_session.hpp"
 
 namespace atenfuzz {
@@ -58,6 +59,15 @@ class CaseRunner {
 
   /// What the case shows, unless it kills the worker.
   std::optional<Observation> observe(const Case& test_case);
+  /// What a call does inside, up to where it ends, dies or becomes slow.
+  struct Trace {
+    std::vector<TraceEvent> calls;
+    std::vector<Frame> last_throw;
+  };
+  Trace trace(const Call& call);
+  /// Asked in the worker, since a hostile call could cost the process. Unknown for a program.
+  Ruling ruling_on(const Case& test_case);
+
   /// Makes the next case run in a process that has run nothing.
   void refresh() { worker_.retire(); }
 

@@ -1,6 +1,7 @@
 #include "harness/search/crash_site.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "harness/execute/sandbox/crash_record.hpp"
@@ -56,6 +57,15 @@ std::span<const Frame> targets_part(std::span<const Frame> stack) {
                      {"atenfuzz::adapter::call", "atenfuzz::adapter::read_held"});
   };
   return {stack.begin(), std::ranges::find_if(stack, is_the_call)};
+}
+
+std::string caller_of_view(std::span<const Frame> stack) {
+  const auto is_view = [](const Frame& frame) {
+    return matches_any_glob(plain_name(frame.function), "at::_ops::view::* at::_ops::reshape::*");
+  };
+  const auto outermost = std::ranges::find_if(stack | std::views::reverse, is_view);
+  return outermost == stack.rend() ? std::string(kNoSite)
+                                   : crash_site({outermost.base(), stack.end()});
 }
 
 std::string crash_site(std::span<const Frame> stack) {

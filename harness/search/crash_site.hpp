@@ -21,4 +21,7 @@ inline constexpr std::string_view kNoSite = "an unnamed function";
 /// The innermost frame that says whose fault it is, or `kNoSite`.
 std::string crash_site(std::span<const Frame> stack);
 
+/// Of a stack that passes through `view` or `reshape`: the function that called that.
+std::string caller_of_view(std::span<const Frame> stack);
+
 }  // namespace atenfuzz

@@ -1,6 +1,7 @@
 // How cases are made, run and judged.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "harness/execute/sandbox/worker.hpp"
@@ -24,6 +25,7 @@ struct SearchSettings {
   std::vector<DType> dtypes;           // if empty, any
   bool makes_special_tensors = false;  // sparse, quantized and nested ones
   bool valid_only = false;
+  std::map<const Schema*, std::vector<Call>> examples;  // from which a sweep derives its cases
 
   /// Without `--calls`, the earlier calls of a program are constructors, which have searches of
   /// their own.

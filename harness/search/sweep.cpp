@@ -18,7 +18,9 @@ class SeededSource final : public CaseSource {
           const double luck = may_probe_ ? Rng(progress_.next_index).real(0, 1) : 1;
           return session.probe(call, progress_.stats.probe_backoff, luck).value_or(Observation{});
         })),
-        generator_(schema, context_, settings.seed, progress.stats, progress.accepted) {
+        generator_(schema, context_, settings.seed, progress.stats, progress.accepted,
+                   settings.examples.contains(&schema) ? settings.examples.at(&schema)
+                                                       : std::span<const Call>()) {
     if (settings.valid_only) reference_ = find_reference(schema, reference::Backend::Cpu);
   }
 

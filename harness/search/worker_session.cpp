@@ -6,11 +6,14 @@
 #include <algorithm>
 
 #include "harness/case/wire.hpp"
+#include "harness/execute/sandbox/crash_record.hpp"
 #include "harness/execute/sandbox/resource_limits.hpp"
 #include "harness/search/death.hpp"
 
 namespace atenfuzz {
 namespace {
+
+constexpr Seconds kTimeForReference{10};
 
 /// After a fault on the device the process is as good as dead, and its call is reported as a crash.
 void die_if_device_has_crashed(const Observation& observed, const Schema& schema) {
@@ -42,6 +45,12 @@ void WorkerSession::operator()(std::string_view message, const Worker::Session& 
   isolates_calls_ = kind == RequestKind::Isolated;
   if (kind == RequestKind::Routine) {
     run_routine(message.substr(1));
+  } else if (kind == RequestKind::Trace) {
+    trace(decode<Call>(message.substr(1), &settings_.context.catalog));
+  } else if (kind == RequestKind::Rule) {
+    const auto call = decode<Call>(message.substr(1), &settings_.context.catalog);
+    const Worker::Step step(session, "", Worker::Place::Cpu, kTimeForReference);
+    session.reply(encode(ruling_on(call, settings_.context.target.release)));
   } else {
     auto [test_case, oracle, scope] =
         decode<RunRequest>(message.substr(1), &settings_.context.catalog);
@@ -63,6 +72,18 @@ void WorkerSession::run_routine(std::string_view request) {
     if (tally_.calls == calls_before) throw;
     ask_for_replacement();
   }
+}
+
+void WorkerSession::trace(const Call& call) {
+  constexpr int kMostEvents = 256;
+  int events = 0;
+  const auto send = [&](const TraceEvent& event) {
+    if (++events <= kMostEvents) session_->reply(encode(event));
+  };
+  const Worker::Step step(*session_, "");
+  settings_.target.trace(
+      call, {.on_call = [&](Call inner, bool backward) { send({std::move(inner), backward}); },
+             .on_throw = [&] { send({.stack = current_stack()}); }});
 }
 
 void WorkerSession::search(CaseSource& source, Scope scope, std::string_view oracle) {

@@ -29,7 +29,18 @@ enum class RequestKind : char {
   Examine,   // a `RunRequest`, for every oracle unless it names one
   Isolated,  // the same, with each call in a process of its own, where it cannot harm the worker
   Observe,   // a `RunRequest` that is not judged, to which the reply is its `Observation`
+  Trace,     // a `Call`, to which each reply is a `TraceEvent`
+  Rule,      // a `Call` that is not made, to which the reply is the reference's `Ruling`
   Routine,   // anything, for the session's routine
+};
+
+/// A call that an operator makes of another, or else the stack of an exception.
+struct TraceEvent {
+  std::optional<Call> call;
+  bool is_in_backward = false;
+  std::vector<std::uintptr_t> stack;
+
+  static auto members(auto& self) { return std::tie(self.call, self.is_in_backward, self.stack); }
 };
 
 /// The oracle named in a call that the generator makes for its outputs.
@@ -67,6 +78,7 @@ class WorkerSession {
 
  private:
   void run_routine(std::string_view request);
+  void trace(const Call& call);
   Observation run(const Case& test_case, const CallOptions& options, std::string_view oracle);
   Observation run_step(const Case& test_case, const CallOptions& options, bool is_probe);
 

@@ -48,6 +48,17 @@ std::string CommandResult::tail() const {
   return output.substr(output.find('\n', output.size() - kBytes) + 1);
 }
 
+bool run_attached(std::vector<std::string> arguments) {
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, arguments.front().c_str(), nullptr, nullptr,
+                                 argv_of(arguments).data(), environ);
+  if (error != 0) throw Error("cannot run {}: {}", arguments.front(), std::strerror(error));
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status == 0;
+}
+
 std::vector<char*> argv_of(std::vector<std::string>& arguments) {
   std::vector<char*> argv(arguments.size() + 1);
   std::ranges::transform(arguments, argv.begin(), [](std::string& word) { return word.data(); });

@@ -18,6 +18,9 @@ struct CommandResult {
 
 CommandResult run_command(std::vector<std::string> arguments);
 
+/// Runs it with this process's own streams, and tells whether it succeeded.
+bool run_attached(std::vector<std::string> arguments);
+
 /// As `exec` takes them, with a null at the end. They point into `arguments`.
 std::vector<char*> argv_of(std::vector<std::string>& arguments);
 

@@ -73,4 +73,16 @@ TEST_CASE("every candidate is a well-formed case, and one that cannot shrink is 
   }
 }
 
+TEST_CASE("sizes that are multiples of one another shrink together") {
+  const Case gates = make_case(
+      "add.Tensor", {Tensor::zeros(DType::Float32, {28, 7}), Tensor::zeros(DType::Float32, {7})});
+  const Case smallest = minimize(gates, [](const Case& smaller) {
+    const auto tensors = tensors_in(smaller);
+    const Shape& weight = tensors[0]->shape;
+    return weight.size() == 2 && weight[0] == 4 * weight[1] &&
+           tensors[1]->shape == Shape{weight[1]};
+  });
+  CHECK(first_tensor(smallest).shape == Shape{4, 1});
+}
+
 }  // namespace atenfuzz::testing

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "harness/triage/known.hpp"
+#include "harness/triage/ranking.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -30,6 +31,15 @@ KnownExample example_of(const Finding& finding) {
       .test_case = finding.test_case};
 }
 
+/// Keeps only the triggers that no other makes needless.
+void add_trigger(Json& stored, const Trigger& trigger) {
+  auto all = read_as<std::vector<Trigger>>(Field(stored, "the known findings"));
+  if (std::ranges::any_of(all, [&](const Trigger& other) { return trigger.meets(other); })) return;
+  std::erase_if(all, [&](const Trigger& other) { return other.meets(trigger); });
+  all.push_back(trigger);
+  stored = json_of(all);
+}
+
 /// A file of known findings that is being added to.
 class KnownFile {
  public:
@@ -37,17 +47,20 @@ class KnownFile {
     scope_.read_scope(Field(document_, "the known findings"));
     for (std::size_t i = 0; i < entries().size(); ++i) {
       const Json& entry = entries()[i];
-      if (!entry.value("ops", Json()).is_array()) continue;
+      if (!entry.value("ops", Json()).is_array() && !entry.contains("triggers")) continue;
       const std::string rule = rule_of(entry);
       positions_.try_emplace(rule, i);
-      for (const Json& op : entry["ops"]) covered_.emplace(rule, op);
+      for (const Json& op : entry.value("ops", Json::array())) covered_.emplace(rule, op);
     }
   }
 
   /// False if an entry that was added earlier covers it.
   bool add(const Finding& finding, const Acceptance& acceptance) {
-    Json entry = acceptance.by_cause ? Json{{"cause", finding.cause}, {"ops", Json::array()}}
-                                     : Json{{"id", finding.id}, {"title", finding.title}};
+    using enum Acceptance::Unit;
+    Json entry = {{"id", finding.id}, {"title", finding.title}};
+    if (acceptance.unit == Cause) entry = {{"cause", finding.cause}, {"ops", Json::array()}};
+    if (acceptance.unit == Root) entry = {{"root", finding.root}, {"title", finding.title}};
+    if (finding.trigger) entry["triggers"] = Json::array();
     if (!scope_.covers(finding)) {
       entry["device"] = finding.target.device;
       entry["releases"] = only_release_of(finding);
@@ -63,7 +76,8 @@ class KnownFile {
     if (!added.contains("example") && compact(finding.test_case.json).size() <= kLongestExample) {
       added["example"] = json_of(example_of(finding));
     }
-    if (!acceptance.by_cause) return is_new_rule;
+    if (finding.trigger) add_trigger(added["triggers"], *finding.trigger);
+    if (acceptance.unit != Cause) return is_new_rule || acceptance.unit == Root;
     // Without its overload's name, a glob would stand for every overload.
     const std::string& op = finding.op;
     const std::string exact = op.find('.') == std::string::npos ? op + ".default" : op;
@@ -77,6 +91,7 @@ class KnownFile {
   /// What two entries have in common if they can be joined.
   static std::string rule_of(Json entry) {
     for (const char* name : {"ops", "title", "example"}) entry.erase(name);
+    if (entry.contains("triggers")) entry["triggers"] = nullptr;
     return compact(entry);
   }
 
@@ -107,8 +122,19 @@ std::size_t accept_findings(std::span<const Finding> findings, const Path& known
   };
   if (!is_folder && !fs::exists(known)) contents(known, {{"format", kFormat}});
   std::size_t added = 0;
-  for (const Finding& finding : findings) {
-    if (!finding.confirmed || before.reason_for(finding) != nullptr) continue;
+  // An entry takes its title and its example from the first of its findings.
+  std::vector<const Finding*> in_order;
+  for (const Root& root : rank_roots(findings))
+    in_order.insert(in_order.end(), root.findings.begin(), root.findings.end());
+  for (const Finding* each : in_order) {
+    const Finding& finding = *each;
+    if (acceptance.unit == Acceptance::Unit::Root && !finding.trigger) {
+      throw Error(
+          "{} has no root, since an earlier version wrote it; `atenfuzz replay --out DIR` writes "
+          "it again with one",
+          finding.file);
+    }
+    if (before.reason_for(finding) != nullptr) continue;
     KnownFile& file = is_folder
                           ? contents(known / (release_of(finding) + ".json"),
                                      {{"format", kFormat}, {"releases", only_release_of(finding)}})
@@ -118,7 +144,7 @@ std::size_t accept_findings(std::span<const Finding> findings, const Path& known
   for (const auto& [path, file] : files) {
     const std::string text = pretty(file.document());
     if (text.size() > kMaxDocumentBytes) {
-      throw Error("{} would be over the limit of {} MiB, and is left as it is; try --by-cause",
+      throw Error("{} would be over the limit of {} MiB, and is left as it is; try --by-root",
                   path.string(), kMaxDocumentBytes >> 20);
     }
     rewrite_file(path, text);

@@ -9,9 +9,12 @@
 namespace atenfuzz {
 
 struct Acceptance {
+  /// What each entry is for.
+  enum class Unit : std::uint8_t { Id, Cause, Root };
+
   std::string reason;
   std::string link;
-  bool by_cause = false;  // one entry for each cause, with its operators, instead of for each id
+  Unit unit = Unit::Id;
 };
 
 /// Adds the confirmed findings that `known` does not cover yet, and gives their number. If `known`

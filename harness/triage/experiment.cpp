@@ -7,9 +7,9 @@
 
 namespace atenfuzz {
 
-Effect Experiment::effect_of(const Change& change) {
+Response Experiment::effect_of(const Change& change) {
   const std::optional<Case> candidate = changed(test_case(), change);
-  if (!candidate) return Effect::Nothing;
+  if (!candidate) return Response::Nothing;
   const bool is_hang = hit_.kind == Violation::Kind::Hang;
   runner_.reset();
   const std::vector<Hit> hits = runner_.examine(
@@ -20,15 +20,16 @@ Effect Experiment::effect_of(const Change& change) {
     return hit.is_same_as(hit_) ||
            (is_fatal(hit) && is_fatal(hit_) && !is_hang && hit.kind != Violation::Kind::Hang);
   };
-  if (std::ranges::any_of(hits, is_the_same)) return Effect::Shows;
-  if (runner_.tally().unsupported > 0) return Effect::Nothing;
-  if (!hits.empty() || runner_.tally().accepted == 0) return Effect::Spoils;
-  return runner_.tally().would_have_shown(hit_) ? Effect::Cures : Effect::Unjudged;
+  if (std::ranges::any_of(hits, is_the_same)) return Response::Shows;
+  if (runner_.tally().unsupported > 0) return Response::Nothing;
+  if (!hits.empty() || runner_.tally().accepted == 0) return Response::Spoils;
+  return runner_.tally().would_have_shown(hit_) ? Response::Cures : Response::Unjudged;
 }
 
-Effect Experiment::adopt(const Change& change) {
-  const Effect effect = effect_of(change);
-  if (effect == Effect::Shows) hit_.test_case = changed(test_case(), change).value_or(test_case());
+Response Experiment::adopt(const Change& change) {
+  const Response effect = effect_of(change);
+  if (effect == Response::Shows)
+    hit_.test_case = changed(test_case(), change).value_or(test_case());
   return effect;
 }
 

@@ -7,7 +7,7 @@
 
 namespace atenfuzz {
 
-enum class Effect : std::uint8_t {
+enum class Response : std::uint8_t {
   Shows,     // the same fault
   Cures,     // the call returns, with no fault
   Spoils,    // it is rejected, or has another fault
@@ -23,9 +23,9 @@ class Experiment {
 
   const Case& test_case() const { return hit_.test_case; }
 
-  Effect effect_of(const Change& change);
+  Response effect_of(const Change& change);
   /// The same, and later changes start from this one if the fault still shows.
-  Effect adopt(const Change& change);
+  Response adopt(const Change& change);
 
  private:
   CaseRunner& runner_;

@@ -16,6 +16,11 @@ bool site_is_a_place(const Hit& hit) {
           hit.site != kNoSite && hit.site != kDamagedHeap);
 }
 
+std::string hashed_id(const std::string& op, const Violation& violation, const std::string& site) {
+  return fmt::format("{:016x}", stable_hash(fmt::format("{}\n{}\n{}\n{}", op, name(violation.kind),
+                                                        violation.symptom, site)));
+}
+
 }  // namespace
 
 std::string site_of(const Hit& hit) {
@@ -25,9 +30,18 @@ std::string site_of(const Hit& hit) {
 }
 
 std::string id_of(const Hit& hit) {
-  const std::string identity = fmt::format("{}\n{}\n{}\n{}", hit.test_case.schema().op,
-                                           name(hit.kind), hit.symptom, site_of(hit));
-  return fmt::format("{:016x}", stable_hash(identity));
+  return hashed_id(hit.test_case.schema().op, hit, site_of(hit));
+}
+
+std::string signature_of(const Hit& hit) {
+  const std::optional<Condition> condition = conditions_of(hit).most_telling();
+  return fmt::format("{} {}", id_of(hit), condition ? info(*condition).name : "");
+}
+
+std::string Finding::first_id() const { return hashed_id(op, *this, site); }
+
+std::string Finding::second_id() const {
+  return hashed_id(op, *this, fmt::format("{}\n{}\n{}", site, root, compact(json_of(trigger))));
 }
 
 std::string cause_of(const Hit& hit) {
@@ -53,8 +67,9 @@ Finding finding_of(const Hit& hit, const Catalog& catalog, const TargetInfo& tar
   finding.op = schema.op;
   finding.schema = schema.text;
   finding.site = site_of(hit);
-  finding.cause = cause_of(hit);
+  finding.root = finding.cause = cause_of(hit);
   finding.test_case = StoredCase(hit.test_case);
+  finding.reach = reach_of(finding.test_case);
   finding.target = record_of(target);
   std::set<std::string> others;
   for (const Call& call : hit.test_case.calls) others.insert(call.schema->text);
@@ -82,6 +97,8 @@ Finding Finding::from_json(const Field& stored) {
     stored.fail("this is a case, not a finding; `atenfuzz replay` runs it");
   Finding finding;
   read_fields(stored, finding);
+  if (finding.root.empty()) finding.root = finding.cause;
+  if (!stored.find("reach")) finding.reach = reach_of(finding.test_case);
   if (finding.oracle == "against") stored["against"].require_object();
   static const std::vector<std::string_view> ours = field_names<Finding>();
   for (const auto& [name, value] : stored.json().items()) {

@@ -1,4 +1,4 @@
-// A violation as it is reported: with its id, its cause, its case, and what it takes to see it
+// A violation as it is reported: with its id, its root, its case, and what it takes to see it
 // again.
 #pragma once
 
@@ -8,7 +8,9 @@
 
 #include "harness/execute/target.hpp"
 #include "harness/oracle/violation.hpp"
+#include "harness/triage/reach.hpp"
 #include "harness/triage/recorded_settings.hpp"
+#include "harness/triage/trigger.hpp"
 
 namespace atenfuzz {
 
@@ -46,10 +48,14 @@ struct Finding : Violation {
   std::string schema;
   std::vector<std::string> other_schemas;  // of the other overloads that it names
   std::string cause;
+  std::string root;
+  std::optional<Trigger> trigger;  // format 1's release wrote none
+  Reach reach = Reach::Public;
   StoredCase test_case;
   bool confirmed = false;
   bool minimized = true;
   bool known = false;
+  bool inherited = false;
   std::string reason;  // why it is known
   std::uint64_t hits = 1;
   std::string source;  // the stored case that it came from, if any
@@ -62,7 +68,11 @@ struct Finding : Violation {
   std::string file;             // that it was read from, for errors
 
   /// Whether it fails a job.
-  bool is_new() const { return confirmed && !known; }
+  bool is_new() const { return confirmed && !known && !inherited; }
+  /// Hashes the overload, the kind, the symptom and the site.
+  std::string first_id() const;
+  /// Hashes the root and the trigger too.
+  std::string second_id() const;
   /// Its title, without the overload that begins it.
   std::string what_happens() const;
   Blame blame() const {
@@ -84,12 +94,16 @@ struct Finding : Violation {
     field("symptom", self.symptom);
     field("site", self.site, Presence::Defaulted);
     field("cause", self.cause);
+    field("root", self.root, Presence::Defaulted);
+    field("trigger", self.trigger, Presence::Optional);
+    field("reach", self.reach, Presence::Defaulted);
     field("case", self.test_case);
     field("expected", self.expected);
     field("actual", self.actual);
     field("confirmed", self.confirmed);
     field("minimized", self.minimized, Presence::Defaulted);
     field("known", self.known);
+    field("inherited", self.inherited, Presence::Optional);
     field("reason", self.reason, Presence::Optional);
     field("hits", self.hits);
     field("target", self.target);
@@ -104,13 +118,16 @@ struct Finding : Violation {
 /// The hit's site, with the edge class of its case if it is a mismatch.
 std::string site_of(const Hit& hit);
 
-/// Hashes the overload, the kind, the symptom and the site.
+/// The `first_id` of its finding.
 std::string id_of(const Hit& hit);
 
-/// Shared by the findings that have one root.
+/// Its id, and the most telling of its conditions. A long search investigates one hit for each.
+std::string signature_of(const Hit& hit);
+
+/// Its site, with its operator unless the site is a place in the code.
 std::string cause_of(const Hit& hit);
 
-/// It is neither confirmed nor known.
+/// It is neither confirmed nor known, has no trigger, and has its cause for a root.
 Finding finding_of(const Hit& hit, const Catalog& catalog, const TargetInfo& target);
 
 }  // namespace atenfuzz

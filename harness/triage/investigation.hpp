@@ -1,42 +1,53 @@
-// Takes one overload's hits to findings: each distinct one is confirmed alone, and minimized.
+// Takes one overload's hits to findings: each distinct one is confirmed alone, minimized, and given
+// its trigger and its root.
 #pragma once
 
 #include <vector>
 
-#include "harness/search/case_runner.hpp"
-#include "harness/triage/settings.hpp"
+#include "harness/triage/shrinker.hpp"
 
 namespace atenfuzz {
 
 class Investigation {
  public:
   Investigation(CaseRunner& runner, const Settings& settings)
-      : runner_(runner), settings_(settings) {}
+      : runner_(runner), settings_(settings), shrinker_(runner, settings) {}
 
   void add(Hit hit, std::string source = {});
   std::vector<Finding> conclude();
 
  private:
-  /// The hits of one id.
-  struct Candidate {
-    Hit best;
+  struct Sighting {
+    Hit hit;
     std::string source;
-    std::vector<Hit> others;  // a few later ones, in case the first was only a bystander
-    std::uint64_t hits = 1;
+    Conditions conditions;
+    std::uint64_t count = 1;  // with the later ones that are just like it
+  };
+  /// The hits of one id. They may still be of several faults, which need different things.
+  struct Group {
+    std::string id;
+    bool is_inherited;
+    std::vector<Sighting> sightings;
+  };
+  struct Candidate {
+    Hit original;
+    Hit best;
+    bool is_inherited = false;
     bool confirmed = false;
     bool minimized = false;
   };
 
-  std::optional<Hit> reproduce(const Hit& hit, const Case& test_case, CaseRunner::Wait wait);
   void confirm(Candidate& candidate);
   /// True if the smallest case shows the violation in a fresh worker.
   bool shrink(Candidate& candidate);
-  void investigate(Candidate& candidate);
-  Finding finding_for(const Candidate& candidate) const;
+  Finding investigate(const Sighting& sighting, bool is_inherited);
+  /// Removes those that the finding explains, and gives their number.
+  std::uint64_t take_explained(std::vector<Sighting>& sightings, const Finding& finding);
 
   CaseRunner& runner_;
   const Settings& settings_;
-  std::vector<Candidate> candidates_;
+  Shrinker shrinker_;
+  std::vector<Group> groups_;
 };
 
 /// The finding that one hit comes to.

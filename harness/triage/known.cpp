@@ -22,6 +22,13 @@ std::optional<Release> optional_release(const Field& range, std::string_view nam
   return release;
 }
 
+/// An example may come from an earlier minimizer, which left sizes and magnitudes as they were.
+/// Its entry may be for other overloads too, which have no `out=`.
+Conditions surely_needed_by(const Field& example) {
+  using enum Condition;
+  return conditions_of(example).without({Destination, Extreme, SeveralElements, ManyElements});
+}
+
 }  // namespace
 
 void KnownFindings::Entry::read_scope(const Field& field) {
@@ -34,11 +41,16 @@ void KnownFindings::Entry::read_scope(const Field& field) {
 }
 
 void KnownFindings::Entry::read(const Field& field) {
-  field.allow_only({"id", "title", "cause", "ops", "kind", "dtype", "device", "releases", "reason",
-                    "link", "example"});
+  field.allow_only({"id", "title", "root", "triggers", "cause", "ops", "kind", "dtype", "device",
+                    "releases", "reason", "link", "example"});
   read_scope(field);
   id = optional_text(field, "id");
   cause = optional_text(field, "cause");
+  root = optional_text(field, "root");
+  if (const auto given = field.find("triggers")) {
+    triggers = read_as<std::vector<Trigger>>(*given);
+    if (triggers.empty()) given->fail_expected("at least one trigger");
+  }
   if (const auto globs = field.find("ops")) {
     ops = globs->texts();
     if (ops.empty()) globs->fail_expected("at least one operator");
@@ -48,9 +60,10 @@ void KnownFindings::Entry::read(const Field& field) {
     kind = enum_named<Violation::Kind>(lower_case(named->text()));
     if (!kind) kind = read_as<Violation::Kind>(*named);  // which says what is wrong
   }
-  if (!id && !cause && !kind && !dtype && ops.empty()) {
+  if (!id && !root && !cause && !kind && !dtype && ops.empty()) {
     field.fail(
-        "this entry would cover every finding; give it an 'id', 'cause', 'ops', 'kind' or 'dtype'");
+        "this entry would cover every finding; give it an 'id', 'root', 'cause', 'ops', 'kind' or "
+        "'dtype'");
   }
   reason = field["reason"].text();
   if (reason.empty()) field["reason"].fail("a reason may not be empty");
@@ -60,6 +73,7 @@ void KnownFindings::Entry::read(const Field& field) {
     given->allow_only(field_names<KnownExample>());
     if (const auto settings = given->find("settings")) settings->require_object();
     example = read_as<KnownExample>(*given);
+    if (triggers.empty()) of_example = surely_needed_by((*given)["case"]);
   }
 }
 
@@ -70,8 +84,16 @@ bool KnownFindings::Entry::is_in_scope(const TargetRecord& target) const {
 }
 
 bool KnownFindings::Entry::covers(const Finding& finding) const {
-  return (!id || id == finding.id) && (!cause || cause == finding.cause) &&
-         (!kind || kind == finding.kind) && is_in_scope(finding.target) &&
+  const auto is_met = [&](const Trigger& needed) { return finding.trigger->meets(needed); };
+  // Minimizing only takes conditions away, so what the finding has, its hit had too.
+  const bool meets_trigger =
+      triggers.empty()
+          ? of_example == Conditions() ||
+                conditions_of(Field(finding.test_case.json, finding.file)).includes(of_example)
+          : !finding.trigger || std::ranges::any_of(triggers, is_met);
+  const bool has_id = id == finding.id || id == finding.first_id() || id == finding.second_id();
+  return (!id || has_id) && (!root || root == finding.root) && (!cause || cause == finding.cause) &&
+         meets_trigger && (!kind || kind == finding.kind) && is_in_scope(finding.target) &&
          (ops.empty() || any_glob_names(ops, finding.op)) &&
          // Before it is minimized, a case has dtypes that its fault does not need.
          (!dtype || (finding.minimized && finding.test_case.mentions(*dtype)));
@@ -91,7 +113,8 @@ KnownFindings::KnownFindings(std::span<const Path> paths) {
       for (std::size_t i = 0; i < entries.length(); ++i) {
         Entry& entry = entries_.emplace_back(scope);
         entry.read(entries.item(i));
-        index_.emplace(entry.id.value_or(entry.cause.value_or("")), entries_.size() - 1);
+        index_.emplace(entry.id.value_or(entry.root.value_or(entry.cause.value_or(""))),
+                       entries_.size() - 1);
       }
     }
   }
@@ -105,7 +128,8 @@ std::string KnownFindings::digest() const {
 
 std::vector<std::size_t> KnownFindings::entries_covering(const Finding& finding) const {
   std::vector<std::size_t> positions;
-  for (const std::string& key : std::set<std::string>{finding.id, finding.cause, ""}) {
+  for (const std::string& key : std::set<std::string>{
+           finding.id, finding.first_id(), finding.second_id(), finding.root, finding.cause, ""}) {
     for (auto [entry, last] = index_.equal_range(key); entry != last; ++entry) {
       if (entries_[entry->second].covers(finding)) positions.push_back(entry->second);
     }

@@ -41,7 +41,8 @@ class KnownFindings {
 
   /// It covers a finding that meets every condition it has.
   struct Entry {
-    std::optional<std::string> id, cause, device;
+    std::optional<std::string> id, cause, root, device;
+    std::vector<Trigger> triggers;  // of which a finding must meet one
     std::optional<Violation::Kind> kind;
     std::vector<std::string> ops;
     std::optional<DType> dtype;
@@ -51,6 +52,7 @@ class KnownFindings {
     Path file;
     Json text;  // as it is written, without its example
     std::optional<KnownExample> example;
+    Conditions of_example;  // which stand in for triggers
 
     void read_scope(const Field& field);
     void read(const Field& field);
@@ -69,7 +71,7 @@ class KnownFindings {
 
  private:
   std::vector<Entry> entries_;
-  /// Their positions, by their id, or else their cause, or else the empty string.
+  /// Their positions, by their id, or else their root, or their cause, or else the empty string.
   std::unordered_multimap<std::string, std::size_t> index_;
 };
 

@@ -1,12 +1,15 @@
 #include "harness/triage/minimize.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "harness/case/program.hpp"
 #include "harness/case/storage.hpp"
 #include "harness/case/wire.hpp"
+#include "harness/oracle/tolerance.hpp"
 #include "harness/triage/shorter_programs.hpp"
+#include "harness/triage/trigger.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -40,9 +43,11 @@ Tensor without_dim(const Tensor& tensor, std::int64_t dim) {
   return result;
 }
 
-void replace_size(Tensor& tensor, std::int64_t from, std::int64_t to) {
-  for (std::int64_t dim = 0; dim < tensor.rank(); ++dim) {
-    if (tensor.shape[dim] == from) tensor = resized(tensor, dim, to);
+/// Gives an ordinary value to each element whose magnitude is `unusual`.
+void replace_elements(Tensor& tensor, bool (*unusual)(double size)) {
+  for (std::int64_t i = 0; is_computed(tensor.dtype) && i < tensor.numel(); ++i) {
+    if (unusual(magnitude(tensor.dtype, tensor.at(i))))
+      tensor.set(i, number_of(tensor.dtype, 1.25 + static_cast<double>(i % 5)));
   }
 }
 
@@ -187,23 +192,43 @@ class Minimizer {
     attempt_on_each([](Tensor& t) { t.origin = Origin::Torch; });
   }
 
+  /// Changes the sizes of the tensors, or failing that the integers among the arguments too.
+  bool attempt_sizes(const std::function<std::int64_t(std::int64_t)>& changed_size) {
+    const auto in_tensor = [&](Tensor& t) {
+      for (std::int64_t dim = 0; dim < t.rank(); ++dim) {
+        const std::int64_t size = changed_size(t.shape[dim]);
+        if (size != t.shape[dim]) t = resized(t, dim, size);
+      }
+    };
+    const auto in_arguments = [&](bool lists_only) {
+      return attempt([&](Case& candidate) {
+        for_each_tensor(candidate, in_tensor);
+        for (Call& any : candidate.calls) {
+          for (std::size_t i = 0; i < any.args.size(); ++i) {
+            const Parameter& parameter = any.schema->parameters[i];
+            if (names_dims(parameter) || parameter.has_default(any.args[i]) ||
+                (lists_only && !any.args[i].is<List>()))
+              continue;
+            for_each<std::int64_t>(any.args[i], [&](std::int64_t& n) { n = changed_size(n); });
+          }
+        }
+      });
+    };
+    return attempt_on_all(in_tensor) || in_arguments(true) || in_arguments(false);
+  }
+
   /// Sizes that tensors share must change together, or the call stops being valid.
   void simplify_shapes_together() {
     std::set<std::int64_t> sizes;
     for_each_tensor(case_, [&](const Tensor& t) { sizes.insert(t.shape.begin(), t.shape.end()); });
     for (const std::int64_t size : sizes) {
       for (const std::int64_t simpler : simpler_sizes(size)) {
-        const auto in_tensors = [&](Tensor& t) { replace_size(t, size, simpler); };
-        const auto everywhere = [&](Case& candidate) {
-          for_each_tensor(candidate, in_tensors);
-          for (Call& any : candidate.calls) {
-            for (Value& value : any.args) {
-              if (value.is<List>())
-                std::ranges::replace(value.as<List>(), Value(size), Value(simpler));
-            }
-          }
+        const auto alone = [&](std::int64_t old) { return old == size ? simpler : old; };
+        // The gates of a recurrent cell, or a group's channels, are a multiple of another size.
+        const auto with_multiples = [&](std::int64_t old) {
+          return size > 1 && old > 0 && old % size == 0 ? old / size * simpler : old;
         };
-        if (attempt_on_all(in_tensors) || attempt(everywhere)) break;
+        if (attempt_sizes(alone) || attempt_sizes(with_multiples)) break;
       }
     }
     attempt_on_each([](Tensor& t) { t = t.shape.empty() ? with_shape(t, {1}) : t; });
@@ -265,6 +290,11 @@ class Minimizer {
       for (std::int64_t i = 0, count = t.is_zeros() ? 0 : t.numel(); i < count; ++i) {
         t.set(i, number_of(t.dtype, 1));
       }
+    });
+    attempt_on_each(
+        [](Tensor& t) { replace_elements(t, [](double size) { return !std::isfinite(size); }); });
+    attempt_on_each([](Tensor& t) {
+      replace_elements(t, [](double size) { return std::isfinite(size) && is_extreme(size); });
     });
     for (std::size_t i = 0; i < tensor_count(); ++i) {
       for (std::int64_t at = 0; at < tensor(i).numel() && tensor(i).numel() <= kMostElements;

@@ -50,14 +50,14 @@ Phrases value_needs(Experiment& experiment) {
         for (Tensor* tensor : held_in(c)) fill(*tensor);
       });
     };
-    const Effect counting = effect_of(count_up);
-    const Effect zeros = effect_of(set_to_zero);
-    const auto is_lost = [](Effect e) { return e != Effect::Shows && e != Effect::Nothing; };
-    is_varied = is_varied || counting == Effect::Shows;
+    const Response counting = effect_of(count_up);
+    const Response zeros = effect_of(set_to_zero);
+    const auto is_lost = [](Response e) { return e != Response::Shows && e != Response::Nothing; };
+    is_varied = is_varied || counting == Response::Shows;
     is_indifferent = is_indifferent && !is_lost(counting) && !is_lost(zeros);
     // Zeros with which other values are only rejected are indices.
-    const bool is_cured = counting == Effect::Cures || zeros == Effect::Cures;
-    if (counting == Effect::Shows || zeros == Effect::Shows || !is_cured) continue;
+    const bool is_cured = counting == Response::Cures || zeros == Response::Cures;
+    if (counting == Response::Shows || zeros == Response::Shows || !is_cured) continue;
     const auto tensors = held_in(test_case);
     needs.push_back(fmt::format("only with {} in {}",
                                 std::ranges::any_of(tensors, has_non_finite) ? "NaN or infinity"
@@ -94,9 +94,9 @@ Phrases argument_needs(Experiment& experiment) {
     const Value& own = test_case.last().args[i];
     std::optional<Value> cure;
     const auto shows = [&](const Value& other) {
-      const Effect effect = experiment.effect_of([&](Case& c) { c.last().args[i] = other; });
-      if (effect == Effect::Cures && !cure) cure = other;
-      return effect == Effect::Shows;
+      const Response effect = experiment.effect_of([&](Case& c) { c.last().args[i] = other; });
+      if (effect == Response::Cures && !cure) cure = other;
+      return effect == Response::Shows;
     };
     if (std::ranges::any_of(other_values(own, parameter), shows) || !cure) continue;
     const auto written = [&](const Value& value) {
@@ -127,7 +127,7 @@ std::optional<Hit> reproduce_finding(const Finding& finding, const OracleContext
   for (const Call& call : test_case.calls) testable({call.schema}, context.catalog);
   std::vector<Hit> hits = runner.examine(test_case, finding.oracle);
   runner.refresh();
-  auto own = std::ranges::find(hits, finding.id, id_of);
+  auto own = std::ranges::find(hits, finding.first_id(), id_of);
   if (own == hits.end()) {
     own = std::ranges::find(hits, finding.symptom, &Hit::symptom);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/search/settings.hpp"
+#include "harness/triage/baseline.hpp"
 #include "harness/triage/known.hpp"
 #include "harness/triage/recorded_settings.hpp"
 
@@ -12,6 +13,7 @@ struct Settings : SearchSettings {
   RecordedSettings recorded;  // in each finding
   std::size_t jobs = 1;
   Seconds time_to_minimize = Seconds::max();  // one fatal fault
+  Baseline* baseline = nullptr;
 };
 
 }  // namespace atenfuzz

@@ -30,8 +30,8 @@ bool has_zero_stride(const Tensor* tensor) {
 Phrases layout_needs(Experiment& experiment) {
   Phrases needs;
   const auto is_needed = [&](void (*remove)(Tensor&)) {
-    const Effect effect = experiment.adopt(on_each_tensor(remove));
-    return effect == Effect::Cures || effect == Effect::Spoils;
+    const Response effect = experiment.adopt(on_each_tensor(remove));
+    return effect == Response::Cures || effect == Response::Spoils;
   };
   if (is_needed([](Tensor& t) { t = has_huge_gaps(t) ? with_small_gaps(t) : t; })) {
     return {"only with a huge stride or offset"};
@@ -44,12 +44,12 @@ Phrases layout_needs(Experiment& experiment) {
   });
   if (needs_numpy) needs.emplace_back("only with a tensor from NumPy");
   const bool needs_strides = is_needed([](Tensor& t) { t.strides.reset(); });
-  const Effect spread = experiment.effect_of(on_each_tensor(spread_out));
+  const Response spread = experiment.effect_of(on_each_tensor(spread_out));
   if (needs_strides) {
     const bool has_zeros = std::ranges::any_of(tensors_in(experiment.test_case()), has_zero_stride);
-    needs.emplace_back(has_zeros && spread != Effect::Shows ? "only with zero strides"
-                                                            : "only with non-contiguous strides");
-  } else if (spread == Effect::Cures) {
+    needs.emplace_back(has_zeros && spread != Response::Shows ? "only with zero strides"
+                                                              : "only with non-contiguous strides");
+  } else if (spread == Response::Cures) {
     needs.emplace_back("only with contiguous strides");
   }
   constexpr std::pair<const char*, void (*)(Tensor&)> kOddities[] = {
@@ -82,17 +82,17 @@ std::string name_dtypes(const std::vector<DType>& dtypes, const std::vector<DTyp
 }
 
 /// Converts the first tensor, and the tensors and dtype arguments that agree with it.
-Effect effect_of_dtype(Experiment& experiment, DType dtype) {
+Response effect_of_dtype(Experiment& experiment, DType dtype) {
   const auto tensors = tensors_in(experiment.test_case());
   const DType own = tensors.front()->dtype;
   const auto would_leave_numpy = [&](const Tensor* tensor) {
     return tensor->dtype == own && tensor->origin == Origin::NumPy && !numpy_has(dtype);
   };
-  if (std::ranges::any_of(tensors, would_leave_numpy)) return Effect::Nothing;
+  if (std::ranges::any_of(tensors, would_leave_numpy)) return Response::Nothing;
 
-  const Effect effect = experiment.effect_of([&](Case& c) { replace_dtype(c, own, dtype); });
+  const Response effect = experiment.effect_of([&](Case& c) { replace_dtype(c, own, dtype); });
   // The other integers may be indices.
-  if (effect != Effect::Spoils || !is_integral(own) || tensors.size() == 1) return effect;
+  if (effect != Response::Spoils || !is_integral(own) || tensors.size() == 1) return effect;
   return experiment.effect_of([&](Case& c) {
     Tensor& first = *tensors_in(c).front();
     first = with_dtype(first, dtype);
@@ -109,11 +109,11 @@ Phrases dtype_needs(Experiment& experiment, const TargetInfo& target) {
   for (const DType dtype : reference::kAllDTypes) {
     const bool is_common = is_computed(dtype) && std::ranges::count(target.dtypes, dtype) > 0;
     if (dtype != own && !is_common) continue;
-    const Effect effect = dtype == own ? Effect::Shows : effect_of_dtype(experiment, dtype);
-    if (effect != Effect::Nothing) tried.push_back(dtype);
-    if (effect == Effect::Shows) showing.push_back(dtype);
-    if (effect == Effect::Unjudged) unjudged.push_back(dtype);
-    is_cured = is_cured || effect == Effect::Cures;
+    const Response effect = dtype == own ? Response::Shows : effect_of_dtype(experiment, dtype);
+    if (effect != Response::Nothing) tried.push_back(dtype);
+    if (effect == Response::Shows) showing.push_back(dtype);
+    if (effect == Response::Unjudged) unjudged.push_back(dtype);
+    is_cured = is_cured || effect == Response::Cures;
   }
   const bool are_alike = std::ranges::count(tensors, own, &Tensor::dtype) == std::ssize(tensors);
   const std::string whose =
@@ -133,11 +133,11 @@ Phrases dtype_needs(Experiment& experiment, const TargetInfo& target) {
 }
 
 /// Gives one tensor another shape, together with those that have its shape, and then alone.
-Effect effect_of_shape(Experiment& experiment, const Tensor* subject, const Shape& shape) {
+Response effect_of_shape(Experiment& experiment, const Tensor* subject, const Shape& shape) {
   const auto tensors = tensors_in(experiment.test_case());
   const bool is_broadcast = subject->strides == Strides(subject->shape.size(), 0);
   if (subject->strides && !is_broadcast && shape.size() != subject->shape.size()) {
-    return Effect::Nothing;  // it would lose its strides too
+    return Response::Nothing;  // it would lose its strides too
   }
   const auto reshape = [&](Tensor& t) {
     if (t.shape != subject->shape) return;
@@ -145,14 +145,14 @@ Effect effect_of_shape(Experiment& experiment, const Tensor* subject, const Shap
     t = with_shape(t, shape);
     if (has_only_zeros) t.strides = Strides(shape.size(), 0);
   };
-  const Effect together = experiment.effect_of(on_each_tensor(reshape));
-  if (together == Effect::Shows ||
+  const Response together = experiment.effect_of(on_each_tensor(reshape));
+  if (together == Response::Shows ||
       std::ranges::count(tensors, subject->shape, &Tensor::shape) < 2) {
     return together;
   }
   const auto position = std::ranges::find(tensors, subject) - tensors.begin();
-  const Effect alone = experiment.effect_of([&](Case& c) { reshape(*tensors_in(c)[position]); });
-  return alone == Effect::Shows ? alone : together;
+  const Response alone = experiment.effect_of([&](Case& c) { reshape(*tensors_in(c)[position]); });
+  return alone == Response::Shows ? alone : together;
 }
 
 std::vector<Shape> other_shapes(const Tensor& tensor) {
@@ -183,13 +183,13 @@ Phrases shape_needs(Experiment& experiment) {
   Phrases others;
   bool is_cured = false;
   for (const Shape& shape : other_shapes(*subject)) {
-    const Effect effect = effect_of_shape(experiment, subject, shape);
-    if (effect == Effect::Unjudged) continue;
-    Phrases& side = effect == Effect::Shows ? showing : others;
-    if (effect != Effect::Nothing && side.size() < kMostShapes) {
+    const Response effect = effect_of_shape(experiment, subject, shape);
+    if (effect == Response::Unjudged) continue;
+    Phrases& side = effect == Response::Shows ? showing : others;
+    if (effect != Response::Nothing && side.size() < kMostShapes) {
       side.push_back(fmt::format("{}", shape));
     }
-    is_cured = is_cured || effect == Effect::Cures;
+    is_cured = is_cured || effect == Response::Cures;
   }
   const std::string examples =
       fmt::format("{} but not {}", in_a_row(showing, "or"), in_a_row(others, "or"));
@@ -202,10 +202,10 @@ Phrases shape_needs(Experiment& experiment) {
     // A shape that is only rejected is probably tied to another argument's.
     return is_cured ? Phrases{fmt::format("with {} of shape {}", argument, examples)} : Phrases{};
   }
-  const Effect filled =
+  const Response filled =
       experiment.effect_of(on_each_tensor([](Tensor& t) { t = with_elements(t, 2); }));
-  if (filled == Effect::Shows) return {"empty or not"};
-  if (filled == Effect::Unjudged) return {"seen with an empty " + argument};
+  if (filled == Response::Shows) return {"empty or not"};
+  if (filled == Response::Unjudged) return {"seen with an empty " + argument};
   if (others.empty() && are_alike) return {"any empty shape"};
   if (others.empty()) return {fmt::format("only with an empty {}, of any shape", argument)};
   return {fmt::format("only with an empty {}, of shape {}", argument, examples)};

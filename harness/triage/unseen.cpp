@@ -67,7 +67,8 @@ class UnseenSearch {
 
   /// Whether a finding that the entry covers could be of this overload.
   bool names(const Entry& entry, const Schema& schema) const {
-    if (entry.id && entry.example) return schema.op == entry.example->test_case.op();
+    if ((entry.id || entry.root) && entry.example)
+      return schema.op == entry.example->test_case.op();
     const auto selects = [&](const std::string& glob) {
       return (schema.is_default || contains_any(glob, {"::"})) && glob_names(glob, schema.op);
     };
@@ -82,9 +83,12 @@ class UnseenSearch {
     runner_->reset();
     const std::vector<Hit> hits =
         runner_->examine(read_case(stored, catalog_), entry.example->oracle);
-    return runner_->tally().unsupported == 0 && std::ranges::none_of(hits, [&](const Hit& hit) {
-             return entry.covers(finding_of(hit, catalog_, settings_.context.target));
-           });
+    // To find a hit's root would take an investigation, so any hit of the example will do.
+    const auto is_covered = [&](const Hit& hit) {
+      return !entry.triggers.empty() ||
+             entry.covers(finding_of(hit, catalog_, settings_.context.target));
+    };
+    return runner_->tally().unsupported == 0 && std::ranges::none_of(hits, is_covered);
   }
 
   const Settings& settings_;

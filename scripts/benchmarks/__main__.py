@@ -8,6 +8,7 @@ from functools import partial
 
 from benchmarks import (
     campaign,
+    gate,
     guidance,
     many_files,
     planted,
@@ -32,6 +33,10 @@ BENCHMARKS: dict[str, Callable[[Subject], Figures]] = {
     "campaign": campaign.measure,
     "guidance": guidance.measure,
     "planted": planted.measure,
+    "gate-broken": gate.measure_broken,
+    "gate-everyday": gate.measure_everyday,
+    "gate-seeds": gate.measure_fresh_seeds,
+    "gate-baseline": gate.measure_baseline,
     "public-bugs": partial(public_bugs.measure, "corpora/regressions"),
     "held-out": partial(public_bugs.measure, "corpora/held_out"),
 }

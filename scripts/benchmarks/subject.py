@@ -47,6 +47,7 @@ class Run:
             "operators_with_crash_or_memory_findings": count_operators(unsafe),
             "operators_with_a_fatal_call": count_operators(fatal),
             "confirmed_findings": len(confirmed),
+            "roots": len({finding["root"] for finding in confirmed}),
             "causes": len({finding["cause"] for finding in confirmed}),
         }
 

@@ -40,7 +40,7 @@ def write_scripts(batch: list[Finding], folder: Path) -> list[Path]:
     # Findings of several runs may have one name.
     for number, finding in enumerate(batch):
         shutil.copyfile(finding.path, folder / f"{number}-{Path(finding.path).stem}.json")
-    command = [os.environ["ATENFUZZ"], "repro", str(folder), "--to", str(folder)]
+    command = [os.environ["ATENFUZZ"], "repro", str(folder), "--to", str(folder), "--no-run"]
     finished = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False)
     if finished.returncode != 0:
         raise BadInput(finished.stderr.strip())

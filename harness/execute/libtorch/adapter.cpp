@@ -2,6 +2,9 @@
 // makes boxed calls. The program carries this source, and compiles it for each installation.
 #include "adapter.hpp"
 
+// As a release of LibTorch is compiled. Its inline functions would check what it has never set.
+#define NDEBUG
+
 #include <ATen/Version.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/core/dispatch/Dispatcher.h>
@@ -18,6 +21,7 @@
 #include <vector>
 
 #include <span>
+#include "adapter_trace.hpp"
 #include "adapter_values.hpp"
 
 namespace atenfuzz::adapter {
@@ -205,6 +209,7 @@ void differentiate(const Call& call) {
   std::vector<at::Tensor> leaves = call.is_in_program ? state.inputs : state.arguments;
   std::erase_if(leaves, [](const at::Tensor& leaf) { return !leaf.requires_grad(); });
   if (roots.empty() || leaves.empty()) return;
+  const Tracing tracing(call.tracer, /*is_in_backward=*/true);
   state.gradients = torch::autograd::grad(roots, leaves, weights, /*retain_graph=*/false,
                                           /*create_graph=*/false, /*allow_unused=*/true);
   for (const at::Tensor& gradient : state.gradients) state.exported_gradients.add(gradient);
@@ -268,7 +273,10 @@ bool call(const Call& call, Result& result) {
   });
   if (!built) return false;
 
-  attempt(result.error, [&] { overload.callBoxed(&state.stack); });
+  attempt(result.error, [&] {
+    const Tracing tracing(call.tracer, /*is_in_backward=*/false);
+    overload.callBoxed(&state.stack);
+  });
   if (state.is_on_device) collect_device_error(result.error);
   if (call.is_in_program && result.error.type == nullptr)
     std::ranges::for_each(state.stack, hold_results);
@@ -349,7 +357,10 @@ const char* configuration() {
 void install_hooks() {
   c10::SetCPUAllocator(&host_allocator, UINT8_MAX);
   // Otherwise every exception builds a backtrace, at 2 ms each.
-  c10::SetStackTraceFetcher(std::function<std::string()>([] { return std::string(); }));
+  c10::SetStackTraceFetcher(std::function<std::string()>([] {
+    Tracing::note_throw();
+    return std::string();
+  }));
 #if TORCH_SINCE(2, 0)
   namespace warning_settings = c10::WarningUtils;
 #else

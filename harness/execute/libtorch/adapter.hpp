@@ -73,6 +73,13 @@ struct Schema {
   bool is_pointwise;
 };
 
+/// Is told what an operator does inside. The arguments last until `on_call` returns.
+struct Tracer {
+  void* context;
+  void (*on_call)(void* context, const char* overload, Values arguments, bool is_in_backward);
+  void (*on_throw)(void* context);
+};
+
 struct Call {
   std::size_t overload;  // its position in the order of `for_each_schema`
   Values arguments;
@@ -80,9 +87,10 @@ struct Call {
   bool on_cpu;
   std::uint8_t fill;                            // of the device's fresh memory
   double (*output_weight)(std::int64_t index);  // null unless gradients are wanted
-  bool reads_special;  // sparse, quantized and nested tensors, as dense copies
-  bool is_in_program;  // its results are held, with lists flattened
-  Values roots;        // held tensors to differentiate, in place of its results
+  bool reads_special;    // sparse, quantized and nested tensors, as dense copies
+  bool is_in_program;    // its results are held, with lists flattened
+  Values roots;          // held tensors to differentiate, in place of its results
+  const Tracer* tracer;  // may be null
 };
 
 struct Thrown {

@@ -47,7 +47,7 @@ struct Accident {
 constexpr Accident kAccidents[] = {
     {"cannot reshape tensor of 0 elements", "an inner reshape is ambiguous"},
     {"view size is not compatible", "an inner view does not fit the strides"},
-    {"MKL FFT error", "MKL refuses the transform"},
+    {"MKL FFT error", kMklRefuses},
     {"could not create a", "oneDNN refuses the call"},
     {"could not construct a", "oneDNN refuses the call"},
     {"vector::_M_", "a vector is indexed out of range"},

@@ -7,6 +7,9 @@
 
 namespace atenfuzz {
 
+/// The site of an error in the planning that all Fourier transforms share.
+inline constexpr std::string_view kMklRefuses = "MKL refuses the transform";
+
 Failure classify_failure(std::string type, std::string message);
 
 /// Whether the failure leaves the process's device unusable.

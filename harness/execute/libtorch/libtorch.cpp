@@ -191,6 +191,28 @@ class LibTorch final : public Target {
     return observed;
   }
 
+  void trace(const Call& call, const CallTracer& tracer) override {
+    if (arguments_.missing_feature(Case(call)) || !has_address_space_for(Case(call))) return;
+    struct Context {
+      const LibTorch& target;
+      const CallTracer& tracer;
+    } context{*this, tracer};
+    const auto on_call = [](void* given, const char* op, adapter::Values arguments, bool backward) {
+      const auto& [target, tracer] = *static_cast<Context*>(given);
+      const Schema* schema = target.catalog_.find(op);
+      if (schema == nullptr) return;
+      if (auto inner = read_inner_call(*schema, arguments, target.codes_))
+        tracer.on_call(std::move(*inner), backward);
+    };
+    const auto on_throw = [](void* given) { static_cast<Context*>(given)->tracer.on_throw(); };
+    const adapter::Tracer hooks{&context, on_call, on_throw};
+    guarded_memory::configure(CallOptions{}.guard, CallOptions{}.fill);
+    Observation ignored;
+    run_call(call, {.on_cpu = true, .output_weight = output_weight, .tracer = &hooks}, ignored);
+    adapter_.finish();
+    guarded_memory::take_canary_damage();
+  }
+
   void warm_up() override {
     if (can_warm_up_) warm_up_libraries(*this);
   }

@@ -127,6 +127,46 @@ class ObservationReader {
   const DTypeCodes& codes_;
 };
 
+/// Unlike an output, it keeps its layout.
+Value read_inner_tensor(const adapter::Value& value, const DTypeCodes& codes) {
+  Observation ignored;
+  Value read = ObservationReader(ignored, codes).read(value, "");
+  auto* tensor = read.get_if<Tensor>();
+  if (tensor == nullptr) return read;
+  const Placement placement = placement_of(value);
+  const bool is_wrapped_number = placement.storage == Placement::kUnknown && tensor->rank() == 0;
+  if (is_wrapped_number && tensor->dtype == DType::Int64) return tensor->at(0).integer;
+  if (is_wrapped_number && tensor->dtype == DType::Float64) return tensor->at(0).real;
+  tensor->strides = placement.strides;
+  tensor->offset = placement.offset;
+  tensor->conj = placement.conj;
+  tensor->neg = placement.neg;
+  if (placement.is_borrowed && numpy_has(tensor->dtype)) tensor->origin = Origin::NumPy;
+  return read;
+}
+
+Value read_inner_argument(const adapter::Value*& next, const Parameter& parameter,
+                          const DTypeCodes& codes) {
+  const adapter::Value& value = *next++;
+  const Type::Kind kind = parameter.type.kind;
+  if (value.tag == Tag::List) {
+    List items(value.integer);
+    for (Value& item : items) item = read_inner_argument(next, parameter, codes);
+    return items;
+  }
+  if (value.tag == Tag::Tensor) return read_inner_tensor(value, codes);
+  if (kind == Type::Kind::Device || kind == Type::Kind::Generator) return None{};
+  if (value.tag != Tag::Int) return read_scalar(value);
+  const auto named = [&](std::span<const std::string_view> names) -> Value {
+    if (value.integer < 0 || value.integer >= std::ssize(names)) return value.integer;
+    return std::string(names[value.integer]);
+  };
+  if (kind == Type::Kind::Layout) return named(kLayouts);
+  if (kind == Type::Kind::MemoryFormat) return named(kMemoryFormats);
+  const auto dtype = kind == Type::Kind::DType ? codes.dtype(value.integer) : std::nullopt;
+  return dtype ? Value(*dtype) : value.integer;
+}
+
 }  // namespace
 
 void read_result(const adapter::Result& result, const Schema& schema,
@@ -188,6 +228,21 @@ Snapshot read_snapshot(adapter::Values held, std::span<const std::size_t> first_
     snapshot.rows[row].push_back({reader.read(held.data[i], ""), placement_of(held.data[i])});
   }
   return snapshot;
+}
+
+std::optional<Call> read_inner_call(const Schema& schema, adapter::Values arguments,
+                                    const DTypeCodes& codes) {
+  Call call{&schema};
+  const adapter::Value* next = arguments.data;
+  for (const Parameter& parameter : schema.parameters) {
+    if (next == arguments.data + arguments.size) return std::nullopt;
+    call.args.push_back(read_inner_argument(next, parameter, codes));
+    const Value& value = call.args.back();
+    const bool is_number = value.is<std::int64_t>() || value.is<double>();
+    if (parameter.type.kind == Type::Kind::Tensor && !is_number && !parameter.type.holds(value))
+      return std::nullopt;
+  }
+  return call.is_sound() ? std::optional(std::move(call)) : std::nullopt;
 }
 
 void read_backward(const adapter::Result& result, const DTypeCodes& codes, Observation& observed) {

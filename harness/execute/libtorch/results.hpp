@@ -19,6 +19,10 @@ void read_result(const adapter::Result& result, const Schema& schema,
 Snapshot read_snapshot(adapter::Values held, std::span<const std::size_t> first_held,
                        const DTypeCodes& codes);
 
+/// A call that an operator makes of another. Nothing if a case cannot hold its arguments.
+std::optional<Call> read_inner_call(const Schema& schema, adapter::Values arguments,
+                                    const DTypeCodes& codes);
+
 void read_backward(const adapter::Result& result, const DTypeCodes& codes, Observation& outcome);
 
 }  // namespace atenfuzz

@@ -51,6 +51,12 @@ class PeerTarget final : public Target {
     return has_it && info_.device == "cpu" ? libtorch_->probe(test_case) : run(test_case, {});
   }
 
+  /// Python's own operators are LibTorch's.
+  void trace(const Call& call, const CallTracer& tracer) override {
+    if (info_.name == "python" && call.schema->index < libtorch_->catalog().schemas().size())
+      libtorch_->trace(call, tracer);
+  }
+
  private:
   std::unique_ptr<Peer> peer_;
   std::unique_ptr<Target> libtorch_;

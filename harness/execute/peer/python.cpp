@@ -39,6 +39,10 @@ main(*sys.argv[2:])
 
 }  // namespace
 
+void write_python_package(const Path& folder) {
+  for (const auto& [file, text] : embedded::kPython) write_atomically(folder / file, text);
+}
+
 std::unique_ptr<Peer> start_python(const TargetOptions& options, std::string_view transform) {
   const Installation installation = find_installation(options.torch);
   if (!installation.python) {
@@ -49,9 +53,7 @@ std::unique_ptr<Peer> start_python(const TargetOptions& options, std::string_vie
   }
   // Python has read the package by the time that the peer is made.
   const TemporaryFolder folder;
-  for (const auto& [file, text] : embedded::kPython) {
-    write_atomically(folder.path() / file, text);
-  }
+  write_python_package(folder.path());
   return std::make_unique<Peer>(options.target, options, [&](int control) {
     std::vector<std::string> command = {*installation.python,
                                         "-c",

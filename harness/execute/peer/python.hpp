@@ -11,4 +11,7 @@ std::unique_ptr<Peer> start_python(const TargetOptions& options, std::string_vie
 /// Whether a `--load` file is one that only Python can load.
 inline bool is_python_file(const Path& library) { return library.extension() == ".py"; }
 
+/// Writes the `atenfuzz` package, which the program carries, below the folder.
+void write_python_package(const Path& folder);
+
 }  // namespace atenfuzz

@@ -33,6 +33,14 @@ void prepare_crash_records() {
   backtrace(&frame, 1);
 }
 
+std::vector<std::uintptr_t> current_stack() {
+  std::array<void*, kStackDepth> frames{};
+  std::vector<std::uintptr_t> stack(backtrace(frames.data(), frames.size()));
+  for (std::size_t i = 0; i < stack.size(); ++i)
+    stack[i] = reinterpret_cast<std::uintptr_t>(frames[i]) - 1;
+  return stack;
+}
+
 void die_with_peer(std::string_view peer_report) {
   peer_report.copy(destination->peer_report.data(), destination->peer_report.size() - 1);
   _exit(1);

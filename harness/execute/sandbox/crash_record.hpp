@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace atenfuzz {
 
@@ -24,6 +25,9 @@ inline constexpr int kStackRequest = SIGUSR2;
 
 /// Loads the unwinder, which a handler cannot safely do. Call it before forking.
 void prepare_crash_records();
+
+/// This thread's, innermost first. Each address is inside an instruction.
+std::vector<std::uintptr_t> current_stack();
 
 /// From now on a fatal signal fills in `crash`, which should be in shared memory.
 void record_crashes_in(CrashRecord& crash);

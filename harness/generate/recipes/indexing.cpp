@@ -20,6 +20,9 @@ Shape positions(Draft& draft, std::int64_t size, std::int64_t count, bool distin
 std::pair<Shape, std::int64_t> set_indexed(Draft& draft) {
   Shape shape = draft.shape();
   std::int64_t count = draft.size();
+  // The long size may be that of the indices.
+  if (draft.theme.length > 0 && !shape.empty() && draft.rng.one_in(2))
+    std::swap(*std::ranges::max_element(shape), count);
   if (const auto zero = std::ranges::find(shape, 0); zero != shape.end() && draft.rng.one_in(3)) {
     std::swap(*zero, count);
   }
@@ -73,7 +76,8 @@ void flat_elements(Draft& draft) {
   draft.set("index", Draft::shaped(draft.set_tensor("source", shape), index));
 }
 
-/// A run of dims is indexed, by vectors or by one mask, and the dims before it by None.
+/// A run of dims is indexed, by vectors or by one mask, and the dims before it by None. Those after
+/// it may be too.
 void advanced_index(Draft& draft) {
   auto [shape, count] = set_indexed(draft);
   const std::int64_t rank = std::ssize(shape);
@@ -95,6 +99,7 @@ void advanced_index(Draft& draft) {
       indices.emplace_back(Draft::vector(index, draft.index_dtype()));
     }
   }
+  if (draft.rng.one_in(4)) indices.resize(indices.size() + (rank - last));
   const Shape result =
       joined(joined(Sizes(shape).first(first), {count}), Sizes(shape).subspan(last));
   draft.set("indices", indices);

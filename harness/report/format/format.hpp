@@ -22,7 +22,7 @@ struct ReportFormat {
 
 inline constexpr std::array kReportFormats = {
     ReportFormat{"html", "one page, which needs no network", html_report},
-    ReportFormat{"markdown", "a draft of a bug report for each cause", markdown_report},
+    ReportFormat{"markdown", "a draft of a bug report for each root", markdown_report},
     ReportFormat{"junit", "test results, in which new findings fail", junit_report},
     ReportFormat{"summary", "a short page of Markdown for a CI job", summary_report},
 };

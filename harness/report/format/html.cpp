@@ -30,27 +30,27 @@ Json finding_on_page(const Finding& finding) {
           {"reproducer", reproducer_if_any(finding).value_or("")}};
 }
 
-Json causes_on_page(const RunReport& run) {
-  Json causes = Json::array();
+Json roots_on_page(const RunReport& run) {
+  Json roots = Json::array();
   const auto add = [&](const std::string& name, std::string_view harm,
                        std::span<const Finding* const> all) {
     Json findings = Json::array();
     for (const Finding* finding : all) findings.push_back(finding_on_page(*finding));
-    causes.push_back({{"name", name}, {"harm", harm}, {"findings", std::move(findings)}});
+    roots.push_back({{"name", name}, {"harm", harm}, {"findings", std::move(findings)}});
   };
-  for (const Cause& cause : run.causes) {
-    add(cause.name, info(cause.severity).description, cause.findings);
+  for (const Root& root : run.roots) {
+    add(root.name, description_of(root.importance), root.findings);
   }
   for (const Finding* const& finding : run.unconfirmed) {
-    add(finding->cause, "It did not repeat alone", {&finding, 1});
+    add(finding->root, "It did not repeat alone", {&finding, 1});
   }
-  return causes;
+  return roots;
 }
 
 /// A run that was killed has findings of overloads that its summary has not counted.
 Json overloads_on_page(const RunReport& run) {
   std::set<std::string> uncounted;
-  for (const Cause& cause : run.causes) uncounted.insert(cause.ops.begin(), cause.ops.end());
+  for (const Root& root : run.roots) uncounted.insert(root.ops.begin(), root.ops.end());
   Json overloads = Json::array();
   for (const auto& [op, counts] : run.summary["ops"].items()) {
     overloads.emplace_back(counts)["op"] = op;
@@ -111,14 +111,14 @@ std::string html_report(const RunReport& run) {
       {"trouble", run.trouble.value_or("")},
       {"passes", run.fresh == 0 && !run.trouble},
       {"totals", run.totals},
-      {"causes", causes_on_page(run)},
+      {"roots", roots_on_page(run)},
       {"edges", std::move(edges)},
       {"overloads", overloads_on_page(run)},
       {"growth", growth_on_page(Field(run.summary, run.summary_file))},
       {"settings", settings_on_page(run.summary)},
       {"stale", run.stale},
   };
-  const std::array scripts = {part_of_page("elements.js"), part_of_page("causes.js"),
+  const std::array scripts = {part_of_page("elements.js"), part_of_page("roots.js"),
                               part_of_page("matrix.js"), part_of_page("growth.js"),
                               part_of_page("page.js")};
   return fmt::format(fmt::runtime(part_of_page("page.html")),

@@ -35,26 +35,25 @@ std::string table_of_totals(const RunReport& run) {
   return fmt::format("\n{}\n{}\n{}\n", names, rule, counts);
 }
 
-std::string table_of_causes(std::span<const Cause> causes) {
+std::string table_of_roots(std::span<const Root> roots) {
   std::string text =
-      "\n### New, worst first\n\n| Cause | What goes wrong | Operators | Finding |\n"
+      "\n### New, worst first\n\n| Root | What goes wrong | Operators | Finding |\n"
       "|---|---|---|---|\n";
-  for (const Cause& cause : causes.first(std::min(causes.size(), kMostRows))) {
-    const Finding& finding = *cause.findings.front();
-    text +=
-        fmt::format("| {} | {} | {}{} | {} |\n", short_cell(cause.name),
-                    info(cause.severity).description, short_cell(finding.op),
-                    cause.ops.size() > 1 ? fmt::format(" and {} more", cause.ops.size() - 1) : "",
-                    short_cell(finding.id));
+  for (const Root& root : roots.first(std::min(roots.size(), kMostRows))) {
+    const Finding& finding = *root.findings.front();
+    text += fmt::format("| {} | {} | {}{} | {} |\n", short_cell(root.name),
+                        info(root.severity).description, short_cell(finding.op),
+                        root.ops.size() > 1 ? fmt::format(" and {} more", root.ops.size() - 1) : "",
+                        short_cell(finding.id));
   }
-  return text + note_on_the_rest(causes.size(), "which `atenfuzz triage --new` lists");
+  return text + note_on_the_rest(roots.size(), "which `atenfuzz triage --new` lists");
 }
 
-std::string folded_explanation(const Finding& finding) {
+std::string folded_explanation(const Finding& finding,
+                               const std::optional<std::string>& reproducer) {
   const auto if_short = [](const std::string& block) {
     return block.size() <= kLongestBlock ? block : "Too long for this page.\n";
   };
-  const auto reproducer = reproducer_if_any(finding);
   return fmt::format("\n<details><summary><code>{}</code></summary>\n\n{}\n{}\n</details>\n",
                      xml_text(first_line(inert(finding.title))),
                      if_short(code_block("text", explain_finding(finding))),
@@ -87,12 +86,12 @@ std::string summary_report(const RunReport& run) {
                         code_span(first_line(*run.trouble)));
   }
   text += table_of_totals(run);
-  const std::span<const Cause> fresh(run.causes.begin(),
-                                     std::ranges::find(run.causes, 0U, &Cause::fresh));
-  if (!fresh.empty()) text += table_of_causes(fresh);
-  for (const Cause& cause : fresh.first(std::min(fresh.size(), kMostExplained))) {
-    text += folded_explanation(*cause.findings.front());
-  }
+  const std::span<const Root> fresh(run.roots.begin(),
+                                    std::ranges::find(run.roots, 0U, &Root::fresh));
+  if (!fresh.empty()) text += table_of_roots(fresh);
+  const auto reproducers = run.reproducers_of(fresh.first(std::min(fresh.size(), kMostExplained)));
+  for (std::size_t i = 0; i < reproducers.size(); ++i)
+    text += folded_explanation(*fresh[i].findings.front(), reproducers[i]);
   if (const Untested untested = untested_by_name(run.summary); !untested.empty()) {
     text += list_of_untested(untested);
   }

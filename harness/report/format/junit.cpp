@@ -22,7 +22,7 @@ struct JunitTest {
 JunitTest test_of_finding(const Finding& finding) {
   const std::string_view status = status_of_finding(finding);
   JunitTest test{.group = finding.op,
-                 .name = fmt::format("{} ({})", finding.cause, finding.id),
+                 .name = fmt::format("{} ({})", finding.root, finding.id),
                  .result = status == "new" ? "failure" : "skipped",
                  .type = std::string(name(finding.kind)),
                  .message = finding.title,
@@ -39,9 +39,9 @@ std::vector<JunitTest> tests_of_run(const RunReport& run) {
   std::vector<JunitTest> tests;
   if (run.trouble) tests.push_back({"atenfuzz", "the run", "error", "run", *run.trouble});
   std::set<std::string> failing;
-  for (const Cause& cause : run.causes) {
-    for (const Finding* finding : cause.findings) tests.push_back(test_of_finding(*finding));
-    failing.insert(cause.ops.begin(), cause.ops.end());
+  for (const Root& root : run.roots) {
+    for (const Finding* finding : root.findings) tests.push_back(test_of_finding(*finding));
+    failing.insert(root.ops.begin(), root.ops.end());
   }
   for (const Finding* finding : run.unconfirmed) tests.push_back(test_of_finding(*finding));
   for (const std::string& entry : run.stale) {

@@ -1,4 +1,4 @@
-// Drafts of bug reports, one for each cause. Each stands alone, to be pasted into a tracker.
+// Drafts of bug reports, one for each root. Each stands alone, to be pasted into a tracker.
 #include "harness/report/format/format.hpp"
 #include "harness/report/format/markup.hpp"
 #include "harness/report/terminal.hpp"
@@ -8,9 +8,9 @@
 namespace atenfuzz {
 namespace {
 
-std::string affected_operators(const Cause& cause) {
+std::string affected_operators(const Root& root) {
   std::string table = "| Operator | What happens | Finding |\n|---|---|---|\n";
-  for (const Finding* finding : cause.findings) {
+  for (const Finding* finding : root.findings) {
     table += fmt::format("| {} | {} | {} |\n", code_cell(inert(finding->op)),
                          code_cell(first_line(inert(finding->what_happens()))),
                          code_cell(inert(finding->id)));
@@ -31,18 +31,18 @@ std::string versions_tested(const Finding& finding) {
   return list;
 }
 
-std::string draft_of(const Cause& cause) {
-  const Finding& finding = *cause.findings.front();
+std::string draft_of(const Root& root, const std::optional<std::string>& reproducer) {
+  const Finding& finding = *root.findings.front();
   const std::string explanation = explain_finding(finding);
   std::string draft = fmt::format(
       "## {}\n\n{}.{}\n\n{}\n", code_span(inert(finding.title)),
-      info(severity_of(finding)).description, cause.fresh == 0 ? " It is already known." : "",
+      info(severity_of(finding)).description, root.fresh == 0 ? " It is already known." : "",
       code_block("text", explanation.substr(explanation.find("\n\n") + 2)));  // past the title
-  if (const auto reproducer = reproducer_if_any(finding)) {
+  if (reproducer) {
     draft += "### To reproduce\n\n" + code_block("python", *reproducer) + '\n';
   }
   return draft + fmt::format("### Affected operators\n\n{}\n### Versions\n\n{}",
-                             affected_operators(cause), versions_tested(finding));
+                             affected_operators(root), versions_tested(finding));
 }
 
 }  // namespace
@@ -51,9 +51,11 @@ std::string markdown_report(const RunReport& run) {
   std::string text = fmt::format(
       "# Drafts of bug reports\n\n{} of {}, new ones first and then the worst. Nothing has been "
       "sent: run each reproducer, and search the tracker, before filing its draft.\n",
-      counted(run.causes.size(), "cause"), code_span(run.subject));
+      counted(run.roots.size(), "root"), code_span(run.subject));
   if (run.trouble) text += fmt::format("\nThere may be more: {}\n", code_span(*run.trouble));
-  for (const Cause& cause : run.causes) text += "\n---\n\n" + draft_of(cause);
+  const auto reproducers = run.reproducers_of(run.roots);
+  for (std::size_t i = 0; i < run.roots.size(); ++i)
+    text += "\n---\n\n" + draft_of(run.roots[i], reproducers[i]);
   return text;
 }
 

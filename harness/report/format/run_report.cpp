@@ -45,10 +45,11 @@ std::vector<std::string> stale_lines(const Field& summary) {
 
 }  // namespace
 
-RunReport::RunReport(const StoredRun& run)
-    : summary_file(run.path / "summary.json"),
+RunReport::RunReport(const StoredRun& run, TrialOptions trials)
+    : trials(std::move(trials)),
+      summary_file(run.path / "summary.json"),
       summary(summary_or_stand_in(run)),
-      causes(rank_new_causes_first(run.findings)),
+      roots(rank_new_roots_first(run.findings)),
       fresh(std::ranges::count_if(run.findings, &Finding::is_new)),
       subject(describe_subject(summary)) {
   const Field stored(summary, summary_file);
@@ -57,9 +58,10 @@ RunReport::RunReport(const StoredRun& run)
   for (const Finding& finding : run.findings) {
     if (!finding.confirmed) unconfirmed.push_back(&finding);
   }
-  totals = {{"Causes", causes.size()},
+  totals = {{"Roots", roots.size()},
             {"New findings", fresh},
-            {"Known", run.findings.size() - fresh - unconfirmed.size()},
+            {summary.contains("baseline") ? "Known or inherited" : "Known",
+             run.findings.size() - fresh - unconfirmed.size()},
             {"Unconfirmed", unconfirmed.size()}};
   if (run.summary.is_null()) return;
   totals.insert(totals.end(), {{"Overloads", summary["ops"].size()},
@@ -71,14 +73,21 @@ RunReport::RunReport(const StoredRun& run)
 
 std::string RunReport::verdict() const {
   if (fresh == 0) return trouble ? "No verdict" : "No new finding";
-  const auto is_fresh = [](const Cause& cause) { return cause.fresh > 0; };
+  const auto is_fresh = [](const Root& root) { return root.fresh > 0; };
   return fmt::format("{} in {}", counted(fresh, "new finding"),
-                     counted(std::ranges::count_if(causes, is_fresh), "cause"));
+                     counted(std::ranges::count_if(roots, is_fresh), "root"));
 }
 
-std::string_view status_of_finding(const Finding& finding) {
-  if (!finding.confirmed) return "unconfirmed";
-  return finding.is_new() ? "new" : "known";
+std::vector<std::optional<std::string>> RunReport::reproducers_of(
+    std::span<const Root> some) const {
+  std::vector<Finding> findings;
+  for (const Root& root : some)
+    findings.push_back(upgraded(*root.findings.front(), root.findings.front()->file));
+  std::vector<std::optional<std::string>> scripts = shorter_reproducers(findings, trials);
+  for (std::size_t i = 0; i < scripts.size(); ++i) {
+    if (!scripts[i]) scripts[i] = reproducer_if_any(findings[i]);
+  }
+  return scripts;
 }
 
 std::optional<std::string> reproducer_if_any(const Finding& finding) {

@@ -6,21 +6,26 @@
 #include <utility>
 #include <vector>
 
+#include "harness/report/reproducer/shortest.hpp"
 #include "harness/report/stored_run.hpp"
-#include "harness/triage/causes.hpp"
+#include "harness/triage/ranking.hpp"
 
 namespace atenfuzz {
 
 struct RunReport {
   /// The run must outlive this. It may be findings alone, with no summary.
-  explicit RunReport(const StoredRun& run);
+  RunReport(const StoredRun& run, TrialOptions trials);
 
-  /// "2 new findings in 1 cause", or "No new finding".
+  /// "2 new findings in 1 root", or "No new finding".
   std::string verdict() const;
 
-  std::string summary_file;   // for errors
-  Json summary;               // it has `target` and `ops` at least
-  std::vector<Cause> causes;  // those with a new finding first, and then the worst
+  /// For the first finding of each, the shortest reproducer that works. It takes seconds to tell.
+  std::vector<std::optional<std::string>> reproducers_of(std::span<const Root> some) const;
+
+  TrialOptions trials;
+  std::string summary_file;  // for errors
+  Json summary;              // it has `target` and `ops` at least
+  std::vector<Root> roots;   // those with a new finding first, and then the worst
   std::vector<const Finding*> unconfirmed;
   std::size_t fresh = 0;
   /// What was tested, and what it was compared with.
@@ -31,9 +36,6 @@ struct RunReport {
   /// A line for each known entry that has stopped failing.
   std::vector<std::string> stale;
 };
-
-/// `new`, `known` or `unconfirmed`.
-std::string_view status_of_finding(const Finding& finding);
 
 /// The Python reproducer. One finding that has none costs a warning, and not the whole report.
 std::optional<std::string> reproducer_if_any(const Finding& finding);

@@ -25,7 +25,7 @@ constexpr std::string_view kTakenNames =
     "expected fake_mode fill first fits_storage fork from_numpy *function got gradient gradients "
     "guarded guarded_array is_close json leaves libc library library[0-9] library[0-9][0-9] "
     "limit log margins margins_are_intact math message_of mmap never_free np os r[0-9] r[0-9][0-9] "
-    "resource "
+    "resource F "
     "result runpy second signal slope status std stderr strided subprocess sys tables tempfile "
     "tensors_of torch validate_sparse vtable wait weighted_sum weights_for "
     // Of Python.
@@ -215,7 +215,10 @@ void name_variables(ScriptCall& call, const Case& test_case, Language language,
       argument.variable = same->variable;
       continue;
     }
-    std::string name = std::string(prefix) + as_identifier(argument.parameter.name);
+    // In Python, `self` would read as a method's.
+    const bool is_self = argument.parameter.name == "self" && language == Language::Python;
+    std::string name =
+        std::string(prefix) + (is_self ? "x" : as_identifier(argument.parameter.name));
     while (!is_python_name(name) || matches_any_glob(name, kTakenNames) || used.contains(name)) {
       name += '_';
     }

@@ -166,7 +166,8 @@ std::string Claim::check(Script& script) const {
   script.release = release;
   script.is_on_cpu = call.device == "cpu";
   script.has_equivalent = equivalent.has_value();
-  script.may_reject = !oracle_of(violation).demands_result;
+  script.must_return = is_valid && style != Style::Operator;
+  script.may_reject = !oracle_of(violation).demands_result && !script.must_return;
   script.inputs = call.inputs();
   script.runs_backward = violation.oracle == "backward" && !script.inputs.empty();
   // Under guard pages, the write that damaged the heap may land in a margin and kill nothing.
@@ -195,7 +196,7 @@ std::string ClaimScript::returned() const {
   return claim.call.returned.front();
 }
 
-Claim claim_of(const Finding& finding, Language language) {
+Claim claim_of(const Finding& finding, Language language, Style style) {
   Claim claim{.settings = finding.settings.value_or(RecordedSettings{}), .violation = finding};
   TargetRecord wrong = finding.target;
   TargetRecord right = finding.oracle == "against" ? finding.against.value() : wrong;
@@ -207,6 +208,9 @@ Claim claim_of(const Finding& finding, Language language) {
   }
   claim.preamble = {finding.title, verdict_of(finding, wrong, right),
                     provenance_of(finding, wrong)};
+  claim.style = style;
+  claim.is_valid = finding.validity == Validity::Valid;
+  if (style != Style::Operator) claim.preamble.erase(claim.preamble.begin() + 1);
   claim.release = parse_release(wrong.release).value_or(kDefaultRelease);
   if (!wrong.is_command()) claim.libraries = wrong.libraries;
   if (const std::string capability = capability_in(wrong.name); !capability.empty())

@@ -7,13 +7,15 @@
 
 #include "harness/oracle/symptom.hpp"
 #include "harness/report/reproducer/call.hpp"
-#include "harness/triage/finding.hpp"
+#include "harness/report/reproducer/reproducer.hpp"
 
 namespace atenfuzz::reproducer {
 
 struct Claim {
   /// Paragraphs: what happens, which side is wrong, and where it was found.
   std::vector<std::string> preamble;
+  Style style = Style::Operator;
+  bool is_valid = false;  // so that rejecting the call would be no fix
   Release release;
   std::vector<std::string> libraries;
   RecordedSettings settings;
@@ -39,7 +41,7 @@ struct Claim {
   }
 };
 
-Claim claim_of(const Finding& finding, Language language);
+Claim claim_of(const Finding& finding, Language language, Style style = Style::Operator);
 
 /// `Claim::check` in each language.
 std::string python_check(const Claim& claim);

@@ -67,7 +67,8 @@ std::string python_tuple(const Shape& sizes) {
 }
 
 PythonCalls::PythonCalls(const Claim& claim)
-    : release_(claim.release),
+    : is_public_(claim.style != Style::Operator),
+      release_(claim.release),
       is_guarded_(claim.is_guarded()),
       needs_python_(claim.needs_python()) {}
 
@@ -240,15 +241,25 @@ std::string PythonCalls::argument_list(const ScriptCall& call) const {
   return fmt::to_string(fmt::join(passed, ", "));
 }
 
+std::string PythonCalls::expression(const ScriptCall& call) const {
+  if (is_public_) return public_expression(call);
+  return fmt::format("{}({})", names_callee(call) ? call.prefix + "function" : callee(call),
+                     argument_list(call));
+}
+
+std::string PythonCalls::gradcheck(const ScriptCall& call) const {
+  const std::vector<Script::Input> inputs = call.inputs();
+  return fmt::format("torch.autograd.gradcheck(lambda {0}: {1}, [{0}])\n", listed(inputs),
+                     expression(call));
+}
+
 std::string PythonCalls::statements(const ScriptCall& call, std::string_view result) const {
   const std::string kept = result.empty() ? "" : fmt::format("{} = ", result);
   if (call.route == ScriptCall::Route::Peer) {
     return fmt::format("{}ask_peer({}, {})\n", kept, python_string(call.command),
                        python_json(call.request));
   }
-  std::string lines =
-      fmt::format("{}{}({})\n", kept, names_callee(call) ? call.prefix + "function" : callee(call),
-                  argument_list(call));
+  std::string lines = kept + expression(call) + '\n';
   if (call.route == ScriptCall::Route::FakeTensors)
     lines = "with fake_mode:\n" + indented(lines, 4);
   lines = python_synchronized(call, lines);

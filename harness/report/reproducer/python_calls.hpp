@@ -17,6 +17,8 @@ class PythonCalls {
   std::string earlier_calls(const ScriptCall& last) const;
   /// The statements that make a call, and keep what it returns unless `result` is empty.
   std::string statements(const ScriptCall& call, std::string_view result = "") const;
+  /// A statement that fails if the gradient of the call is wrong.
+  std::string gradcheck(const ScriptCall& call) const;
   std::string tensor(const Tensor& tensor, const std::string& device = "cpu") const;
 
  private:
@@ -29,6 +31,11 @@ class PythonCalls {
   std::string callee(const ScriptCall& call) const;
   std::string argument_list(const ScriptCall& call) const;
 
+  std::string expression(const ScriptCall& call) const;
+  /// In public_calls.cpp. It throws if no public function makes the call.
+  std::string public_expression(const ScriptCall& call) const;
+
+  bool is_public_;
   Release release_;
   bool is_guarded_;
   bool needs_python_;

@@ -31,6 +31,7 @@ constexpr Prerequisite kStandardImports[] = {
 constexpr Prerequisite kTorchImports[] = {
     {"np.", "import numpy as np"},
     {"torch.", "import torch"},
+    {"F.", "import torch.nn.functional as F"},
     {"torch._decomp.", "import torch._decomp\nimport torch._refs"},
     {"torch._inductor.", "import torch._inductor.decomposition\nimport torch._inductor.lowering"},
     {"FakeTensorMode", "from torch._subclasses.fake_tensor import FakeTensorMode"}};
@@ -266,19 +267,21 @@ std::string python_script(const Claim& claim) {
   std::string setup;  // before the helpers, since a library may set what they would import
   std::string main;
   try {
-    const std::string check = with_python_precaution(claim, python_check(claim));
+    const PythonCalls calls(claim);
+    const std::string check = claim.style == Style::Gradcheck
+                                  ? calls.gradcheck(claim.call)
+                                  : with_python_precaution(claim, python_check(claim));
     environment = python_environment(claim.settings.environment);
     setup = python_loading(claim.libraries) + python_device_settings(claim);
     if (claim.settings.threads > 1)
       setup += fmt::format("torch.set_num_threads({})\n", claim.settings.threads);
     if (!setup.empty()) setup += '\n';
-    const PythonCalls calls(claim);
     for (const ScriptCall* call : {&claim.call, claim.equivalent ? &*claim.equivalent : nullptr}) {
       if (call != nullptr)
         main += calls.definitions(*call) +
                 (claim.repeats_earlier_calls() ? "" : calls.earlier_calls(*call));
     }
-    main += (main.empty() ? "" : "\n") + check;
+    main += (main.empty() || claim.style != Style::Operator ? "" : "\n") + check;
   } catch (const NeedsReplay& why) {
     main = fmt::format("{}sys.exit({})\n", comment("#", "The call: " + claim.call.op),
                        python_string(fmt::format("This needs `atenfuzz replay`: {}.", why.what())));
@@ -302,8 +305,9 @@ std::string python_script(const Claim& claim) {
 
 namespace atenfuzz {
 
-std::string python_reproducer(const Finding& finding) {
-  return reproducer::python_script(reproducer::claim_of(finding, reproducer::Language::Python));
+std::string python_reproducer(const Finding& finding, Style style) {
+  return reproducer::python_script(
+      reproducer::claim_of(finding, reproducer::Language::Python, style));
 }
 
 }  // namespace atenfuzz

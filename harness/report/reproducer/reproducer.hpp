@@ -7,10 +7,16 @@
 
 namespace atenfuzz {
 
+enum class Style : std::uint8_t {
+  Operator,   // the overload itself, which is sure to show the fault
+  Public,     // its public function, in as few lines as can be
+  Gradcheck,  // the same, with `torch.autograd.gradcheck` for the check
+};
+
 /// Each needs only the stored finding, `upgraded` if it is stored, and gives valid UTF-8 that ends
 /// in a newline. Text from the finding is quoted for the language, but not for a page that embeds
 /// the program. Throws `Error` if the finding's case is malformed.
-std::string python_reproducer(const Finding& finding);
+std::string python_reproducer(const Finding& finding, Style style = Style::Operator);
 std::string cpp_reproducer(const Finding& finding);
 
 /// Whether the fault is in Python code or in a peer, so that its C++ reproducer can only say so.

@@ -10,7 +10,8 @@ from support import CLEAN, PROGRAM, ROOT, TIMEOUT_SECONDS
 
 
 def reproducer(atenfuzz, finding, language="python"):
-    done = atenfuzz("repro", atenfuzz.write("finding.json", finding), "--lang", language)
+    path = atenfuzz.write("finding.json", finding)
+    done = atenfuzz("repro", path, "--lang", language, "--no-run")
     assert (done.status, done.stderr) == (CLEAN, "")
     return done.stdout
 

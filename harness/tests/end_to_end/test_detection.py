@@ -46,6 +46,17 @@ def test_a_public_bug_is_found_on_each_release_that_has_it():
     assert figures["successful_searches"] == figures["searches"] == 2
 
 
+def test_a_gross_fault_beside_a_known_one_fails_either_gate():
+    figures = bench("gate-broken", "--ops", "gelu,special_bessel_j0,_fft_r2c,huber_loss")
+    assert figures["fail_under_known"] == figures["fail_under_baseline"] == figures["faults"] == 4
+
+
+@pytest.mark.slow
+def test_every_gross_fault_fails_either_gate():
+    figures = bench("gate-broken")
+    assert figures["fail_under_known"] == figures["fail_under_baseline"] == figures["faults"]
+
+
 @pytest.mark.slow
 def test_nearly_all_planted_faults_are_found():
     figures = bench("planted")

@@ -16,7 +16,7 @@ from reported_runs import (
 pytestmark = pytest.mark.slow
 
 SEARCH = "#filter input"
-TITLES = "#causes strong"
+TITLES = "#roots strong"
 
 
 @pytest.fixture(scope="module")
@@ -51,12 +51,12 @@ def matrix(browser):
     return {cells[at]: cells[at + 1 : at + columns] for at in range(0, len(cells), columns)}
 
 
-def test_causes_are_listed_worst_first_and_known_ones_last(show, browser, run):
+def test_roots_are_listed_worst_first_and_known_ones_last(show, browser, run):
     show(run.out)
-    assert browser.texts("#verdict") == ["4 new findings in 3 causes"]
+    assert browser.texts("#verdict") == ["4 new findings in 3 roots"]
     operators = [title.split(": ")[0] for title in browser.texts(TITLES)]
     assert operators == [*NEW_WORST_FIRST, "aten::pixel_unshuffle"]
-    assert browser.texts("#causes .badge:last-child") == ["new", "new", "new", "known"]
+    assert browser.texts("#roots .badge:last-child") == ["new", "new", "new", "known"]
     assert "no longer fails" in browser.texts("#stale li")[0]
 
 
@@ -66,7 +66,7 @@ def test_the_matrix_shows_what_was_tested_and_leads_to_what_failed(show, browser
     assert matrix(browser)["aten::abs"] == ["0", "1", "1", "0", "2", "2", "2"]
     assert matrix(browser)["aten::pixel_unshuffle"][0] == "1 known 1"
     browser.click("[aria-label='1 new: aten::fft_rfft, empty']")
-    assert browser.texts("#causes .count")[0].startswith("1 of 4 causes, with 1 finding.")
+    assert browser.texts("#roots .count")[0].startswith("1 of 4 roots, with 1 finding.")
     assert "aten::fft_rfft(" in browser.texts("details[open] .explanation")[0]
 
 
@@ -83,8 +83,8 @@ def test_the_matrix_puts_a_mismatch_in_the_class_that_its_site_names(show, brows
 
 def test_the_copy_button_copies_the_chosen_findings_reproducer(show, browser, run, atenfuzz):
     show(run.out)
-    browser.click("#causes li:nth-child(2) summary")
-    browser.evaluate("document.querySelector('#causes select').focus()")
+    browser.click("#roots li:nth-child(2) summary")
+    browser.evaluate("document.querySelector('#roots select').focus()")
     browser.send(
         "Input.dispatchKeyEvent", type="keyDown", key="ArrowDown", windowsVirtualKeyCode=40
     )
@@ -97,7 +97,7 @@ def test_the_copy_button_copies_the_chosen_findings_reproducer(show, browser, ru
 def test_the_copy_button_works_without_the_clipboard_api(show, browser, run):
     show(run.out)
     browser.evaluate("(navigator.clipboard.writeText = undefined)")
-    browser.click("#causes summary")
+    browser.click("#roots summary")
     browser.click(".copy")
     copied = browser.evaluate("navigator.clipboard.readText()")
     assert copied.strip() == browser.texts(".reproducer")[0].strip()
@@ -129,14 +129,14 @@ def test_a_large_run_is_shown_a_page_at_a_time_and_filtered(show, browser, run, 
     browser.type(SEARCH, "op2799")
     assert (browser.texts(TITLES), list(matrix(browser))) == ([], ["aten::op2799"])
     browser.click("[type=reset]")
-    browser.click("#causes .more")
+    browser.click("#roots .more")
     browser.click("#operators .more")
     assert (len(browser.texts(TITLES)), len(matrix(browser))) == (1500, 2800)
 
 
 def test_hostile_text_is_shown_and_runs_no_script(show, browser, run, tmp_path):
     show(hostile_copy(run, tmp_path / "run"))
-    browser.click("#causes li:nth-child(2) summary")
+    browser.click("#roots li:nth-child(2) summary")
     assert browser.texts(TITLES)[0] == HOSTILE
     assert "<script>window.ran=1</script>" in browser.texts(".explanation")[0]
     browser.click("td button")
@@ -162,7 +162,7 @@ INKS_AND_PAPERS = """Array.from(document.querySelectorAll("body, body :not(optio
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 375)])
 def test_the_page_is_accessible(show, browser, run, tmp_path, scheme, width):
     show(run.out, scheme=scheme, width=width)
-    browser.click("#causes li:nth-child(2) summary")
+    browser.click("#roots li:nth-child(2) summary")
     colours = [list(map(luminance, pair)) for pair in browser.evaluate(INKS_AND_PAPERS)]
     browser.screenshot(tmp_path / "report.png")  # it is kept if the test fails
     assert (colours[0][1] < 0.5) == (scheme == "dark")

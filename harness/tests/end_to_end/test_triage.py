@@ -45,8 +45,8 @@ def test_wrong_results_and_crashes_on_valid_calls_come_before_missing_checks(ate
         ("crash-on-invalid", INVALID_CRASH["op"]),
         ("missing-check", UNCHECKED["op"]),
     ]
-    text = atenfuzz("triage", old.out).stdout
-    places = [text.index(cause["ids"][0]) for cause in old.summary["causes"]]
+    text = atenfuzz("triage", old.out, "--all").stdout
+    places = [text.index(cause["ids"][0]) for cause in old.summary["roots"]]
     assert places == sorted(places)
 
 
@@ -156,7 +156,7 @@ def test_bisect_fails_for_a_release_that_it_cannot_test(atenfuzz, old, segfault,
 
 def test_hostile_text_stays_on_its_line_and_cannot_drive_a_terminal(atenfuzz, segfault):
     hostile = "<script>\"'\nforged\x1b[2J\x9b2J"
-    finding = {**segfault, "title": hostile, "cause": hostile, "op": hostile}
+    finding = {**segfault, "title": hostile, "cause": hostile, "root": hostile, "op": hostile}
     finding["case"] = {"op": hostile, "args": {hostile: hostile}}
     finding["actual"] = {"outcome": "rejection", "message": hostile}
     path = atenfuzz.write("found/finding.json", finding)

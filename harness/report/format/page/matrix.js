@@ -48,10 +48,10 @@ function startMatrix({ edges, overloads }) {
 }
 
 /** `choose(op, edge)` is called when the reader picks a cell's findings. */
-function showMatrix({ edges, overloads, causes }, filter, choose) {
+function showMatrix({ edges, overloads, roots }, filter, choose) {
   const failures = new Map(overloads.map(({ op }) => [op, []]));
   const admitted = new Set();
-  for (const finding of causes.flatMap(({ findings }) => findings)) {
+  for (const finding of roots.flatMap(({ findings }) => findings)) {
     // A cell keeps all its findings under any filter, or it would seem to have passed.
     if (finding.status !== "unconfirmed") failures.get(finding.op).push(finding);
     if (filter.admits(finding)) admitted.add(finding.op);

@@ -22,7 +22,7 @@ function readFilter() {
 
 function showFiltered() {
   const filter = readFilter();
-  showCauses(report.causes, filter);
+  showRoots(report.roots, filter);
   showMatrix(report, filter, chooseCell);
 }
 
@@ -31,16 +31,16 @@ function chooseCell(op, edge) {
   form.elements.text.value = JSON.stringify(op);
   form.elements.edge.value = edge;
   showFiltered();
-  find("#causes").scrollIntoView();
-  find("#causes-heading").focus();
+  find("#roots").scrollIntoView();
+  find("#roots-heading").focus();
 }
 
 function startFilter() {
   const kinds = new Set();
-  for (const [index, cause] of report.causes.entries()) {
-    cause.rank = index + 1;
-    for (const finding of cause.findings) {
-      finding.prose = [finding.op, finding.title, finding.id, cause.name].join(" ").toLowerCase();
+  for (const [index, root] of report.roots.entries()) {
+    root.rank = index + 1;
+    for (const finding of root.findings) {
+      finding.prose = [finding.op, finding.title, finding.id, root.name].join(" ").toLowerCase();
       kinds.add(finding.kind);
     }
   }

@@ -1,6 +1,6 @@
-// The causes. Each opens to its findings, and each finding has an explanation and a reproducer.
+// The roots. Each opens to its findings, and each finding has an explanation and a reproducer.
 
-const CAUSES_PER_PAGE = 20;
+const ROOTS_PER_PAGE = 20;
 
 async function copyText(source, button) {
   // The clipboard is closed to a page that came over plain HTTP, but a selection can be copied.
@@ -31,7 +31,7 @@ function findingView(finding) {
   return [explanation, element("div", { class: "caption" }, heading, copy), script];
 }
 
-function causeBody(findings) {
+function rootBody(findings) {
   const view = element("div", {}, ...findingView(findings[0]));
   if (findings.length === 1) return element("div", { class: "body" }, view);
   const choice = element(
@@ -43,43 +43,43 @@ function causeBody(findings) {
   return element("div", { class: "body" }, label, view);
 }
 
-function causeRow({ cause, findings, isFirstOfItsHarm }, isOpen) {
+function rootRow({ root, findings, isFirstOfItsHarm }, isOpen) {
   const [first] = findings;
   const overloads = counted(new Set(findings.map(({ op }) => op)).size, "overload");
   const summary = element(
     "summary",
     {},
-    element("span", { class: "rank" }, cause.rank),
+    element("span", { class: "rank" }, root.rank),
     element(
       "span",
       { class: "what" },
       element("strong", {}, first.title),
-      element("span", { class: "note" }, `${overloads} · `, element("code", {}, cause.name)),
+      element("span", { class: "note" }, `${overloads} · `, element("code", {}, root.name)),
     ),
     element("span", { class: "badge" }, first.kind),
     element("span", { class: `badge ${first.status}` }, first.status),
   );
   const details = element("details", {}, summary);
-  details.addEventListener("toggle", () => details.append(causeBody(findings)), { once: true });
+  details.addEventListener("toggle", () => details.append(rootBody(findings)), { once: true });
   details.open = isOpen;
-  return element("li", {}, isFirstOfItsHarm ? element("h3", {}, cause.harm) : "", details);
+  return element("li", {}, isFirstOfItsHarm ? element("h3", {}, root.harm) : "", details);
 }
 
-function showCauses(causes, filter) {
-  const shown = causes
-    .map((cause) => ({ cause, findings: cause.findings.filter(filter.admits) }))
+function showRoots(roots, filter) {
+  const shown = roots
+    .map((root) => ({ root, findings: root.findings.filter(filter.admits) }))
     .filter(({ findings }) => findings.length > 0);
   for (const [index, item] of shown.entries()) {
-    item.isFirstOfItsHarm = item.cause.harm !== shown[index - 1]?.cause.harm;
+    item.isFirstOfItsHarm = item.root.harm !== shown[index - 1]?.root.harm;
   }
   const isConfirmed = ({ findings }) => findings[0].status !== "unconfirmed";
   const confirmed = shown.filter(isConfirmed);
   const findings = confirmed.reduce((sum, { findings }) => sum + findings.length, 0);
   const unconfirmed = shown.length - confirmed.length;
-  find("#causes .count").textContent =
+  find("#roots .count").textContent =
     (filter.isEmpty ? "" : `${number(confirmed.length)} of `) +
-    `${counted(causes.filter(isConfirmed).length, "cause")}, with ${counted(findings, "finding")}` +
+    `${counted(roots.filter(isConfirmed).length, "root")}, with ${counted(findings, "finding")}` +
     (unconfirmed > 0 ? `; and ${counted(unconfirmed, "unconfirmed finding")}. ` : ". ") +
     "New ones come first, and then the worst.";
-  showPaged(find("#causes"), shown, CAUSES_PER_PAGE, (item) => causeRow(item, shown.length === 1));
+  showPaged(find("#roots"), shown, ROOTS_PER_PAGE, (item) => rootRow(item, shown.length === 1));
 }

@@ -1,0 +1,18 @@
+// Names the root of a fault: what its faces in other oracles, overloads and wrappers have in
+// common.
+#pragma once
+
+#include <string>
+
+#include "harness/triage/shrinker.hpp"
+#include "harness/triage/trigger.hpp"
+
+namespace atenfuzz {
+
+/// Of a minimized hit. It blames the innermost operator that shows the fault by itself, which takes
+/// some more calls, and says what the fault needs there. It depends on no other hit, and on no
+/// seed.
+std::string find_root(const Hit& hit, const Trigger& trigger, CaseRunner& runner,
+                      const Settings& settings);
+
+}  // namespace atenfuzz
