@@ -15,7 +15,6 @@ namespace {
 struct Fault {
   std::string oracle;
   std::string symptom;
-  Effect effect{};
   bool is_small = false;
   bool is_thorough = false;
 
@@ -30,7 +29,6 @@ struct Fault {
   static void fields(auto& self, auto&& field) {
     field("oracle", self.oracle);
     field("symptom", self.symptom);
-    field("effect", self.effect);
     field("small", self.is_small);
     field("thorough", self.is_thorough);
   }
@@ -61,13 +59,13 @@ bool baseline_shows(const Field& request, CaseRunner& runner, const Settings& se
   const bool lacks_other_side =
       fault.oracle == "device" || (fault.oracle == "against" && settings.second == nullptr);
   const std::string oracle = lacks_other_side ? "reference" : fault.oracle;
+  const auto wait = !fault.is_thorough && fault.symptom == kTimeout.name
+                        ? CaseRunner::Wait::Briefly
+                        : CaseRunner::Wait::UnlessLarge;
   for (int tries = fault.is_thorough ? kThoroughTries : 1; tries > 0; --tries) {
     if (fault.is_thorough) runner.refresh();
     runner.reset();
-    const std::vector<Hit> hits = runner.examine(test_case, oracle,
-                                                 fault.is_thorough || fault.effect != Effect::Crash
-                                                     ? CaseRunner::Wait::UnlessLarge
-                                                     : CaseRunner::Wait::Briefly);
+    const std::vector<Hit> hits = runner.examine(test_case, oracle, wait);
     if (std::ranges::any_of(hits, may_damage_heap)) runner.refresh();
     if (std::ranges::any_of(hits, [&](const Hit& hit) { return fault.is_no_worse_than(hit); }))
       return true;
@@ -119,8 +117,8 @@ class HostedBaseline final : public Baseline {
     }
     Json request = write_request(hit.test_case, {}, true);
     request["fault"] =
-        json_of(Fault{hit.oracle, hit.symptom, effect_of(hit),
-                      conditions_of(hit).has(Condition::SmallError), effort == Effort::Thorough});
+        json_of(Fault{hit.oracle, hit.symptom, conditions_of(hit).has(Condition::SmallError),
+                      effort == Effort::Thorough});
     connection_->stream.send(compact(request));
     return receive(*connection_) == true;
   }
@@ -148,6 +146,10 @@ class HostedBaseline final : public Baseline {
 }  // namespace
 
 std::unique_ptr<Baseline> start_baseline(const TestOptions& options) {
+  const TargetOptions& tested = options.target;
+  if (std::tie(tested.target, tested.device, tested.libraries) ==
+      std::tie(options.baseline.target, options.baseline.device, options.baseline.libraries))
+    fmt::print(stderr, "atenfuzz: the baseline is the target itself, so nothing will be new\n");
   return std::make_unique<HostedBaseline>(options_of_baseline(options));
 }
 

@@ -10,7 +10,7 @@ namespace atenfuzz {
 namespace {
 
 /// Whether the call ends in the same way with values from a rule as with its own.
-bool fails_alike(const Json& by_rule, const Json& by_values, const std::string& torch) {
+bool fails_alike(const Json& by_rule, const Json& by_values, const std::string& torch) try {
   if (by_rule == by_values) return true;
   const Setup setup({.target = {.torch = torch}});
   const Catalog& catalog = setup.target->catalog();
@@ -25,6 +25,8 @@ bool fails_alike(const Json& by_rule, const Json& by_values, const std::string& 
   };
   const std::string failure = failure_of(by_rule);
   return !failure.empty() && failure == failure_of(by_values);
+} catch (const Error&) {
+  return false;  // its own values are never wrong
 }
 
 }  // namespace

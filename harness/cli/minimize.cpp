@@ -7,6 +7,7 @@
 #include "harness/cli/finding_options.hpp"
 #include "harness/fuzz/fuzz.hpp"
 #include "harness/report/terminal.hpp"
+#include "harness/triage/finding_set.hpp"
 #include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz::cli {
@@ -63,6 +64,10 @@ void add_finding_to(const Path& run, Finding finding) {
     const Finding earlier = read_finding(file);
     if (earlier.target != finding.target) {
       throw Error("--out: {} was found on another target, and is left as it is", file.string());
+    }
+    if (!are_one_fault(earlier, finding) && finding.id != finding.second_id()) {
+      finding.id = finding.second_id();
+      return add_finding_to(run, std::move(finding));
     }
     std::tie(finding.hits, finding.known, finding.reason, finding.source, finding.notes) =
         std::tie(earlier.hits, earlier.known, earlier.reason, earlier.source, earlier.notes);

@@ -26,6 +26,7 @@ void run_record(const RecordOptions& options) {
                                  ? fmt::format("died of signal {}", -recording.status)
                                  : fmt::format("ended with status {}", recording.status);
   if (recording.lines.empty()) throw Error("the script {}, and called no operator", ending);
+  if (std::filesystem::is_regular_file(options.out)) keep_as_backup(options.out);
   write_atomically(options.out, recording.lines);
   fmt::print(stderr, "atenfuzz: {} in {}\n",
              counted(std::ranges::count(recording.lines, '\n'), "call"), options.out.string());

@@ -10,6 +10,7 @@
 #include "harness/cli/run_writer.hpp"
 #include "harness/report/merge.hpp"
 #include "harness/report/terminal.hpp"
+#include "harness/report/text.hpp"
 #include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz::cli {
@@ -191,7 +192,8 @@ void print_by_source(std::span<const Finding> findings) {
   std::multimap<std::string, const Finding*> by_source;
   for (const Finding& finding : findings) by_source.emplace(finding.source, &finding);
   for (const auto& [source, finding] : by_source) {
-    const char* note = !finding->confirmed ? " (unconfirmed)" : finding->known ? " (known)" : "";
+    const std::string note =
+        finding->is_new() ? "" : fmt::format(" ({})", status_of_finding(*finding));
     fmt::print("{}: {}{}\n", inert(source), inert(finding->title), note);
   }
   if (!by_source.empty()) fmt::print("\n");

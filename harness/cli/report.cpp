@@ -22,8 +22,11 @@ StoredRun chosen_findings(const std::string& subject, const Path& out,
   std::erase_if(run.findings, [&](const Finding& finding) {
     return (is_id && finding.root != root) || (!ops.empty() && !any_glob_names(ops, finding.op));
   });
-  if (run.findings.empty()) throw Error("--ops: {} has no finding of those operators", subject);
-  run.summary = nullptr;
+  // The summary counts what is left out too. It stays only to say that the run has no verdict.
+  if (!run.summary.is_object()) return run;
+  run.summary.erase("findings");
+  if (run.summary.value("complete", true) && !run.summary.contains("inconclusive"))
+    run.summary = nullptr;
   return run;
 }
 

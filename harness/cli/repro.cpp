@@ -69,10 +69,7 @@ void write_reproducer(const Path& file, const std::string& program) {
         !contains_any(earlier, {id})) {
       throw Error("--to: {} exists already, and is left as it is", file.string());
     }
-    const auto backup = [&](int number) { return fmt::format("{}.~{}~", file.string(), number); };
-    int number = 1;
-    while (std::filesystem::exists(backup(number))) ++number;
-    std::filesystem::rename(file, backup(number));
+    keep_as_backup(file);
   }
   write_atomically(file, program);
 }

@@ -1,11 +1,12 @@
-// Counts each distinct fault of a campaign, so that only its first hit is investigated.
+// Counts each distinct fault of a campaign, so that few of its hits are investigated.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 
 #include "harness/execute/sandbox/shared.hpp"
-#include "harness/oracle/violation.hpp"
+#include "harness/triage/finding.hpp"
 
 namespace atenfuzz {
 
@@ -15,10 +16,11 @@ class FaultCounts {
   using Key = std::uint64_t;
   static Key key_of(const Hit& hit);
 
-  /// True if the caller is the one to investigate it.
-  bool add(Key key);
-  /// The case may have been only a bystander, so a few later hits get their turn too.
-  void retry(Key key);
+  /// True if the caller is the one to investigate the hit that has these conditions.
+  bool add(Key key, Conditions has);
+  /// Takes what came of that. After a finding that fails no job, later hits get their turn: if it
+  /// was unconfirmed, a few; if known or inherited, those that it does not explain.
+  void settle(Key key, const Finding& finding);
   std::uint64_t count(Key key) const { return slot_of(key).count; }
 
  private:
@@ -27,6 +29,8 @@ class FaultCounts {
     std::atomic<std::uint64_t> count;
     std::atomic<bool> is_taken;
     std::uint8_t retries;
+    std::atomic<std::uint8_t> explained_count;
+    std::array<Conditions, 8> explained;
   };
 
   Slot& slot_of(Key key) const;

@@ -168,8 +168,10 @@ bool GuidedSource::wants(const Hit& hit) {
     session_.ask_for_replacement();
     shared_.libfuzzer.stop();
   }
-  if (!shared_.fault_counts.add(FaultCounts::key_of(hit))) return false;
-  if (shared_.feedback.guidance() != Guidance::None) yield_ += kYieldOfAFault;
+  const FaultCounts::Key key = FaultCounts::key_of(hit);
+  if (!shared_.fault_counts.add(key, conditions_of(hit))) return false;
+  const bool is_first = shared_.fault_counts.count(key) == 1;
+  if (is_first && shared_.feedback.guidance() != Guidance::None) yield_ += kYieldOfAFault;
   return true;
 }
 

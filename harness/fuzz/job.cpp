@@ -40,7 +40,7 @@ Turn FuzzJob::take_turn(std::size_t overload) {
   const Clock::time_point start = Clock::now();
   const auto death = searching_.perform(encode(overload), schema, stats, [&](Hit hit) {
     // The worker has counted the hits that it lived to report.
-    if (!is_fatal(hit) || shared_.fault_counts.add(FaultCounts::key_of(hit)))
+    if (!is_fatal(hit) || shared_.fault_counts.add(FaultCounts::key_of(hit), conditions_of(hit)))
       hits.push_back(std::move(hit));
   });
   if (death) death->record_in(stats);
@@ -51,7 +51,7 @@ Turn FuzzJob::take_turn(std::size_t overload) {
     const FaultCounts::Key key = turn.keys.emplace_back(FaultCounts::key_of(hit));
     turn.result.findings.push_back(
         investigate_alone(std::move(hit), confirming_, shared_.settings));
-    if (!turn.result.findings.back().confirmed) shared_.fault_counts.retry(key);
+    shared_.fault_counts.settle(key, turn.result.findings.back());
   }
   return turn;
 }

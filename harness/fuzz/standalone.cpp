@@ -74,11 +74,11 @@ void Standalone::examine(const Case& test_case) {
     show_feature(counters_.data(), Rng(feature).bits() % (counters_.size() * 8));
   }
   for (Hit& hit : trace.hits) {
-    const std::string signature = signature_of(hit);
-    if (known_.contains(signature)) continue;
+    const FaultCounts::Key key = FaultCounts::key_of(hit);
+    if (!fault_counts_.add(key, conditions_of(hit))) continue;
     const Finding finding = investigate_alone(std::move(hit), confirming_, settings_);
     if (finding.is_new()) announce(finding);
-    if (finding.known) known_.insert(signature);
+    fault_counts_.settle(key, finding);
   }
 }
 

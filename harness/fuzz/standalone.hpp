@@ -1,9 +1,9 @@
 // The target of an ordinary libFuzzer program, whose corpus and artifacts are libFuzzer's own.
 #pragma once
 
-#include <set>
 #include <span>
 
+#include "harness/fuzz/fault_counts.hpp"
 #include "harness/fuzz/input_mutator.hpp"
 #include "harness/fuzz/libfuzzer.hpp"
 #include "harness/fuzz/tracer.hpp"
@@ -33,7 +33,7 @@ class Standalone final : public FuzzTarget {
   Tracer tracer_;
   InputMutator mutator_;
   CaseRunner confirming_;
-  std::set<std::string> known_;  // the signatures of hits
+  FaultCounts fault_counts_;
   std::uint64_t ignored_ = 0;
 };
 

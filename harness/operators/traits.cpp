@@ -241,7 +241,36 @@ constexpr TraitRow kTraitRows[] = {
      "_add_batch_dim _fw_primal_copy _make_dual_copy _remove_batch_dim get_gradients"},
 };
 
+struct KernelRow {
+  std::string_view kernel;
+  std::string_view operators;
+};
+
+/// PyTorch makes the kernels of each row from one template, so they share their faults.
+constexpr KernelRow kKernelRows[] = {
+    {"antialiased interpolation",
+     "_upsample_bicubic2d_aa _upsample_bilinear2d_aa _upsample_lanczos2d_aa"},
+    {"antialiased interpolation's gradient",
+     "_upsample_bicubic2d_aa_backward _upsample_bilinear2d_aa_backward "
+     "_upsample_lanczos2d_aa_backward"},
+    {"nearest interpolation", "upsample_nearest1d upsample_nearest2d upsample_nearest3d"},
+    {"nearest-exact interpolation",
+     "_upsample_nearest_exact1d _upsample_nearest_exact2d _upsample_nearest_exact3d"},
+    {"cummax or cummin", "cummax cummin"},
+    {"_cummax_helper or _cummin_helper", "_cummax_helper _cummin_helper"},
+    {"_fused_adam or _fused_adamw", "_fused_adam _fused_adamw"},
+};
+
 }  // namespace
+
+std::string_view kernel_of(std::string_view name) {
+  for (const auto& [kernel, operators] : kKernelRows) {
+    for (const std::string_view member : pieces_of(operators, ' ')) {
+      if (member == name) return kernel;
+    }
+  }
+  return name;
+}
 
 Traits traits_of(std::string_view name) {
   static const auto by_name = [] {

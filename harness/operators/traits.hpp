@@ -68,4 +68,7 @@ using Traits = std::bitset<64>;
 /// `name` has no namespace and no overload. An in-place form has the traits of its operator.
 Traits traits_of(std::string_view name);
 
+/// A name for the kernel that the operator shares with its siblings, or else its own name.
+std::string_view kernel_of(std::string_view name);
+
 }  // namespace atenfuzz

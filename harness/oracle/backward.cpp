@@ -23,7 +23,7 @@ std::string is_connected(const Violation& /*violation*/, const Script& script) {
 
 const Symptom kBackwardFails{
     .name = "backward-fails", .check = differentiates, .harm = Harm::Error};
-const Symptom kDetached{.name = "detached", .check = is_connected};
+const Symptom kDetached{.name = "detached", .check = is_connected, .fault = "is missing"};
 
 /// The docs give no gradient to a complex basis, whose phase is free, nor to a partial QR.
 /// Tensor.scatter_ has one only where `src` has the shape of `index`, which a program does not

@@ -23,7 +23,8 @@ std::string is_well_formed(const Violation& violation, const Script& script) {
 const Symptom kMalformed{.name = "malformed",
                          .check = is_well_formed,
                          .precaution = Precaution::GuardBehind,
-                         .rule = "the indices of a sparse result must fit it"};
+                         .rule = "the indices of a sparse result must fit it",
+                         .fault = "gives a malformed tensor"};
 
 bool is_sparse(Form form) { return form == Form::Coo || form == Form::Compressed; }
 

@@ -34,7 +34,8 @@ std::string leaves_unchanged(const Violation& violation, const Script& script) {
 
 const Symptom kWritesReadOnly{.name = "writes-read-only",
                               .check = leaves_unchanged,
-                              .rule = "a call may write only what its schema says"};
+                              .rule = "a call may write only what its schema says",
+                              .fault = "writes to an input"};
 const Symptom kShapeExceedsStorage{
     .name = "shape-exceeds-storage", .check = fits_storage, .harm = Harm::Crash};
 const Symptom kOutOfBoundsWrite{.name = "out-of-bounds-write",

@@ -71,8 +71,10 @@ std::optional<Strides> significant_strides(const Observation& observed, std::siz
 
 }  // namespace
 
-const Symptom kMissingCheck{
-    .name = "missing-check", .check = avoids_the_error, .harm = Harm::MissingCheck};
+const Symptom kMissingCheck{.name = "missing-check",
+                            .check = avoids_the_error,
+                            .harm = Harm::MissingCheck,
+                            .fault = "lacks a check"};
 
 /// Compiled code asserts the strides that it was promised, so the harm is mostly an error.
 const Symptom kOtherStrides{.name = "other-strides",

@@ -166,14 +166,17 @@ std::string has_values(const Violation& violation, const Script& script) {
 const Symptom kAcceptsInvalid{.name = "accepts-invalid",
                               .check = ends_rightly,
                               .harm = Harm::MissingCheck,
-                              .second_call = SecondCall::Equivalent};
+                              .second_call = SecondCall::Equivalent,
+                              .fault = "accepts an invalid call"};
 const Symptom kRejectsValid{.name = "rejects-valid",
                             .check = ends_rightly,
                             .harm = Harm::Error,
                             .second_call = SecondCall::Equivalent};
 const Symptom kWrongCount{.name = "count", .check = has_count};
-const Symptom kWrongDType{
-    .name = "dtype", .check = has_dtype, .second_call = SecondCall::Equivalent};
+const Symptom kWrongDType{.name = "dtype",
+                          .check = has_dtype,
+                          .second_call = SecondCall::Equivalent,
+                          .fault = "gives a wrong dtype"};
 const Symptom kWrongShape{
     .name = "shape", .check = has_shape, .second_call = SecondCall::Equivalent};
 const Symptom kWrongValue{.name = "value",

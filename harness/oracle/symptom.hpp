@@ -36,6 +36,8 @@ struct Symptom {
   SecondCall second_call = SecondCall::None;
   Precaution precaution = Precaution::None;
   std::string_view rule;  // that it breaks, if that is not its oracle's
+  std::string_view
+      fault;  // what a root says that the operator does, if "has the symptom" is unclear
 
   operator std::string() const { return std::string(name); }  // NOLINT(google-explicit-constructor)
   bool is_in(const Violation& violation) const { return violation.symptom == name; }

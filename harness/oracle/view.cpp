@@ -89,10 +89,12 @@ std::string has_written_value(const Violation& violation, const Script& script) 
                     "another tensor does not show just what was written"));
 }
 
-const Symptom kNotAView{.name = "not-a-view", .check = is_view};
-const Symptom kSharesStorage{.name = "shares-storage", .check = is_copy};
-const Symptom kReplacesStorage{.name = "replaces-storage", .check = keeps_storage};
-const Symptom kWrongStrides{.name = "strides", .check = has_strides};
+const Symptom kNotAView{.name = "not-a-view", .check = is_view, .fault = "returns a copy"};
+const Symptom kSharesStorage{.name = "shares-storage", .check = is_copy, .fault = "returns a view"};
+const Symptom kReplacesStorage{
+    .name = "replaces-storage", .check = keeps_storage, .fault = "replaces the storage"};
+const Symptom kWrongStrides{
+    .name = "strides", .check = has_strides, .fault = "gives wrong strides"};
 const Symptom kLostWrite{.name = "lost-write", .check = has_written_value, .is_in_values = true};
 const Symptom kStrayWrite{.name = "stray-write", .check = has_written_value, .is_in_values = true};
 

@@ -43,6 +43,7 @@ constexpr const char* kSharedSettings[] = {"/version",
                                            "/baseline/name",
                                            "/baseline/release",
                                            "/baseline/device",
+                                           "/baseline/build",
                                            "/baseline/libraries",
                                            "/seeds"};
 

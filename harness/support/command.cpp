@@ -53,9 +53,11 @@ bool run_attached(std::vector<std::string> arguments) {
   const int error = posix_spawnp(&child, arguments.front().c_str(), nullptr, nullptr,
                                  argv_of(arguments).data(), environ);
   if (error != 0) throw Error("cannot run {}: {}", arguments.front(), std::strerror(error));
+  const auto earlier = std::signal(SIGINT, SIG_IGN);
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
+  std::signal(SIGINT, earlier);
   return status == 0;
 }
 

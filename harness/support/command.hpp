@@ -18,7 +18,7 @@ struct CommandResult {
 
 CommandResult run_command(std::vector<std::string> arguments);
 
-/// Runs it with this process's own streams, and tells whether it succeeded.
+/// Runs it with this process's own streams, and tells whether it succeeded. Ctrl-C is for it alone.
 bool run_attached(std::vector<std::string> arguments);
 
 /// As `exec` takes them, with a null at the end. They point into `arguments`.

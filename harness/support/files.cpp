@@ -135,6 +135,13 @@ void write_atomically(const Path& path, std::string_view text) {
   replace_file(path, text, nullptr);
 }
 
+void keep_as_backup(const Path& file) {
+  const auto backup = [&](int number) { return fmt::format("{}.~{}~", file.string(), number); };
+  int number = 1;
+  while (fs::exists(backup(number))) ++number;
+  fs::rename(file, backup(number));
+}
+
 Path real_file(const Path& path) {
   constexpr int kMostLinks = 40;
   Path file = fs::absolute(path);

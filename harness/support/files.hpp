@@ -45,6 +45,9 @@ void for_each_line(const Path& path,
 /// Makes the folder if need be. Readers see the old file or the new one, never a part.
 void write_atomically(const Path& path, std::string_view text);
 
+/// Renames a file to `FILE.~1~`, or to the first such name that is free.
+void keep_as_backup(const Path& file);
+
 /// The file that a path names once its symbolic links are followed. It need not exist.
 Path real_file(const Path& path);
 

@@ -80,6 +80,21 @@ TEST_CASE("backward: at a kink, a convex function has the gradient of least norm
   CHECK(judge(0, 1e-12) == "quiet");
 }
 
+TEST_CASE("backward: at a huge input, a gradient that its dtype can hold is finite") {
+  const auto judge = [](const Function& derivative, DType dtype, double point) {
+    const Function root = [](auto z, DType) { return std::sqrt(z); };
+    return judge_at(differentiable(root, derivative), {.real = point}, dtype, "sqrt");
+  };
+  const Function right = [](auto z, DType) { return 0.5 / std::sqrt(z); };
+  const Function overflows = [&](auto z, DType dtype) {
+    return std::pow(z.real(), 2) > float_format(dtype).largest ? NAN : right(z, dtype).real();
+  };
+  for (const auto& [dtype, point] : {std::pair{DType::Float32, 1e30}, {DType::Float64, 1e200}}) {
+    CHECK(judge(right, dtype, point) == "quiet");
+    CHECK(judge(overflows, dtype, point) == "gradient");
+  }
+}
+
 TEST_CASE("backward: a wrong forward is not blamed on the gradient") {
   const FakeTarget doubles =
       differentiable([](auto z, DType) { return -2.0 * z; }, [](auto, DType) { return -1.0; });

@@ -231,6 +231,17 @@ TEST_CASE("an integer dtype comes with a fractional number") {
   CHECK(never_made("arange", kDeepRun, {is_fractional}) == none_missing);
 }
 
+TEST_CASE("an integer lies beyond its tensor's dtype, or is huge in a factory") {
+  const auto is_beyond = [](const Call& call) {
+    return operand(call, 0).dtype == DType::UInt8 && call.args[2] == Value(std::int64_t{256});
+  };
+  const auto is_huge = [](const Call& call) {
+    return call.args[0].is<std::int64_t>() && call.args[0].as<std::int64_t>() > 1 << 24;
+  };
+  CHECK(never_made("add", kDeepRun, {is_beyond}) == none_missing);
+  CHECK(never_made("arange", kDeepRun, {is_huge}) == none_missing);
+}
+
 TEST_CASE("a bias has twice the length that it should") {
   const auto is_too_long = [](const Call& call) {
     const Tensor& weight = operand(call, 1);

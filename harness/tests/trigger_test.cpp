@@ -41,6 +41,14 @@ TEST_CASE("a large error does not meet the trigger of a small one") {
   CHECK_FALSE(circumstances_of(wrong_by(-2, 1), Validity::Valid).meets(small));
 }
 
+TEST_CASE("a wrong value does not meet the trigger of a wrong dtype") {
+  Hit wrong_dtype = wrong_by(1, 1);
+  wrong_dtype.symptom = "dtype";
+  const Trigger needed = trigger_of(wrong_dtype, wrong_dtype, Validity::Valid);
+  CHECK(parse_trigger(compact(needed.to_json())) == needed);
+  CHECK_FALSE(circumstances_of(wrong_by(1, 1), Validity::Valid).meets(needed));
+}
+
 TEST_CASE("a trigger is met by whatever has its effect and all that it needs") {
   const Trigger needed =
       parse_trigger(R"({"effect": "crash", "validity": "unknown", "edge": "Empty"})");

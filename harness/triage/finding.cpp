@@ -1,5 +1,7 @@
 #include "harness/triage/finding.hpp"
 
+#include <fmt/ranges.h>
+
 #include <set>
 
 #include "harness/search/crash_site.hpp"
@@ -34,8 +36,10 @@ std::string id_of(const Hit& hit) {
 }
 
 std::string signature_of(const Hit& hit) {
-  const std::optional<Condition> condition = conditions_of(hit).most_telling();
-  return fmt::format("{} {}", id_of(hit), condition ? info(*condition).name : "");
+  const Trigger has = circumstances_of(hit, Validity::Invalid);
+  const std::optional<Condition> condition = has.conditions.most_telling();
+  return condition ? fmt::format("{} {}", id_of(hit), info(*condition).name)
+                   : fmt::format("{} {}", id_of(hit), has.arguments);
 }
 
 std::string Finding::first_id() const { return hashed_id(op, *this, site); }

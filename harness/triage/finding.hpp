@@ -121,7 +121,7 @@ std::string site_of(const Hit& hit);
 /// The `first_id` of its finding.
 std::string id_of(const Hit& hit);
 
-/// Its id, and the most telling of its conditions. A long search investigates one hit for each.
+/// Its id, and the most telling of its conditions, or else the arguments that it gives.
 std::string signature_of(const Hit& hit);
 
 /// Its site, with its operator unless the site is a place in the code.

@@ -1,14 +1,9 @@
 #include "harness/triage/finding_set.hpp"
 
+#include <algorithm>
+
 namespace atenfuzz {
 namespace {
-
-/// Of two findings with one id.
-bool are_one_fault(const Finding& one, const Finding& other) {
-  if (!one.confirmed || !other.confirmed || !one.trigger || !other.trigger) return true;
-  return one.root == other.root &&
-         (one.trigger->meets(*other.trigger) || other.trigger->meets(*one.trigger));
-}
 
 auto merit_of(const Finding& finding) {
   const std::string text = compact(finding.test_case.json);
@@ -20,6 +15,12 @@ auto merit_of(const Finding& finding) {
 }
 
 }  // namespace
+
+bool are_one_fault(const Finding& one, const Finding& other) {
+  if (!one.confirmed || !other.confirmed || !one.trigger || !other.trigger) return true;
+  return one.root == other.root &&
+         (one.trigger->meets(*other.trigger) || other.trigger->meets(*one.trigger));
+}
 
 const Finding& FindingSet::add(Finding finding) {
   const std::string key = finding.trigger ? finding.first_id() : finding.id;
@@ -33,7 +34,10 @@ const Finding& FindingSet::add(Finding finding) {
     if (merit_of(finding) > merit_of(kept)) kept = std::move(finding);
     return kept;
   }
-  if (first != last) finding.id = finding.second_id();
+  const auto has_its_id = [&](const auto& other) {
+    return findings_[other.second].id == finding.id;
+  };
+  if (std::any_of(first, last, has_its_id)) finding.id = finding.second_id();
   positions_.emplace(key, findings_.size());
   return findings_.emplace_back(std::move(finding));
 }

@@ -9,6 +9,9 @@
 
 namespace atenfuzz {
 
+/// Of two findings with one `first_id`.
+bool are_one_fault(const Finding& one, const Finding& other);
+
 class FindingSet {
  public:
   /// Of two findings of one fault the better is kept, with the hits of both, and this gives it. A

@@ -10,8 +10,8 @@
 namespace atenfuzz {
 
 void Investigation::add(Hit hit, std::string source) {
-  // A few, in case the first was only a bystander.
-  const std::int64_t most_alike = hit.kind == Violation::Kind::Hang ? 1 : 3;
+  // Many, since the first may be only a bystander, or an invalid call where a later one is valid.
+  constexpr int kMostAlike = 256;
   const std::string id = id_of(hit);
   const bool is_inherited =
       settings_.baseline != nullptr && settings_.baseline->shows(hit, Baseline::Effort::Quick);
@@ -20,10 +20,11 @@ void Investigation::add(Hit hit, std::string source) {
   });
   if (group == groups_.end()) group = groups_.insert(group, {id, is_inherited});
   auto& sightings = group->sightings;
-  const Conditions conditions = conditions_of(hit);
-  if (std::ranges::count(sightings, conditions, &Sighting::conditions) < most_alike)
-    return sightings.push_back({std::move(hit), std::move(source), conditions});
-  ++std::ranges::find(sightings, conditions, &Sighting::conditions)->count;
+  Trigger has = circumstances_of(hit, Validity::Invalid);
+  auto& [alike, last] = group->by_circumstances[compact(has.to_json())];
+  if (++alike > kMostAlike) return static_cast<void>(++sightings[last].count);
+  last = sightings.size();
+  sightings.push_back({std::move(hit), std::move(source), std::move(has)});
 }
 
 void Investigation::confirm(Candidate& candidate) {
@@ -56,7 +57,9 @@ bool Investigation::shrink(Candidate& candidate) {
 }
 
 Finding Investigation::investigate(const Sighting& sighting, bool is_inherited) {
-  Candidate candidate{sighting.hit, sighting.hit, is_inherited};
+  // A quick look cannot tell a baseline that hangs from one that is slow.
+  const bool is_hang = sighting.hit.kind == Violation::Kind::Hang;
+  Candidate candidate{sighting.hit, sighting.hit, is_inherited && !is_hang};
   const auto ask_baseline_again = [&] {
     candidate.is_inherited =
         candidate.is_inherited ||
@@ -66,8 +69,7 @@ Finding Investigation::investigate(const Sighting& sighting, bool is_inherited) 
   ask_baseline_again();
   // A fault that leaves the worker alive shrinks at no cost, and only the result needs a fresh one.
   // A hang too is confirmed only then, since that takes a whole timeout.
-  const bool is_crash = is_fatal(candidate.best) && candidate.best.kind != Violation::Kind::Hang;
-  if (is_crash || !shrink(candidate)) {
+  if ((is_fatal(candidate.best) && !is_hang) || !shrink(candidate)) {
     confirm(candidate);
     if (candidate.confirmed) shrink(candidate);
   }
@@ -97,7 +99,7 @@ std::uint64_t Investigation::take_explained(std::vector<Sighting>& sightings,
                                             const Finding& finding) {
   const auto is_explained = [&](const Sighting& sighting) {
     // The reference is asked last, since that takes the longest.
-    Trigger has = circumstances_of(sighting.hit, Validity::Invalid);
+    Trigger has = sighting.has;
     if (!has.meets(*finding.trigger)) return false;
     if (finding.validity == Validity::Valid) return true;
     has.validity = shrinker_.ruling_on(sighting.hit).validity;
@@ -116,11 +118,11 @@ std::vector<Finding> Investigation::conclude() {
   // A hit that does not repeat was an earlier case's victim, and there may be very many of those.
   constexpr int kMostUnconfirmed = 3;
   FindingSet findings;
-  for (auto& [id, is_inherited, sightings] : groups_) {
+  for (auto& [id, is_inherited, sightings, by_circumstances] : groups_) {
     // The plainest comes first, so that a fault which needs nothing cannot hide behind one that
     // needs something.
     std::ranges::stable_sort(sightings, {},
-                             [](const Sighting& it) { return it.conditions.rarity(); });
+                             [](const Sighting& it) { return it.has.conditions.rarity(); });
     for (int unconfirmed = 0; !sightings.empty() && unconfirmed < kMostUnconfirmed;) {
       const Sighting first = std::move(sightings.front());
       sightings.erase(sightings.begin());

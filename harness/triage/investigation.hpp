@@ -2,6 +2,7 @@
 // its trigger and its root.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "harness/triage/shrinker.hpp"
@@ -20,7 +21,7 @@ class Investigation {
   struct Sighting {
     Hit hit;
     std::string source;
-    Conditions conditions;
+    Trigger has;              // as if the call were invalid, since the reference is not asked yet
     std::uint64_t count = 1;  // with the later ones that are just like it
   };
   /// The hits of one id. They may still be of several faults, which need different things.
@@ -28,6 +29,8 @@ class Investigation {
     std::string id;
     bool is_inherited;
     std::vector<Sighting> sightings;
+    /// How many hits have had the same, and the position of the last that was kept.
+    std::map<std::string, std::pair<std::int64_t, std::size_t>> by_circumstances;
   };
   struct Candidate {
     Hit original;

@@ -44,8 +44,8 @@ std::string class_of_fault(const Hit& hit) {
   if (kRunawayAllocation.is_in(hit)) return "runs out of memory";
   if (effect_of(hit) == Effect::Crash) return "crashes or leaves its memory";
   if (effect_of(hit) == Effect::Error) return "fails";
-  if (kWrongDType.is_in(hit)) return "gives a wrong dtype";
   const Symptom& symptom = symptom_of(hit);
+  if (!symptom.fault.empty()) return std::string(symptom.fault);
   if (symptom.is_in_values || kWrongShape.is_in(hit) || kWrongCount.is_in(hit))
     return "gives a wrong result";
   return fmt::format("has the symptom {}", hit.symptom);
@@ -169,7 +169,7 @@ class RootSearch {
     if (auto place = shared_place()) return std::move(*place);
     std::string subject = schema().base_operator();
     if (subject.ends_with(kFunctional)) subject.resize(subject.size() - kFunctional.size());
-    if (!schema().is_aten()) subject = schema().op.substr(0, schema().op.find(':') + 2) + subject;
+    subject = std::string(kernel_of(subject));
     if (blamed_.oracle == kBackward) subject = fmt::format("the backward of {}", subject);
     const Ruling ruling = shrinker_.ruling_on(blamed_);
     if (!ruling.rule.empty()) return fmt::format("{} when {}", subject, ruling.rule);

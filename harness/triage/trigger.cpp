@@ -36,7 +36,8 @@ int doubt_about(Validity validity) {
 }
 
 bool Trigger::meets(const Trigger& needed) const {
-  return effect == needed.effect && doubt_about(validity) >= doubt_about(needed.validity) &&
+  return effect == needed.effect && symptom == needed.symptom &&
+         doubt_about(validity) >= doubt_about(needed.validity) &&
          conditions.includes(needed.conditions) &&
          std::ranges::includes(arguments, needed.arguments);
 }
@@ -52,6 +53,7 @@ std::string Trigger::in_words() const {
 
 Json Trigger::to_json() const {
   Json json = {{"effect", name(effect)}, {"validity", name(validity)}};
+  if (!symptom.empty()) json["symptom"] = symptom;
   for (const Condition condition : conditions.listed())
     json[info(condition).member].push_back(info(condition).name);
   if (!arguments.empty()) json["arguments"] = arguments;
@@ -60,8 +62,9 @@ Json Trigger::to_json() const {
 
 Trigger Trigger::from_json(const Field& stored) {
   stored.allow_only(
-      {"effect", "validity", "dtype", "edge", "layout", "values", "error", "arguments"});
+      {"effect", "symptom", "validity", "dtype", "edge", "layout", "values", "error", "arguments"});
   Trigger trigger{.effect = read_as<Effect>(stored["effect"])};
+  if (const auto symptom = stored.find("symptom")) trigger.symptom = lower_case(symptom->text());
   if (const auto validity = stored.find("validity"))
     trigger.validity = read_as<Validity>(*validity);
   for (const std::string_view member : {"dtype", "edge", "layout", "values", "error"}) {
@@ -78,7 +81,10 @@ Trigger Trigger::from_json(const Field& stored) {
 }
 
 Trigger circumstances_of(const Hit& hit, Validity validity) {
-  return {effect_of(hit), validity, conditions_of(hit), given_arguments(hit.test_case.last())};
+  const Effect effect = effect_of(hit);
+  const bool names_symptom = effect == Effect::WrongResult && !symptom_of(hit).is_in_values;
+  return {effect, names_symptom ? hit.symptom : "", validity, conditions_of(hit),
+          given_arguments(hit.test_case.last())};
 }
 
 Trigger trigger_of(const Hit& original, const Hit& minimized, Validity validity) {

@@ -105,13 +105,14 @@ Effect effect_of(const Violation& violation);
 
 struct Trigger {
   Effect effect = Effect::WrongResult;
+  std::string symptom;  // of a wrong result that is not wrong in its values
   Validity validity = Validity::Valid;
   Conditions conditions;
   /// Those that must not be left to their defaults. They are named only if no condition is telling.
   std::vector<std::string> arguments;
 
-  /// Whether it has the other's effect and all that the other needs. A call that is not surely
-  /// valid meets the need of a valid one, and not the reverse.
+  /// Whether it has the other's effect and symptom, and all that the other needs. A call that is
+  /// not surely valid meets the need of a valid one, and not the reverse.
   bool meets(const Trigger& needed) const;
   /// Such as "an empty tensor; an invalid call".
   std::string in_words() const;
@@ -120,7 +121,7 @@ struct Trigger {
   Json to_json() const;
   static Trigger from_json(const Field& stored);
   static auto members(auto& self) {
-    return std::tie(self.effect, self.validity, self.conditions, self.arguments);
+    return std::tie(self.effect, self.symptom, self.validity, self.conditions, self.arguments);
   }
 };
 

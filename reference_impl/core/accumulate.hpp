@@ -44,8 +44,13 @@ class Sum {
   ATENFUZZ_HOST_DEVICE Element result() const { return convert(accumulated(), total_.dtype); }
 
   /// The sum over the number of terms. It is divided before it leaves the accumulator.
-  ATENFUZZ_HOST_DEVICE Element mean() const {
-    return convert(accumulated() / convert(whole(DType::Int64, count_), accumulator_),
+  ATENFUZZ_HOST_DEVICE Element mean() const { return over(count_); }
+
+  /// An implementation may divide each term instead, and those are then no whole numbers.
+  ATENFUZZ_HOST_DEVICE Element over(std::int64_t divisor) const {
+    Sum scaled = *this;
+    scaled.are_whole_ = false;
+    return convert(scaled.accumulated() / convert(whole(DType::Int64, divisor), accumulator_),
                    total_.dtype);
   }
 

@@ -126,4 +126,60 @@ TEST_CASE("a dropout of zero draws nothing") {
         "float32[2] 1 nan; bool[2] 1 1");
 }
 
+TEST_CASE("an integer that the dtype cannot hold does not wrap in a comparison") {
+  const Tensor bytes = tensor(DType::UInt8, {2}, {0, 200});
+  CHECK(text(call("lt", {{"self", bytes}, {"other", integer(256)}})) == "bool[2] 1 1");
+  CHECK(text(call("clamp", {{"self", bytes}, {"min", integer(-1)}})) == "uint8[2] 0 200");
+  CHECK(text(call("clamp", {{"self", bytes}, {"min", integer(256)}})) ==
+        "uint8[2] scalar-out-of-range scalar-out-of-range");
+}
+
+TEST_CASE("a long sum of whole numbers has no error that grows with its length") {
+  const Answer sum = call("sum", {{"self", floats({20000}, Values(20000, 1))}});
+  CHECK(allows(only(sum).elements.at(0), {20000, 0}));
+  CHECK_FALSE(allows(only(sum).elements.at(0), {19999, 0}));
+}
+
+TEST_CASE("a long mean of whole numbers may be a sum of fractions") {
+  const Answer mean = call("mean", {{"self", floats({20000}, Values(20000, 1))}});
+  CHECK(allows(only(mean).elements.at(0), {1.0001, 0}));
+  CHECK_FALSE(allows(only(mean).elements.at(0), {1.01, 0}));
+}
+
+TEST_CASE("a quantile between a number and infinity is infinite") {
+  CHECK(text(call("quantile", {{"self", floats({2}, {1, kInfinity})}, {"q", 0.5}})) ==
+        "float32[] inf");
+}
+
+TEST_CASE("an integer logspace keeps the fractions of its exponents") {
+  const Answer answer = call("logspace", {{"start", 0.5},
+                                          {"end", 1.5},
+                                          {"steps", integer(2)},
+                                          {"base", 10.0},
+                                          {"dtype", DType::Int64}});
+  CHECK(text(answer) == "int64[2] 3 31");
+}
+
+TEST_CASE("an arange of large integers is counted exactly") {
+  constexpr std::int64_t kStep = std::int64_t{1} << 54;
+  const Answer answer =
+      call("arange",
+           {{"start", integer(0)}, {"end", integer((2 * kStep) + 1)}, {"step", integer(kStep)}});
+  CHECK(only(answer).shape == Shape{3});
+}
+
+TEST_CASE("a floor division of 16-bit floats is exact where float32 makes it so") {
+  const Answer answer = call("floor_divide", {{"self", tensor(DType::BFloat16, {1}, {200})},
+                                              {"other", tensor(DType::BFloat16, {1}, {3})}});
+  CHECK(allows(only(answer).elements.at(0), {66, 0}));
+  CHECK_FALSE(allows(only(answer).elements.at(0), {67, 0}));
+}
+
+TEST_CASE("a complex zero to the power of zero is one") {
+  const Tensor zero = tensor(DType::Complex64, {1});
+  const Answer answer = call("pow", {{"self", zero}, {"exponent", zero}});
+  CHECK(allows(only(answer).elements.at(0), {1, 0}));
+  CHECK_FALSE(allows(only(answer).elements.at(0), {kNan, kNan}));
+}
+
 }  // namespace atenfuzz::reference::testing

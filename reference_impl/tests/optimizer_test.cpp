@@ -61,6 +61,19 @@ TEST_CASE("an optimiser's parameters come first in place, and last with out=") {
   CHECK(sgd_step("_fused_sgd", {{"out", lone(0)}, {"lr", 2.0}}) == Values{4, 5, 0});
 }
 
+TEST_CASE("an optimiser's gradient has the shape of its parameter") {
+  CHECK(rule(call("_fused_adagrad", {{"self", lone(10)},
+                                     {"grads", list({floats({2})})},
+                                     {"state_sums", lone(9)},
+                                     {"state_steps", lone(3)},
+                                     {"lr", -1.0},
+                                     {"lr_decay", 0.0},
+                                     {"weight_decay", 0.0},
+                                     {"eps", 0.0},
+                                     {"maximize", false}})) ==
+        "a gradient or a state has another shape than its parameter");
+}
+
 TEST_CASE("Adam decays the gradient and AdamW the parameter, and both correct their bias") {
   CHECK(adam_step("_fused_adam", {}) == Values{9, 4, 3, 9});
   CHECK(adam_step("_fused_adamw", {}) == Values{7, 4, 2, 4});

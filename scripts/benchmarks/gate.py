@@ -45,7 +45,9 @@ def new_roots(run: Run) -> int:
 
 
 def gross_faults() -> dict[str, str]:
-    entries = (entry for file in KNOWN.glob("*.json") for entry in json.loads(file.read_bytes())["entries"])
+    entries = (
+        entry for file in KNOWN.glob("*.json") for entry in json.loads(file.read_bytes())["entries"]
+    )
     roots = " ".join(entry.get("root", "") for entry in entries).split()
     faults = {}
     for overload in WITH_KNOWN_FAULTS.split():
@@ -69,7 +71,9 @@ def measure_broken(subject: Subject) -> Figures:
             noisy = {it["op"] for it in healthy.confirmed if not (it["known"] or "inherited" in it)}
             for name, op in faults.items():
                 faulty = replace(subject, variables={"PLANTED_FAULT": name})
-                run = faulty.execute("run", watch=None, ops=op, cases=CASES, load=library, **options)
+                run = faulty.execute(
+                    "run", watch=None, ops=op, cases=CASES, load=library, **options
+                )
                 fails = new_roots(run) > 0 and noisy.isdisjoint(run.summary["ops"])
                 label = f"fail_under_{gate}" if fails else f"missed_{name}_under_{gate}"
                 figures[label] = figures.get(label, 0) + 1
@@ -78,7 +82,9 @@ def measure_broken(subject: Subject) -> Figures:
 
 def measure_everyday(subject: Subject) -> Figures:
     operators = [op for op in EVERYDAY.split() if subject.selects(op)]
-    failing = [op for op in operators if new_roots(subject.execute("run", ops=op, known=str(KNOWN)))]
+    failing = [
+        op for op in operators if new_roots(subject.execute("run", ops=op, known=str(KNOWN)))
+    ]
     figures: Figures = {"operators": len(operators), "pass": len(operators) - len(failing)}
     return figures | {f"fails_{op}": 1 for op in failing}
 

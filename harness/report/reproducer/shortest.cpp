@@ -27,7 +27,9 @@ bool may_be_run(const Finding& finding) {
 std::vector<std::string> scripts_to_try(const Finding& finding) try {
   if (!may_be_run(finding)) return {};
   std::vector scripts = {python_reproducer(finding)};
-  if (kWrongGradient.is_in(finding) && !finding.test_case.json.contains("calls"))
+  // With a bound, the point is one where gradcheck would fail for a right gradient too.
+  if (kWrongGradient.is_in(finding) && !finding.expected.bound &&
+      !finding.test_case.json.contains("calls"))
     scripts.push_back(python_reproducer(finding, Style::Gradcheck));
   scripts.push_back(python_reproducer(finding, Style::Public));
   return scripts;

@@ -1,8 +1,12 @@
 """`--baseline`: a fault that the baseline has too is inherited."""
 
+import pytest
+
 from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, case, tensor
 
-SEGFAULT_OF_2_1 = case("_foreach_mul_.Scalar", self=[tensor([0], "float16", origin="numpy")], scalar=2)
+SEGFAULT_OF_2_1 = case(
+    "_foreach_mul_.Scalar", self=[tensor([0], "float16", origin="numpy")], scalar=2
+)
 LASTING = case("pixel_unshuffle", self=tensor([0, 1, 2, 2]), downscale_factor=2)
 
 
@@ -39,3 +43,22 @@ def test_a_baseline_that_cannot_be_opened_is_no_verdict(atenfuzz, tmp_path):
     run = atenfuzz.replay(LASTING, "--baseline", f"libtorch@{tmp_path}")
     assert run.status == FAILED
     assert "--baseline:" in run.stderr
+
+
+OPERATOR = """
+import os, time, torch
+library = torch.library.Library("own", "DEF")
+library.define("f(Tensor self) -> Tensor")
+library.impl("f", lambda self: ({}, self.clone())[1], "CPU")
+"""
+
+
+@pytest.mark.parametrize("fault", ["os.abort()", "time.sleep(60)"])
+def test_a_slow_baseline_excuses_no_crash_and_no_hang(atenfuzz, tmp_path, fault):
+    (tmp_path / "faulty.py").write_text(OPERATOR.format(fault))
+    (tmp_path / "slow.py").write_text(OPERATOR.format("time.sleep(0.2)"))
+    options = ["--target", "python", "--load", "faulty.py", "--oracles", "none"]
+    options += ["--baseline", "python", "--baseline-load", "slow.py", "--timeout", 1]
+    run = atenfuzz.replay(case("own::f", self=tensor([1])), *options)
+    assert run.status == NEW_FINDINGS
+    assert run.findings[0]["root"].startswith("own::f ")

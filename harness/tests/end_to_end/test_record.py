@@ -13,7 +13,9 @@ HEAD = "import sys\nimport torch\nimport torch.nn.functional as F\n"
 def record(atenfuzz, tmp_path):
     def run(body, *arguments):
         (tmp_path / "script.py").write_text(HEAD + body)
-        done = atenfuzz("record", "--torch", LATEST, "--out", "calls.jsonl", "script.py", *arguments)
+        done = atenfuzz(
+            "record", "--torch", LATEST, "--out", "calls.jsonl", "script.py", *arguments
+        )
         assert done.status == CLEAN
         calls = [json.loads(line) for line in (tmp_path / "calls.jsonl").read_text().splitlines()]
         for call in calls:
@@ -25,8 +27,7 @@ def record(atenfuzz, tmp_path):
 
 def test_the_call_that_kills_a_script_is_the_last_line_and_replays(atenfuzz, record):
     done, calls = record(
-        "x = torch.randn(5, 3, requires_grad=True)\n"
-        "F.pdist(x[x[:, 0] > 100]).sum().backward()\n"
+        "x = torch.randn(5, 3, requires_grad=True)\nF.pdist(x[x[:, 0] > 100]).sum().backward()\n"
     )
     assert calls[-1]["op"] == "aten::_pdist_backward"
     assert "died of signal 11 in aten::_pdist_backward" in done.stderr
@@ -62,7 +63,9 @@ def test_a_models_distinct_calls_are_seeds_of_small_cases(atenfuzz, record):
 
 def test_the_first_case_is_the_seed_itself(atenfuzz):
     seed = case("mv", self=tensor([40, 2], uniform=[0, 1]), vec=tensor([2], data=[1, 2]))
-    run = atenfuzz("run", "--seeds", atenfuzz.write("seed.json", seed), "--cases", 1, "--torch", LATEST)
+    run = atenfuzz(
+        "run", "--seeds", atenfuzz.write("seed.json", seed), "--cases", 1, "--torch", LATEST
+    )
     assert run.summary["elements"] == 40
 
 
@@ -76,3 +79,19 @@ def test_a_rule_gives_values_in_its_range_and_excludes_data(atenfuzz):
     refused = atenfuzz.replay(lookup)
     assert refused.status == FAILED
     assert "args.index.uniform: a tensor has either" in refused.stderr
+
+
+def test_an_interrupted_script_keeps_its_calls_and_an_earlier_file_is_kept(record, tmp_path):
+    (tmp_path / "calls.jsonl").write_text("mine")
+    _, calls = record(
+        "import os, signal\ntorch.ones(2).neg()\n"
+        "for process in (os.getppid(), os.getpid()):\n    os.kill(process, signal.SIGINT)\n"
+    )
+    assert calls[-1]["op"] == "aten::neg"
+    assert (tmp_path / "calls.jsonl.~1~").read_text() == "mine"
+
+
+def test_an_integer_that_no_case_can_hold_is_left_out(record):
+    done, calls = record("torch.zeros(2, dtype=torch.uint64).fill_(2**64 - 1)\n")
+    assert [call["op"] for call in calls] == ["aten::zeros"]
+    assert "fill_" in done.stderr

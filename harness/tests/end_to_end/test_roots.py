@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support import CLEAN, NEW_FINDINGS, Atenfuzz, case, read_valid, tensor
+from support import CLEAN, LATEST, NEW_FINDINGS, Atenfuzz, case, read_valid, tensor
 
 CASES = {
     "conv1d": case("conv1d", input=tensor([0, 1]), weight=tensor([1, 0, 1])),
@@ -97,7 +97,9 @@ def test_two_faults_with_one_id_are_two_findings(atenfuzz):
 
 
 def test_reach_is_private_where_no_documented_function_makes_the_call(run):
-    reaches = {name: findings_of(run, name)[0]["reach"] for name in ("huber", "huber.out", "helper")}
+    reaches = {
+        name: findings_of(run, name)[0]["reach"] for name in ("huber", "huber.out", "helper")
+    }
     assert reaches == {"huber": "public", "huber.out": "private", "helper": "private"}
 
 
@@ -128,13 +130,17 @@ def test_an_entry_by_root_covers_another_wrapper_and_no_other_fault(atenfuzz, tm
 
 
 def test_an_entry_with_no_trigger_is_narrowed_by_its_example(atenfuzz, planted):
-    [finding] = atenfuzz.replay(case("sin", self=tensor([1])), *planted, "--oracles", "reference").findings
+    [finding] = atenfuzz.replay(
+        case("sin", self=tensor([1])), *planted, "--oracles", "reference"
+    ).findings
 
     def status_with(example):
         example = {"target": "libtorch", "oracle": "reference", "case": case("sin", self=example)}
         entry = {"cause": finding["cause"], "reason": "old", "example": example}
         known = atenfuzz.write("known.json", {"entries": [entry]})
-        return atenfuzz.replay(finding["case"], *planted, "--oracles", "reference", "--known", known).status
+        return atenfuzz.replay(
+            finding["case"], *planted, "--oracles", "reference", "--known", known
+        ).status
 
     assert status_with(tensor([1], data=[2])) == CLEAN
     assert status_with(tensor([1], data=["inf"])) == NEW_FINDINGS
@@ -173,7 +179,42 @@ def test_a_reproducer_is_short_and_uses_the_public_function(atenfuzz, run, tmp_p
 
 def test_a_public_function_that_does_not_show_the_fault_is_not_used(atenfuzz):
     # F.mse_loss broadcasts its operands itself, and so gets the right gradient.
-    stored = case("mse_loss", self=tensor([2], "float64"), target=tensor([1], "float64", data=[1], requires_grad=True))
+    stored = case(
+        "mse_loss",
+        self=tensor([2], "float64"),
+        target=tensor([1], "float64", data=[1], requires_grad=True),
+    )
     run = atenfuzz.replay(stored)
     script = atenfuzz("repro", run.file_of(run.findings[0])).stdout
     assert "torch.ops.aten.mse_loss" in script
+
+
+TWO_CRASHES = """
+import os, torch
+library = torch.library.Library("own", "DEF")
+library.define("f(Tensor self, int mode=0, int dim=0) -> Tensor")
+library.impl("f", lambda self, mode=0, dim=0: os.abort() if mode or dim else self.clone(), "CPU")
+"""
+
+
+def test_many_hits_of_a_known_crash_hide_none_that_needs_another_argument(atenfuzz, tmp_path):
+    (tmp_path / "own.py").write_text(TWO_CRASHES)
+    options = ["--target", "python", "--load", "own.py", "--oracles", "none"]
+    old = [case("own::f", self=tensor([1]), mode=mode) for mode in range(1, 6)]
+    first = atenfuzz.replay(old, *options)
+    atenfuzz("accept", first.out, "--known", "known.json", "--by-root", "--reason", "old")
+    new = case("own::f", self=tensor([1]), dim=1)
+    run = atenfuzz.replay([*old, new], *options, "--known", "known.json")
+    assert [it["trigger"]["arguments"] for it in run.confirmed(known=False)] == [["dim"]]
+
+    atenfuzz(
+        "minimize", atenfuzz.write("new.json", new), *options, "--out", first.out, "--torch", LATEST
+    )
+    assert len(first.findings) == 2
+
+
+def test_a_report_of_operators_with_no_finding_is_empty(atenfuzz):
+    run = atenfuzz.run("neg", "--cases", 5)
+    report = atenfuzz("report", run.out, "--ops", "neg", "--format", "junit")
+    assert report.status == CLEAN
+    assert "<failure" not in report.stdout

@@ -46,17 +46,33 @@ TEST_CASE("time goes to the overload that yields, leaves it when it dries up, an
 
 TEST_CASE("a fault is investigated once, or a few times if it does not repeat") {
   FaultCounts fault_counts;
-  CHECK(fault_counts.add(1));
-  CHECK_FALSE(fault_counts.add(1));
+  CHECK(fault_counts.add(1, {}));
+  CHECK_FALSE(fault_counts.add(1, {}));
   int investigations = 0;
   for (int i = 0; i < 10; ++i) {
-    if (!fault_counts.add(3)) continue;
+    if (!fault_counts.add(3, {})) continue;
     ++investigations;
-    fault_counts.retry(3);
+    fault_counts.settle(3, Finding{});
   }
   CHECK(investigations == 3);
   CHECK(fault_counts.count(1) == 2);
   CHECK(fault_counts.count(3) == 10);
+}
+
+TEST_CASE("a known fault hides only the hits that have what it needs, and not all of those") {
+  using enum Condition;
+  Finding known;
+  known.confirmed = known.known = true;
+  known.trigger = {.conditions = {Empty, SixteenBit}};
+  FaultCounts fault_counts;
+  int investigations = 0;
+  for (int i = 0; i < 100; ++i) {
+    if (!fault_counts.add(1, {Empty, SixteenBit, Strided})) continue;
+    ++investigations;
+    fault_counts.settle(1, known);
+  }
+  CHECK(investigations == 3);  // the 1st, the 8th and the 64th
+  CHECK(fault_counts.add(1, {Empty}));
 }
 
 }  // namespace atenfuzz::testing

@@ -40,6 +40,7 @@ struct LabelPairs {
   std::int64_t classes;
 
   /// The sum over the pairs that have the score at `own`, of the hinge or else of its slope.
+  /// The latter is divided by the number of classes.
   ATENFUZZ_OUT_OF_LINE Element sum(std::int64_t own, bool of_slopes) const {
     const DType dtype = x[own].dtype;
     const std::int64_t first = own / classes * classes;
@@ -53,7 +54,7 @@ struct LabelPairs {
       const Element term = of_slopes ? hinge_slope(z) : inexact::positive_part(z);
       for (std::int64_t i = 0; i < counts[label]; ++i) total.include(term);
     }
-    return total.result();
+    return of_slopes ? total.over(classes) : total.result();
   }
 };
 
@@ -98,11 +99,10 @@ ExpectedTensor multilabel_margin_loss_backward(Call& call, const Tensor& grad_ou
   }
   const LabelPairs pairs = pair_labels(call, work, self, counts);
   const Staged grad = gradient_of_each(work, grad_output, samples_of(self), reduction);
-  const Element classes = count_in(self.dtype, pairs.classes);
   const Staged gradient = work.map(
       self.numel(),
       ATENFUZZ_KERNEL(std::int64_t i) {
-        const Element slope = pairs.sum(i, true) / classes;
+        const Element slope = pairs.sum(i, true);
         return times_slope(grad[i / pairs.classes], pairs.counts[i] > 0 ? -slope : slope);
       },
       pairs.classes);

@@ -12,6 +12,7 @@ import mmap
 import os
 import pickle
 import runpy
+import signal
 import sys
 import traceback
 from collections.abc import Callable
@@ -29,6 +30,7 @@ MOST_LISTED = 256
 #: The limits of a case.
 MOST_ELEMENTS = 1 << 24
 MOST_BYTES = 256 << 20
+LARGEST_INTEGER = (1 << 63) - 1
 ROOM_FOR_DESCRIPTION = 16 << 20
 
 
@@ -66,6 +68,8 @@ def with_rule(tensor: torch.Tensor, layout: Json) -> Json:
         return with_values(tensor, layout)
     parts = torch.view_as_real(tensor) if tensor.is_complex() else tensor
     parts = parts.double().nan_to_num(0, 0, 0) if parts.is_floating_point() else parts.long()
+    if tensor.dtype == getattr(torch, "uint64", None):
+        parts = parts.masked_fill(parts < 0, LARGEST_INTEGER)
     return {**layout, "uniform": [parts.min().item(), parts.max().item()]}
 
 
@@ -80,6 +84,8 @@ def stored(value: Any, describe: Describe) -> Any:
         return "cpu"
     if isinstance(value, torch.Generator):
         return 0
+    if isinstance(value, int) and value > LARGEST_INTEGER:
+        raise NoCase
     if value is None or isinstance(value, (bool, int, float, complex, str)):
         return number(value)
     raise NoCase
@@ -166,7 +172,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         return result
 
     def prepare(self, op: Any, arguments: Json) -> str:
-        """Gives the call's line, or nothing if one with the same layouts and options was written."""
+        """Gives the call's line, or nothing if one with its layouts and options was written."""
         try:
             self.in_progress.keep(op, arguments)
             key = json.dumps(case_of(op, arguments, layout_of))
@@ -195,7 +201,7 @@ def run_script(recorder: Recorder, command: list[str]) -> None:
         if not recorder.has_raised(error):
             recorder.in_progress.clear()
         sys.exit(1)
-    except SystemExit:
+    except (SystemExit, KeyboardInterrupt):
         recorder.in_progress.clear()
         raise
     else:
@@ -212,6 +218,7 @@ def main(folder: Path, command: list[str]) -> None:
     child = os.fork()
     if child == 0:
         run_script(Recorder(folder / "calls.jsonl", in_progress), command)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # it ends the script, whose calls are still wanted
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     cases = [in_progress.as_case(fill) for fill in (with_rule, with_values)]
     (folder / "failing.jsonl").write_text("".join(json.dumps(it) + "\n" for it in cases if it))
