@@ -29,7 +29,7 @@ constexpr Example kExamples[] = {
     {"fuzz", "One family, with findings that are already known", "--time 60 --ops 'linalg_*' --known known.json"},
     {"replay", "Does another release have these faults?", "reports/latest --torch 2.1.0"},
     {"replay", "A corpus, with reports", "corpus --out replayed"},
-    {"record", "The calls that a script makes; if it fails in one, that is the last", "--out calls.jsonl train.py --epochs 1"},
+    {"record", "The calls that a script makes; if it fails in one, that is the last", "--out calls.jsonl train.py"},
     {"minimize", "Shrink a failing case", "case.json > small.json"},
     {"minimize", "Reduce a corpus in place", "corpus"},
     {"show", "A finding of the latest run, by the start of its id", "b90e"},

@@ -85,7 +85,7 @@ void run_minimize(const MinimizeOptions& options) {
   const Field document(json, source);
   const auto given =
       is_finding(json) ? std::optional(upgraded(read_as<Finding>(document), source)) : std::nullopt;
-  TestOptions test = given ? options.for_finding(*given) : options.test;
+  const TestOptions test = given ? options.for_finding(*given) : options.test;
   const Setup setup(test);
   if (given) options.check_setup(*given, *setup.settings);
 

@@ -22,11 +22,13 @@ StoredRun chosen_findings(const std::string& subject, const Path& out,
   std::erase_if(run.findings, [&](const Finding& finding) {
     return (is_id && finding.root != root) || (!ops.empty() && !any_glob_names(ops, finding.op));
   });
-  // The summary counts what is left out too. It stays only to say that the run has no verdict.
   if (!run.summary.is_object()) return run;
-  run.summary.erase("findings");
-  if (run.summary.value("complete", true) && !run.summary.contains("inconclusive"))
-    run.summary = nullptr;
+  // The rest of the summary counts what is left out too.
+  Json summary = {{"ops", Json::object()}};
+  for (const char* member : {"target", "against", "baseline", "complete", "inconclusive"}) {
+    if (run.summary.contains(member)) summary[member] = run.summary[member];
+  }
+  run.summary = std::move(summary);
   return run;
 }
 

@@ -141,7 +141,7 @@ bool scalar_out_of_range(Call& call, Draft& draft) {
       category(operands.front()->dtype) != Category::Integer)
     return false;
   const auto [lowest, highest] = integer_range(operands.front()->dtype);
-  const std::int64_t beyond = draft.rng.pick<std::int64_t>({1, 1, 2, (highest / 2) + 2});
+  const auto beyond = draft.rng.pick<std::int64_t>({1, 1, 2, (highest / 2) + 2});
   call.args[*position] = draft.rng.one_in(2) ? highest + beyond : lowest - beyond;
   return true;
 }

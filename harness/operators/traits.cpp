@@ -179,6 +179,7 @@ constexpr TraitRow kTraitRows[] = {
     {Trait::TakesLogarithms,
      "_log_softmax _logcumsumexp _safe_softmax _softmax cross_entropy_loss log_softmax "
      "logcumsumexp logsumexp softmax special_log_softmax special_logsumexp special_softmax"},
+    {Trait::EpsOfDType, "_fused_rms_norm rms_norm"},
     {Trait::TakesHermitian, "cholesky linalg_cholesky linalg_eigvalsh"},
     // Straight-through estimates, staircases, PyTorch's own test markers, and functions of a
     // triangle, of a basis or at a constant rank.

@@ -34,6 +34,7 @@ enum class Trait : std::uint8_t {
   // Gradients.
   OtherGradient,    // it is not meant to be the derivative
   TakesLogarithms,  // infinities are ordinary input to it, as the logarithms of zero
+  EpsOfDType,       // its default `eps` depends on the dtype, so in float64 it is another function
   TakesHermitian,   // it is the derivative only along changes that keep the matrix Hermitian
 
   // Views.

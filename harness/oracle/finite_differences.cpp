@@ -276,7 +276,7 @@ std::optional<WrongGradient> judge_at_infinity(Trial& trial, const Case& test_ca
 /// proportion may pass over the stairs of `floor`, so all it can show is that the slope is finite.
 std::optional<WrongGradient> judge_at_extreme(Trial& trial, const Case& test_case,
                                               const Observation& observed) {
-  const Tensor* output = observed.outputs.front().get_if<Tensor>();
+  const auto* output = observed.outputs.front().get_if<Tensor>();
   if (test_case.is_program() || !test_case.schema().is_elementwise() || output == nullptr ||
       has_non_finite(test_case.last()) || !can_be_measured(test_case, observed) ||
       can_resolve_a_step(test_case))

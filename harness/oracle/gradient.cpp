@@ -216,6 +216,8 @@ Call in_double_precision(Call call) {
     tensor = with_dtype(with_plain_layout(tensor), widened(tensor.dtype));
   });
   for_each<DType>(call, [](DType& dtype) { dtype = widened(dtype); });
+  if (call.schema->is(Trait::EpsOfDType) && call.find("eps")->is<None>())
+    *call.find("eps") = epsilon(DType::Float32);
   return call;
 }
 
@@ -268,7 +270,7 @@ bool numbers_fit(const Call& call, DType dtype) {
 /// True if it has reported one that does.
 bool check_finite(Trial& trial, const Case& test_case, const Observation& observed,
                   const Observation& exact, DType coarsest) {
-  const Tensor* output = observed.outputs.front().get_if<Tensor>();
+  const auto* output = observed.outputs.front().get_if<Tensor>();
   const List& gradients = observed.backward->gradients;
   if (!test_case.schema().is_elementwise() || output == nullptr) return false;
   for (std::size_t input = 0; input < gradients.size(); ++input) {

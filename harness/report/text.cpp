@@ -170,8 +170,8 @@ std::string explain_finding(const Finding& finding, std::string_view needs) {
   line("actual", paint(Colour::Red, describe_outcome(actual)));
   if (actual.stack && !actual.stack->empty()) line("stack", describe_stack(*actual.stack));
   line("wrong", describe_blame(finding));
-  if (finding.trigger) line("needs", inert(finding.trigger->in_words()));
-  if (!needs.empty()) line(finding.trigger ? "" : "needs", inert(needs));
+  if (finding.trigger) line("trigger", inert(finding.trigger->in_words()));
+  if (!needs.empty()) line("needs", inert(needs));
   line("root", inert(finding.root));
   line("reach", name(finding.reach));
   line("cause", inert(finding.cause));

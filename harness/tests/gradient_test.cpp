@@ -83,7 +83,7 @@ TEST_CASE("backward: at a kink, a convex function has the gradient of least norm
 TEST_CASE("backward: at a huge input, a gradient that its dtype can hold is finite") {
   const auto judge = [](const Function& derivative, DType dtype, double point) {
     const Function root = [](auto z, DType) { return std::sqrt(z); };
-    return judge_at(differentiable(root, derivative), {.real = point}, dtype, "sqrt");
+    return judge_at(differentiable(root, derivative), {.real = point}, dtype, "_add_relu");
   };
   const Function right = [](auto z, DType) { return 0.5 / std::sqrt(z); };
   const Function overflows = [&](auto z, DType dtype) {

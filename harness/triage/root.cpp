@@ -53,14 +53,14 @@ std::string class_of_fault(const Hit& hit) {
 
 class RootSearch {
  public:
-  RootSearch(const Hit& hit, Conditions needed, CaseRunner& runner, const Settings& settings)
-      : blamed_(hit),
+  RootSearch(Hit hit, Conditions needed, CaseRunner& runner, const Settings& settings)
+      : blamed_(std::move(hit)),
         needed_(needed),
         runner_(runner),
         shrinker_(runner, settings),
         context_(settings.context) {}
 
-  std::string name() && {
+  std::string name() {
     if (blamed_.site == kFailedResize && schema().is_aten()) return blamed_.site;
     const bool compares_two = is_one_of(blamed_.oracle, {"against", "device"});
     if (compares_two) return fmt::format("{}: {}", sides(), describe());
@@ -73,9 +73,10 @@ class RootSearch {
     return is_eager ? describe() : fmt::format("{}: {}", kind_of(context_.target), describe());
   }
 
- private:
+  /// Of the call that is blamed so far.
   const Schema& schema() const { return blamed_.test_case.schema(); }
 
+ private:
   std::string sides() const {
     if (blamed_.oracle == "device") return "against the CPU";
     return fmt::format("{} against {}", kind_of(context_.target), kind_of(*context_.second));
@@ -196,9 +197,13 @@ class RootSearch {
 
 }  // namespace
 
-std::string find_root(const Hit& hit, const Trigger& trigger, CaseRunner& runner,
+std::string find_root(const Hit& hit, Trigger& trigger, CaseRunner& runner,
                       const Settings& settings) {
-  return as_utf8(RootSearch(hit, trigger.conditions, runner, settings).name());
+  RootSearch search(hit, trigger.conditions, runner, settings);
+  std::string root = as_utf8(search.name());
+  if (!search.schema().has_out())
+    trigger.conditions = trigger.conditions.without({Condition::Destination});
+  return root;
 }
 
 }  // namespace atenfuzz

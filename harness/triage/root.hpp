@@ -11,8 +11,8 @@ namespace atenfuzz {
 
 /// Of a minimized hit. It blames the innermost operator that shows the fault by itself, which takes
 /// some more calls, and says what the fault needs there. It depends on no other hit, and on no
-/// seed.
-std::string find_root(const Hit& hit, const Trigger& trigger, CaseRunner& runner,
+/// seed. If that call has no `out=`, the trigger is told that it needs none.
+std::string find_root(const Hit& hit, Trigger& trigger, CaseRunner& runner,
                       const Settings& settings);
 
 }  // namespace atenfuzz

@@ -47,12 +47,14 @@ Hit Shrinker::smallest(const Hit& hit, const Filter& filter) {
   allowed.add(Condition::SeveralElements);
   allowed.add(Condition::ManyElements);
   allowed.add(Condition::Broadcast);
+  // The reference says nothing of a rare dtype, so such a call may have been invalid all along.
+  const bool is_unjudged = allowed.has(Condition::RareDType);
   const Validity validity = ruling_on(hit).validity;
   const auto stays_as_valid = [&](const Case& smaller) {
     if (validity == Validity::Unknown && is_fatal(hit) &&
         !keeps_equal_shapes(hit.test_case, smaller))
       return false;
-    return validity == Validity::Invalid || hit.test_case.is_program() ||
+    return validity == Validity::Invalid || is_unjudged || hit.test_case.is_program() ||
            doubt_about(runner_.ruling_on(smaller).validity) <= doubt_about(validity);
   };
 

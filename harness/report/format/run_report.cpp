@@ -63,7 +63,7 @@ RunReport::RunReport(const StoredRun& run, TrialOptions trials)
             {summary.contains("baseline") ? "Known or inherited" : "Known",
              run.findings.size() - fresh - unconfirmed.size()},
             {"Unconfirmed", unconfirmed.size()}};
-  if (run.summary.is_null()) return;
+  if (!summary.contains("cases")) return;
   totals.insert(totals.end(), {{"Overloads", summary["ops"].size()},
                                {"Cases", stored["cases"].integer()},
                                {"Accepted", stored["accepted"].integer()},

@@ -24,7 +24,7 @@ CASES = [
     case("abs", self=tensor([])),
     case("abs", self=tensor([2], strides=[2])),
 ]
-NEW_WORST_FIRST = ["aten::conv1d", "aten::fft_rfft", "aten::_batch_norm_with_update"]
+NEW_WORST_FIRST = ["aten::fft_rfft", "aten::conv1d", "aten::_batch_norm_with_update"]
 
 KNOWN = [
     {"ops": ["pixel_unshuffle"], "reason": "It is reported."},
@@ -91,6 +91,8 @@ def hostile_copy(run, folder, text=HOSTILE):
         finding["schema"] = finding["schema"].replace("(", "(str text, ", 1)
         finding["case"]["args"]["text"] = text
         finding.update(title=text, cause=finding["cause"] + text, reason=text)
+        finding["root"] += text
+        finding["trigger"]["arguments"] = [text]
         finding["actual"]["message"] = text
         finding["target"].update(build=text)
 
@@ -98,7 +100,7 @@ def hostile_copy(run, folder, text=HOSTILE):
 
 
 def large_copy(run, folder, findings=1500, overloads=2800, text=""):
-    """Each finding has a cause and an overload of its own, and as many entries are stale."""
+    """Each finding has a root and an overload of its own, and as many entries are stale."""
 
     def enlarge(summary):
         row, stale = summary["ops"]["aten::abs"], summary["stale"][0]
@@ -113,5 +115,6 @@ def large_copy(run, folder, findings=1500, overloads=2800, text=""):
     for number in range(findings):
         op = f"aten::op{number}"
         names = {"id": f"{number:016x}", "op": op, "cause": f"{op}{text}", "title": f"{op}{text}"}
+        names["root"] = names["cause"]
         (folder / f"findings/{names['id']}.json").write_text(json.dumps({**model, **names}))
     return folder

@@ -129,13 +129,13 @@ class Atenfuzz:
             "fuzz", "--ops", ops, "--time", seconds, *options, "--torch", torch
         )
 
-    def replay(self, stored, *options, torch=LATEST):
+    def replay(self, stored, *options, torch=LATEST, env=None):
         """Replays a path, a case or a list of cases."""
         if isinstance(stored, dict):
             stored = self.write("case.json", stored)
         elif isinstance(stored, list):
             stored = self.write("cases.jsonl", *stored)
-        return self._with_reports("replay", stored, *options, "--torch", torch)
+        return self._with_reports("replay", stored, *options, "--torch", torch, env=env)
 
     def write(self, name, *documents):
         path = self.folder / name
@@ -143,7 +143,7 @@ class Atenfuzz:
         path.write_text("".join(json.dumps(document) + "\n" for document in documents))
         return path
 
-    def _with_reports(self, *arguments):
+    def _with_reports(self, *arguments, env=None):
         self.commands += 1
         out = f"out{self.commands}"
-        return self(*arguments, "--out", out, out=out)
+        return self(*arguments, "--out", out, out=out, env=env)

@@ -76,6 +76,12 @@ def test_a_missing_derivative_is_no_finding_and_a_wrong_one_is(atenfuzz, setting
     assert [(it["op"], it["symptom"]) for it in run.findings] == [(calls[1]["op"], "gradient")]
 
 
+def test_a_default_eps_is_kept_when_a_gradient_is_compared_with_float64(atenfuzz):
+    call = case("rms_norm", input=tensor([1], data=[0.009]), normalized_shape=[1])
+    run = atenfuzz.replay(call, "--oracles", "backward")
+    assert (run.status, run.summary["accepted"], run.findings) == (CLEAN, 1, [])
+
+
 def test_the_factors_that_a_solver_saves_may_depend_on_the_layout(atenfuzz):
     matrix = tensor([2, 2], data=[1.0, 2.0, 3.0, 4.0], strides=[1, 2])
     calls = [case(op, A=matrix) for op in ("_linalg_det", "_linalg_slogdet")]

@@ -26,7 +26,9 @@ def test_each_finding_has_a_reproducer_that_fails(atenfuzz):
 
 def test_merging_the_run_loses_no_member_of_a_finding(atenfuzz):
     merged = atenfuzz("merge", STORED / "run", "--out", "merged", out="merged")
-    assert {finding["id"]: finding for finding in merged.findings} == FINDINGS
+    assert [it["id"] for it in merged.findings] == sorted(FINDINGS)
+    for finding in merged.findings:
+        assert FINDINGS[finding["id"]].items() <= finding.items()
     assert merged.summary["ops"] == read_json(STORED / "run/summary.json")["ops"]
 
 

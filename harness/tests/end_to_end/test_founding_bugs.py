@@ -10,7 +10,9 @@ CONTRACTS = [
 def test_foreach_mul_segfault_is_found_on_2_1_and_minimized_to_one_empty_tensor(atenfuzz):
     run = atenfuzz.run("_foreach_mul_", torch="2.1.0")
     assert run.status == NEW_FINDINGS
-    [crash] = run.confirmed(op="aten::_foreach_mul_.Scalar", kind="crash")
+    crashes = run.confirmed(op="aten::_foreach_mul_.Scalar", kind="crash")
+    assert {it["root"] for it in crashes} == {"mul with an empty tensor"}
+    [crash] = [it for it in crashes if it["trigger"]["layout"] == ["numpy"]]
     assert crash["case"]["args"]["self"] == [tensor([0], "float16", origin="numpy")]
     assert crash["actual"]["signal"] == "SIGSEGV"
     assert crash["cause"] == "at::TensorIteratorBase::original_scalar_value"
@@ -29,7 +31,8 @@ def test_neither_is_reported_once_fixed(atenfuzz):
     assert run.summary["compared"] > run.summary["cases"] / 2
     assert run.confirmed(kind="crash") == []
     # An empty float tensor times an integer one has the wrong dtype, which is another bug.
-    assert [it["title"] for it in run.confirmed(kind="mismatch") if it["symptom"] != "dtype"] == []
+    on_empty = [it for it in run.confirmed() if "empty" in it["trigger"].get("edge", [])]
+    assert [it["title"] for it in on_empty if it["symptom"] != "dtype"] == []
 
 
 def test_rfft_failing_on_an_empty_batch_is_found(atenfuzz):

@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from support import FAILED, REGRESSIONS, Atenfuzz, read_json
+from support import AVX2, FAILED, REGRESSIONS, Atenfuzz, read_json
 
 CASES = {file.stem: read_json(file) for file in sorted(REGRESSIONS.glob("pytorch-*.json"))}
 
@@ -40,7 +40,7 @@ def findings_of(tmp_path_factory):
         by_name = {}
         for names in batches(release, target):
             cases = [CASES[name] for name in names]
-            replay = atenfuzz.replay(cases, "--target", target, torch=release)
+            replay = atenfuzz.replay(cases, "--target", target, torch=release, env=AVX2)
             by_name |= dict.fromkeys(names, replay)
         return by_name
 

@@ -109,12 +109,12 @@ def test_a_run_that_must_not_pass_says_so_in_every_format(atenfuzz, run, tmp_pat
         assert "No new finding" not in text
 
 
-def test_markdown_drafts_one_report_for_each_cause(atenfuzz, run):
+def test_markdown_drafts_one_report_for_each_root(atenfuzz, run):
     page = rendered(atenfuzz, run.out, "markdown")
     operators = [[row[0] for row in rows_of(table)] for table in page.iter("table")]
     assert [ops[0] for ops in operators] == [*NEW_WORST_FIRST, "aten::pixel_unshuffle"]
-    assert operators[1] == ["aten::fft_rfft", "aten::fft_rfft.out"]
-    assert len(page.findall("h2")) == len(run.summary["causes"])
+    assert operators[0] == ["aten::fft_rfft", "aten::fft_rfft.out"]
+    assert len(page.findall("h2")) == len(run.summary["roots"])
 
     [worst] = run.confirmed(op=NEW_WORST_FIRST[0])
     explanation, reproducer = map(text_of, page.findall("pre")[:2])
@@ -130,12 +130,12 @@ def test_one_finding_alone_is_drafted(atenfuzz, run):
     assert list(map(text_of, page.findall("h2"))) == [finding["title"]]
 
 
-def test_the_job_summary_has_the_totals_the_new_causes_and_the_stale_entries(atenfuzz, run):
+def test_the_job_summary_has_the_totals_the_new_roots_and_the_stale_entries(atenfuzz, run):
     page = rendered(atenfuzz, run.out, "summary")
-    assert page.find("h2").text == "atenfuzz: 4 new findings in 3 causes"
-    totals, causes = map(rows_of, page.findall("table"))
+    assert page.find("h2").text == "atenfuzz: 4 new findings in 3 roots"
+    totals, roots = map(rows_of, page.findall("table"))
     assert totals[0][:6] == ["4", "4", "1", "0", "6", "7"]
-    assert [row[2].removesuffix(" and 1 more") for row in causes] == NEW_WORST_FIRST
+    assert [row[2].removesuffix(" and 1 more") for row in roots] == NEW_WORST_FIRST
     [stale] = page.findall("ul/li")
     assert text_of(stale).endswith("known.json: 0123456789abcdef (no longer fails)")
 
@@ -144,7 +144,7 @@ def test_the_job_summary_of_a_huge_run_fits_githubs_limit(atenfuzz, run, tmp_pat
     huge = large_copy(run, tmp_path / "run", text="`" * 1000)
     text = report(atenfuzz, huge, "summary")
     assert len(text.encode()) < 1 << 20
-    assert "1500 new findings in 1500 causes" in text
+    assert "1500 new findings in 1500 roots" in text
     assert text.count("And 1460 more") == 2
 
 

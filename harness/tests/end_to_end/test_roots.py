@@ -218,3 +218,17 @@ def test_a_report_of_operators_with_no_finding_is_empty(atenfuzz):
     report = atenfuzz("report", run.out, "--ops", "neg", "--format", "junit")
     assert report.status == CLEAN
     assert "<failure" not in report.stdout
+
+
+def test_a_fault_that_the_functional_form_shares_needs_no_out(atenfuzz):
+    call = case(
+        "heaviside.out", self=tensor([1], data=["nan"]), values=tensor([1]), out=tensor([1])
+    )
+    [finding] = atenfuzz.replay(call, "--oracles", "reference").findings
+    assert "edge" not in finding["trigger"]
+
+
+def test_a_rare_dtype_is_not_blamed_for_the_crash_of_an_invalid_call(atenfuzz):
+    call = case("_foreach_mul_.List", self=[tensor([1], "float8_e5m2")], other=[])
+    [finding] = atenfuzz.replay(call, "--oracles", "none", torch="2.1.0").findings
+    assert finding["root"] == "mul when the lists differ in length"

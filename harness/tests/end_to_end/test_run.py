@@ -45,7 +45,7 @@ def test_the_summary_adds_up(atenfuzz):
     assert summary["findings"] == len(run.findings) > 0
     ids = sorted(each for cause in summary["causes"] for each in cause["ids"])
     assert ids == [finding["id"] for finding in run.confirmed()]
-    assert summary["causes"][0]["cause"] in run.stdout
+    assert summary["roots"][0]["root"] in run.stdout
 
 
 def test_reports_go_to_reports_latest_and_replace_the_last_runs(atenfuzz):

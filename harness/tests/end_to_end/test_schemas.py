@@ -52,7 +52,7 @@ def test_reports_may_gain_members_but_not_lose_them(atenfuzz):
         assert not validator(name).is_valid(report)
 
 
-def test_no_known_entry_covers_a_whole_kind_or_dtype():
+def test_every_known_entry_has_a_root_and_triggers():
     for file in (ROOT / "corpora/known").rglob("*.json"):
         for entry in read_json(file)["entries"]:
-            assert entry.keys() & {"id", "cause", "ops"}, entry
+            assert entry.keys() >= {"root", "triggers"}, entry

@@ -38,11 +38,11 @@ def listed(atenfuzz, run, *options):
     return [(cause["severity"], *cause["ops"]) for cause in json.loads(triage.stdout)]
 
 
-def test_wrong_results_and_crashes_on_valid_calls_come_before_missing_checks(atenfuzz, old):
+def test_wrong_results_come_first_and_private_operators_last(atenfuzz, old):
     assert listed(atenfuzz, old) == [
         ("wrong-result", WRONG_SHAPE["op"]),
-        ("crash-on-valid", SEGFAULT["op"]),
         ("crash-on-invalid", INVALID_CRASH["op"]),
+        ("crash-on-valid", SEGFAULT["op"]),
         ("missing-check", UNCHECKED["op"]),
     ]
     text = atenfuzz("triage", old.out, "--all").stdout
@@ -57,7 +57,7 @@ def test_triage_filters_by_operator_kind_and_whether_known(atenfuzz, old):
     assert ops("--ops", "pixel_*,*_pool2d") == [WRONG_SHAPE["op"], UNCHECKED["op"]]
     assert ops("--kind", "crash", "--ops", "_*,pixel_*") == [SEGFAULT["op"]]
     known = atenfuzz.write("known.json", {"entries": [{"kind": "mismatch", "reason": "told"}]})
-    assert ops("--known", known, "--new") == [SEGFAULT["op"], INVALID_CRASH["op"]]
+    assert ops("--known", known, "--new") == [INVALID_CRASH["op"], SEGFAULT["op"]]
     assert ops("--known", known, "--only-known") == [WRONG_SHAPE["op"], UNCHECKED["op"]]
 
 
