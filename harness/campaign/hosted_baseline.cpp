@@ -17,6 +17,7 @@ struct Fault {
   std::string symptom;
   bool is_small = false;
   bool is_thorough = false;
+  bool is_damaged_heap = false;
 
   /// Sites are not compared, since functions are renamed and inlined from one build to the next.
   /// A crash is as bad as any fault, and a small error excuses no large one.
@@ -31,6 +32,7 @@ struct Fault {
     field("symptom", self.symptom);
     field("small", self.is_small);
     field("thorough", self.is_thorough);
+    field("damaged_heap", self.is_damaged_heap);
   }
 };
 
@@ -44,6 +46,25 @@ TestOptions options_of_baseline(const TestOptions& run) {
   options.known.clear();
   options.baseline = {};
   return options;
+}
+
+/// Whether damage to the heap kills depends on what lies there, which differs in every process.
+/// Done again and again, in workers with different heaps, it mostly does.
+bool dies_of_repeating(const Case& test_case, std::string_view oracle, CaseRunner& runner) {
+  constexpr int kWorkers = 20;
+  constexpr int kRepeats = 10;
+  constexpr int kBlocks = 200;
+  std::vector<std::string> blocks;  // a worker starts with a copy of this process's heap
+  for (int worker = 0; worker < kWorkers; ++worker) {
+    for (int i = 0; i < kBlocks; ++i) blocks.emplace_back((i * 8) + worker, ' ');
+    runner.refresh();
+    runner.reset();
+    for (int i = 0; i < kRepeats; ++i) {
+      runner.examine(test_case, oracle, CaseRunner::Wait::Fully);
+      if (runner.tally().deaths > 0) return true;
+    }
+  }
+  return false;
 }
 
 bool baseline_shows(const Field& request, CaseRunner& runner, const Settings& settings) {
@@ -70,7 +91,7 @@ bool baseline_shows(const Field& request, CaseRunner& runner, const Settings& se
     if (std::ranges::any_of(hits, [&](const Hit& hit) { return fault.is_no_worse_than(hit); }))
       return true;
   }
-  return false;
+  return fault.is_thorough && fault.is_damaged_heap && dies_of_repeating(test_case, oracle, runner);
 }
 
 /// A connection begins with the baseline's description. Each request then gets `true` or `false`.
@@ -118,7 +139,7 @@ class HostedBaseline final : public Baseline {
     Json request = write_request(hit.test_case, {}, true);
     request["fault"] =
         json_of(Fault{hit.oracle, hit.symptom, conditions_of(hit).has(Condition::SmallError),
-                      effort == Effort::Thorough});
+                      effort == Effort::Thorough, hit.site == kDamagedHeap});
     connection_->stream.send(compact(request));
     return receive(*connection_) == true;
   }

@@ -139,7 +139,11 @@ class RootSearch {
   void blame_functional_form() {
     const Schema* functional = functional_form(schema(), context_.catalog);
     if (functional == nullptr || !schema().has_out()) return;
-    needs_out_ = !blame(as_functional(blamed_.test_case.last(), *functional), false);
+    Call call = as_functional(blamed_.test_case.last(), *functional);
+    for_each_tensor(call, [&](Tensor& it) {
+      if (!it.alias.empty() && call.find(it.alias) == nullptr) it = with_plain_layout(it);
+    });
+    needs_out_ = !blame(std::move(call), false);
   }
 
   /// An error that shared code raises, or that shared code provokes, has its root there.

@@ -108,8 +108,8 @@ def measure_fresh_seeds(subject: Subject) -> Figures:
 
 def measure_baseline(subject: Subject) -> Figures:
     """The release is its own baseline. The first seed is also run without one, for the time."""
-    runs = sweeps(subject, range(1, 11), **GATES["baseline"])
-    [alone] = sweeps(subject, range(1, 2))
+    runs = sweeps(subject, range(11, 21), **GATES["baseline"])
+    [alone] = sweeps(subject, range(11, 12))
     return {
         "seeds": len(runs),
         "pass": sum(new_roots(run) == 0 for run in runs),

@@ -45,8 +45,10 @@ def test_a_baseline_that_cannot_be_opened_is_no_verdict(atenfuzz, tmp_path):
     assert "--baseline:" in run.stderr
 
 
+BAD_FREE = "ctypes.CDLL(None).free(ctypes.c_void_p(8))"
 OPERATOR = """
-import os, time, torch
+import ctypes, itertools, os, time, torch
+calls = itertools.count()
 library = torch.library.Library("own", "DEF")
 library.define("f(Tensor self) -> Tensor")
 library.impl("f", lambda self: ({}, self.clone())[1], "CPU")
@@ -62,3 +64,16 @@ def test_a_slow_baseline_excuses_no_crash_and_no_hang(atenfuzz, tmp_path, fault)
     run = atenfuzz.replay(case("own::f", self=tensor([1])), *options)
     assert run.status == NEW_FINDINGS
     assert run.findings[0]["root"].startswith("own::f ")
+
+
+def test_damage_to_the_heap_is_inherited_if_it_kills_the_baseline_in_time(atenfuzz, tmp_path):
+    def finding_with(baseline):
+        (tmp_path / "baseline.py").write_text(OPERATOR.format(baseline))
+        options = ["--target", "python", "--load", "faulty.py", "--oracles", "none"]
+        options += ["--baseline", "python", "--baseline-load", "baseline.py"]
+        [finding] = atenfuzz.replay(case("own::f", self=tensor([1])), *options).findings
+        return finding
+
+    (tmp_path / "faulty.py").write_text(OPERATOR.format(BAD_FREE))
+    assert finding_with(f"next(calls) > 5 and {BAD_FREE}").get("inherited")
+    assert not finding_with("None").get("inherited")

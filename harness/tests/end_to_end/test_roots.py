@@ -232,3 +232,10 @@ def test_a_rare_dtype_is_not_blamed_for_the_crash_of_an_invalid_call(atenfuzz):
     call = case("_foreach_mul_.List", self=[tensor([1], "float8_e5m2")], other=[])
     [finding] = atenfuzz.replay(call, "--oracles", "none", torch="2.1.0").findings
     assert finding["root"] == "mul when the lists differ in length"
+
+
+def test_an_input_that_shares_the_storage_of_out_has_a_root(atenfuzz):
+    nan = tensor([1], data=["nan"])
+    call = case("sign.out", self=tensor([1], alias="out"), out=nan)
+    [finding] = atenfuzz.replay(call, "--oracles", "reference").findings
+    assert finding["root"] == "sign with NaN or infinity"
