@@ -344,6 +344,7 @@ void check_against_double(Trial& trial, const Case& test_case, const Observation
         !test_case.schema().is_elementwise())
       return trial.exempt(Exemption::IntermediateOverflow);
     const Number wanted = right.at(*element);
+    if (magnitude(right.dtype, wanted) > float_format(coarsest).largest) return;
     const bool is_imaginary =
         !(std::fabs(got.real - wanted.real) >= std::fabs(got.imag - wanted.imag)) &&
         !std::isnan(got.real);

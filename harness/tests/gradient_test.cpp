@@ -95,6 +95,18 @@ TEST_CASE("backward: at a huge input, a gradient that its dtype can hold is fini
   }
 }
 
+TEST_CASE("backward: a gradient may overflow where its dtype cannot hold the true one") {
+  const auto judge = [](double slope) {
+    const Function derivative = [=](auto, DType dtype) {
+      return dtype == DType::Float16 ? INFINITY : slope;
+    };
+    const Function line = [=](auto z, DType) { return slope * (z - 1.0); };
+    return judge_at(differentiable(line, derivative), {.real = 1}, DType::Float16, "_add_relu");
+  };
+  CHECK(judge(1e6) == "quiet");
+  CHECK(judge(1e3) == "gradient");
+}
+
 TEST_CASE("backward: a wrong forward is not blamed on the gradient") {
   const FakeTarget doubles =
       differentiable([](auto z, DType) { return -2.0 * z; }, [](auto, DType) { return -1.0; });
