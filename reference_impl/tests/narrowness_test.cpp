@@ -182,4 +182,27 @@ TEST_CASE("a complex zero to the power of zero is one") {
   CHECK_FALSE(allows(only(answer).elements.at(0), {kNan, kNan}));
 }
 
+TEST_CASE("eig may fail to converge only on a singular matrix") {
+  const auto may_reject = [](const Values& matrix) {
+    return outputs(call("linalg_eigvals", {{"self", floats({3, 3}, matrix)}})).may_reject;
+  };
+  CHECK(may_reject(Values(9, 1)) == Exemption::IllConditioned);
+  CHECK_FALSE(may_reject({1, 0, 0, 0, 2, 0, 0, 0, 3}));
+}
+
+TEST_CASE("a condition number is open only where its norm's sum of squares overflows") {
+  const auto cond = [](double element, const std::string& p) {
+    return text(call("linalg_cond", {{"self", floats({1, 1}, {element})}, {"p", p}}));
+  };
+  CHECK(cond(1e-25, "fro") == "float32[] intermediate-overflow");
+  CHECK(cond(1e-25, "nuc") == "float32[] 1");
+  CHECK(cond(1e-15, "fro") == "float32[] 1");
+}
+
+TEST_CASE("a covariance of integers is open only where their sum overflows") {
+  CHECK(text(call("corrcoef", {{"self", longs({2}, {0x1p62, 0x1.8p62})}})) ==
+        "float32[] signed-overflow");
+  CHECK(text(call("corrcoef", {{"self", longs({2}, {0x1p60, 0x1p61})}})) == "float32[] 1");
+}
+
 }  // namespace atenfuzz::reference::testing

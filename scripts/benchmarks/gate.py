@@ -1,6 +1,7 @@
 """Whether a gate fails for broken kernels, and passes for healthy ones."""
 
 import json
+import re
 import statistics
 import sys
 import tempfile
@@ -48,10 +49,13 @@ def gross_faults() -> dict[str, str]:
     entries = (
         entry for file in KNOWN.glob("*.json") for entry in json.loads(file.read_bytes())["entries"]
     )
-    roots = " ".join(entry.get("root", "") for entry in entries).split()
+    # A reason begins with an overload, and a root mostly names an operator.
+    named = set(
+        re.findall(r"\w+", " ".join(f"{it['root']} {it['reason'].split()[0]}" for it in entries))
+    )
     faults = {}
     for overload in WITH_KNOWN_FAULTS.split():
-        if overload.partition(".")[0] not in roots:
+        if overload.partition(".")[0] not in named:
             raise BenchError(f"{KNOWN} has no root in {overload}")
         faults[f"add_one:{overload}"] = overload if "." in overload else f"{overload}.default"
     return faults

@@ -80,6 +80,9 @@ Element condition_by_inverse(Call& call, const Matrix& a, const Value& ord, bool
                                                   : unspecified(dtype, Exemption::IllConditioned);
   }
   const Matrix inverse = pseudo_inverse(a);
+  const bool sums_squares = ord.is<std::string>() && ord.as<std::string>() == "fro";
+  if (sums_squares && !(can_square(dtype, a.norm()) && can_square(dtype, inverse.norm())))
+    return unspecified(dtype, Exemption::IntermediateOverflow);
   return within(dtype, norm_in_double(call, a, ord), error) *
          within(dtype, norm_in_double(call, inverse, ord),
                 2 * error * inverse.norm() * inverse.norm());

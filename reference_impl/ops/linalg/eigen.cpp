@@ -81,6 +81,11 @@ template <bool HasVectors>
 Outputs eig(Call& call, const Tensor& self) {
   const Matrices a = Matrices::square(self, &call);
   const DType dtype = complex_dtype(a.dtype());
+  // The iteration need not converge on repeated eigenvalues, as the zeros of a low rank are.
+  for (std::int64_t i = 0; a.rows() > 2 && i < a.count(); ++i) {
+    if (prospect_of_inverting(a[i], a.tolerance() * a[i].norm()) != Prospect::Succeeds)
+      call.may_reject(Exemption::IllConditioned);
+  }
   std::vector parts{a.part({a.rows()}, dtype)};
   if (HasVectors) parts.push_back(a.part({a.rows(), a.rows()}, dtype));
   return judged_by(a, parts, [=](std::int64_t i, Results results) {

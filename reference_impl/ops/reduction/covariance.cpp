@@ -62,6 +62,8 @@ struct Observations {
     double magnitude = 0;
     double error = 4 * total * (rounding() * first.size) * (rounding() * second.size);
     double reach = total * std::max(first.size, second.size);
+    if (is_integral(rows.dtype) && reach >= 0x1p63)
+      return unspecified(dtype, Exemption::SignedOverflow);
     for (std::int64_t k = 0; k < rows.sizes[1]; ++k) {
       const Complex x = value(i, k);
       const Complex y = value(j, k);
