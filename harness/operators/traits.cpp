@@ -77,7 +77,7 @@ constexpr TraitRow kTraitRows[] = {
      "align_as align_tensors "
      "_cast_Byte _cast_Char _cast_Double _cast_Float _cast_Half _cast_Int _cast_Long _cast_Short "
      "_reshape_from_tensor _saturate_weight_to_fp16 _to_cpu _unsafe_view alpha_dropout "
-     "atleast_1d atleast_2d atleast_3d broadcast_tensors conj_physical data dropout einsum "
+     "atleast_1d atleast_2d atleast_3d broadcast_tensors chalf conj_physical data dropout einsum "
      "feature_alpha_dropout feature_dropout flatten_dense_tensors lift meshgrid set sum_to_size "
      "to_dense to_sparse type_as unflatten_dense_tensors unsafe_chunk unsafe_split "
      "unsafe_split_with_sizes"},
