@@ -41,6 +41,13 @@ TEST_CASE("a large error does not meet the trigger of a small one") {
   CHECK_FALSE(circumstances_of(wrong_by(-2, 1), Validity::Valid).meets(small));
 }
 
+TEST_CASE("a finite error does not meet the trigger of an overflow") {
+  const Hit overflow = wrong_by(INFINITY, 1);
+  const Trigger needed = trigger_of(overflow, overflow, Validity::Valid);
+  CHECK(circumstances_of(wrong_by(NAN, 2), Validity::Valid).meets(needed));
+  CHECK_FALSE(circumstances_of(wrong_by(1, 1), Validity::Valid).meets(needed));
+}
+
 TEST_CASE("a wrong value does not meet the trigger of a wrong dtype") {
   Hit wrong_dtype = wrong_by(1, 1);
   wrong_dtype.symptom = "dtype";

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "harness/case/read_json.hpp"
+#include "harness/oracle/numbers.hpp"
 #include "harness/oracle/tolerance.hpp"
 #include "harness/triage/trigger.hpp"
 
@@ -37,6 +38,7 @@ constexpr auto kConditions = std::to_array<ConditionInfo>({
     {"dtype", "float64", "float64", 0},
     {"edge", "several-elements", "more than one element", 0},
     {"edge", "many-elements", "16 elements or more", 1},
+    {"error", "non-finite", "a right or wrong result that is not finite", 0},
 });
 
 /// Looks at a case one argument at a time.
@@ -142,6 +144,8 @@ void add_conditions_of_result(const Violation& violation, Conditions& conditions
   const std::optional<Number> wrong = element_of(violation.actual);
   if (!right || is_integral(dtype)) return;
   const double size = magnitude(dtype, *right);
+  conditions.add(Condition::NonFiniteResult,
+                 !is_finite(dtype, *right) || (wrong && !is_finite(dtype, *wrong)));
   // Where two calls are compared, the one that overflows may be taken for the right one.
   const double finite =
       std::isinf(size) && wrong && !expected.calls.empty() ? magnitude(dtype, *wrong) : size;

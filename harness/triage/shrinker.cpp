@@ -47,6 +47,7 @@ Hit Shrinker::smallest(const Hit& hit, const Filter& filter) {
   allowed.add(Condition::SeveralElements);
   allowed.add(Condition::ManyElements);
   allowed.add(Condition::Broadcast);
+  allowed.add(Condition::NonFiniteResult);
   // The reference says nothing of a rare dtype, so such a call may have been invalid all along.
   const bool is_unjudged = allowed.has(Condition::RareDType);
   const Validity validity = ruling_on(hit).validity;

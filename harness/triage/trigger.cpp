@@ -92,8 +92,8 @@ Trigger trigger_of(const Hit& original, const Hit& minimized, Validity validity)
   trigger.conditions = trigger.conditions.shared_with(conditions_of(original));
   if (trigger.conditions.most_telling() || validity == Validity::Invalid) {
     // Sizes and options say little then, and a fault shrinks to other ones from other cases.
-    trigger.conditions =
-        trigger.conditions.without({Condition::SeveralElements, Condition::ManyElements});
+    trigger.conditions = trigger.conditions.without(
+        {Condition::SeveralElements, Condition::ManyElements, Condition::NonFiniteResult});
     trigger.arguments.clear();
   }
   return trigger;

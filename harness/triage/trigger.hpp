@@ -42,6 +42,7 @@ enum class Condition : std::uint8_t {
   Float64,
   SeveralElements,
   ManyElements,
+  NonFiniteResult,
 };
 
 struct ConditionInfo {
