@@ -177,20 +177,14 @@ def test_the_next_run_removes_what_a_killed_one_left_but_not_what_a_living_one_u
     def scratch():
         return set((tmp_path / "tmp").iterdir())
 
-    def registrations():
-        """With their inodes, since another test's process may come to have the same id."""
-        starts = tuple(f"__KMP_REGISTERED_LIB_{pid}_" for pid in family)
-        return {
-            (it.name, it.inode()) for it in os.scandir("/dev/shm") if it.name.startswith(starts)
-        }
-
     with started(tmp_path, *CAMPAIGN, "--time", 3600) as killed:
         wait_until(killed.workers)
         abandoned, family = scratch(), killed.family()
         killed.kill()
         killed.finish()
     assert scratch() == abandoned != set()
-    left = registrations()
+    # An orphan counts as living until the system reaps it, which may take a while.
+    wait_until(lambda: not any(Path(f"/proc/{pid}").exists() for pid in family))
     with started(tmp_path, *CAMPAIGN, "--time", 3600) as living:
         wait_until(living.workers)
         used = scratch()
@@ -198,7 +192,7 @@ def test_the_next_run_removes_what_a_killed_one_left_but_not_what_a_living_one_u
         assert run_under([], tmp_path, *brief).status == CLEAN
         assert scratch() == used != set()
     assert not used & abandoned
-    assert not left & registrations()
+    assert not [file for pid in family for file in Path("/dev/shm").glob(f"__KMP_*_{pid}_*")]
 
 
 # It starts a helper, and then never answers a call.
