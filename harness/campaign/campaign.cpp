@@ -8,8 +8,8 @@
 namespace atenfuzz {
 namespace {
 
-/// Feeds one overload's hits to the investigation, and gives that overload.
-using Task = std::function<const Schema&(std::size_t, Sweep&, Investigation&)>;
+/// Feeds one overload's hits to the investigation, and gives its counts.
+using Task = std::function<OverloadResult(std::size_t, Sweep&, Investigation&)>;
 
 /// Starts over if a worker is killed from outside, so that the result does not depend on that.
 OverloadResult run_task(const Settings& settings, const Task& task, std::size_t index,
@@ -19,10 +19,10 @@ OverloadResult run_task(const Settings& settings, const Task& task, std::size_t 
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     Investigation investigation(runner, settings);
     runner.reset();
-    const Schema& schema = task(index, sweep, investigation);
+    OverloadResult result = task(index, sweep, investigation);
     if (runner.is_disturbed()) continue;
-    const Tally tally = runner.tally();
-    return {schema.op, tally, investigation.conclude()};
+    result.findings = investigation.conclude();
+    return result;
   }
   throw Error("workers keep being killed from outside; if for want of memory, lower --jobs");
 }
@@ -47,9 +47,9 @@ void run_tasks(const Settings& settings, std::size_t count, const Task& task,
 void sweep(const Settings& settings, std::span<const Schema* const> overloads,
            const OnOverload& on_overload) {
   const Task task = [&](std::size_t index, Sweep& sweep,
-                        Investigation& investigation) -> const Schema& {
-    sweep.run(*overloads[index], [&](Hit hit) { investigation.add(std::move(hit)); });
-    return *overloads[index];
+                        Investigation& investigation) -> OverloadResult {
+    const Schema& schema = *overloads[index];
+    return {schema.op, sweep.run(schema, [&](Hit hit) { investigation.add(std::move(hit)); })};
   };
   run_tasks(settings, overloads.size(), task, on_overload);
 }
@@ -57,7 +57,7 @@ void sweep(const Settings& settings, std::span<const Schema* const> overloads,
 void replay(const Settings& settings, std::span<const Batch> batches,
             const OnOverload& on_overload) {
   const Task task = [&](std::size_t index, Sweep& sweep,
-                        Investigation& investigation) -> const Schema& {
+                        Investigation& investigation) -> OverloadResult {
     for (const EncodedCase& stored : batches[index].cases) {
       try {
         const auto add = [&](Hit hit) { investigation.add(std::move(hit), stored.source); };
@@ -69,7 +69,7 @@ void replay(const Settings& settings, std::span<const Batch> batches,
         throw Error("{}: {}", stored.source, error.what());
       }
     }
-    return *batches[index].schema;
+    return {batches[index].schema->op, sweep.runner().tally()};
   };
   run_tasks(settings, batches.size(), task, on_overload);
 }

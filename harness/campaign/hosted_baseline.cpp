@@ -41,6 +41,8 @@ TestOptions options_of_baseline(const TestOptions& run) {
   options.target.target = run.baseline.target;
   options.target.device = run.baseline.device;
   options.target.libraries = run.baseline.libraries;
+  options.target.is_dynamic &= compiles(run.baseline.target);
+  options.target.counts_lines = false;
   options.reference = "cpu";
   options.oracles.clear();
   options.known.clear();

@@ -37,7 +37,7 @@ Limits limits_of(const TestOptions& options, reference::Backend backend) {
     return options.memory_mb != 0 ? options.memory_mb
                                   : usual + (std::int64_t{16} * (options.target.threads - 1));
   };
-  const Limits on_cpu{timeout(2), megabytes(256)};
+  const Limits on_cpu{timeout(compiles(options.target.target) ? 60 : 2), megabytes(256)};
   const bool is_on_cpu = options.target.device == "cpu";
   if (is_on_cpu && backend == reference::Backend::Cpu) return on_cpu;
   // A context and a GPU's libraries take much of the host's memory too.
@@ -60,6 +60,7 @@ RecordedSettings settings_to_record(const TestOptions& options, const Tolerances
   return {.reference = options.reference,
           .strict = options.strict,
           .threads = options.target.threads,
+          .is_dynamic = options.target.is_dynamic,
           .oracles = options.oracles,
           .tolerances = tolerances.to_json(),
           .timeout = options.timeout,
@@ -89,6 +90,11 @@ Setup::Setup(const TestOptions& options) {
   TargetOptions wanted = options.target;
   const bool is_on_cpu = wanted.device == "cpu";
   wanted.memory_mb = is_on_cpu ? limits.cpu_memory_mb.value_or(limits.memory_mb) : limits.memory_mb;
+  if (wanted.is_dynamic && !compiles(wanted.target))
+    throw Error("--dynamic needs --target compile, export or onnx");
+  if (wanted.target == "libtorch" && !options.oracles.empty() &&
+      std::ranges::any_of(oracles, &Oracle::needs_python))
+    wanted.target = "python";
   if (options.memory_mb != 0) wanted.device_memory_mb = options.memory_mb;
   // Otherwise a call that pins memory would create a context, within its time and its memory.
   wanted.hides_gpus = is_on_cpu && backend == reference::Backend::Cpu;

@@ -29,6 +29,8 @@ struct Failure {
   std::string site;  // of an assert: its file and condition; of the others: what went wrong
   /// Whether a rejection is no check of the operator's, but an inner step that tripped.
   bool is_accident() const { return kind == Kind::Rejection && !site.empty(); }
+  /// Whether a compiler would have left the program to eager mode.
+  bool is_fallback() const { return kind == Kind::Unsupported && site == "fallback"; }
 
   static auto members(auto& self) {
     return std::tie(self.kind, self.type, self.message, self.site);
@@ -158,6 +160,11 @@ struct Observation {
   Snapshot before;  // the last call
   Snapshot after;
 
+  // Of a target that compiles. Its `outputs` are what the program returns, and `after` has only
+  // the inputs.
+  std::vector<Observation> reruns;   // up to the first that fails
+  std::vector<std::uint32_t> lines;  // of the compiler that were new to its process, as hashes
+
   bool accepted() const { return !failure; }
   /// Whether the call returned or was rejected, which is what two calls can agree on.
   bool is_answer() const { return !failure || failure->kind == Failure::Kind::Rejection; }
@@ -165,7 +172,7 @@ struct Observation {
   static auto members(auto& self) {
     return std::tie(self.failure, self.damage, self.outputs, self.warnings, self.function,
                     self.backward, self.spoils_process, self.rewritten, self.placements,
-                    self.before, self.after);
+                    self.before, self.after, self.reruns, self.lines);
   }
 };
 

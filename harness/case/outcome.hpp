@@ -72,7 +72,10 @@ struct Outcome {
   std::optional<int> fill;
   std::optional<std::string> damaged;
   std::string updated;
-  std::vector<StoredCase> calls;  // that gave this outcome, if they are not the case itself
+  std::vector<std::int64_t> in_dims;  // of vmap, with -1 for none
+  std::optional<std::int64_t> batch;  // its size
+  std::optional<int> order;           // of a derivative
+  std::vector<StoredCase> calls;      // that gave this outcome, if they are not the case itself
 
   static void fields(auto& self, auto&& field) {
     field("outcome", self.outcome, Presence::Defaulted);
@@ -103,6 +106,9 @@ struct Outcome {
     field("fill", self.fill, Presence::Optional);
     field("damaged", self.damaged, Presence::Optional);
     field("updated", self.updated, Presence::Optional);
+    field("in_dims", self.in_dims, Presence::Optional);
+    field("batch", self.batch, Presence::Optional);
+    field("order", self.order, Presence::Optional);
     field("calls", self.calls, Presence::Optional);
     field("stack", self.stack, Presence::Optional);
   }

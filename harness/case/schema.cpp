@@ -89,6 +89,11 @@ std::string Schema::base_operator() const {
 
 bool Schema::writes() const { return std::ranges::any_of(parameters, &Parameter::written); }
 
+bool Schema::returns_view() const {
+  return std::ranges::any_of(returns,
+                             [](const Parameter& it) { return it.is_aliased && !it.written; });
+}
+
 bool Schema::has_out() const { return std::ranges::any_of(parameters, &Parameter::is_out); }
 
 std::string out_of_place_name(std::string_view name) {

@@ -84,6 +84,7 @@ struct Schema {
   bool is_elementwise() const { return is_pointwise || is(Trait::Elementwise); }
   bool writes() const;
   bool has_out() const;
+  bool returns_view() const;
   /// What its forms share: `add` for `add_`, `add.out` and `_foreach_add`.
   std::string base_operator() const;
   bool is_aten() const { return op.starts_with("aten::"); }

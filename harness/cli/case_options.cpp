@@ -5,6 +5,7 @@
 
 #include "harness/case/read_json.hpp"
 #include "harness/generate/skipped.hpp"
+#include "harness/operators/public_functions.hpp"
 
 namespace atenfuzz::cli {
 
@@ -20,7 +21,7 @@ void CaseOptions::add_to(CLI::App& command) {
       ->transform(whole_number(1, kMaxElements));
   add_option(command, "--calls N", max_calls_,
              "The most calls in a generated program. Default: 1, and the calls that make sparse, "
-             "quantized and nested tensors")
+             "quantized and nested tensors; 5 for a compiler")
       ->transform(whole_number(1, kMaxCalls));
   add_option(
       command, "--dtypes NAME,...", dtypes_,
@@ -55,7 +56,8 @@ void CaseOptions::apply_to(Settings& settings, const TestOptions& test) const {
   const TargetInfo& target = settings.context.target;
   if (max_calls_ > 1 && !target.runs_programs)
     throw Error("--calls: '{}' takes one call at a time", target.name);
-  settings.max_calls = std::max<std::size_t>(max_calls_, 1);
+  constexpr std::size_t kCallsForCompiler = 5;
+  settings.max_calls = max_calls_ != 0 ? max_calls_ : target.compiles() ? kCallsForCompiler : 1;
   // They are slow, and worth it for the oracle that judges them, or in a search for crashes alone.
   const bool are_wanted =
       settings.oracles.empty() || std::ranges::count(settings.oracles, "dense", &Oracle::name) > 0;
@@ -73,6 +75,14 @@ void CaseOptions::apply_to(Settings& settings, const TestOptions& test) const {
   // LibTorch gives a second thread no work below its grain size of 32,768 elements.
   const std::int64_t usual = test.target.threads > 1 ? 100'000 : kUsualMaxElements;
   settings.max_elements = max_elements_ != 0 ? max_elements_ : usual;
+  if (target.compiles()) {
+    settings.companions = selected(settings);
+    // Among all, most would be of no public function.
+    if (ops_.empty())
+      std::erase_if(settings.companions, [](const Schema* schema) {
+        return schema->is_aten() && (schema->has_out() || !public_function_of(schema->name));
+      });
+  }
 }
 
 std::vector<const Schema*> CaseOptions::selected(const Settings& settings) const {

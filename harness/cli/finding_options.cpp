@@ -22,7 +22,9 @@ std::string path_of_second(const Finding& finding) {
                     finding.file, option, printable(value));
 }
 
-bool is_command(const TargetRecord& side) { return contains_any(side.name, {":", "@"}); }
+bool is_command(const TargetRecord& side) {
+  return side.is_command() || contains_any(side.name, {"@"});
+}
 
 /// Whether the second implementation had a library that the target did not.
 bool second_has_own_libraries(const Finding& finding) {
@@ -153,6 +155,8 @@ void FindingOptions::take_settings(const Finding& finding, TestOptions& options)
   if (!is_given("--reference")) options.reference = own.reference;
   if (!is_given("--strict")) options.strict = own.strict;
   if (!is_given("--threads")) options.target.threads = own.threads;
+  if (!is_given("--dynamic"))
+    options.target.is_dynamic = own.is_dynamic && compiles(options.target.target);
   if (!is_given("--timeout")) options.timeout = own.timeout;
   if (!is_given("--memory")) options.memory_mb = own.memory_mb;
   options.tolerance_entries = std::move(own.tolerances);

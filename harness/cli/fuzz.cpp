@@ -17,8 +17,9 @@ struct FuzzOptions {
 };
 
 std::string describe_progress(const Json& members, double seconds) {
-  const std::string blocks =
-      members.contains("blocks") ? counted(members["blocks"], "block") + ", " : "";
+  const std::string blocks = members.contains("blocks") ? counted(members["blocks"], "block") + ", "
+                             : members.contains("lines") ? counted(members["lines"], "line") + ", "
+                                                         : "";
   return fmt::format("{:.0f}/{:.0f} s, {}{} kept", members["seconds"].get<double>(), seconds,
                      blocks, members["corpus"].get<std::uint64_t>());
 }
@@ -49,6 +50,7 @@ Status run_fuzz(FuzzOptions options) {
   plan.time = Seconds(options.seconds);
   plan.guidance = enum_named<Guidance>(options.guidance).value();
   options.test.mapped_mb += kMappedForFuzzingMb;
+  options.test.target.counts_lines = compiles(options.test.target.target);
   Setup setup(options.test);
   Settings& settings = *setup.settings;
   options.cases.apply_to(settings, options.test);

@@ -86,7 +86,8 @@ void run_minimize(const MinimizeOptions& options) {
   const auto given =
       is_finding(json) ? std::optional(upgraded(read_as<Finding>(document), source)) : std::nullopt;
   const TestOptions test = given ? options.for_finding(*given) : options.test;
-  const Setup setup(test);
+  Setup setup(test);
+  setup.settings->finishes_minimizing = true;
   if (given) options.check_setup(*given, *setup.settings);
 
   const Field stored = case_in(document);

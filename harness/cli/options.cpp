@@ -43,6 +43,8 @@ void add_trial_options(CLI::App& command, TrialOptions& options) {
 
 void add_test_options(CLI::App& command, TestOptions& options) {
   add_target_options(command, options.target);
+  command.add_flag("--dynamic,!--no-dynamic", options.target.is_dynamic,
+                   "With compile, export and onnx: symbolic sizes, and calls at several sizes");
   add_option(command, "--against T", options.against.name,
              "A second implementation to compare with, written as a target is");
   command
@@ -83,7 +85,7 @@ void add_test_options(CLI::App& command, TestOptions& options) {
       ->transform(whole_number(1, kMostThreads))
       ->capture_default_str();
   add_option(command, "--timeout SECONDS", options.timeout,
-             "For each call. Default: 2, or 60 on a GPU")
+             "For each call. Default: 2, or 60 on a GPU and for a compiler")
       ->check(CLI::Range(kShortestTimeout, kLongestTimeout).description(""));
   add_option(command, "--memory MB", options.memory_mb,
              "What a call may allocate. Default: 256, or 1024 on a GPU")

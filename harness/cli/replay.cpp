@@ -36,7 +36,7 @@ struct Group {
 /// Of all that a finding can choose.
 std::string group_key(const TestOptions& options) {
   return compact({options.target.target, options.target.device, options.target.threads,
-                  options.target.libraries, options.against.name,
+                  options.target.is_dynamic, options.target.libraries, options.against.name,
                   options.against.libraries.has_value(),
                   options.against.libraries.value_or(std::vector<Path>()), options.reference,
                   options.oracles, options.strict, options.tolerance_entries, options.timeout,

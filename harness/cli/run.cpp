@@ -20,6 +20,8 @@ struct RunOptions {
 /// A sweep of everything takes about a minute, and one of a few operators goes deeper. Cases with
 /// sparse, quantized and nested tensors, one in nine, come on top of the others.
 std::uint64_t default_cases(const std::vector<const Schema*>& overloads, const Settings& settings) {
+  if (settings.context.target.compiles())
+    return std::clamp<std::uint64_t>(1024 / overloads.size(), 8, 128);
   const std::uint64_t total = settings.makes_special_tensors ? 337'500 : 300'000;
   const auto usual = std::ranges::count(
       overloads, false, [](const Schema* schema) { return is_for_special_tensors(*schema); });

@@ -26,6 +26,7 @@ Json describe(const Settings& settings, const Json& more) {
   if (settings.context.second != nullptr)
     json["against"] = json_of(record_of(*settings.context.second));
   if (settings.baseline != nullptr) json["baseline"] = json_of(settings.baseline->record());
+  if (settings.context.target.is_dynamic) json["dynamic"] = true;
   json["timeout"] = settings.limits.timeout.count();
   json["memory_mb"] = settings.limits.memory_mb;
   if (!settings.known.entries().empty()) {

@@ -18,30 +18,53 @@ namespace {
 /// Where calls run.
 enum class Executor : std::uint8_t { LibTorch, Python, Command };
 
+/// What a target is held to by default.
+enum class Duty : std::uint8_t {
+  Oracles,
+  EagersCalls,     // each call does as its installation's does
+  EagersPrograms,  // a whole program does
+};
+
 /// An executor, and a transform. In Python that is the module which has the target's name.
 struct TargetKind {
   std::string_view name;  // with a colon if something follows it
   Executor executor;
-  bool mirrors_eager = false;
+  Duty duty = Duty::Oracles;
 
+  bool mirrors_eager() const { return duty != Duty::Oracles; }
   std::unique_ptr<Peer> start(const TargetOptions& options) const {
     if (executor == Executor::Python) return start_python(options, name);
     return executor == Executor::LibTorch ? start_libtorch(options) : start_command(options);
   }
 };
 
-/// The one that takes a command comes last.
 constexpr TargetKind kTargets[] = {
     {"libtorch", Executor::LibTorch},
     {"libtorch:default", Executor::LibTorch},
     {"libtorch:avx2", Executor::LibTorch},
     {"python", Executor::Python},
-    {"refs", Executor::Python, true},
-    {"decomp", Executor::Python, true},
-    {"decomp:inductor", Executor::Python, true},
-    {"meta", Executor::Python, true},
+    {"refs", Executor::Python, Duty::EagersCalls},
+    {"decomp", Executor::Python, Duty::EagersCalls},
+    {"decomp:inductor", Executor::Python, Duty::EagersCalls},
+    {"meta", Executor::Python, Duty::EagersCalls},
+    {"compile", Executor::Python, Duty::EagersPrograms},
+    {"compile:", Executor::Python, Duty::EagersPrograms},
+    {"export", Executor::Python, Duty::EagersPrograms},
+    {"onnx", Executor::Python, Duty::EagersPrograms},
     {"exec:", Executor::Command},
 };
+
+const TargetKind* kind_named(std::string_view name) {
+  const auto* found = std::ranges::find_if(kTargets, [&](const TargetKind& kind) {
+    return kind.name.ends_with(':') ? name.starts_with(kind.name) : name == kind.name;
+  });
+  return found != std::end(kTargets) ? found : nullptr;
+}
+
+Duty duty_of(std::string_view name) {
+  const TargetKind* kind = kind_named(name.substr(0, name.find('@')));
+  return kind != nullptr ? kind->duty : Duty::Oracles;
+}
 
 std::vector<std::string_view> target_names() {
   std::vector<std::string_view> names;
@@ -59,9 +82,8 @@ const TargetKind& resolve(TargetOptions& options, std::string_view option) {
     target.erase(at);
   }
   if (!is_command) options.time_to_start.reset();  // the others are ours, and may have to compile
-  for (const TargetKind& kind : kTargets) {
-    if (kind.name.ends_with(':') ? target.starts_with(kind.name) : target == kind.name) return kind;
-  }
+  if (is_one_of(target, {"compile:inductor", "compile:"})) target = "compile";
+  if (const TargetKind* kind = kind_named(target)) return *kind;
   throw Error("{}: '{}' is not one of {}{}", option, target, list_targets(),
               did_you_mean(target, target_names()));
 }
@@ -103,10 +125,9 @@ std::vector<Path> libraries_of_second(const TargetOptions& target, const TargetO
 
 }  // namespace
 
-bool mirrors_eager(std::string_view name) {
-  const auto* kind = std::ranges::find(kTargets, name.substr(0, name.find('@')), &TargetKind::name);
-  return kind != std::end(kTargets) && kind->mirrors_eager;
-}
+bool mirrors_eager(std::string_view name) { return duty_of(name) != Duty::Oracles; }
+
+bool compiles(std::string_view name) { return duty_of(name) == Duty::EagersPrograms; }
 
 std::string installation_path_in(const std::string& name) {
   if (name.empty()) return "";
@@ -121,7 +142,14 @@ std::string capability_in(std::string_view name) {
   return name.starts_with(kPrefix) ? std::string(name.substr(kPrefix.size())) : "";
 }
 
-std::string list_targets() { return fmt::format("{}COMMAND", fmt::join(target_names(), ", ")); }
+std::string list_targets() {
+  std::vector<std::string> names;
+  for (const auto& [name, executor, duty] : kTargets) {
+    const std::string_view rest = executor == Executor::Command ? "COMMAND" : "BACKEND";
+    names.push_back(fmt::format("{}{}", name, name.ends_with(':') ? rest : ""));
+  }
+  return fmt::to_string(fmt::join(names, ", "));
+}
 
 std::string kind_of(const TargetInfo& target) {
   return target.name.starts_with("exec:") ? "exec" : target.name;
@@ -145,11 +173,11 @@ std::unique_ptr<Target> open_target(TargetOptions options) {
   std::unique_ptr<Peer> peer = kind.start(options);
   std::erase_if(options.libraries, is_python_file);
   options.device = "cpu";
-  return as_target(std::move(peer), open_libtorch(options), kind.mirrors_eager);
+  return as_target(std::move(peer), open_libtorch(options), kind.mirrors_eager());
 }
 
 std::unique_ptr<Implementation> open_second(TargetOptions options, const SecondOptions& second) {
-  if (!resolve(options, "--target").mirrors_eager && second.name.empty()) {
+  if (!resolve(options, "--target").mirrors_eager() && second.name.empty()) {
     if (second.libraries && !second.libraries->empty())
       throw Error("--against-load needs --against");
     return nullptr;
@@ -159,6 +187,10 @@ std::unique_ptr<Implementation> open_second(TargetOptions options, const SecondO
       std::ranges::any_of(second.libraries.value_or(target.libraries), is_python_file);
   options.target = !second.name.empty() ? second.name : needs_python ? "python" : "libtorch";
   const TargetKind& kind = resolve(options, "--against");
+  if (kind.duty == Duty::EagersPrograms)
+    throw Error("--against: '{}' can only be the --target", options.target);
+  if (compiles(target.target) && (kind.mirrors_eager() || kind.executor == Executor::Command))
+    throw Error("--against: '{}' is compared only with libtorch or python", target.target);
   options.libraries = libraries_of_second(target, options, kind, second.libraries);
   require_python_for(options.libraries, kind, "--against-load", "--against");
   return kind.start(options);

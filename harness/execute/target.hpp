@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include "harness/case/release.hpp"
 #include "harness/execute/sandbox/guarded_memory.hpp"
 #include "harness/execute/sandbox/worker.hpp"
+#include "harness/execute/transform.hpp"
 #include "harness/support/files.hpp"
 
 namespace atenfuzz {
@@ -32,8 +34,15 @@ struct TargetInfo {
   bool has_gradients = true;
   bool runs_programs = true;
   bool tells_placements = true;
-  bool guards_memory = true;   // it heeds a call's `guard` and `fill`
-  bool mirrors_eager = false;  // its one duty is to do as its installation's operators do
+  bool guards_memory = true;    // it heeds a call's `guard` and `fill`
+  bool mirrors_eager = false;   // its one duty is to do as its installation's operators do
+  bool has_transforms = false;  // it heeds a call's `transform`
+  /// If it compiles whole programs, the steps after which one can be run. The last is its own.
+  std::vector<std::string> stages;
+  bool is_dynamic = false;    // it compiles them for symbolic sizes
+  bool counts_lines = false;  // of its compiler, which an observation then lists
+
+  bool compiles() const { return !stages.empty(); }
 };
 
 /// `libtorch`, `refs` or `exec`: what is the same on every machine.
@@ -43,10 +52,24 @@ std::string label_of(const TargetInfo& target);
 
 struct CallOptions {
   guarded_memory::Side guard = guarded_memory::Side::Back;
-  std::byte fill{0x4b};    // what fresh memory holds; as a float it is large, but finite
-  bool backward = false;   // also differentiates, with respect to the tensors that require it
-  bool on_cpu = false;     // whatever the target's device
-  bool on_second = false;  // the call is for the implementation that the target is held against
+  std::byte fill{0x4b};      // what fresh memory holds; as a float it is large, but finite
+  bool backward = false;     // also differentiates, with respect to the tensors that require it
+  bool on_cpu = false;       // whatever the target's device
+  bool on_second = false;    // the call is for the implementation that the target is held against
+  bool is_optional = false;  // an assert in it is for another oracle to report
+  /// It runs in place of the case, which is still the one that a crash is attributed to.
+  const Transform* transform = nullptr;
+
+  // For a target that compiles.
+  std::span<const Case> reruns;      // the same calls on other inputs, for what it has compiled
+  std::optional<std::size_t> stage;  // at which it stops, if not its last
+};
+
+/// A call of `Implementation::run` that is still to come.
+struct PlannedRun {
+  Case test_case;
+  std::vector<Case> reruns;
+  bool backward = false;
 };
 
 /// Whatever answers cases: a target, or what one is held against.
@@ -81,6 +104,10 @@ class Target : public Implementation {
   /// A call that the generator makes for its outputs, and that is not judged.
   virtual Observation probe(const Case& call) { return run(call, {}); }
 
+  /// A target that compiles runs these together, and `run` then gives what it has kept of them.
+  /// It returns the new lines of the compiler that no one of them is known to have reached.
+  virtual std::vector<std::uint32_t> prepare(std::span<const PlannedRun> /*runs*/) { return {}; }
+
   /// Makes one call on the CPU, and its backward if a tensor requires a gradient. A target that
   /// cannot see inside a call does nothing.
   virtual void trace(const Call& /*call*/, const CallTracer& /*tracer*/) {}
@@ -97,6 +124,8 @@ struct TargetOptions {
   std::string torch;                // a release or a path; if empty, the active Python's
   std::string device = "cpu";
   int threads = 1;
+  bool is_dynamic = false;
+  bool counts_lines = false;
   std::vector<Path> libraries;
   std::int64_t memory_mb = Limits().memory_mb;  // for a call in another process
   std::int64_t device_memory_mb = 1024;         // for the tensors of each worker
@@ -120,6 +149,9 @@ struct SecondOptions {
 
 /// Whether the target of this name is held against its own installation's eager by default.
 bool mirrors_eager(std::string_view name);
+
+/// Whether the target of this name compiles or exports whole programs.
+bool compiles(std::string_view name);
 
 /// The path that follows the `@` of a target's name, if one does.
 std::string installation_path_in(const std::string& name);

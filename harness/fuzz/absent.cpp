@@ -9,7 +9,7 @@ void require_fuzzing() {
       "docs/building.md)");
 }
 
-void fuzz(const Settings& /*settings*/, const FuzzPlan& /*plan*/,
+void fuzz(Settings /*settings*/, const FuzzPlan& /*plan*/,
           std::span<const Schema* const> /*overloads*/, const OnOverload& /*on_overload*/,
           const OnProgress& /*on_progress*/) {
   require_fuzzing();

@@ -9,6 +9,12 @@ FaultCounts::Key FaultCounts::key_of(const Hit& hit) {
   return stable_hash(signature_of(hit)) | 1;  // zero marks a free slot
 }
 
+FaultCounts::Key FaultCounts::key_of_operator(const Hit& hit) {
+  return stable_hash(fmt::format("{} {} {}", hit.test_case.schema().base_operator(), hit.symptom,
+                                 hit.site)) |
+         1;
+}
+
 bool FaultCounts::add(Key key, Conditions has) {
   Slot& slot = slot_of(key);
   const std::uint64_t count = ++slot.count;
@@ -22,8 +28,11 @@ bool FaultCounts::add(Key key, Conditions has) {
 }
 
 void FaultCounts::settle(Key key, const Finding& finding) {
+  if (!finding.is_new()) explain(key, finding);
+}
+
+void FaultCounts::explain(Key key, const Finding& finding) {
   constexpr int kMostRetries = 3;
-  if (finding.is_new()) return;
   Slot& slot = slot_of(key);
   if (finding.confirmed) {
     const std::size_t count = slot.explained_count;

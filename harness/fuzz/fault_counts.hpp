@@ -15,12 +15,16 @@ class FaultCounts {
   /// The id that the fault has before it is minimized.
   using Key = std::uint64_t;
   static Key key_of(const Hit& hit);
+  /// The same for all the forms of an operator, for a target on which an investigation is slow.
+  static Key key_of_operator(const Hit& hit);
 
   /// True if the caller is the one to investigate the hit that has these conditions.
   bool add(Key key, Conditions has);
   /// Takes what came of that. After a finding that fails no job, later hits get their turn: if it
   /// was unconfirmed, a few; if known or inherited, those that it does not explain.
   void settle(Key key, const Finding& finding);
+  /// The same, and later hits get their turn after a new finding too.
+  void explain(Key key, const Finding& finding);
   std::uint64_t count(Key key) const { return slot_of(key).count; }
 
  private:

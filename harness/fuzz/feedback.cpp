@@ -34,7 +34,8 @@ Feedback::Feedback(const Target& target, Guidance wanted) : guidance_(wanted) {
                  error.what());
     }
   }
-  if (wanted != Guidance::Blocks || !libraries_.empty()) return;
+  if (target.info().counts_lines) lines_.emplace();
+  if (wanted != Guidance::Blocks || !libraries_.empty() || lines_) return;
   guidance_ = Guidance::Outcomes;
   fmt::print(stderr, "atenfuzz: no block can be counted, so outcomes guide instead\n");
 }
@@ -52,6 +53,13 @@ std::span<const std::uint64_t> Feedback::take_news(const Case& test_case,
   return news_;
 }
 
+std::uint64_t Feedback::news_of_program(const Case& program, const Tally& tally) {
+  if (guidance_ == Guidance::Blocks) return tally.new_lines;
+  const Observation outcome =
+      tally.accepted > 0 ? Observation() : unsupported(tally.rejection.data());
+  return take_news(program, outcome).size();
+}
+
 bool Feedback::is_new(std::uint64_t outcome_feature) {
   const std::uint64_t bit = std::uint64_t{1} << (outcome_feature % 64);
   return (outcomes_[outcome_feature % kOutcomeBits / 64].fetch_or(bit) & bit) == 0;
@@ -64,6 +72,7 @@ void Feedback::forget() {
 
 Json Feedback::to_json() const {
   Json json = {{"guidance", name(guidance_)}};
+  if (lines_) json["lines"] = lines_->count();
   if (libraries_.empty()) return json;
   std::map<std::string, std::uint64_t> by_library;
   std::uint64_t total = 0;

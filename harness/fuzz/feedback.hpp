@@ -26,10 +26,15 @@ class Feedback {
   /// case. Without guidance there are none.
   std::span<const std::uint64_t> take_news(const Case& test_case, const Observation& outcome);
 
+  /// How much was new in a program that a compiler was given, by its tally.
+  std::uint64_t news_of_program(const Case& program, const Tally& tally);
+  /// Null unless the target counts them.
+  LineCoverage* lines() { return lines_ ? &*lines_ : nullptr; }
+
   /// Makes everything new again. No worker may be running.
   void forget();
 
-  /// `guidance`, and if blocks are counted, `blocks` and `blocks_by_library`.
+  /// `guidance`, and if blocks are counted, `blocks` and `blocks_by_library`, or else `lines`.
   Json to_json() const;
 
  private:
@@ -40,6 +45,7 @@ class Feedback {
   std::vector<Path> libraries_;  // whose blocks are counted
   Guidance guidance_;
   Coverage coverage_;
+  std::optional<LineCoverage> lines_;
   Shared<std::atomic<std::uint64_t>> outcomes_{kOutcomeBits / 64};
   std::vector<std::uint64_t> news_;
 };

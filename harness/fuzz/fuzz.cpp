@@ -9,8 +9,10 @@
 #include "harness/case/wire.hpp"
 #include "harness/execute/sandbox/jobs.hpp"
 #include "harness/execute/sandbox/signals.hpp"
+#include "harness/fuzz/batch_job.hpp"
 #include "harness/fuzz/job.hpp"
 #include "harness/fuzz/result_collector.hpp"
+#include "harness/operators/public_functions.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -32,6 +34,17 @@ std::vector<std::vector<const Schema*>> siblings_in(const Catalog& catalog) {
     }
   }
   return siblings;
+}
+
+/// A compiler may not get through every overload even once.
+std::vector<const Schema*> everyday_first(std::span<const Schema* const> overloads,
+                                          std::uint64_t seed) {
+  std::vector<const Schema*> ordered(overloads.begin(), overloads.end());
+  Rng(seed).shuffle(ordered);
+  std::ranges::stable_sort(ordered, {}, [](const Schema* schema) {
+    return (public_function_of(schema->name) ? 0 : 2) + (schema->has_out() ? 1 : 0);
+  });
+  return ordered;
 }
 
 void load_cases(const Path& path, const OracleContext& context,
@@ -64,7 +77,7 @@ void load_cases(const Path& path, const OracleContext& context,
 
 void require_fuzzing() {}
 
-void fuzz(const Settings& settings, const FuzzPlan& plan, std::span<const Schema* const> overloads,
+void fuzz(Settings settings, const FuzzPlan& plan, std::span<const Schema* const> overloads,
           const OnOverload& on_overload, const OnProgress& on_progress) {
   const Catalog& catalog = settings.context.catalog;
   Corpus corpus(catalog);
@@ -72,7 +85,12 @@ void fuzz(const Settings& settings, const FuzzPlan& plan, std::span<const Schema
   for (const Path& seeds : plan.seeds) load_cases(seeds, settings.context, overloads, corpus);
   settings.target.warm_up();
   Feedback feedback(settings.target, plan.guidance);
-  SharedFuzzState shared{settings, overloads, siblings_in(catalog), corpus, feedback};
+  settings.lines = feedback.lines();
+  const bool is_compiler = settings.context.target.compiles();
+  const std::vector<const Schema*> in_order = is_compiler
+                                                  ? everyday_first(overloads, settings.seed)
+                                                  : std::vector(overloads.begin(), overloads.end());
+  SharedFuzzState shared{settings, in_order, siblings_in(catalog), corpus, feedback};
   ResultCollector collector(shared, plan, on_overload, on_progress);
 
   // A task is to work until the end of a round, and each round has one for each job.
@@ -83,9 +101,12 @@ void fuzz(const Settings& settings, const FuzzPlan& plan, std::span<const Schema
                                  std::min<Seconds>(plan.time, kRound * round));
   };
   const TemporaryFolder scratch;
-  const auto make_job = [&]() -> Job {
-    const auto job = std::make_shared<FuzzJob>(shared, scratch.path());
+  const auto as_job = [&](auto job) -> Job {
     return [job, &end_of](std::size_t task) { return encode(job->work_until(end_of(task))); };
+  };
+  const auto make_job = [&] {
+    return is_compiler ? as_job(std::make_shared<BatchJob>(shared, scratch.path()))
+                       : as_job(std::make_shared<FuzzJob>(shared, scratch.path()));
   };
   const OrderlyStop until_saved;
   try {

@@ -35,7 +35,7 @@ struct FuzzPlan {
 using OnProgress = std::function<void(const Json& members)>;
 
 /// `on_overload` is called for each turn. A finding comes again with its further hits.
-void fuzz(const Settings& settings, const FuzzPlan& plan, std::span<const Schema* const> overloads,
+void fuzz(Settings settings, const FuzzPlan& plan, std::span<const Schema* const> overloads,
           const OnOverload& on_overload, const OnProgress& on_progress);
 
 struct Reduction {

@@ -31,6 +31,8 @@ struct GeneratorContext {
   /// If there are any, tensors have only these, but for the indices and masks that a call needs.
   std::span<const DType> dtypes;
   bool makes_special_tensors = false;
+  /// Overloads that a program's later calls are often of, if there are any.
+  std::span<const Schema* const> companions;
 
   bool allows(DType dtype) const { return dtypes.empty() || std::ranges::count(dtypes, dtype) > 0; }
   /// Runs one call. An output that is not strided becomes an empty description, since no case can

@@ -18,6 +18,10 @@ class ProgramDraft {
   Rng& rng;
   Case program;
 
+  std::int64_t calls_left() const {
+    return static_cast<std::int64_t>(context.max_calls) - std::ssize(program.calls);
+  }
+
   TensorRef input(Tensor tensor) { return add_input(program, std::move(tensor), "x"); }
 
   TensorRef add(Call call) {

@@ -17,17 +17,13 @@ constexpr std::string_view kConsumers[] = {
     "index_select",    "cat",        "stack",    "contiguous",
     "_to_copy",        "repeat"};
 
-std::int64_t calls_left(const ProgramDraft& draft) {
-  return static_cast<std::int64_t>(draft.context.max_calls) - std::ssize(draft.program.calls);
-}
-
 /// A tensor that a call writes, and another of its arguments, both made from one base.
 bool share_base(ProgramDraft& draft, Value& written, Value& read) {
   const Tensor own = with_plain_layout(written.as<Tensor>());
-  if (calls_left(draft) < 2 || read.as<Tensor>().shape != own.shape ||
+  if (draft.calls_left() < 2 || read.as<Tensor>().shape != own.shape ||
       read.as<Tensor>().dtype != own.dtype)
     return false;
-  if (calls_left(draft) >= 3 && draft.rng.one_in(2) &&
+  if (draft.calls_left() >= 3 && draft.rng.one_in(2) &&
       2 * own.numel() <= draft.context.max_elements) {
     // Their elements take turns in the storage, and none is common to both.
     const TensorRef base = draft.input(draft.random_tensor(joined(own.shape, {2}), own.dtype));
@@ -60,11 +56,11 @@ void feed(ProgramDraft& draft, Call& call, bool is_for_backward) {
     return;
   const std::size_t writes = written.size();
   written.insert(written.end(), read.begin(), read.end());
-  for (std::size_t i = 0; i < written.size() && calls_left(draft) > 1; ++i) {
+  for (std::size_t i = 0; i < written.size() && draft.calls_left() > 1; ++i) {
     if ((i > 0 || writes == 0) && draft.rng.one_in(2)) continue;
     const bool is_cloned = is_for_backward && i < writes;
     const std::int64_t calls =
-        std::min(calls_left(draft) - 1, draft.rng.between(1, 2) + (is_cloned ? 1 : 0));
+        std::min(draft.calls_left() - 1, draft.rng.between(1, 2) + (is_cloned ? 1 : 0));
     *written[i] =
         make_as_view(draft, written[i]->as<Tensor>(), {calls, i < writes, is_cloned}).view;
   }
@@ -86,7 +82,10 @@ void write_to(ProgramDraft& draft, TensorRef target, const Tensor& like) {
 }
 
 void consume(ProgramDraft& draft, TensorRef source, const Tensor& like) {
-  const Schema* consumer = draft.context.catalog.find(draft.rng.pick(kConsumers));
+  const auto companions = draft.context.companions;
+  const Schema* consumer = !companions.empty() && !draft.rng.one_in(3)
+                               ? draft.rng.pick(companions)
+                               : draft.context.catalog.find(draft.rng.pick(kConsumers));
   const Schema* any = draft.context.catalog.find("clone");
   if (consumer == nullptr || any == nullptr) return;
   const Mutator mutator(*consumer, draft.context);
@@ -117,7 +116,7 @@ bool add_follower(ProgramDraft& draft) {
   const auto& [value, placement] = *observed.after.find(subject);
   const Tensor like = with_plain_layout(value.as<Tensor>());
   const std::int64_t way = draft.rng.below(follows_write ? 2 : 4);
-  if (way == 0 && calls_left(draft) > 1) {
+  if (way == 0 && draft.calls_left() > 1) {
     take_view(draft, subject, like.shape);
   } else if (way < 2 || laid_out(like, placement).may_share_storage()) {
     consume(draft, subject, like);
@@ -144,8 +143,8 @@ Case program_around(Call call, const GeneratorContext& context, Rng& rng) {
 
 Case extended(Case program, const GeneratorContext& context, Rng& rng) {
   ProgramDraft draft(context, rng, std::move(program));
-  for (std::int64_t wanted = rng.between(1, calls_left(draft)); wanted > 0 && calls_left(draft) > 0;
-       --wanted) {
+  for (std::int64_t wanted = rng.between(1, draft.calls_left());
+       wanted > 0 && draft.calls_left() > 0; --wanted) {
     if (has_large_argument(normalized(draft.program)) || !add_follower(draft)) break;
   }
   return normalized(std::move(draft.program));

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "harness/case/program.hpp"
+#include "harness/oracle/compiled.hpp"
 #include "harness/oracle/equivalent.hpp"
 #include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/mirror.hpp"
@@ -160,11 +161,12 @@ Judge bind_against(const Schema& /*schema*/, const OracleContext& context) {
 
 }  // namespace
 
-extern const Oracle kAgainstOracle{.name = "against",
-                                   .rule = "the two implementations must agree",
-                                   .bind = bind_against,
-                                   .symptoms = {&kMissingCheck, &kOtherStrides},
-                                   .judges_in_place = true,
-                                   .demands_result = true};
+extern const Oracle kAgainstOracle{
+    .name = "against",
+    .rule = "the two implementations must agree",
+    .bind = bind_against,
+    .symptoms = {&kMissingCheck, &kOtherStrides, &kMutation, &kAliasing},
+    .judges_in_place = true,
+    .demands_result = true};
 
 }  // namespace atenfuzz

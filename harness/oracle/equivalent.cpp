@@ -62,12 +62,6 @@ std::vector<double> rounding_noise(Trial& trial, std::size_t index, const Tensor
   return noise;
 }
 
-/// As C does, it takes a complex number with one infinite part for infinite, whatever the other is.
-bool are_alike_and_not_finite(DType dtype, const Number& a, const Number& b) {
-  return is_complex(dtype) && !is_finite(dtype, a) && !is_finite(dtype, b) &&
-         std::isinf(magnitude(dtype, a)) == std::isinf(magnitude(dtype, b));
-}
-
 /// One output of the trial's call, beside that of an equivalent call.
 class ValueComparison {
  public:

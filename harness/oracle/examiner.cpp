@@ -1,6 +1,7 @@
 #include "harness/oracle/examiner.hpp"
 
 #include "harness/case/program.hpp"
+#include "harness/oracle/compiled.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -60,6 +61,10 @@ void Examiner::judge(Trial& trial, std::string_view only) {
 
 Verdict Examiner::examine(const Case& test_case, const Caller& caller, std::string_view only,
                           Scope scope) {
+  if (context_.target.compiles()) {
+    const bool compares = only.empty() ? !oracles_.empty() : only != kSandbox;
+    return examine_compiled(test_case, context_, caller, scope, compares);
+  }
   if (test_case.calls.size() == 1) {
     Trial trial(test_case, context_, caller, bound_for(test_case.schema()).reference);
     judge(trial, only);

@@ -10,7 +10,9 @@ namespace atenfuzz {
 
 /// Which calls of a program the oracles judge. Each is run in any case, so that a crash is charged
 /// to the call that has it.
-enum class Scope : std::uint8_t { LastCall, EveryCall };
+/// A target that compiles is judged on the whole program, and with `OtherValues` also on more
+/// inputs.
+enum class Scope : std::uint8_t { LastCall, EveryCall, OtherValues };
 
 class Examiner {
  public:

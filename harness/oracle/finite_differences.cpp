@@ -162,25 +162,6 @@ std::vector<Move> every_coordinate(Case test_case, double pattern = std::numbers
   return moves;
 }
 
-/// A step that is added to a great number is lost, even if only an intermediate is that great. And
-/// a step passes over whatever a tiny number does, as the period of `fmod`.
-bool can_resolve_a_step(Case test_case) {
-  const auto is_out_of_scale = [](DType dtype, const Number& number) {
-    const double size = magnitude(dtype, number);
-    return is_finite(dtype, number) && size != 0 && (size > 1e5 || size < 1e-10);
-  };
-  bool can =
-      !any_tensor(test_case, [&](const Tensor& it) { return any_element(it, is_out_of_scale); });
-  for (Call& call : test_case.calls) {
-    if (Value* eps = call.find("eps")) *eps = None{};
-    can = can && !any_number(call, is_out_of_scale);
-    for_each<std::int64_t>(call, [&](std::int64_t integer) {
-      can = can && !is_out_of_scale(DType::Int64, {.integer = integer});
-    });
-  }
-  return can;
-}
-
 /// Whether it is a number at which a function may have its kink, and not just one next to that.
 bool is_landmark(const Call& call, double value) {
   bool is_argument = false;
@@ -380,6 +361,23 @@ bool is_differentiable(Trial& trial, const Case& test_case, const Observation& o
 }
 
 }  // namespace
+
+bool can_resolve_a_step(Case test_case) {
+  const auto is_out_of_scale = [](DType dtype, const Number& number) {
+    const double size = magnitude(dtype, number);
+    return is_finite(dtype, number) && size != 0 && (size > 1e5 || size < 1e-10);
+  };
+  bool can =
+      !any_tensor(test_case, [&](const Tensor& it) { return any_element(it, is_out_of_scale); });
+  for (Call& call : test_case.calls) {
+    if (Value* eps = call.find("eps")) *eps = None{};
+    can = can && !any_number(call, is_out_of_scale);
+    for_each<std::int64_t>(call, [&](std::int64_t integer) {
+      can = can && !is_out_of_scale(DType::Int64, {.integer = integer});
+    });
+  }
+  return can;
+}
 
 bool can_be_measured(const Case& test_case, const Observation& observed) {
   if (!observed.backward || observed.backward->gradients.empty()) return false;

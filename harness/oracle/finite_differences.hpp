@@ -26,6 +26,10 @@ struct WrongGradient {
   Extent extent = Extent::Nearby;
 };
 
+/// A step that is added to a great number is lost, even if only an intermediate is that great. And
+/// a step passes over whatever a tiny number does, as the period of `fmod`.
+bool can_resolve_a_step(Case test_case);
+
 /// It takes double precision, or else no output elements and so a gradient of zero. Here and below,
 /// `observed` has the case's backward.
 bool can_be_measured(const Case& test_case, const Observation& observed);

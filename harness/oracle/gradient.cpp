@@ -129,9 +129,7 @@ bool gradient_is_derivative(const Call& call) {
 /// Whether the gradient of the last call must be its derivative. If not, it tells the trial why.
 bool last_must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
   const std::optional<Call> last = call_as_made(test_case, observed);
-  // An earlier call may keep a matrix singular wherever the inputs move, as `expand` does.
-  const bool may_stay_singular = test_case.is_program() && test_case.schema().is(Trait::Solver);
-  if (!last || !gradient_is_derivative(*last) || may_stay_singular) {
+  if (!last || !gradient_is_derivative(*last)) {
     trial.skip(Skipped::Values);
     return false;
   }
@@ -148,22 +146,11 @@ bool last_must_be_derivative(Trial& trial, const Case& test_case, const Observat
   return !exemption;
 }
 
-/// The same of every call. None may give a floating result that is cut off from the graph, as
-/// `detach` does, for a later one to use.
-bool must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
-  const auto is_cut = [](const Tensor& output) {
-    return !is_integral(output.dtype) && !output.requires_grad;
-  };
-  for (std::size_t count = 1; count < test_case.calls.size(); ++count) {
-    const Case earlier = first_calls(test_case, count);
-    const Observation seen = trial.run(earlier);
-    if (any_tensor(seen.outputs, is_cut)) {
-      trial.skip(Skipped::Values);
-      return false;
-    }
-    if (!last_must_be_derivative(trial, earlier, seen)) return false;
-  }
-  return last_must_be_derivative(trial, test_case, observed);
+/// An earlier call may keep a matrix singular wherever the inputs move, as `expand` does.
+bool may_stay_singular(const Case& test_case) {
+  const auto later = std::span(test_case.calls).subspan(test_case.calls.size() > 1 ? 1 : 0);
+  return test_case.is_program() &&
+         std::ranges::any_of(later, [](const Call& it) { return it.schema->is(Trait::Solver); });
 }
 
 /// Then the slopes are those of another function, and the fault is the `reference` oracle's.
@@ -180,7 +167,7 @@ bool check_slopes(Trial& trial, const Case& test_case, const Observation& observ
   const auto wrong = find_wrong_gradient(trial, test_case, observed);
   if (!wrong) return true;
   if (!must_be_derivative(trial, test_case, observed)) return false;
-  if (is_forward_wrong(trial, test_case)) {
+  if (may_stay_singular(test_case) || is_forward_wrong(trial, test_case)) {
     trial.skip(Skipped::Values);
     return false;
   }
@@ -204,22 +191,6 @@ bool check_slopes(Trial& trial, const Case& test_case, const Observation& observ
 }
 
 // ---- In any other
-
-DType widened(DType dtype) {
-  if (is_integral(dtype) || !is_computed(dtype)) return dtype;
-  return is_complex(dtype) ? DType::Complex128 : DType::Float64;
-}
-
-/// The same values in double precision, and in new, contiguous tensors.
-Call in_double_precision(Call call) {
-  for_each_tensor(call, [](Tensor& tensor) {
-    tensor = with_dtype(with_plain_layout(tensor), widened(tensor.dtype));
-  });
-  for_each<DType>(call, [](DType& dtype) { dtype = widened(dtype); });
-  if (call.schema->is(Trait::EpsOfDType) && call.find("eps")->is<None>())
-    *call.find("eps") = epsilon(DType::Float32);
-  return call;
-}
 
 /// The first element that differs by more than this share of the tensor's greatest, or of `unit`.
 std::optional<std::int64_t> first_gross_difference(const Value& value, const Value& precise_value,
@@ -297,7 +268,8 @@ bool check_finite(Trial& trial, const Case& test_case, const Observation& observ
 }
 
 void check_against_double(Trial& trial, const Case& test_case, const Observation& observed) {
-  const Case precise(in_double_precision(test_case.last()));
+  Case precise = in_double_precision(test_case);
+  for_each_tensor(precise, [](Tensor& tensor) { tensor = with_plain_layout(tensor); });
   const Observation exact = trial.run(precise, {.backward = true});
   const List& gradients = observed.backward->gradients;
   if (!can_be_measured(precise, exact) || exact.backward->gradients.size() != gradients.size() ||
@@ -368,6 +340,22 @@ void check_against_double(Trial& trial, const Case& test_case, const Observation
 }  // namespace
 
 const Symptom kWrongGradient{.name = "gradient", .check = has_gradient, .is_in_values = true};
+
+bool must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
+  const auto is_cut = [](const Tensor& output) {
+    return !is_integral(output.dtype) && !output.requires_grad;
+  };
+  for (std::size_t count = 1; count < test_case.calls.size(); ++count) {
+    const Case earlier = first_calls(test_case, count);
+    const Observation seen = trial.run(earlier);
+    if (any_tensor(seen.outputs, is_cut)) {
+      trial.skip(Skipped::Values);
+      return false;
+    }
+    if (!last_must_be_derivative(trial, earlier, seen)) return false;
+  }
+  return last_must_be_derivative(trial, test_case, observed);
+}
 
 void check_gradient(Trial& trial, const Case& test_case, const Observation& observed) {
   if (std::ranges::any_of(test_case.calls, draws_its_result))

@@ -55,20 +55,6 @@ bool is_rejected_for_values(Trial& trial, const Failure& failure, const CallOpti
                                         "to sum to", "is not satisfied"});
 }
 
-/// Those that place any element, and zero for the others. Nothing if the output has none to tell.
-std::optional<Strides> significant_strides(const Observation& observed, std::size_t index) {
-  const auto* tensor = observed.outputs[index].get_if<Tensor>();
-  if (tensor == nullptr || tensor->numel() == 0 || index >= observed.placements.size())
-    return std::nullopt;
-  const Placement& placement = observed.placements[index];
-  if (placement.storage == Placement::kUnknown) return std::nullopt;
-  Strides strides = placement.strides.value_or(reference::contiguous_strides(tensor->shape));
-  for (std::int64_t dim = 0; dim < tensor->rank(); ++dim) {
-    if (tensor->shape[dim] == 1) strides[dim] = 0;
-  }
-  return strides;
-}
-
 }  // namespace
 
 const Symptom kMissingCheck{.name = "missing-check",
@@ -81,6 +67,19 @@ const Symptom kOtherStrides{.name = "other-strides",
                             .check = has_eagers_strides,
                             .harm = Harm::Error,
                             .second_call = SecondCall::Equivalent};
+
+std::optional<Strides> significant_strides(const ObservedTensor& observed) {
+  const auto* tensor = observed.value.get_if<Tensor>();
+  if (tensor == nullptr || tensor->numel() == 0 ||
+      observed.placement.storage == Placement::kUnknown)
+    return std::nullopt;
+  Strides strides =
+      observed.placement.strides.value_or(reference::contiguous_strides(tensor->shape));
+  for (std::int64_t dim = 0; dim < tensor->rank(); ++dim) {
+    if (tensor->shape[dim] == 1) strides[dim] = 0;
+  }
+  return strides;
+}
 
 bool needs_values(Trial& trial, const Observation& second) {
   const Observation& own = trial.observed();
@@ -150,8 +149,8 @@ void check_predicted_strides(Trial& trial, const Equivalent& equivalent) {
   const Observation& eager = equivalent.observed;
   if (own.outputs.size() != eager.outputs.size() || has_short_list(trial.call())) return;
   for (std::size_t i = 0; i + workspace_outputs(trial.schema()) < own.outputs.size(); ++i) {
-    const auto predicted = significant_strides(own, i);
-    const auto real = significant_strides(eager, i);
+    const auto predicted = significant_strides({own.outputs[i], own.placements.at(i)});
+    const auto real = significant_strides({eager.outputs[i], eager.placements.at(i)});
     if (!predicted || !real || predicted == real ||
         own.outputs[i].as<Tensor>().shape != eager.outputs[i].as<Tensor>().shape) {
       continue;

@@ -12,6 +12,9 @@ extern const Symptom kMissingCheck, kOtherStrides;
 
 inline constexpr CallOptions kOnSecond{.on_second = true};
 
+/// Those that place any element, and zero for the others. Nothing if it has none to tell.
+std::optional<Strides> significant_strides(const ObservedTensor& observed);
+
 /// Whether the two disagree only because the side that has no values cannot do otherwise.
 bool needs_values(Trial& trial, const Observation& second);
 

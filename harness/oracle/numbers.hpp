@@ -17,6 +17,12 @@ inline bool is_nan(DType dtype, const Number& number) {
   return std::isnan(magnitude(dtype, number));
 }
 
+/// As C does, it takes a complex number with one infinite part for infinite, whatever the other is.
+inline bool are_alike_and_not_finite(DType dtype, const Number& a, const Number& b) {
+  return is_complex(dtype) && !is_finite(dtype, a) && !is_finite(dtype, b) &&
+         std::isinf(magnitude(dtype, a)) == std::isinf(magnitude(dtype, b));
+}
+
 template <class Test>
 bool any_element(const Tensor& tensor, const Test& test) {
   for (std::int64_t i = 0; i < tensor.numel(); ++i) {
@@ -65,7 +71,7 @@ struct Magnitudes {
 };
 
 /// The floating dtype of least precision among a call's tensors, its dtype arguments and `output`.
-inline DType coarsest_dtype(const Call& call, DType output = DType::Float64) {
+DType coarsest_dtype(const CallOrCase auto& call, DType output = DType::Float64) {
   DType coarsest = DType::Float64;
   const auto include = [&](DType dtype) {
     if (!is_integral(dtype) && epsilon(dtype) > epsilon(coarsest)) coarsest = real_dtype(dtype);
@@ -76,9 +82,28 @@ inline DType coarsest_dtype(const Call& call, DType output = DType::Float64) {
   return coarsest;
 }
 
+/// The same values and layouts in double precision.
+inline Case in_double_precision(Case program) {
+  const auto widened = [](DType dtype) {
+    if (is_integral(dtype) || !is_computed(dtype)) return dtype;
+    return is_complex(dtype) ? DType::Complex128 : DType::Float64;
+  };
+  const bool was_narrow = coarsest_dtype(program) != DType::Float64;
+  for_each_tensor(program, [&](Tensor& it) { it = with_dtype(it, widened(it.dtype)); });
+  // Views of one storage in two dtypes no longer fit it.
+  if (!has_valid_aliases(program)) for_each_tensor(program, [](Tensor& it) { it.alias.clear(); });
+  for_each<DType>(program, [&](DType& dtype) { dtype = widened(dtype); });
+  for (Call& call : program.calls) {
+    if (was_narrow && call.schema->is(Trait::EpsOfDType) && call.find("eps")->is<None>())
+      *call.find("eps") = epsilon(DType::Float32);
+  }
+  return program;
+}
+
 /// The call with each float moved up or down, by one to three times `error` of itself. An odd
 /// `pattern` makes the opposite moves to the even one before it.
-inline Call nudged(Call call, double error, std::uint64_t pattern) {
+template <CallOrCase Holder>
+Holder nudged(Holder call, double error, std::uint64_t pattern) {
   std::uint64_t state = 1 + (pattern / 2);
   const auto nudge = [&](double value, DType dtype) {
     state = (state * 6364136223846793005) + 1442695040888963407;
@@ -89,7 +114,7 @@ inline Call nudged(Call call, double error, std::uint64_t pattern) {
     // A zero part of a complex number may lie on a branch cut.
     return value == 0 && is_complex(dtype) ? step : value * (1 + step);
   };
-  for_each_tensor(call.args, [&](Tensor& tensor) {
+  for_each_tensor(call, [&](Tensor& tensor) {
     if (tensor.may_share_storage()) tensor = with_plain_layout(tensor);
     for (std::int64_t i = 0; !is_integral(tensor.dtype) && i < tensor.numel(); ++i) {
       const Number number = tensor.at(i);

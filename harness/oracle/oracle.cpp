@@ -21,6 +21,9 @@ namespace atenfuzz {
   ORACLE(kDenseOracle)           \
   ORACLE(kBatchOracle)           \
   ORACLE(kBackwardOracle)        \
+  ORACLE(kVmapOracle)            \
+  ORACLE(kForwardAdOracle)       \
+  ORACLE(kDoubleBackwardOracle)  \
   ORACLE(kDeviceOracle)          \
   ORACLE(kAgainstOracle)
 
@@ -47,6 +50,11 @@ std::vector<const Oracle*> select_oracles(std::span<const std::string> names) {
     if (names.empty() || std::ranges::count(names, oracle->name) > 0) selected.push_back(oracle);
   }
   return selected;
+}
+
+bool can_judge(const Oracle& oracle, const TargetInfo& target) {
+  if (target.compiles()) return &oracle == &kAgainstOracle;
+  return oracle.needs == nullptr || target.*oracle.needs;
 }
 
 void fit_oracles(std::vector<const Oracle*>& oracles, bool were_named, const TargetInfo& target) {

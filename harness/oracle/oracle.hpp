@@ -28,6 +28,8 @@ struct Oracle {
   /// sparse tensor.
   bool judges_in_place = false;
   bool demands_result = false;  // so that rejecting the call would be no fix
+
+  bool needs_python() const { return needs == &TargetInfo::has_transforms; }
 };
 
 /// What `--oracles` takes.
@@ -36,9 +38,7 @@ std::vector<std::string_view> oracle_names();
 /// The oracles of these names; all if there are none, and none for `none`.
 std::vector<const Oracle*> select_oracles(std::span<const std::string> names);
 
-inline bool can_judge(const Oracle& oracle, const TargetInfo& target) {
-  return oracle.needs == nullptr || target.*oracle.needs;
-}
+bool can_judge(const Oracle& oracle, const TargetInfo& target);
 
 /// Drops those that cannot judge this target. One that was asked for by name is an error.
 void fit_oracles(std::vector<const Oracle*>& oracles, bool were_named, const TargetInfo& target);

@@ -61,8 +61,13 @@ class Script {
   /// All the outputs, as a list.
   virtual std::string outputs() const = 0;
 
+  /// The variables of all the tensors. This and `function` are for an oracle that needs Python.
+  virtual std::vector<std::string> tensors(Side side = Side::Tested) const = 0;
+
   // ---- Statements
 
+  /// Defines `f`, which makes the calls and returns a list, with these variables for parameters.
+  virtual std::string function(const std::vector<std::string>& parameters) const = 0;
   /// Makes the call, and keeps what it returns in `result`, or for the equivalent in `expected`.
   virtual std::string run(Side side = Side::Tested, bool keeps = true) const = 0;
   /// After `run`. It may keep a gradient for each of `inputs` in `computed`.

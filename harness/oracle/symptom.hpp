@@ -29,8 +29,8 @@ enum class SecondCall : std::uint8_t { None, Equivalent, Same };
 using WriteCheck = std::string(const Violation&, const Script&);
 
 struct Symptom {
-  std::string_view name;  // in reports
-  WriteCheck* check;
+  std::string_view name;        // in reports
+  WriteCheck* check = nullptr;  // none if only compilers have it, whose scripts are written apart
   Harm harm = Harm::WrongResult;
   bool is_in_values = false;  // so an oracle that could not judge the values would miss it
   SecondCall second_call = SecondCall::None;

@@ -45,6 +45,19 @@ bool Trial::has_overlapping_write() const {
   return in_program_ ? in_program_->overlaps : has_alias(call());
 }
 
+void Trial::judge_instead(const Case& other, const std::function<void(Trial&)>& judge) {
+  if (other == test_case) return judge(*this);
+  const Caller caller = [&](const Case& called, const CallOptions& options, std::string_view) {
+    return caller_(called, options, oracle_);
+  };
+  Trial trial(other, context, caller, reference_);
+  trial.verdict.hits.clear();  // an assert in it is for the search of that very call
+  judge(trial);
+  verdict.exemptions |= trial.verdict.exemptions;
+  skip(trial.verdict.skipped);
+  for (Hit& hit : trial.verdict.hits) report(hit, hit.test_case);
+}
+
 Observation Trial::rerun(const CallOptions& options) {
   Observation again = run(test_case, options);
   if (!in_program_) return again;
@@ -64,7 +77,8 @@ Observation Trial::run(const Case& other, const CallOptions& options) {
     exempt(Exemption::RunningStatistics);
     seen.damage.reset();
   }
-  if (&other.schema() != &schema()) return seen;
+  if (&other.schema() != &schema() || options.is_optional || options.transform != nullptr)
+    return seen;
   if (options.on_second) {
     if (seen.failure && seen.failure->kind == Failure::Kind::DeviceError &&
         !context.target.mirrors_eager &&
@@ -117,7 +131,7 @@ void Trial::report_internal_error() {
 }
 
 void Trial::exempt(Exemption exemption) {
-  verdict.exemptions |= std::uint64_t{1} << static_cast<int>(exemption);
+  verdict.add(exemption);
   if (exemption == Exemption::AuxiliaryOutput || exemption == Exemption::RunningStatistics) return;
   skip(exemption == Exemption::OverlappingWrite ? Skipped::Everything : Skipped::Values);
 }

@@ -58,6 +58,8 @@ struct Verdict {
   std::vector<Hit> hits;
   std::uint64_t exemptions = 0;  // a bit for each one that was used
   ElementCounts elements{};
+
+  void add(Exemption exemption) { exemptions |= std::uint64_t{1} << static_cast<int>(exemption); }
 };
 
 class Trial {
@@ -98,6 +100,8 @@ class Trial {
   Observation run(Call other, const CallOptions& options = {}) {
     return run(Case(std::move(other)), options);
   }
+  /// Has the oracle at work judge another call of the overload, and takes what it makes of that.
+  void judge_instead(const Case& other, const std::function<void(Trial&)>& judge);
   /// The same call again, on the same values, with other options.
   Observation rerun(const CallOptions& options = {});
   /// What the reference says of the call, or null if it lacks the overload.

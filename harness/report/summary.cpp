@@ -12,8 +12,9 @@
 namespace atenfuzz {
 namespace {
 
-constexpr const char* kCounts[] = {"cases",       "calls",  "accepted", "compared",       "paired",
-                                   "unsupported", "deaths", "elements", "exempt_elements"};
+constexpr const char* kCounts[] = {"cases",    "calls",          "accepted",  "compared",
+                                   "paired",   "unsupported",    "fallbacks", "deaths",
+                                   "elements", "exempt_elements"};
 
 double cpu_seconds(decltype(RUSAGE_SELF) who) {
   rusage usage{};
@@ -89,6 +90,7 @@ Json Summary::to_json(bool is_complete) const {
   json["peak_worker_mb"] = peak_worker_mb_;
   for (const char* count : kCounts) json[count] = total(count);
   if (!json.contains("against")) json.erase("paired");
+  if (!compiles(json["target"]["name"].get<std::string>())) json.erase("fallbacks");
   json["findings"] = findings().size();
   json["new"] = std::ranges::count_if(findings(), &Finding::is_new);
   json["unconfirmed"] = std::ranges::count(findings(), false, &Finding::confirmed);

@@ -258,9 +258,17 @@ Ruling CaseRunner::ruling_on(const Case& test_case) {
   return ruling;
 }
 
-std::vector<Hit> CaseRunner::examine(const Case& test_case, std::string_view oracle, Wait wait) {
+bool CaseRunner::prepare(std::span<const Case> cases, Scope scope) {
+  const PrepareRequest request{{cases.begin(), cases.end()}, scope};
+  return !attempt({RequestKind::Prepare, encode(request)}, Wait::Fully, [](const Hit&) {});
+}
+
+std::vector<Hit> CaseRunner::examine(const Case& test_case, std::string_view oracle, Wait wait,
+                                     Scope scope, std::optional<std::size_t> stage) {
+  // Compiling any program takes longer than a quick look.
+  if (settings_.context.target.compiles()) wait = Wait::Fully;
   std::vector<Hit> hits;
-  ask({RequestKind::Examine, encode(RunRequest{test_case, std::string(oracle)})},
+  ask({RequestKind::Examine, encode(RunRequest{test_case, std::string(oracle), scope, stage})},
       test_case.schema(), wait, [&](Hit hit) { hits.push_back(std::move(hit)); });
   return hits;
 }

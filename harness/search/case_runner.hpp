@@ -47,6 +47,8 @@ class CaseRunner {
   /// Begins a new tally. After many, it takes a new worker too, since LibTorch's caches grow.
   void reset();
   const Tally& tally() const { return *tally_; }
+  /// Begins a new tally in the same worker, and gives the last.
+  Tally take_tally() { return std::exchange(*tally_, {}); }
   /// Whether a worker was killed from outside since then. Its case was run again, but the tally and
   /// what a routine keeps in shared memory may have been left half done.
   bool is_disturbed() const { return is_disturbed_; }
@@ -55,7 +57,11 @@ class CaseRunner {
   bool replay(const Case& test_case, const OnHit& on_hit);
 
   /// The hits that one oracle finds in a case's last call, or that its calls die of.
-  std::vector<Hit> examine(const Case& test_case, std::string_view oracle, Wait wait = Wait::Fully);
+  std::vector<Hit> examine(const Case& test_case, std::string_view oracle, Wait wait = Wait::Fully,
+                           Scope scope = Scope::LastCall, std::optional<std::size_t> stage = {});
+  /// Has a target that compiles do so for all of these together, before each is examined. False if
+  /// the worker dies of it.
+  bool prepare(std::span<const Case> cases, Scope scope);
 
   /// What the case shows, unless it kills the worker.
   std::optional<Observation> observe(const Case& test_case);

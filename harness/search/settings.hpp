@@ -6,6 +6,7 @@
 
 #include "harness/execute/sandbox/worker.hpp"
 #include "harness/oracle/examiner.hpp"
+#include "harness/search/line_coverage.hpp"
 
 namespace atenfuzz {
 
@@ -26,6 +27,9 @@ struct SearchSettings {
   bool makes_special_tensors = false;  // sparse, quantized and nested ones
   bool valid_only = false;
   std::map<const Schema*, std::vector<Call>> examples;  // from which a sweep derives its cases
+  // For a target that compiles.
+  std::vector<const Schema*> companions;  // the overloads that a program's other calls are often of
+  LineCoverage* lines = nullptr;          // if they are counted
 
   /// Without `--calls`, the earlier calls of a program are constructors, which have searches of
   /// their own.

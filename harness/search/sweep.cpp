@@ -4,6 +4,7 @@
 
 #include "harness/case/wire.hpp"
 #include "harness/generate/generator.hpp"
+#include "harness/support/text.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -69,9 +70,27 @@ Sweep::Sweep(const SearchSettings& settings, const Path& scratch)
         SeededSource source(*decode<const Schema*>(schema, &settings_.context.catalog), settings_,
                             *progress_, session);
         session.search(source, settings_.scope());
-      }) {}
+      }) {
+  if (settings.context.target.compiles()) batches_.emplace(settings, scratch);
+}
 
-void Sweep::run(const Schema& schema, const CaseRunner::OnHit& on_hit) {
+Tally Sweep::run_in_batches(const Schema& schema, const CaseRunner::OnHit& on_hit) {
+  Rng seeds(Rng(settings_.seed).bits() ^ stable_hash(schema.op));
+  Tally tally{};
+  std::vector<Case> batch;
+  for (std::uint64_t made = 1; made <= settings_.cases; ++made) {
+    if (auto program = batches_->make(schema, seeds.bits())) batch.push_back(std::move(*program));
+    if (batch.size() < batches_->batch_size() && made < settings_.cases) continue;
+    for (BatchSearch::Result& result : batches_->examine(std::exchange(batch, {}))) {
+      tally += result.tally;
+      for (Hit& hit : result.hits) on_hit(std::move(hit));
+    }
+  }
+  return tally;
+}
+
+Tally Sweep::run(const Schema& schema, const CaseRunner::OnHit& on_hit) {
+  if (batches_) return run_in_batches(schema, on_hit);
   constexpr int kMostHangs = 20;
   Progress& progress = *progress_;
   std::memset(&progress, 0, sizeof progress);
@@ -84,6 +103,7 @@ void Sweep::run(const Schema& schema, const CaseRunner::OnHit& on_hit) {
       death->record_in(progress.stats);
     }
   }
+  return runner_.tally();
 }
 
 }  // namespace atenfuzz

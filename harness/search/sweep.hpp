@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/generate/overload_stats.hpp"
+#include "harness/search/batch_search.hpp"
 #include "harness/search/case_runner.hpp"
 
 namespace atenfuzz {
@@ -11,7 +12,7 @@ class Sweep {
   Sweep(const SearchSettings& settings, const Path& scratch);
 
   CaseRunner& runner() { return runner_; }
-  void run(const Schema& schema, const CaseRunner::OnHit& on_hit);
+  Tally run(const Schema& schema, const CaseRunner::OnHit& on_hit);
 
   /// What a worker leaves for the next. Zeroed, it is ready for an overload.
   struct Progress {
@@ -22,9 +23,12 @@ class Sweep {
   };
 
  private:
+  Tally run_in_batches(const Schema& schema, const CaseRunner::OnHit& on_hit);
+
   const SearchSettings& settings_;
   Shared<Progress> progress_;
   CaseRunner runner_;
+  std::optional<BatchSearch> batches_;  // for a target that compiles
 };
 
 }  // namespace atenfuzz

@@ -1,5 +1,6 @@
 #include "harness/search/tally.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "harness/oracle/oracle.hpp"
@@ -24,12 +25,26 @@ void Tally::add_verdict(const Verdict& verdict) {
   if (!failure) return;
   const bool is_unsupported = failure->kind == Failure::Kind::Unsupported || verdict.ended_at;
   unsupported += is_unsupported ? 1 : 0;
+  fallbacks += failure->is_fallback() ? 1 : 0;
   if (accepted == 0 && (rejection[0] == '\0' || (cases < 3 && !is_unsupported))) {
     const std::string place =
         verdict.ended_at ? fmt::format("the program ends at calls[{}]: ", *verdict.ended_at) : "";
     rejection[(place + first_line(failure->message)).copy(rejection.data(), rejection.size() - 1)] =
         '\0';
   }
+}
+
+void Tally::operator+=(const Tally& more) {
+  for (const auto count :
+       {&Tally::cases, &Tally::calls, &Tally::accepted, &Tally::compared, &Tally::paired,
+        &Tally::judged, &Tally::unsupported, &Tally::fallbacks, &Tally::new_lines, &Tally::deaths})
+    this->*count += more.*count;
+  peak_kilobytes = std::max(peak_kilobytes, more.peak_kilobytes);
+  elements += more.elements;
+  skipped = std::max(skipped, more.skipped);
+  std::ranges::transform(edges, more.edges, edges.begin(), std::plus());
+  std::ranges::transform(exemptions, more.exemptions, exemptions.begin(), std::plus());
+  if (rejection[0] == '\0') rejection = more.rejection;
 }
 
 bool Tally::would_have_shown(const Violation& violation) const {
@@ -44,6 +59,7 @@ Json Tally::to_json() const {
                  {"paired", paired},
                  {"judged", judged},
                  {"unsupported", unsupported},
+                 {"fallbacks", fallbacks},
                  {"deaths", deaths},
                  {"elements", elements.all},
                  {"exempt_elements", elements.exempt},

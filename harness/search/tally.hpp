@@ -19,6 +19,8 @@ struct Tally {
   std::uint64_t paired;
   std::uint64_t judged;
   std::uint64_t unsupported;
+  std::uint64_t fallbacks;  // among those, the programs that a compiler would leave to eager
+  std::uint64_t new_lines;  // of a compiler
   std::uint64_t deaths;
   std::uint64_t peak_kilobytes;
   ElementCounts elements;
@@ -30,6 +32,7 @@ struct Tally {
   /// Before the case is run, since it may kill the worker.
   void add_case(const Case& test_case);
   void add_verdict(const Verdict& verdict);
+  void operator+=(const Tally& more);
   /// Whether the cases were judged in the respect that the violation is in.
   bool would_have_shown(const Violation& violation) const;
   /// As a summary holds the counts of an overload.

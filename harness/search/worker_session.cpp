@@ -25,6 +25,8 @@ void die_if_device_has_crashed(const Observation& observed, const Schema& schema
 /// meets a call.
 Seconds time_to_prepare(const TargetInfo& callee, bool is_on_cpu, Seconds timeout) {
   const bool is_libtorch = callee.name.starts_with("libtorch");
+  // For one that compiles, the timeout itself allows for that.
+  if (callee.compiles()) return {};
   if (is_libtorch && callee.libraries.empty() && is_on_cpu) return {};
   return std::clamp(10 * timeout, Seconds(is_libtorch ? 0 : 10), Seconds(60));
 }
@@ -47,14 +49,17 @@ void WorkerSession::operator()(std::string_view message, const Worker::Session& 
     run_routine(message.substr(1));
   } else if (kind == RequestKind::Trace) {
     trace(decode<Call>(message.substr(1), &settings_.context.catalog));
+  } else if (kind == RequestKind::Prepare) {
+    prepare(decode<PrepareRequest>(message.substr(1), &settings_.context.catalog));
   } else if (kind == RequestKind::Rule) {
     const auto call = decode<Call>(message.substr(1), &settings_.context.catalog);
     const Worker::Step step(session, "", Worker::Place::Cpu, kTimeForReference);
     session.reply(encode(ruling_on(call, settings_.context.target.release)));
   } else {
-    auto [test_case, oracle, scope] =
+    auto [test_case, oracle, scope, stage] =
         decode<RunRequest>(message.substr(1), &settings_.context.catalog);
     if (kind == RequestKind::Observe) return session.reply(encode(run(test_case, {}, kProbe)));
+    stage_ = stage;
     OneCase source(std::move(test_case));
     search(source, scope, oracle);
   }
@@ -86,8 +91,26 @@ void WorkerSession::trace(const Call& call) {
              .on_throw = [&] { send({.stack = current_stack()}); }});
 }
 
+/// The examiner is given each case, only to learn what it will ask of the target.
+void WorkerSession::prepare(const PrepareRequest& request) {
+  std::vector<PlannedRun> planned;
+  const Caller plan = [&](const Case& called, const CallOptions& options, std::string_view oracle) {
+    if (options.on_second) return run(called, options, oracle);
+    planned.push_back({called, {options.reruns.begin(), options.reruns.end()}, options.backward});
+    return unsupported("it is only planned");
+  };
+  for (const Case& test_case : request.cases) examiner_.examine(test_case, plan, {}, request.scope);
+  settings_.target.attach();
+  const Worker::Step step(*session_, "", Worker::Place::Device, settings_.limits.timeout);
+  const std::vector<std::uint32_t> lines = settings_.target.prepare(planned);
+  if (settings_.lines != nullptr) settings_.lines->add(lines);
+}
+
 void WorkerSession::search(CaseSource& source, Scope scope, std::string_view oracle) {
-  const Caller caller = [this](const auto&... arguments) { return run(arguments...); };
+  const Caller caller = [this](const Case& called, CallOptions options, std::string_view asker) {
+    options.stage = stage_;
+    return run(called, options, asker);
+  };
   source.drive([&] {
     std::optional<Case> test_case = source.next();
     if (!test_case) return false;
@@ -95,6 +118,8 @@ void WorkerSession::search(CaseSource& source, Scope scope, std::string_view ora
     examined_ = &*test_case;
     const Verdict verdict = examiner_.examine(*test_case, caller, oracle, scope);
     tally_.add_verdict(verdict);
+    if (settings_.lines != nullptr)
+      tally_.new_lines += settings_.lines->add(verdict.observed.lines);
     in_progress_.size = 0;
     if (verdict.observed.spoils_process) ask_for_replacement();
     for (const Hit& hit : verdict.hits) {
@@ -134,6 +159,7 @@ Observation WorkerSession::run(const Case& test_case, const CallOptions& options
   request(test_case);
   request(std::string(options.on_second ? kSecond : oracle));
   request(Scope::LastCall);
+  request(stage_);
   request.finish();
   if (oracle == kSandbox)
     in_progress_.size = step_.copy(in_progress_.bytes.data(), in_progress_.bytes.size());
@@ -150,6 +176,9 @@ Observation WorkerSession::run(const Case& test_case, const CallOptions& options
 
 Observation WorkerSession::run_step(const Case& test_case, const CallOptions& options,
                                     bool is_probe) {
+  // What the generator and the minimizer need to know of a program, eager tells without compiling.
+  if (is_probe && settings_.context.target.compiles())
+    return run_step(test_case, {.on_second = true}, false);
   Implementation& callee = options.on_second ? *settings_.second : settings_.target;
   if (!isolates_calls_) callee.attach();
   const bool is_on_cpu = options.on_cpu || callee.info().device == "cpu";

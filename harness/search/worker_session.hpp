@@ -20,8 +20,19 @@ struct RunRequest {
   Case test_case;
   std::string oracle;
   Scope scope = Scope::LastCall;
+  std::optional<std::size_t> stage;  // at which a target that compiles stops, if not its last
 
-  static auto members(auto& self) { return std::tie(self.test_case, self.oracle, self.scope); }
+  static auto members(auto& self) {
+    return std::tie(self.test_case, self.oracle, self.scope, self.stage);
+  }
+};
+
+/// Cases that are about to be examined, one by one.
+struct PrepareRequest {
+  std::vector<Case> cases;
+  Scope scope = Scope::LastCall;
+
+  static auto members(auto& self) { return std::tie(self.cases, self.scope); }
 };
 
 /// The first byte of a message to a worker.
@@ -31,6 +42,7 @@ enum class RequestKind : char {
   Observe,   // a `RunRequest` that is not judged, to which the reply is its `Observation`
   Trace,     // a `Call`, to which each reply is a `TraceEvent`
   Rule,      // a `Call` that is not made, to which the reply is the reference's `Ruling`
+  Prepare,   // a `PrepareRequest`
   Routine,   // anything, for the session's routine
 };
 
@@ -79,6 +91,7 @@ class WorkerSession {
  private:
   void run_routine(std::string_view request);
   void trace(const Call& call);
+  void prepare(const PrepareRequest& request);
   Observation run(const Case& test_case, const CallOptions& options, std::string_view oracle);
   Observation run_step(const Case& test_case, const CallOptions& options, bool is_probe);
 
@@ -88,6 +101,7 @@ class WorkerSession {
   Routine routine_;
   Examiner examiner_;
   bool isolates_calls_ = false;
+  std::optional<std::size_t> stage_;
   const Worker::Session* session_ = nullptr;
   const Case* examined_ = nullptr;
   std::string step_;

@@ -49,6 +49,7 @@ struct Finding : Violation {
   std::vector<std::string> other_schemas;  // of the other overloads that it names
   std::string cause;
   std::string root;
+  std::string stage;               // of a compiler: the first after which the fault shows
   std::optional<Trigger> trigger;  // format 1's release wrote none
   Reach reach = Reach::Public;
   StoredCase test_case;
@@ -95,6 +96,7 @@ struct Finding : Violation {
     field("site", self.site, Presence::Defaulted);
     field("cause", self.cause);
     field("root", self.root, Presence::Defaulted);
+    field("stage", self.stage, Presence::Optional);
     field("trigger", self.trigger, Presence::Optional);
     field("reach", self.reach, Presence::Defaulted);
     field("case", self.test_case);

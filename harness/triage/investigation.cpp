@@ -4,6 +4,7 @@
 
 #include "harness/case/wire.hpp"
 #include "harness/search/death.hpp"
+#include "harness/triage/compiler_root.hpp"
 #include "harness/triage/finding_set.hpp"
 #include "harness/triage/root.hpp"
 
@@ -86,8 +87,12 @@ Finding Investigation::investigate(const Sighting& sighting, bool is_inherited) 
   finding.settings = settings_.recorded;
   finding.validity = shrinker_.ruling_on(candidate.best).validity;
   finding.trigger = trigger_of(candidate.original, candidate.best, finding.validity);
-  if (finding.confirmed)
+  if (finding.confirmed && context.target.compiles()) {
+    finding.stage = first_stage_with(candidate.best, runner_, context.target);
+    finding.root = root_in_compiler(candidate.best, *finding.trigger, finding.stage);
+  } else if (finding.confirmed) {
     finding.root = find_root(candidate.best, *finding.trigger, runner_, settings_);
+  }
   if (const std::string* reason = settings_.known.reason_for(finding)) {
     finding.known = true;
     finding.reason = *reason;

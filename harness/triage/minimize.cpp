@@ -89,6 +89,20 @@ class Minimizer {
     return std::move(case_);
   }
 
+  Case run_briefly() && {
+    drop_calls();
+    attempt_on_all([](Tensor& t) { t.requires_grad = false; });
+    attempt_on_each([](Tensor& t) { t = with_plain_layout(t); });
+    attempt_sizes([](std::int64_t size) { return size == 0 ? 2 : size; });
+    attempt_on_all([](Tensor& t) { t = t.shape.empty() ? with_shape(t, {1}) : t; });
+    if (!attempt_sizes([](std::int64_t size) { return std::min<std::int64_t>(size, 2); }))
+      attempt_on_all([](Tensor& t) { t = t.rank() > 1 && t.shape[0] > 1 ? resized(t, 0, 1) : t; });
+    for_each_call([&] { restore_defaults(); });
+    simplify_dtypes();
+    simplify_elements();
+    return std::move(case_);
+  }
+
  private:
   bool attempt(const std::function<void(Case&)>& change) {
     auto candidate = tried_.size() < kMostAttempts ? changed(case_, change) : std::nullopt;
@@ -346,8 +360,10 @@ class Minimizer {
 }  // namespace
 
 Case minimize(Case test_case, const std::function<bool(const Case&)>& still_holds,
-              const Observe& observe) {
-  return Minimizer(std::move(test_case), still_holds, observe).run();
+              const Observe& observe, Minimization how) {
+  Minimizer minimizer(std::move(test_case), still_holds, observe);
+  return how == Minimization::Brief ? std::move(minimizer).run_briefly()
+                                    : std::move(minimizer).run();
 }
 
 }  // namespace atenfuzz

@@ -24,6 +24,7 @@ struct RecordedSettings {
   std::string reference = "cpu";
   bool strict = false;
   int threads = 1;
+  bool is_dynamic = false;
   std::vector<std::string> oracles;
   Json tolerances = Json::array();  // the entries of a tolerance file
   double timeout = 0;
@@ -38,6 +39,7 @@ struct RecordedSettings {
     field("reference", self.reference, Presence::Defaulted);
     field("strict", self.strict, Presence::Defaulted);
     field("threads", self.threads, Presence::Defaulted);
+    field("dynamic", self.is_dynamic, Presence::Optional);
     field("oracles", self.oracles, Presence::Optional);
     field("tolerances", self.tolerances, Presence::Optional);
     field("timeout", self.timeout, Presence::Optional);

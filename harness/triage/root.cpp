@@ -7,6 +7,7 @@
 #include "harness/case/wire.hpp"
 #include "harness/execute/libtorch/failure.hpp"
 #include "harness/generate/skipped.hpp"
+#include "harness/oracle/mirror.hpp"
 #include "harness/oracle/oracle.hpp"
 #include "harness/search/crash_site.hpp"
 #include "harness/search/death.hpp"
@@ -19,11 +20,8 @@ constexpr std::string_view kFunctional = "_functional";  // ends the name of a f
 
 /// Whether it only makes a view or a new tensor. What it is asked for is its caller's doing.
 bool is_plumbing(const Schema& schema) {
-  const auto is_view = [](const Parameter& returned) {
-    return returned.is_aliased && !returned.written;
-  };
   return schema.is(Trait::LeavesUnwritten) || schema.is(Trait::ReadsStrides) ||
-         std::ranges::any_of(schema.returns, is_view);
+         schema.returns_view();
 }
 
 /// Whether one fault can be why the other happens.
@@ -35,20 +33,6 @@ bool may_lead_to(const Hit& inner, const Hit& outer) {
   // A result of the wrong shape makes a later step fail.
   if (effect_of(outer) == Effect::Error) return kWrongShape.is_in(inner);
   return !kAcceptsInvalid.is_in(inner) || kAcceptsInvalid.is_in(outer);
-}
-
-/// What goes wrong, in the words that are the same for the faces of one fault.
-std::string class_of_fault(const Hit& hit) {
-  if (hit.actual.signal == "SIGFPE") return "divides by zero";
-  if (hit.kind == Violation::Kind::Hang) return "hangs";
-  if (kRunawayAllocation.is_in(hit)) return "runs out of memory";
-  if (effect_of(hit) == Effect::Crash) return "crashes or leaves its memory";
-  if (effect_of(hit) == Effect::Error) return "fails";
-  const Symptom& symptom = symptom_of(hit);
-  if (!symptom.fault.empty()) return std::string(symptom.fault);
-  if (symptom.is_in_values || kWrongShape.is_in(hit) || kWrongCount.is_in(hit))
-    return "gives a wrong result";
-  return fmt::format("has the symptom {}", hit.symptom);
 }
 
 class RootSearch {
@@ -64,6 +48,7 @@ class RootSearch {
     if (blamed_.site == kFailedResize && schema().is_aten()) return blamed_.site;
     const bool compares_two = is_one_of(blamed_.oracle, {"against", "device"});
     if (compares_two) return fmt::format("{}: {}", sides(), describe());
+    if (oracle_of(blamed_).needs_python()) return fmt::format("{}: {}", blamed_.oracle, describe());
     if (!blamed_.test_case.is_program()) {
       blame_forward();
       blame_inner_call();
@@ -200,6 +185,20 @@ class RootSearch {
 };
 
 }  // namespace
+
+std::string class_of_fault(const Hit& hit) {
+  if (hit.actual.signal == "SIGFPE") return "divides by zero";
+  if (hit.kind == Violation::Kind::Hang) return "hangs";
+  if (kRunawayAllocation.is_in(hit)) return "runs out of memory";
+  if (effect_of(hit) == Effect::Crash) return "crashes or leaves its memory";
+  if (kOtherStrides.is_in(hit) && hit.site.starts_with("compile")) return "gives other strides";
+  if (effect_of(hit) == Effect::Error) return "fails";
+  const Symptom& symptom = symptom_of(hit);
+  if (!symptom.fault.empty()) return std::string(symptom.fault);
+  if (symptom.is_in_values || kWrongShape.is_in(hit) || kWrongCount.is_in(hit))
+    return "gives a wrong result";
+  return fmt::format("has the symptom {}", hit.symptom);
+}
 
 std::string find_root(const Hit& hit, Trigger& trigger, CaseRunner& runner,
                       const Settings& settings) {

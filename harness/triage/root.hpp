@@ -9,6 +9,9 @@
 
 namespace atenfuzz {
 
+/// What goes wrong, in the words that are the same for the faces of one fault.
+std::string class_of_fault(const Hit& hit);
+
 /// Of a minimized hit. It blames the innermost operator that shows the fault by itself, which takes
 /// some more calls, and says what the fault needs there. It depends on no other hit, and on no
 /// seed. If that call has no `out=`, the trigger is told that it needs none.

@@ -13,6 +13,7 @@ struct Settings : SearchSettings {
   RecordedSettings recorded;  // in each finding
   std::size_t jobs = 1;
   Seconds time_to_minimize = Seconds::max();  // one fatal fault
+  bool finishes_minimizing = false;           // even where each step takes a compilation
   Baseline* baseline = nullptr;
 };
 

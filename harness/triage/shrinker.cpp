@@ -72,7 +72,10 @@ Hit Shrinker::smallest(const Hit& hit, const Filter& filter) {
     best = std::move(*found);
     return true;
   };
-  minimize(hit.test_case, still_shows, std::bind_front(&CaseRunner::observe, &runner_));
+  const bool is_slow = settings_.context.target.compiles() && !settings_.finishes_minimizing;
+  if (is_slow && hit.kind == Violation::Kind::Hang) return hit;
+  minimize(hit.test_case, still_shows, std::bind_front(&CaseRunner::observe, &runner_),
+           is_slow ? Minimization::Brief : Minimization::Thorough);
   return best;
 }
 

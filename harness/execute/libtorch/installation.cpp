@@ -66,7 +66,10 @@ std::vector<std::string> conda_packages(Release release) {
   const std::string pytorch = "pytorch==" + to_string(release);
   if (release < Release{1, 13, 0}) return {pytorch + "=cpu*", "numpy<1.24", "python=3.9"};
   if (release < Release{2, 1, 0}) return {pytorch + "=cpu*", "numpy<2", "python=3.10"};
-  if (release < Release{2, 3, 0}) return {pytorch + "=cpu_mkl*", "numpy<2", "python=3.11"};
+  if (release < Release{2, 3, 0}) {
+    // Inductor needs `pkg_resources`.
+    return {pytorch + "=cpu_mkl*", "numpy<2", "python=3.11", "setuptools<70"};
+  }
   return {pytorch + "=cpu_mkl*", "numpy"};
 }
 

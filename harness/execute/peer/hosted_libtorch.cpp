@@ -18,7 +18,8 @@ std::string description_of(const Target& target) {
 
 Observation observe(const Field& request, Target& target) {
   try {
-    return target.run(read_request(request, target.catalog()), {});
+    return target.run(read_request(request, target.catalog()),
+                      {.backward = request.find("backward").has_value()});
   } catch (const Error& error) {
     // The case was made for another release, whose schema or devices may differ.
     return unsupported(error.what());

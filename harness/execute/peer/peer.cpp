@@ -50,6 +50,10 @@ Peer::Peer(std::string name, const TargetOptions& options, const ForkServer::Ser
   info_.runs_programs = description_.runs_programs;
   info_.tells_placements = description_.tells_placements;
   info_.guards_memory = false;
+  info_.has_transforms = description_.has_transforms;
+  info_.stages = description_.stages;
+  info_.is_dynamic = options.is_dynamic && info_.compiles();
+  info_.counts_lines = description_.counts_lines;
   if (description_.follows && options.threads == 1) pin_.emplace();
   for (const Path& library : options.libraries) {
     info_.libraries.push_back(std::filesystem::absolute(library));
@@ -90,6 +94,40 @@ void Peer::attach() {
   if (line.starts_with(R"({"error")")) parse(line, info_.name);
 }
 
+Json Peer::ask(Json request, const std::string& source) {
+  attach();
+  LineStream& stream = connection_->stream;
+  if (const auto moved = pin_ ? pin_->next_turn() : std::nullopt) request["processor"] = *moved;
+  stream.send(compact(request));
+  const std::string line = receive(stream);
+  if (line.starts_with(kDeath)) die_with_peer(line);
+  return parse(line, source);
+}
+
+std::vector<std::uint32_t> Peer::prepare(std::span<const PlannedRun> runs) {
+  Json programs = Json::array();
+  for (const auto& [test_case, reruns, backward] : runs)
+    programs.push_back(write_program(test_case, {.backward = backward, .reruns = reruns}));
+  const std::string source = fmt::format("the answer of '{}' to a batch", info_.name);
+  const Json reply = ask({{"programs", programs}}, source);
+  const Field outcomes = Field(reply, source)["outcomes"];
+  prepared_.clear();
+  for (std::size_t i = 0; i < programs.size(); ++i)
+    prepared_.try_emplace(compact(programs[i]), read_reply(outcomes.item(i)));
+  return reply["lines"];
+}
+
+Observation Peer::run_compiled(const Case& test_case, const CallOptions& options) {
+  const Json program = write_program(test_case, options);
+  const auto kept = options.stage ? prepared_.end() : prepared_.find(compact(program));
+  if (kept != prepared_.end()) return kept->second;
+  Json request = {{"programs", Json::array({program})}};
+  if (options.stage) request["stage"] = *options.stage;
+  const std::string source = fmt::format("the answer of '{}' to a program", info_.name);
+  const Json reply = ask(std::move(request), source);
+  return read_reply(Field(reply, source)["outcomes"].item(0));
+}
+
 Observation Peer::run(const Case& test_case, const CallOptions& options) {
   const std::string& op = test_case.schema().op;
   if (test_case.is_program() && !info_.runs_programs)
@@ -98,17 +136,11 @@ Observation Peer::run(const Case& test_case, const CallOptions& options) {
   // A peer of the user's might fill the gaps.
   if (!description_.takes_storages && has_huge_gaps(test_case))
     return unsupported("a peer is sent no tensor with huge gaps");
-  attach();
-  LineStream& stream = connection_->stream;
-  Json request = write_request(test_case, options, description_.takes_storages);
-  if (const auto moved = pin_ ? pin_->next_turn() : std::nullopt) request["processor"] = *moved;
-  stream.send(compact(request));
-  const std::string line = receive(stream);
-  if (line.starts_with(kDeath)) die_with_peer(line);
+  if (info_.compiles()) return run_compiled(test_case, options);
   const std::string source = fmt::format("the answer of '{}' to a call of {}", info_.name, op);
-  const Json reply = parse(line, source);
+  const Json reply = ask(write_request(test_case, options, description_.takes_storages), source);
   Observation outcome = read_reply(Field(reply, source));
-  if (test_case.is_program() && outcome.accepted())
+  if (test_case.is_program() && outcome.accepted() && options.transform == nullptr)
     check_before(outcome.before, test_case, Field(reply, source));
   if (info_.device != "cpu") excuse_need_of_the_cpu(outcome);
   return outcome;

@@ -1,6 +1,7 @@
 // An implementation in another process, which answers cases with outcomes a line at a time.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,12 +23,16 @@ class Peer final : public Implementation {
   void attach() override;
   /// If the peer's process dies, so does this one, and leaves the peer's crash record as its own.
   Observation run(const Case& test_case, const CallOptions& options) override;
+  /// As `Target::prepare`.
+  std::vector<std::uint32_t> prepare(std::span<const PlannedRun> runs);
   void close() override { fork_server_.close(); }
 
  private:
   /// Starts a process, and gives its description of itself.
   std::string greet(ForkServer::Connection& connection) const;
   Json parse(const std::string& line, const std::string& source) const;
+  Json ask(Json request, const std::string& source);
+  Observation run_compiled(const Case& test_case, const CallOptions& options);
 
   TargetInfo info_;
   std::optional<Seconds> time_to_start_;
@@ -35,6 +40,7 @@ class Peer final : public Implementation {
   Description description_;
   std::optional<ForkServer::Connection> connection_;  // a worker's
   std::optional<CpuPin> pin_;
+  std::map<std::string, Observation> prepared_;  // by request
 };
 
 /// The peer as a target. Its schemas are those of `libtorch`, and any that it describes.

@@ -43,6 +43,10 @@ class PeerTarget final : public Target {
     return peer_->run(test_case, options);
   }
 
+  std::vector<std::uint32_t> prepare(std::span<const PlannedRun> runs) override {
+    return peer_->prepare(runs);
+  }
+
   /// LibTorch is quicker to ask, and has the values and the operators that the peer may lack.
   Observation probe(const Case& test_case) override {
     const bool has_it = std::ranges::all_of(test_case.calls, [&](const Call& call) {

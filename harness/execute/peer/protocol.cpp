@@ -1,6 +1,7 @@
 #include "harness/execute/peer/protocol.hpp"
 
 #include "harness/case/outcome.hpp"
+#include "harness/case/program.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/case/storage.hpp"
 #include "harness/case/write_json.hpp"
@@ -59,8 +60,10 @@ Json write_output(const Value& output) {
   const auto* tensor = output.get_if<Tensor>();
   if (tensor == nullptr) return to_json(output);
   if (tensor->data.size() > kMaxReplyBytes) return "a tensor too large to read";
-  return {
+  Json json = {
       {"dtype", name(tensor->dtype)}, {"shape", tensor->shape}, {"bytes", to_hex(tensor->data)}};
+  if (tensor->requires_grad) json["requires_grad"] = true;
+  return json;
 }
 
 /// A tensor's placement is a member of it, unless it could not be read.
@@ -98,6 +101,14 @@ Snapshot read_snapshot_in(const Field& reply, std::string_view name) {
   return snapshot;
 }
 
+Json write_snapshot(const Snapshot& snapshot) {
+  Json rows = Json::array();
+  for (const auto& row : snapshot.rows)
+    std::ranges::transform(row, std::back_inserter(rows.emplace_back(Json::array())),
+                           write_observed);
+  return rows;
+}
+
 Failure read_failure(const Field& reply) {
   const Field outcome = reply["outcome"];
   const auto kind = enum_named<Failure::Kind>(outcome.text());
@@ -114,6 +125,13 @@ Failure read_failure(const Field& reply) {
 }  // namespace
 
 Json write_request(const Case& test_case, const CallOptions& options, bool with_storages) {
+  if (const Transform* transform = options.transform) {
+    Json request = write_request(with_inputs_hoisted(transform->program), {}, with_storages);
+    request["transform"] = {{"kind", name(transform->kind)},
+                            {"in_dims", transform->in_dims},
+                            {"order", transform->order}};
+    return request;
+  }
   Json request = Json::object();
   if (std::ranges::any_of(test_case.calls, &Schema::is_random, &Call::schema))
     request["reseed"] = true;
@@ -145,10 +163,18 @@ Json write_request(const Case& test_case, const CallOptions& options, bool with_
   return request;
 }
 
+Json write_program(const Case& test_case, const CallOptions& options) {
+  Json request = write_request(with_inputs_hoisted(test_case), options, true);
+  for (const Case& rerun : options.reruns) request["reruns"].push_back(write_program(rerun, {}));
+  return request;
+}
+
 Case read_request(const Field& request, const Catalog& catalog) {
   const Field stored = request["case"];
   const Field storages = request["storages"];
   Case test_case = read_case(stored, catalog);
+  // Reading makes one call of a program that has only one, whose sender wants its snapshots.
+  if (stored.find("calls")) test_case = with_inputs_hoisted(std::move(test_case));
   std::size_t next = 0;
   const auto fill = [&](Tensor& tensor) {
     if (tensor.is_alias()) return;
@@ -175,6 +201,10 @@ Observation read_reply(const Field& reply) {
                        .before = read_snapshot_in(reply, "before"),
                        .after = read_snapshot_in(reply, "after")};
   if (const auto warnings = reply.find("warnings")) observed.warnings = warnings->texts();
+  if (const auto lines = reply.find("lines")) lines->json().get_to(observed.lines);
+  const auto reruns = reply.find("reruns");
+  for (std::size_t i = 0; reruns && i < reruns->length(); ++i)
+    observed.reruns.push_back(read_reply(reruns->item(i)));
   if (reply["outcome"].text() != "result") {
     observed.failure = read_failure(reply);
     observed.spoils_process = spoils_process(*observed.failure);
@@ -200,9 +230,13 @@ Json write_reply(const Observation& observed) {
   for (std::size_t i = 0; i < observed.outputs.size(); ++i) {
     reply["outputs"].push_back(write_observed({observed.outputs[i], observed.placements.at(i)}));
   }
-  for (const auto& row : observed.before.rows) {
-    Json& written = reply["before"].emplace_back(Json::array());
-    std::ranges::transform(row, std::back_inserter(written), write_observed);
+  if (!observed.before.rows.empty()) reply["before"] = write_snapshot(observed.before);
+  if (!observed.after.rows.empty()) reply["after"] = write_snapshot(observed.after);
+  if (const auto& backward = observed.backward) {
+    reply["backward"] =
+        write_reply({.failure = backward->failure,
+                     .outputs = backward->gradients,
+                     .placements = std::vector<Placement>(backward->gradients.size())});
   }
   return reply;
 }

@@ -23,6 +23,9 @@ struct Description {
   bool has_values = true;
   bool runs_programs = false;
   bool tells_placements = false;
+  bool has_transforms = false;
+  std::vector<std::string> stages;  // if it compiles
+  bool counts_lines = false;
 
   static void fields(auto& self, auto&& field) {
     field("release", self.release, Presence::Optional);
@@ -35,14 +38,19 @@ struct Description {
     field("placements", self.tells_placements, Presence::Defaulted);
     field("follows", self.follows, Presence::Defaulted);
     field("gradients", self.has_gradients, Presence::Defaulted);
+    field("transforms", self.has_transforms, Presence::Optional);
+    field("stages", self.stages, Presence::Optional);
+    field("lines", self.counts_lines, Presence::Optional);
     field("values", self.has_values, Presence::Defaulted);
   }
 };
 
 Json write_request(const Case& test_case, const CallOptions& options, bool with_storages);
+/// One of the `programs` of a request to a peer that compiles.
+Json write_program(const Case& test_case, const CallOptions& options);
 Observation read_reply(const Field& reply);
 
-/// The peer's side of those two, for one that takes storages.
+/// The peer's side of a request and its reply, for one that takes storages.
 Case read_request(const Field& request, const Catalog& catalog);
 Json write_reply(const Observation& outcome);
 

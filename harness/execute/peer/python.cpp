@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
 #include "embedded/kPython.hpp"
 #include "harness/execute/libtorch/installation.hpp"
 #include "harness/support/command.hpp"
+#include "harness/support/text.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -30,11 +32,36 @@ main(*sys.argv[2:])
                                 int control) {
   prepare_environment(options);
   setenv("PYTHONHASHSEED", "0", 1);
+  // Otherwise Inductor starts a pool of compilers, which the fork server would wait for.
+  setenv("TORCHINDUCTOR_COMPILE_THREADS", "1", 1);
   fcntl(control, F_SETFD, 0);
   dup2(STDERR_FILENO, STDOUT_FILENO);  // which may carry a report
   execvp(command.front().c_str(), argv_of(command).data());
   fmt::print(stderr, "atenfuzz: cannot run {}: {}\n", command.front(), std::strerror(errno));
   _exit(1);
+}
+
+/// As `main` in executor/peer.py takes them.
+Json options_for_python(const TargetOptions& options, std::string_view transform,
+                        const Installation& installation) {
+  constexpr std::int64_t kForCompilerMb = 4096;  // a C++ compiler inherits the cap
+  const bool has_argument = transform.ends_with(':');
+  std::string module(transform.substr(0, transform.size() - (has_argument ? 1 : 0)));
+  std::ranges::replace(module, ':', '_');
+  std::vector<std::string> libraries;
+  for (const Path& library : options.libraries)
+    libraries.push_back(std::filesystem::absolute(library));
+  const std::string own_folder =
+      fmt::format("{:016x}", stable_hash(installation.libraries.string()));
+  return {{"module", module},
+          {"argument", has_argument ? options.target.substr(transform.size()) : ""},
+          {"device", options.device},
+          {"dynamic", options.is_dynamic},
+          {"lines", options.counts_lines},
+          {"memory_mb", options.memory_mb + (compiles(options.target) ? kForCompilerMb : 0)},
+          {"device_memory_mb", options.device_memory_mb},
+          {"cache", compiles(options.target) ? cache_folder() / "inductor" / own_folder : ""},
+          {"libraries", libraries}};
 }
 
 }  // namespace
@@ -54,20 +81,11 @@ std::unique_ptr<Peer> start_python(const TargetOptions& options, std::string_vie
   // Python has read the package by the time that the peer is made.
   const TemporaryFolder folder;
   write_python_package(folder.path());
+  const std::string written = compact(options_for_python(options, transform, installation));
   return std::make_unique<Peer>(options.target, options, [&](int control) {
-    std::vector<std::string> command = {*installation.python,
-                                        "-c",
-                                        kProgram,
-                                        folder.path(),
-                                        std::string(transform),
-                                        std::to_string(control),
-                                        options.device,
-                                        std::to_string(options.memory_mb),
-                                        std::to_string(options.device_memory_mb)};
-    for (const Path& library : options.libraries) {
-      command.push_back(std::filesystem::absolute(library));
-    }
-    become_python(std::move(command), options, control);
+    become_python(
+        {*installation.python, "-c", kProgram, folder.path(), std::to_string(control), written},
+        options, control);
   });
 }
 

@@ -28,6 +28,9 @@ constexpr std::string_view kTakenNames =
     "resource F "
     "result runpy second signal slope status std stderr strided subprocess sys tables tempfile "
     "tensors_of torch validate_sparse vtable wait weighted_sum weights_for "
+    "compiled differences directions eager_xs f gradient_of_loss in_onnx_runtime inexact inputs "
+    "Model "
+    "other_inputs second_gradient share_storage sleef tangent wide xs "
     // Of Python.
     "abs all any bool bytes complex float getattr int isinstance len list map min open print range "
     "repr str sum tuple type zip Exception *Error "
@@ -149,6 +152,21 @@ std::vector<Script::Input> ScriptCall::inputs() const {
                       [](const Parameter&, const Tensor* tensor) {
                         return tensor != nullptr && tensor->requires_grad;
                       });
+}
+
+std::vector<std::string> ScriptCall::tensors() const {
+  std::vector<std::string> variables;
+  for (std::size_t i = 0; !earlier.empty() && i < earlier.front().arguments.size(); ++i)
+    variables.push_back(earlier.front().arguments[i].variable);
+  return variables;
+}
+
+std::vector<const ScriptCall*> ScriptCall::steps() const {
+  std::vector<const ScriptCall*> all;
+  all.reserve(earlier.size() + 1);
+  for (const ScriptCall& step : earlier) all.push_back(&step);
+  all.push_back(this);
+  return all;
 }
 
 ScriptCall script_call(const Case& test_case) {

@@ -56,6 +56,9 @@ struct ScriptCall {
   /// The tensors that it writes, and those that require a gradient: `variable` or `variable[i]`.
   std::vector<Script::Input> written() const;
   std::vector<Script::Input> inputs() const;
+  /// Of a program: the variables of its inputs, and its inputs and calls, with this one last.
+  std::vector<std::string> tensors() const;
+  std::vector<const ScriptCall*> steps() const;
   /// Where a case names the target's device, the same call on the CPU names the CPU.
   std::string device_for(const std::string& named) const;
 };

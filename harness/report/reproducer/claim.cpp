@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/case/program.hpp"
 #include "harness/case/read_json.hpp"
 #include "harness/case/write_json.hpp"
 #include "harness/execute/peer/protocol.hpp"
@@ -36,7 +37,7 @@ std::string description_of(const TargetRecord& target) {
 ScriptCall made_by(const TargetRecord& target, const std::string& function, Case plain) {
   using Route = ScriptCall::Route;
   // The others run below autograd.
-  if (!is_eager(target))
+  if (!is_eager(target) && !compiles(target.name))
     for_each_tensor(plain, [](Tensor& tensor) { tensor.requires_grad = false; });
   ScriptCall call = script_call(plain);
   call.device = call.targets_device = target.device;
@@ -81,6 +82,7 @@ void add_equivalent(Claim& claim, Case test_case, Language language, const Catal
     claim.equivalents_first_output =
         expected.message ? last : std::min(last, expected.output.value_or(0));
     test_case = read_stored(expected.calls[claim.equivalents_first_output], catalog);
+    if (claim.defines_function()) test_case = with_inputs_hoisted(std::move(test_case));
     claim.equivalent = made_by(right, expected.function, test_case);
     if (violation.oracle == "device") claim.equivalent->device = "cpu";
   } else {
@@ -137,6 +139,8 @@ std::string verdict_of(const Finding& finding, const TargetRecord& wrong,
       fmt::format("{} and {} should agree. ", description_of(wrong), description_of(right));
   if (symptom_of(finding).name == "missing-check")
     return pair + "The first lacks a check that the second makes.";
+  if (!finding.stage.empty() && finding.blame() != Blame::Against)
+    return fmt::format("{}The fault first shows after {}.", pair, finding.stage);
   if (finding.blame() == Blame::Both) return pair + "By an independent reference, both are wrong.";
   if (finding.blame() == Blame::Unknown) return pair + "Which of them is wrong is not known.";
   return pair + "By an independent reference, the first is wrong.";
@@ -150,8 +154,10 @@ std::string provenance_of(const Finding& finding, const TargetRecord& target) {
 
 }  // namespace
 
+bool Claim::defines_function() const { return compiler || oracle_of(violation).needs_python(); }
+
 bool Claim::needs_python() const {
-  return call.route != ScriptCall::Route::Eager ||
+  return defines_function() || call.route != ScriptCall::Route::Eager ||
          (equivalent && equivalent->route != ScriptCall::Route::Eager) ||
          std::ranges::any_of(libraries, is_python_file);
 }
@@ -163,6 +169,9 @@ std::string Claim::check(Script& script) const {
     if (!made->earlier.empty() && !is_on_real_tensors)
       throw NeedsReplay("the fault is in a program that this target runs");
   }
+  if (symptom_of(violation).check == nullptr) throw Error("only a compiler has its symptom");
+  if (defines_function() && violation.kind != Violation::Kind::Mismatch)
+    throw NeedsReplay("the process dies under a transform, whose inputs the finding does not hold");
   script.release = release;
   script.is_on_cpu = call.device == "cpu";
   script.has_equivalent = equivalent.has_value();
@@ -201,10 +210,11 @@ Claim claim_of(const Finding& finding, Language language, Style style) {
   TargetRecord wrong = finding.target;
   TargetRecord right = finding.oracle == "against" ? finding.against.value() : wrong;
   const bool is_mismatch = finding.kind == Violation::Kind::Mismatch;
+  if (compiles(wrong.name)) claim.compiler = wrong;
   if (finding.blame() == Blame::Against) {
     std::swap(wrong, right);
     // A crash or an assert is the actual outcome, whichever side had it.
-    if (is_mismatch) swap_sides(claim.violation);
+    if (is_mismatch && !claim.compiler) swap_sides(claim.violation);
   }
   claim.preamble = {finding.title, verdict_of(finding, wrong, right),
                     provenance_of(finding, wrong)};
@@ -221,7 +231,8 @@ Claim claim_of(const Finding& finding, Language language, Style style) {
   });
 
   const Catalog catalog = catalog_of(finding);
-  const Case test_case = read_stored(finding.test_case, catalog);
+  Case test_case = read_stored(finding.test_case, catalog);
+  if (claim.defines_function()) test_case = with_inputs_hoisted(std::move(test_case));
   claim.call = made_by(wrong, claim.violation.actual.function, test_case);
   if (may_depend_on_heap(finding, claim.call)) {
     claim.preamble.emplace_back(
@@ -231,8 +242,15 @@ Claim claim_of(const Finding& finding, Language language, Style style) {
   // The `device` oracle's own calls are on the CPU, and so is a crash or a hang in one.
   if (finding.oracle == "device" && !is_mismatch) claim.call.device = "cpu";
   name_variables(claim.call, test_case, language);
-  add_equivalent(claim, test_case, language, catalog, wrong, right);
+  if (!claim.compiler) {
+    add_equivalent(claim, test_case, language, catalog, wrong, right);
+  } else if (!finding.expected.calls.empty()) {
+    const Case resized = with_inputs_hoisted(read_stored(finding.expected.calls.front(), catalog));
+    name_variables(claim.equivalent.emplace(made_by(wrong, "", resized)), resized, language);
+  }
   claim.precaution = precaution_for(finding, claim.call);
+  if (claim.defines_function() && claim.precaution != Precaution::Alarm)
+    claim.precaution = Precaution::None;
   return claim;
 }
 

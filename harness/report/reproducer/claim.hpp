@@ -26,11 +26,15 @@ struct Claim {
   std::optional<ScriptCall> equivalent;
   std::size_t equivalents_first_output = 0;
   Precaution precaution = Precaution::None;
+  /// If the target is one. Then `equivalent` has the other sizes that its program is called with.
+  std::optional<TargetRecord> compiler;
 
   /// The statements that make the calls and fail while the fault shows. It may throw `NeedsReplay`.
   std::string check(Script& script) const;
   /// A backward is of the whole program, so each run of the last call repeats the earlier ones.
   bool repeats_earlier_calls() const { return violation.oracle == "backward"; }
+  /// Whether the script has the calls in a function, which it compiles or transforms.
+  bool defines_function() const;
   /// Whether any of the code under test is written in Python, or is a peer.
   bool needs_python() const;
   /// How long a call may take, and how much it may allocate.
@@ -54,6 +58,7 @@ class ClaimScript : public Script {
 
   std::string argument(std::string_view name) const override;
   std::string returned() const override;
+  std::vector<std::string> tensors(Side side) const override { return call_of(side).tensors(); }
 
  protected:
   const ScriptCall& call_of(Side side) const;

@@ -31,6 +31,10 @@ class CppScript final : public ClaimScript {
 
   std::string outputs() const override { return "result"; }
 
+  std::string function(const std::vector<std::string>& /*parameters*/) const override {
+    throw NeedsReplay("the fault shows only in Python");
+  }
+
   std::string run(Side side, bool keeps) const override {
     const ScriptCall& call = call_of(side);
     std::string lines = claim.repeats_earlier_calls() ? cpp_earlier_calls(call) : "";

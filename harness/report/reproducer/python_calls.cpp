@@ -70,7 +70,7 @@ PythonCalls::PythonCalls(const Claim& claim)
     : is_public_(claim.style != Style::Operator),
       release_(claim.release),
       is_guarded_(claim.is_guarded()),
-      needs_python_(claim.needs_python()) {}
+      needs_python_(claim.needs_python() && !claim.defines_function()) {}
 
 std::string PythonCalls::tensor(const Tensor& tensor, const std::string& device) const {
   if (!is_raw(tensor.dtype)) return new_tensor(tensor, device);
@@ -245,6 +245,23 @@ std::string PythonCalls::expression(const ScriptCall& call) const {
   if (is_public_) return public_expression(call);
   return fmt::format("{}({})", names_callee(call) ? call.prefix + "function" : callee(call),
                      argument_list(call));
+}
+
+std::string PythonCalls::function(const ScriptCall& last,
+                                  const std::vector<std::string>& parameters) const {
+  std::string body;
+  for (std::size_t i = 1; i < last.earlier.size(); ++i)
+    body += fmt::format("{} = {}\n", result_variable(last, i - 1), expression(last.earlier[i]));
+  const std::string call = expression(last);
+  if (!last.returned.empty()) {
+    body += fmt::format("result = {}\nreturn [{}]\n", call, fmt::join(last.returned, ", "));
+  } else if (last.returns.empty()) {
+    body += call + "\nreturn []\n";
+  } else {
+    const bool is_one = last.returns.size() == 1 && !last.returns.front().type.list;
+    body += fmt::format(fmt::runtime(is_one ? "return [{}]\n" : "return leaves({})\n"), call);
+  }
+  return fmt::format("def f({}):\n{}\n\n", fmt::join(parameters, ", "), indented(body, 4));
 }
 
 std::string PythonCalls::gradcheck(const ScriptCall& call) const {

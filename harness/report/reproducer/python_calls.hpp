@@ -17,6 +17,8 @@ class PythonCalls {
   std::string earlier_calls(const ScriptCall& last) const;
   /// The statements that make a call, and keep what it returns unless `result` is empty.
   std::string statements(const ScriptCall& call, std::string_view result = "") const;
+  /// Defines `f`, which makes all the calls of a program and returns a list.
+  std::string function(const ScriptCall& last, const std::vector<std::string>& parameters) const;
   /// A statement that fails if the gradient of the call is wrong.
   std::string gradcheck(const ScriptCall& call) const;
   std::string tensor(const Tensor& tensor, const std::string& device = "cpu") const;
@@ -40,6 +42,10 @@ class PythonCalls {
   bool is_guarded_;
   bool needs_python_;
 };
+
+/// In compiled_script.cpp: what comes before the helpers, and after them.
+std::string compiled_setup(const Claim& claim);
+std::string compiled_main(const Claim& claim);
 
 std::string python_number(DType dtype, const Number& number);
 std::string python_tuple(const Shape& sizes);

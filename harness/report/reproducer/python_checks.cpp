@@ -38,6 +38,10 @@ class PythonScript final : public ClaimScript {
                                         : fmt::format("[{}]", listed(claim.call.written()));
   }
 
+  std::string function(const std::vector<std::string>& parameters) const override {
+    return '\n' + calls_.function(claim.call, parameters);
+  }
+
   std::string run(Side side, bool keeps) const override {
     const ScriptCall& call = call_of(side);
     std::string lines = claim.repeats_earlier_calls() ? calls_.earlier_calls(call) : "";

@@ -84,6 +84,46 @@ constexpr Prerequisite kPythonHelpers[] = {
     {"weighted_sum(", R"(def weighted_sum(result):
     return sum((weights_for(t) * t).sum().item().real for t in differentiable(result)))"},
 
+    {"directions(", R"(def directions(xs):
+    angles = [(torch.arange(x.numel()).double() ** 2 + k + 1).view(x.shape) * 0.7 for k, x in enumerate(xs)]
+    return tuple(((1j * a).exp() if x.is_complex() else a.cos()).to(x) for a, x in zip(angles, xs)))"},
+
+    {"inexact(", R"(def inexact(f):
+    return lambda *xs: [t for t in f(*xs) if torch.is_tensor(t) and (t.is_floating_point() or t.is_complex())])"},
+
+    {"tangent(", R"(def tangent(f):
+    return lambda *xs: torch.func.jvp(f, xs, directions(xs))[1])"},
+
+    {"gradient_of_loss(", R"(def gradient_of(scalar, xs):
+    if not scalar.requires_grad:
+        return [torch.zeros_like(x) for x in xs]
+    found = torch.autograd.grad(scalar, xs, create_graph=True, allow_unused=True)
+    return [torch.zeros_like(x) if g is None else g for x, g in zip(xs, found)]
+
+
+def gradient_of_loss(f):
+    loss = lambda ys: sum((weights_for(y) * (y + 1) * (y + 1).conj()).real.sum() for y in ys)
+    return lambda *xs: gradient_of(loss(f(*(x.requires_grad_() for x in xs))), xs))"},
+
+    {"second_gradient(", R"(def second_gradient(first):
+    return lambda *xs: gradient_of(sum((g * v.conj()).real.sum() for g, v in zip(first(*xs), directions(xs))), xs))"},
+
+    {"differences(", R"(def differences(f, xs, step=1e-5):
+    at = lambda s: f(*(x.detach() + s * v for x, v in zip(xs, directions(xs))))
+    return [(above - below) / (2 * step) for above, below in zip(at(step), at(-step))])"},
+
+    {"share_storage(", R"(def share_storage(a, b):
+    return a.untyped_storage().data_ptr() == b.untyped_storage().data_ptr())"},
+
+    {"Model(", R"(class Model(torch.nn.Module):
+    def forward(self, *xs):
+        return f(*xs))"},
+
+    {"in_onnx_runtime(", R"(def in_onnx_runtime(exported):
+    model = torch.onnx.export(exported, dynamo=True, verbose=False)
+    count = exported.call_spec.out_spec.num_leaves  # the inputs that it writes come before these
+    return lambda *xs: model(*(x.resolve_neg().contiguous() for x in xs))[-count:])"},
+
     {"synchronized(", R"(@contextlib.contextmanager
 def synchronized(device):
     """A device reports an error late: at the next launch, or at the next copy."""
@@ -268,18 +308,20 @@ std::string python_script(const Claim& claim) {
   std::string main;
   try {
     const PythonCalls calls(claim);
-    const std::string check = claim.style == Style::Gradcheck
+    const std::string check = claim.compiler ? compiled_main(claim)
+                              : claim.style == Style::Gradcheck
                                   ? calls.gradcheck(claim.call)
                                   : with_python_precaution(claim, python_check(claim));
     environment = python_environment(claim.settings.environment);
     setup = python_loading(claim.libraries) + python_device_settings(claim);
+    if (claim.compiler) setup += compiled_setup(claim);
     if (claim.settings.threads > 1)
       setup += fmt::format("torch.set_num_threads({})\n", claim.settings.threads);
     if (!setup.empty()) setup += '\n';
     for (const ScriptCall* call : {&claim.call, claim.equivalent ? &*claim.equivalent : nullptr}) {
-      if (call != nullptr)
-        main += calls.definitions(*call) +
-                (claim.repeats_earlier_calls() ? "" : calls.earlier_calls(*call));
+      if (call == nullptr || claim.compiler) continue;
+      const bool makes_them_later = claim.repeats_earlier_calls() || claim.defines_function();
+      main += calls.definitions(*call) + (makes_them_later ? "" : calls.earlier_calls(*call));
     }
     main += (main.empty() || claim.style != Style::Operator ? "" : "\n") + check;
   } catch (const NeedsReplay& why) {

@@ -77,6 +77,7 @@ class Signature:
         }
         self.positional = [it.name for it in schema.arguments if not it.kwarg_only]
         self.written = [it.name for it in schema.arguments if is_written(it)]
+        self.return_types = [type_text(it.real_type) for it in schema.returns]
         self.is_returned = [not is_written(it) for it in schema.returns]
 
     def bind(self, values: Json) -> tuple[list[Any], Json]:

@@ -152,16 +152,13 @@ class Run:
         return [[self.describer.describe(it) for it in row] for row in rows]
 
     def differentiate(self, leaves: list[Any], returned: Any) -> Json:
-        """The gradients of a weighted sum: see `output_weight` in harness/case/observation.hpp."""
+        """The gradients of a weighted sum."""
         roots = [it for it in flattened(returned) if requires_grad(it)]
         roots = [root for root in roots if not isinstance(describe_tensor(root, False), str)]
         if not leaves or not roots:
             return {"outcome": "result", "outputs": []}
         try:
-            weights = [
-                ((1 + torch.arange(root.numel()) % 5) / 4).view(root.shape).to(root)
-                for root in roots
-            ]
+            weights = [weights_for(root) for root in roots]
             gradients = torch.autograd.grad(roots, leaves, weights, allow_unused=True)
         except Exception as error:
             return self.failure(error)
@@ -173,3 +170,9 @@ class Run:
 
 def requires_grad(value: Any) -> bool:
     return isinstance(value, torch.Tensor) and bool(value.requires_grad)
+
+
+def weights_for(output: torch.Tensor) -> torch.Tensor:
+    """As `output_weight` in harness/case/observation.hpp."""
+    weights = (1 + torch.arange(output.numel()) % 5) / 4
+    return weights.view(output.shape).to(output.device, output.dtype)

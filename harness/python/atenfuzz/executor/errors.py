@@ -10,6 +10,8 @@ from typing import Any
 
 import torch
 
+from ..transforms import causes_of
+
 TORCH_FOLDER = os.path.dirname(torch.__file__) + os.sep
 
 #: No check is written by letting one of these happen.
@@ -74,3 +76,15 @@ def describe_error(error: Exception) -> dict[str, Any]:
     elif is_accident(error):
         described.update(outcome="assert", site=site_of(error))
     return described
+
+
+def describe_compiler_error(error: Exception) -> dict[str, Any]:
+    """Eager has run the program, so no error is a rejection, whatever its words."""
+    *_, cause = causes_of(error)
+    frames = [frame.f_code for frame, _ in traceback.walk_tb(cause.__traceback__)]
+    own = [it for it in frames if it.co_filename.startswith(TORCH_FOLDER)]
+    # Generated code has no name that lasts, and `_ops.py` only passes a call on.
+    code = next((it for it in reversed(own) if not it.co_filename.endswith("/_ops.py")), None)
+    place = f"{code.co_filename.removeprefix(TORCH_FOLDER)}: {code.co_name}: " if code else ""
+    name = type(cause).__name__
+    return {"outcome": "assert", "error": name, "message": str(cause)[:4000], "site": place + name}

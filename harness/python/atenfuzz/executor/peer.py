@@ -3,6 +3,7 @@
 import gc
 import importlib
 import json
+import logging
 import os
 import sys
 import warnings
@@ -10,13 +11,15 @@ from typing import Any
 
 import torch
 
-from ..transforms import Eager
-from . import fork_server
+from ..transforms import Compiler, Eager, Options
+from . import fork_server, function_transforms
 from .arguments import overload_named
+from .batch import BatchCaller
 from .calls import Caller
 from .devices import Device, driver_untouched
+from .lines import Lines
 from .loading import load_all
-from .tensors import CPU
+from .tensors import CPU, Json
 
 
 def describe(transform: Eager, loaded: set[str]) -> dict[str, Any]:
@@ -34,25 +37,59 @@ def describe(transform: Eager, loaded: set[str]) -> dict[str, Any]:
         "programs": True,
         "placements": not transform.mirrors_eager,
         "gradients": not transform.mirrors_eager,
+        "transforms": not transform.mirrors_eager,
         "values": transform.has_values,
     }
 
 
-def main(
-    name: str, control: str, device: str, memory_mb: str, device_memory_mb: str, *libraries: str
-) -> None:
+def describe_compiler(compiler: Compiler, build: str, lines: Lines) -> Json:
+    return {
+        "build": f"{build}, {compiler.build}" if compiler.build else build,
+        "stages": [stage.name for stage in compiler.stages],
+        "placements": compiler.has_strides,
+        "gradients": compiler.has_gradients,
+        "lines": lines.is_watching,
+        # The C++ compiler would be held to the same processor.
+        "follows": False,
+    }
+
+
+def start_compiler(module: Any, options: Json) -> BatchCaller:
+    compiler: Compiler = module.Transform(
+        Options(options["argument"], options["dynamic"], options["device"], options["cache"])
+    )
+    lines = Lines()
+    if options["lines"]:
+        lines.watch()
+    logging.disable()
+    caller = BatchCaller(compiler, torch.device(options["device"]), lines)
+    # A GPU's context survives no fork.
+    if compiler.may_warm_up and caller.device == CPU:
+        caller.warm_up()
+    lines.is_recording = True
+    return caller
+
+
+def main(control: str, written_options: str) -> None:
+    """harness/execute/peer/python.cpp writes the options."""
+    options = json.loads(written_options)
     warnings.simplefilter("ignore")
     with driver_untouched():
-        loaded = load_all(libraries)
-        module = "..transforms." + name.replace(":", "_")
-        transform = importlib.import_module(module, __package__).Transform()
+        loaded = load_all(options["libraries"])
+        module = importlib.import_module("..transforms." + options["module"], __package__)
         # A first call or backward would import these, in each worker and under the timeout.
         __import__("torch.fx.experimental.symbolic_shapes")
-        if transform.mirrors_eager or any(library.endswith(".py") for library in libraries):
+        is_compiler = issubclass(module.Transform, Compiler)
+        batch_caller = start_compiler(module, options) if is_compiler else None
+        transform = batch_caller.compiler if batch_caller else module.Transform()
+        if transform.mirrors_eager or any(it.endswith(".py") for it in options["libraries"]):
             __import__("torch._dynamo")
-        description = json.dumps(describe(transform, loaded))
-    place = torch.device(device)
-    accelerator = None if place == CPU else Device(place, int(device_memory_mb))
+        described = describe(transform, loaded)
+        if batch_caller:
+            described |= describe_compiler(transform, described["build"], batch_caller.lines)
+        description = json.dumps(described)
+    place = torch.device(options["device"])
+    accelerator = None if place == CPU else Device(place, options["device_memory_mb"])
     caller = Caller(transform, accelerator)
     decode = json.JSONDecoder().raw_decode
     encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
@@ -61,6 +98,12 @@ def main(
         request, _ = decode(line.decode())
         if "processor" in request:
             os.sched_setaffinity(0, [request["processor"]])
+        if batch_caller and "programs" in request:
+            batch_caller.compiler.tidy()
+            caller.warnings.clear()
+            return encode(batch_caller.answer(request))
+        if "transform" in request:
+            return encode(function_transforms.answer(request, place))
         if "case" in request:
             return encode(caller.answer(request))
         # A worker asks for the description first, and does not count the time that this takes.
@@ -70,4 +113,4 @@ def main(
     # So that no collection in a child touches, and so copies, what is loaded by now.
     gc.freeze()
     gc.enable()
-    fork_server.serve(int(control), int(memory_mb), answer)
+    fork_server.serve(int(control), options["memory_mb"], answer)

@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import os
 
 from . import decomp
 
@@ -11,8 +10,6 @@ class Transform(decomp.Transform):
     """Its table is the one of `fallback_random`, in which random operators draw as eager's do."""
 
     def __init__(self) -> None:
-        # Otherwise some releases start a pool of compilers, which the fork server would wait for.
-        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
         importlib.import_module("torch._inductor.lowering")  # some decompositions assume it
         table = importlib.import_module("torch._inductor.decomposition").decompositions
         self.table = {

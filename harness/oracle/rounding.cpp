@@ -1,0 +1,90 @@
+#include "harness/oracle/rounding.hpp"
+
+#include <algorithm>
+
+#include "harness/oracle/numbers.hpp"
+
+namespace atenfuzz {
+namespace {
+
+const Tensor* tensor_like(const ProgramResult& result, const ProgramResults& among) {
+  const ProgramResult* found = counterpart_of(result, among);
+  const Tensor* tensor = found != nullptr ? found->value.get_if<Tensor>() : nullptr;
+  const auto& own = result.value.as<Tensor>();
+  const bool fits = tensor != nullptr && tensor->shape == own.shape &&
+                    category(tensor->dtype) == category(own.dtype);
+  return fits ? tensor : nullptr;
+}
+
+}  // namespace
+
+Rounding::Rounding(const EagerRun& eager)
+    : is_elementwise_(
+          std::ranges::all_of(eager.test_case.calls, &Schema::is_elementwise, &Call::schema)) {
+  constexpr int kNudges = 6;
+  const Case& program = eager.test_case;
+  DType coarsest = coarsest_dtype(program);
+  for (const auto& row : eager.observed.after.rows) {
+    for (const auto& [value, placement] : row) {
+      for_each_tensor(value, [&](const Tensor& tensor) {
+        if (!is_integral(tensor.dtype) && epsilon(tensor.dtype) > epsilon(coarsest))
+          coarsest = tensor.dtype;
+        terms_ = std::max(terms_, static_cast<double>(tensor.numel()));
+      });
+    }
+  }
+  epsilon_ = epsilon(coarsest);
+  precise_ = eager.run_other(in_double_precision(program));
+  for (int pattern = 0; pattern < kNudges; ++pattern)
+    nudged_.push_back(eager.run_other(nudged(program, epsilon_, pattern)));
+}
+
+std::vector<double> Rounding::allowances(const ProgramResult& result, const Tensor* precise) const {
+  constexpr double kMargin = 8;
+  // The roundings of a long sum add up, in one order and not in another.
+  constexpr double kMostDrift = 1e-4;
+  const double drift =
+      is_elementwise_ ? epsilon_ : std::max(epsilon_, std::min(kMostDrift, epsilon_ * terms_ / 8));
+  const auto& own = result.value.as<Tensor>();
+  std::vector<const Tensor*> others = {precise != nullptr ? precise : &own};
+  for (const ProgramResults& run : nudged_) others.push_back(tensor_like(result, run));
+  std::vector<double> allowed(own.numel());
+  double greatest = 0;
+  for (std::int64_t i = 0; i < own.numel(); ++i) {
+    double change = 0;
+    for (const Tensor* other : others) {
+      change = std::max(change,
+                        other == nullptr ? INFINITY : distance(own.dtype, own.at(i), other->at(i)));
+    }
+    if (is_integral(own.dtype)) {
+      change = change > 0 ? INFINITY : 0;
+    } else if (is_finite(own.dtype, own.at(i))) {
+      // An intermediate near one, as in 1 - cos(x), is rounded whatever the result's size.
+      change = std::max(change, drift * std::max(1.0, magnitude(own.dtype, own.at(i))));
+    }
+    allowed[i] = kMargin * change;
+    if (std::isfinite(allowed[i]) || is_integral(own.dtype))
+      greatest = std::max(greatest, allowed[i]);
+  }
+  // An algorithm may spread the error of one element over all the others.
+  for (double& one : allowed) one = std::max(one, is_elementwise_ ? 0 : greatest);
+  return allowed;
+}
+
+std::optional<Rounding::Unexplained> Rounding::first_unexplained(
+    const ProgramResult& result, const Tensor& compiled,
+    std::span<const std::int64_t> differing) const {
+  const auto& own = result.value.as<Tensor>();
+  const Tensor* precise = tensor_like(result, precise_);
+  const std::vector<double> allowed = allowances(result, precise);
+  const Tensor rounded = precise != nullptr ? with_dtype(*precise, own.dtype) : own;
+  for (const std::int64_t i : differing) {
+    const double error = std::min(distance(own.dtype, compiled.at(i), rounded.at(i)),
+                                  distance(own.dtype, compiled.at(i), own.at(i)));
+    if (error > allowed[i])
+      return Unexplained{i, precise != nullptr ? std::optional(precise->at(i)) : std::nullopt};
+  }
+  return std::nullopt;
+}
+
+}  // namespace atenfuzz

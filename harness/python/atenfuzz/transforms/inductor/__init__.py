@@ -1,0 +1,1 @@
+"""What it takes to run Inductor quickly, and in bounded space."""

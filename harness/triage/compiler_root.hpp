@@ -1,0 +1,16 @@
+// Where in a compiler or an exporter a fault lies.
+#pragma once
+
+#include <string>
+
+#include "harness/search/case_runner.hpp"
+#include "harness/triage/trigger.hpp"
+
+namespace atenfuzz {
+
+/// The first of the target's stages from which on the fault shows, or `eager` if that is wrong.
+std::string first_stage_with(const Hit& hit, CaseRunner& runner, const TargetInfo& target);
+
+std::string root_in_compiler(const Hit& hit, const Trigger& trigger, const std::string& stage);
+
+}  // namespace atenfuzz
