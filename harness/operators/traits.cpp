@@ -181,10 +181,11 @@ constexpr TraitRow kTraitRows[] = {
      "logcumsumexp logsumexp softmax special_log_softmax special_logsumexp special_softmax"},
     {Trait::EpsOfDType, "_fused_rms_norm rms_norm"},
     {Trait::TakesHermitian, "cholesky linalg_cholesky linalg_eigvalsh"},
-    // Straight-through estimates, staircases, PyTorch's own test markers, and functions of a
-    // triangle, of a basis or at a constant rank.
+    {Trait::TakesTriangle, "_cholesky_solve_helper cholesky_inverse cholesky_solve"},
+    // Straight-through estimates, staircases, PyTorch's own test markers, and functions of a basis
+    // or at a constant rank.
     {Trait::OtherGradient,
-     "_cholesky_solve_helper _fake_quantize_learnable_per_channel_affine "
+     "_fake_quantize_learnable_per_channel_affine "
      "_fake_quantize_learnable_per_tensor_affine "
      "_fake_quantize_per_tensor_affine_cachemask_tensor_qparams _foreach_round "
      "_fused_moving_avg_obs_fq_helper _fused_moving_avg_obs_fq_helper_functional _linalg_eigh "
@@ -192,8 +193,8 @@ constexpr TraitRow kTraitRows[] = {
      "_test_autograd_multiple_dispatch_view _test_autograd_multiple_dispatch_view_copy "
      "_test_check_tensor _test_functorch_fallback _test_optional_filled_intlist "
      "_test_optional_floatlist _test_optional_intlist _test_parallel_materialize "
-     "_test_serialization_subcmul _test_string_default _test_warn_in_autograd cholesky_inverse "
-     "cholesky_solve eig fake_quantize_per_channel_affine "
+     "_test_serialization_subcmul _test_string_default _test_warn_in_autograd "
+     "eig fake_quantize_per_channel_affine "
      "fake_quantize_per_channel_affine_cachemask fake_quantize_per_tensor_affine "
      "fake_quantize_per_tensor_affine_cachemask fused_moving_avg_obs_fake_quant lift_fresh "
      "linalg_cholesky_ex linalg_eig linalg_eigh linalg_lstsq linalg_matrix_sqrth linalg_pinv "

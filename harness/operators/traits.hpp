@@ -36,6 +36,7 @@ enum class Trait : std::uint8_t {
   TakesLogarithms,  // infinities are ordinary input to it, as the logarithms of zero
   EpsOfDType,       // its default `eps` depends on the dtype, so in float64 it is another function
   TakesHermitian,   // it is the derivative only along changes that keep the matrix Hermitian
+  TakesTriangle,    // and only along those that keep its last tensor a triangular matrix
 
   // Views.
   ReshapesInPlace,  // its in-place form gives the tensor other strides, or other storage

@@ -257,6 +257,19 @@ Case with_hermitian_matrix(const Case& test_case, const Catalog& catalog) {
   return normalized(std::move(program));
 }
 
+/// And those of such a one only along changes within a triangle.
+Case with_triangular_matrix(const Case& test_case, const Catalog& catalog) {
+  if (!test_case.schema().is(Trait::TakesTriangle) || test_case.is_program()) return test_case;
+  const List& args = test_case.last().args;
+  const Schema* cut = catalog.find(args.back() == Value(true) ? "triu" : "tril");
+  const auto* matrix = args[args.size() - 2].get_if<Tensor>();
+  if (matrix == nullptr || matrix->rank() < 2 || cut == nullptr) return test_case;
+  Case program;
+  program.calls = {{cut, {add_input(program, *matrix, "x"), std::int64_t{0}}}, test_case.last()};
+  program.last().args[args.size() - 2] = TensorRef{0};
+  return normalized(std::move(program));
+}
+
 /// With respect to the tensors that the case chooses, or else to all the floating ones.
 Case to_differentiate(Case test_case, const Catalog& catalog) {
   const bool is_chosen = any_tensor(test_case, &Tensor::requires_grad);
@@ -264,7 +277,7 @@ Case to_differentiate(Case test_case, const Catalog& catalog) {
     if (tensor.may_share_storage() || tensor.conj || tensor.neg) tensor = with_plain_layout(tensor);
     if (!is_chosen) tensor.requires_grad = !is_integral(tensor.dtype);
   });
-  return with_hermitian_matrix(test_case, catalog);
+  return with_triangular_matrix(with_hermitian_matrix(test_case, catalog), catalog);
 }
 
 }  // namespace

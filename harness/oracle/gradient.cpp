@@ -126,10 +126,23 @@ bool gradient_is_derivative(const Call& call) {
          !is_given("reduction", {std::int64_t{0}, std::int64_t{1}, std::int64_t{2}});
 }
 
+/// Whether the call before the last has cut out the triangle that the last one reads.
+bool is_given_a_triangle(const Case& program) {
+  if (program.calls.size() < 2) return false;
+  const Call& cut = program.calls[program.calls.size() - 2];
+  const Call& last = program.last();
+  const bool is_upper = last.args.back() == Value(true);
+  return cut.schema->name == (is_upper ? "aten::triu" : "aten::tril") &&
+         cut.args[1] == Value(std::int64_t{0}) &&
+         last.args[last.args.size() - 2] ==
+             Value(TensorRef{static_cast<std::int32_t>(program.calls.size() - 2)});
+}
+
 /// Whether the gradient of the last call must be its derivative. If not, it tells the trial why.
 bool last_must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
   const std::optional<Call> last = call_as_made(test_case, observed);
-  if (!last || !gradient_is_derivative(*last)) {
+  if (!last || !gradient_is_derivative(*last) ||
+      (test_case.schema().is(Trait::TakesTriangle) && !is_given_a_triangle(test_case))) {
     trial.skip(Skipped::Values);
     return false;
   }

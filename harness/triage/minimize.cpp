@@ -15,7 +15,7 @@ namespace atenfuzz {
 namespace {
 
 /// Each step moves a case one way along a finite order, but there may be very many.
-constexpr int kMostAttempts = 3000;
+constexpr std::size_t kMostAttempts = 3000;
 
 /// The tensor with another size in one dimension. If it shrinks, it keeps the values from `start`
 /// on.
@@ -90,22 +90,26 @@ class Minimizer {
   }
 
   Case run_briefly() && {
+    constexpr std::size_t kMostNewPrograms = 16;
     drop_calls();
+    most_attempts_ = tried_.size() + kMostNewPrograms;
     attempt_on_all([](Tensor& t) { t.requires_grad = false; });
     attempt_on_each([](Tensor& t) { t = with_plain_layout(t); });
     attempt_sizes([](std::int64_t size) { return size == 0 ? 2 : size; });
     attempt_on_all([](Tensor& t) { t = t.shape.empty() ? with_shape(t, {1}) : t; });
     if (!attempt_sizes([](std::int64_t size) { return std::min<std::int64_t>(size, 2); }))
       attempt_on_all([](Tensor& t) { t = t.rank() > 1 && t.shape[0] > 1 ? resized(t, 0, 1) : t; });
-    for_each_call([&] { restore_defaults(); });
     simplify_dtypes();
+    for_each_call([&] { restore_defaults(); });
+    // Other values need no new program.
+    most_attempts_ = tried_.size() + (4 * kMostNewPrograms);
     simplify_elements();
     return std::move(case_);
   }
 
  private:
   bool attempt(const std::function<void(Case&)>& change) {
-    auto candidate = tried_.size() < kMostAttempts ? changed(case_, change) : std::nullopt;
+    auto candidate = tried_.size() < most_attempts_ ? changed(case_, change) : std::nullopt;
     if (!candidate || !tried_.insert(std::hash<std::string>()(encode(*candidate))).second ||
         !holds_(*candidate))
       return false;
@@ -127,7 +131,7 @@ class Minimizer {
   template <class Change>
   void attempt_on_each(const Change& change) {
     if (attempt_on_all(change)) return;
-    for (std::size_t i = 0; i < tensor_count() && tried_.size() < kMostAttempts; ++i) {
+    for (std::size_t i = 0; i < tensor_count() && tried_.size() < most_attempts_; ++i) {
       attempt_on(i, change);
     }
   }
@@ -256,7 +260,7 @@ class Minimizer {
   }
 
   void simplify_each_shape() {
-    for (std::size_t i = 0; i < tensor_count() && tried_.size() < kMostAttempts; ++i) {
+    for (std::size_t i = 0; i < tensor_count() && tried_.size() < most_attempts_; ++i) {
       for (std::int64_t dim = tensor(i).rank() - 1; dim >= 0; --dim) {
         if (tensor(i).rank() > 1 && attempt_on(i, [&](Tensor& t) { t = without_dim(t, dim); })) {
           continue;
@@ -280,7 +284,7 @@ class Minimizer {
 
   void simplify_dtypes() {
     const auto is_usual = [](DType dtype) { return dtype == DType::Float32; };
-    for (std::size_t i = 0; i < tensor_count() && tried_.size() < kMostAttempts; ++i) {
+    for (std::size_t i = 0; i < tensor_count() && tried_.size() < most_attempts_; ++i) {
       const DType dtype = tensor(i).dtype;
       if (is_usual(dtype)) continue;
       const DType widest = is_integral(dtype)  ? DType::Int64
@@ -355,6 +359,7 @@ class Minimizer {
   const Observe& observe_;
   std::size_t position_ = 0;  // of the call whose arguments are being simplified
   std::set<std::size_t> tried_;
+  std::size_t most_attempts_ = kMostAttempts;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@ from functools import partial
 
 from benchmarks import (
     campaign,
+    compile_speed,
     gate,
     guidance,
     many_files,
@@ -18,6 +19,7 @@ from benchmarks import (
     scaling,
     sweep,
     throughput,
+    transform_bugs,
     validity,
 )
 from benchmarks.subject import BenchError, Figures, Subject
@@ -39,6 +41,9 @@ BENCHMARKS: dict[str, Callable[[Subject], Figures]] = {
     "gate-baseline": gate.measure_baseline,
     "public-bugs": partial(public_bugs.measure, "corpora/regressions"),
     "held-out": partial(public_bugs.measure, "corpora/held_out"),
+    "compile-speed": compile_speed.measure,
+    "transform-bugs": partial(transform_bugs.measure, "corpora/transforms"),
+    "transform-held-out": partial(transform_bugs.measure, "corpora/transforms/held_out"),
 }
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import tempfile
 import time
@@ -126,6 +127,30 @@ class Subject:
         return self.execute(
             "fuzz", f"--time={seconds}", watch=watch, **{"ops": self.ops, **options}
         )
+
+    def seconds_to_find(
+        self, is_sought: Callable[[Json], bool], seconds: float, *arguments: str
+    ) -> float | None:
+        """Fuzzes until there is a finding that is sought. The time includes the start-up."""
+        with tempfile.TemporaryDirectory(prefix="bench-") as out:
+            start = time.monotonic()
+            found_after = None
+
+            def stop_at_finding(process: int | None) -> None:
+                nonlocal found_after
+                time.sleep(0.5)
+                findings = (json.loads(it.read_bytes()) for it in Path(out).glob("findings/*.json"))
+                if found_after is None and any(map(is_sought, findings)):
+                    found_after = time.monotonic() - start
+                    if process:
+                        os.kill(process, signal.SIGTERM)
+
+            command = self.command("fuzz", f"--time={seconds}", *arguments, "--out", out)
+            output_of(command, (0, 1, 2), stop_at_finding, self.variables)
+            stop_at_finding(None)
+            if found_after is None and not Path(out, "summary.json").exists():
+                raise BenchError(f"`{' '.join(command)}` did not start")
+        return found_after
 
     def python(self, module: str, *arguments: str) -> str:
         """Runs a module with the release's own Python, and gives what it prints."""

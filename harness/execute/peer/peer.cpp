@@ -110,7 +110,8 @@ std::vector<std::uint32_t> Peer::prepare(std::span<const PlannedRun> runs) {
     programs.push_back(write_program(test_case, {.backward = backward, .reruns = reruns}));
   const std::string source = fmt::format("the answer of '{}' to a batch", info_.name);
   const Json reply = ask({{"programs", programs}}, source);
-  const Field outcomes = Field(reply, source)["outcomes"];
+  const Field whole(reply, source);
+  const Field outcomes = whole["outcomes"];
   prepared_.clear();
   for (std::size_t i = 0; i < programs.size(); ++i)
     prepared_.try_emplace(compact(programs[i]), read_reply(outcomes.item(i)));
