@@ -341,7 +341,9 @@ std::optional<std::string> missing_operator(const Field& stored, const Catalog& 
   return missing;
 }
 
-Case read_case(const Field& stored, const Catalog& catalog) {
+namespace {
+
+Case read_members(const Field& stored, const Catalog& catalog) {
   Case test_case;
   ArgumentReader reader(test_case);
   if (const auto inputs = stored.find("inputs")) {
@@ -358,9 +360,22 @@ Case read_case(const Field& stored, const Catalog& catalog) {
   for (std::size_t i = 0; returns && i < returns->length(); ++i) {
     test_case.returns.push_back(reader.read_reference(returns->item(i)));
   }
-  test_case = normalized(std::move(test_case));
+  return test_case;
+}
+
+Case with_aliases_settled(Case test_case, const Field& stored) {
   settle_aliases(test_case, stored.find("args").value_or(stored));
   return test_case;
+}
+
+}  // namespace
+
+Case read_case(const Field& stored, const Catalog& catalog) {
+  return with_aliases_settled(normalized(read_members(stored, catalog)), stored);
+}
+
+Case read_case_as_written(const Field& stored, const Catalog& catalog) {
+  return with_aliases_settled(read_members(stored, catalog), stored);
 }
 
 }  // namespace atenfuzz

@@ -26,5 +26,7 @@ Field case_in(const Field& document);
 std::optional<std::string> missing_operator(const Field& stored, const Catalog& catalog);
 
 Case read_case(const Field& stored, const Catalog& catalog);
+/// It stays a program if it has one call, and keeps the inputs that no call uses.
+Case read_case_as_written(const Field& stored, const Catalog& catalog);
 
 }  // namespace atenfuzz

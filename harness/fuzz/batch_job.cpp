@@ -31,7 +31,8 @@ void BatchJob::add_programs_of(std::size_t overload) {
   }
   unfinished_ = shared_.corpus.untried(schema) > 0 ? std::optional(overload) : std::nullopt;
   for (int i = 0; i < kProgramsOfATurn && !unfinished_; ++i) {
-    std::optional<Case> made = search_.make(schema, rng_.bits(), parent_for(schema));
+    std::optional<Case> made =
+        search_.make(schema, rng_.bits(), is_differentiated_, parent_for(schema));
     // So that an overload of which eager accepts nothing does not look promising.
     if (!made) return shared_.schedule.record(overload, 0, 1);
     batch_.push_back(std::move(*made));
@@ -65,6 +66,7 @@ double BatchJob::conclude(const Case& program, Source source, BatchSearch::Resul
 std::vector<Turn> BatchJob::work_until(FuzzJob::Clock::time_point end) {
   std::vector<Turn> turns;
   while (FuzzJob::Clock::now() < end) {
+    is_differentiated_ = ++batches_ % 5 == 3;
     // With few overloads that can be tested, a batch may never fill.
     for (int tries = 0; tries < 256 && batch_.size() < search_.batch_size(); ++tries)
       add_programs_of(unfinished_ ? *unfinished_ : shared_.schedule.next(rng_));

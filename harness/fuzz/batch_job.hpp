@@ -28,6 +28,8 @@ class BatchJob {
   Rng rng_;
   BatchSearch search_;
   CaseRunner confirming_;
+  int batches_ = 0;
+  bool is_differentiated_ = false;  // the batch that is being made
   std::vector<Case> batch_;
   std::vector<Source> sources_;  // of each program in it
   std::optional<std::size_t> unfinished_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/case/program.hpp"
 #include "harness/generate/programs.hpp"
 #include "harness/generate/views.hpp"
 
@@ -191,13 +192,14 @@ std::optional<Case> fresh_program(const Mutator& mutator, DTypeRecord& dtypes, R
   if (way == 3 || way == 4) program = extended(std::move(program), context, rng);
   if (way >= 2 && !has_large_argument(program))
     program = with_ending(std::move(program), context, rng);
+  return program;
+}
 
-  const bool is_differentiated = context.target.has_gradients && rng.one_in(4);
+void choose_gradients(Case& program, bool is_differentiated, Rng& rng) {
   for_each_tensor(program, [&](Tensor& tensor) {
     tensor.requires_grad = is_differentiated && !is_integral(tensor.dtype) &&
                            !tensor.may_share_storage() && !rng.one_in(6);
   });
-  return program;
 }
 
 bool is_worth_compiling(const Case& program, const GeneratorContext& context) {
@@ -206,8 +208,9 @@ bool is_worth_compiling(const Case& program, const GeneratorContext& context) {
     return generator != nullptr && !generator->is<None>();
   };
   const auto is_rare = [](const Tensor& tensor) { return !is_computed(tensor.dtype); };
-  if (has_large_argument(program) || has_huge_gaps(program) || any_tensor(program, is_rare) ||
-      program.calls.size() > context.max_calls || std::ranges::any_of(program.calls, has_generator))
+  if (has_large_argument(program) || has_huge_gaps(program) || reads_special_tensors(program) ||
+      any_tensor(program, is_rare) || program.calls.size() > context.max_calls ||
+      std::ranges::any_of(program.calls, has_generator))
     return false;
   const Observation observed = context.run(program);
   return observed.accepted() && !observed.damage;
@@ -216,13 +219,15 @@ bool is_worth_compiling(const Case& program, const GeneratorContext& context) {
 }  // namespace
 
 std::optional<Case> program_to_compile(const Mutator& mutator, const std::optional<Case>& parent,
-                                       DTypeRecord& dtypes, Rng& rng) {
+                                       bool is_differentiated, DTypeRecord& dtypes, Rng& rng) {
   constexpr int kAttempts = 24;
   const auto given = [&] { return parent; };
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     const bool is_child = parent && attempt < kAttempts / 2;
     std::optional<Case> made =
         is_child ? mutator.mutate({given, given, given}, rng) : fresh_program(mutator, dtypes, rng);
+    // The last attempts are for an operator that has no derivative.
+    if (made) choose_gradients(*made, is_differentiated && attempt < kAttempts - 6, rng);
     if (made && made != parent && is_worth_compiling(*made, mutator.builder().context)) return made;
   }
   return std::nullopt;

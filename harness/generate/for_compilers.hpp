@@ -13,6 +13,6 @@ namespace atenfuzz {
 /// A program with a call of the mutator's overload, or a change of `parent`. Nothing if eager has
 /// accepted none of a few.
 std::optional<Case> program_to_compile(const Mutator& mutator, const std::optional<Case>& parent,
-                                       DTypeRecord& dtypes, Rng& rng);
+                                       bool is_differentiated, DTypeRecord& dtypes, Rng& rng);
 
 }  // namespace atenfuzz

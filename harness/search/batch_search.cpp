@@ -25,19 +25,20 @@ void BatchSearch::make_in_worker(const Order& order, WorkerSession& session) {
         .value_or(unsupported("it may crash"));
   });
   context.companions = settings_.companions;
-  const auto program =
-      program_to_compile(Mutator(*order.schema, context), order.parent, learnt.dtypes, rng);
+  const auto program = program_to_compile(Mutator(*order.schema, context), order.parent,
+                                          order.is_differentiated && context.target.has_gradients,
+                                          learnt.dtypes, rng);
   const std::string bytes = program ? encode(*program) : "";
   if (bytes.size() <= made_->bytes.size())
     made_->size = bytes.copy(made_->bytes.data(), bytes.size());
 }
 
 std::optional<Case> BatchSearch::make(const Schema& schema, std::uint64_t seed,
-                                      const std::optional<Case>& parent) {
+                                      bool is_differentiated, const std::optional<Case>& parent) {
   making_.reset();
   made_->size = 0;
-  const auto death = making_.perform(encode(Order{&schema, seed, parent}), schema,
-                                     CaseRunner::Wait::Briefly, [](const Hit&) {});
+  const auto death = making_.perform(encode(Order{&schema, seed, is_differentiated, parent}),
+                                     schema, CaseRunner::Wait::Briefly, [](const Hit&) {});
   if (death) learnt_[schema.index].backoff.add(death->test_case, true);
   if (death || made_->size == 0) return std::nullopt;
   return decode<Case>({made_->bytes.data(), made_->size}, &settings_.context.catalog);

@@ -15,10 +15,11 @@ class BatchSearch {
   BatchSearch(const SearchSettings& settings, const Path& scratch);
 
   /// How many programs it pays to compile together. A failure costs another pass over the others.
-  std::size_t batch_size() const { return settings_.context.target.is_dynamic ? 12 : 32; }
+  std::size_t batch_size() const { return settings_.context.target.is_dynamic ? 24 : 64; }
 
   /// A program with a call of the overload, or a change of `parent`, unless eager accepts none.
-  std::optional<Case> make(const Schema& schema, std::uint64_t seed,
+  /// Those that are differentiated make graphs of their own, so it pays to batch them together.
+  std::optional<Case> make(const Schema& schema, std::uint64_t seed, bool is_differentiated,
                            const std::optional<Case>& parent = std::nullopt);
 
   struct Result {
@@ -33,9 +34,12 @@ class BatchSearch {
   struct Order {
     const Schema* schema = nullptr;
     std::uint64_t seed = 0;
+    bool is_differentiated = false;
     std::optional<Case> parent;
 
-    static auto members(auto& self) { return std::tie(self.schema, self.seed, self.parent); }
+    static auto members(auto& self) {
+      return std::tie(self.schema, self.seed, self.is_differentiated, self.parent);
+    }
   };
   /// What the worker that makes programs has learnt of an overload.
   struct Learnt {

@@ -79,7 +79,8 @@ Tally Sweep::run_in_batches(const Schema& schema, const CaseRunner::OnHit& on_hi
   Tally tally{};
   std::vector<Case> batch;
   for (std::uint64_t made = 1; made <= settings_.cases; ++made) {
-    if (auto program = batches_->make(schema, seeds.bits())) batch.push_back(std::move(*program));
+    if (auto program = batches_->make(schema, seeds.bits(), made % 4 == 0))
+      batch.push_back(std::move(*program));
     if (batch.size() < batches_->batch_size() && made < settings_.cases) continue;
     for (BatchSearch::Result& result : batches_->examine(std::exchange(batch, {}))) {
       tally += result.tally;

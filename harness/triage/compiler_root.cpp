@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/case/program.hpp"
 #include "harness/oracle/gradient.hpp"
 #include "harness/triage/root.hpp"
 
@@ -29,8 +30,18 @@ bool is_in_shared_code(const Hit& hit) {
 
 }  // namespace
 
-std::string first_stage_with(const Hit& hit, CaseRunner& runner, const TargetInfo& target) {
-  if (hit.wrong == Blame::Against) return "eager";
+Hit without_later_calls(Hit hit, CaseRunner& runner) {
+  while (hit.test_case.calls.size() > 1) {
+    std::vector<Hit> hits =
+        runner.examine(first_calls(hit.test_case, hit.test_case.calls.size() - 1), hit.oracle);
+    const auto same = std::ranges::find(hits, hit.symptom, &Hit::symptom);
+    if (same == hits.end()) break;
+    hit = std::move(*same);
+  }
+  return hit;
+}
+
+std::size_t first_stage_with(const Hit& hit, CaseRunner& runner, const TargetInfo& target) {
   std::size_t stage = target.stages.size() - 1;
   const auto shows_at = [&](std::size_t earlier) {
     const std::vector<Hit> hits = runner.examine(hit.test_case, hit.oracle, CaseRunner::Wait::Fully,
@@ -38,7 +49,7 @@ std::string first_stage_with(const Hit& hit, CaseRunner& runner, const TargetInf
     return std::ranges::count(hits, hit.symptom, &Hit::symptom) > 0;
   };
   while (stage > 0 && shows_at(stage - 1)) --stage;
-  return target.stages[stage];
+  return stage;
 }
 
 std::string root_in_compiler(const Hit& hit, const Trigger& trigger, const std::string& stage) {

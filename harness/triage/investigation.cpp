@@ -60,7 +60,12 @@ bool Investigation::shrink(Candidate& candidate) {
 Finding Investigation::investigate(const Sighting& sighting, bool is_inherited) {
   // A quick look cannot tell a baseline that hangs from one that is slow.
   const bool is_hang = sighting.hit.kind == Violation::Kind::Hang;
-  Candidate candidate{sighting.hit, sighting.hit, is_inherited && !is_hang};
+  const OracleContext& context = settings_.context;
+  // Other targets are judged call by call, so their hits end with the call at fault.
+  const Hit seen = context.target.compiles() && !is_hang
+                       ? without_later_calls(sighting.hit, runner_)
+                       : sighting.hit;
+  Candidate candidate{seen, seen, is_inherited && !is_hang};
   const auto ask_baseline_again = [&] {
     candidate.is_inherited =
         candidate.is_inherited ||
@@ -77,7 +82,6 @@ Finding Investigation::investigate(const Sighting& sighting, bool is_inherited) 
   ask_baseline_again();
   if (may_damage_heap(candidate.best)) runner_.refresh();
 
-  const OracleContext& context = settings_.context;
   Finding finding = finding_of(candidate.best, context.catalog, context.target);
   finding.confirmed = candidate.confirmed;
   finding.minimized = candidate.minimized;
@@ -88,7 +92,10 @@ Finding Investigation::investigate(const Sighting& sighting, bool is_inherited) 
   finding.validity = shrinker_.ruling_on(candidate.best).validity;
   finding.trigger = trigger_of(candidate.original, candidate.best, finding.validity);
   if (finding.confirmed && context.target.compiles()) {
-    finding.stage = first_stage_with(candidate.best, runner_, context.target);
+    finding.stage =
+        candidate.best.wrong == Blame::Against
+            ? "eager"
+            : context.target.stages[first_stage_with(candidate.best, runner_, context.target)];
     finding.root = root_in_compiler(candidate.best, *finding.trigger, finding.stage);
   } else if (finding.confirmed) {
     finding.root = find_root(candidate.best, *finding.trigger, runner_, settings_);

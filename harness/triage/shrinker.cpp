@@ -5,6 +5,7 @@
 #include "harness/case/wire.hpp"
 #include "harness/generate/call_builder.hpp"
 #include "harness/search/death.hpp"
+#include "harness/triage/compiler_root.hpp"
 #include "harness/triage/minimize.hpp"
 #include "harness/triage/trigger.hpp"
 
@@ -25,9 +26,9 @@ bool keeps_equal_shapes(const Case& before, const Case& after) {
 
 }  // namespace
 
-std::optional<Hit> Shrinker::reproduce(const Hit& hit, const Case& test_case,
-                                       CaseRunner::Wait wait) {
-  for (Hit& found : runner_.examine(test_case, hit.oracle, wait)) {
+std::optional<Hit> Shrinker::reproduce(const Hit& hit, const Case& test_case, CaseRunner::Wait wait,
+                                       std::optional<std::size_t> stage) {
+  for (Hit& found : runner_.examine(test_case, hit.oracle, wait, Scope::LastCall, stage)) {
     // A violation in a call that an oracle derived is not this case's.
     if (found.is_same_as(hit) && found.actual.signal == hit.actual.signal &&
         encode(found.test_case) == encode(test_case))
@@ -37,6 +38,20 @@ std::optional<Hit> Shrinker::reproduce(const Hit& hit, const Case& test_case,
 }
 
 Hit Shrinker::smallest(const Hit& hit, const Filter& filter) {
+  const TargetInfo& target = settings_.context.target;
+  // Only a compiler's last stage builds kernels, which takes ten times as long as the rest.
+  if (target.compiles() && hit.kind != Violation::Kind::Hang) {
+    const std::size_t stage = first_stage_with(hit, runner_, target);
+    const auto wait = CaseRunner::Wait::Fully;
+    if (stage + 1 < target.stages.size() && reproduce(hit, hit.test_case, wait, stage)) {
+      if (auto whole = reproduce(hit, smallest_at(stage, hit, filter).test_case, wait))
+        return std::move(*whole);
+    }
+  }
+  return smallest_at(std::nullopt, hit, filter);
+}
+
+Hit Shrinker::smallest_at(std::optional<std::size_t> stage, const Hit& hit, const Filter& filter) {
   using Wait = CaseRunner::Wait;
   const Wait wait = hit.kind == Violation::Kind::Hang ? Wait::Briefly : Wait::UnlessLarge;
   // The id of a fatal fault does not depend on its case, so a timed campaign need not finish.
@@ -65,7 +80,7 @@ Hit Shrinker::smallest(const Hit& hit, const Filter& filter) {
         !keeps_to_dtypes(hit.test_case, smaller, settings_.dtypes) ||
         !allowed.includes(conditions_of(smaller)) || (is_fatal(hit) && !stays_as_valid(smaller)))
       return false;
-    std::optional<Hit> found = reproduce(hit, smaller, wait);
+    std::optional<Hit> found = reproduce(hit, smaller, wait, stage);
     if (!found || !allowed.includes(conditions_of(*found)) ||
         (!is_fatal(hit) && !stays_as_valid(smaller)) || (filter && !filter(*found)))
       return false;

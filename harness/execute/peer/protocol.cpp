@@ -172,9 +172,8 @@ Json write_program(const Case& test_case, const CallOptions& options) {
 Case read_request(const Field& request, const Catalog& catalog) {
   const Field stored = request["case"];
   const Field storages = request["storages"];
-  Case test_case = read_case(stored, catalog);
-  // Reading makes one call of a program that has only one, whose sender wants its snapshots.
-  if (stored.find("calls")) test_case = with_inputs_hoisted(std::move(test_case));
+  // The sender's storages and snapshots go by the inputs that it wrote.
+  Case test_case = read_case_as_written(stored, catalog);
   std::size_t next = 0;
   const auto fill = [&](Tensor& tensor) {
     if (tensor.is_alias()) return;

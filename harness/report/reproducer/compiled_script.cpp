@@ -57,7 +57,8 @@ class CompiledScript {
   }
 
   std::string gradient(std::string_view result, std::string_view inputs) const {
-    return fmt::format("gradients({}, [t for t in {} if t.requires_grad])", result, inputs);
+    return fmt::format("gradients({}, [t for t in {} if t.requires_grad and t.is_leaf])", result,
+                       inputs);
   }
 
   /// The tensor that is wrong, among the results and the inputs of one run.

@@ -28,7 +28,7 @@ CALLS = [
 ]
 
 
-@dataclass
+@dataclass(eq=False)
 class Member:
     """A program, with a request for each set of inputs that it is called on, in order."""
 
@@ -101,10 +101,29 @@ class BatchCaller:
                     members[0].outcomes.append(self.describe_failure(error))
                     return
                 suspect = suspect_of(error)
-            apart = [it for it in members if it.program.name == suspect]
-            apart = apart or members[: len(members) // 2]
-            self.run(apart, stage)
-            members = [it for it in members if not any(it is other for other in apart)]
+            culprits = [it for it in members if it.program.name == suspect]
+            culprits = culprits or self.failing_before(stage, members)
+            for part in [[it] for it in culprits] or [members[: len(members) // 2]]:
+                self.run(part, stage)
+                members = [it for it in members if it not in part]
+
+    def failing_before(self, stage: Stage, members: list[Member]) -> list[Member]:
+        """Halving is far cheaper at a stage that builds no kernel."""
+        stages = self.compiler.stages
+        earlier = stages[: stages.index(stage)]
+        for cheap in dict.fromkeys([*earlier[:1], *earlier[-1:]]):
+            if culprits := self.failing_at(cheap, members):
+                return culprits
+        return []
+
+    def failing_at(self, stage: Stage, members: list[Member]) -> list[Member]:
+        try:
+            self.run_together(members, stage)
+        except Exception:
+            if (half := len(members) // 2) == 0:
+                return members
+            return self.failing_at(stage, members[:half]) + self.failing_at(stage, members[half:])
+        return []
 
     def describe_failure(self, error: Exception) -> Json:
         if self.compiler.falls_back(error):
@@ -167,7 +186,8 @@ class BatchCaller:
 
 def gradients_of(inputs: list[list[Any]], results: list[list[Any]]) -> list[list[Any]]:
     """For each program, one for each of its inputs that requires it."""
-    leaves = [list(filter(requires_grad, own)) for own in inputs]
+    # An input that was written to may have come to require a gradient.
+    leaves = [[it for it in own if it.requires_grad and it.is_leaf] for own in inputs]
     roots = list(filter(requires_grad, itertools.chain(*results)))
     if not roots:
         return [[None] * len(own) for own in leaves]
