@@ -132,7 +132,7 @@ bool is_given_a_triangle(const Case& program) {
   const Call& cut = program.calls[program.calls.size() - 2];
   const Call& last = program.last();
   const bool is_upper = last.args.back() == Value(true);
-  return cut.schema->name == (is_upper ? "aten::triu" : "aten::tril") &&
+  return cut.schema->name == (is_upper ? "triu" : "tril") &&
          cut.args[1] == Value(std::int64_t{0}) &&
          last.args[last.args.size() - 2] ==
              Value(TensorRef{static_cast<std::int32_t>(program.calls.size() - 2)});
