@@ -11,7 +11,7 @@ enum class Status : std::uint8_t { Clean = 0, NewFindings = 1, Failed = 2 };
 using AddCommand = void(CLI::App& app, Status& status);
 
 AddCommand add_run, add_fuzz, add_replay, add_minimize, add_show, add_triage, add_repro, add_bisect,
-    add_accept, add_merge, add_report, add_record, add_ops;
+    add_accept, add_merge, add_report, add_record, add_ops, add_check;
 
 /// The examples that end a command's help; with no command, those of the program as a whole.
 std::string examples_of(std::string_view command);

@@ -51,7 +51,7 @@ Status run(int argc, char** argv) {
   Status status = Status::Clean;
   for (AddCommand* add :
        {add_run, add_fuzz, add_replay, add_minimize, add_show, add_triage, add_repro, add_bisect,
-        add_accept, add_merge, add_report, add_record, add_ops}) {
+        add_accept, add_merge, add_report, add_record, add_ops, add_check}) {
     add(app, status);
   }
   try {

@@ -43,6 +43,8 @@ struct TargetInfo {
   bool counts_lines = false;  // of its compiler, which an observation then lists
 
   bool compiles() const { return !stages.empty(); }
+  /// Whether it is a user's function, under `atenfuzz.check`.
+  bool is_function() const { return name == "check"; }
 };
 
 /// `libtorch`, `refs` or `exec`: what is the same on every machine.
@@ -60,7 +62,10 @@ struct CallOptions {
   /// It runs in place of the case, which is still the one that a crash is attributed to.
   const Transform* transform = nullptr;
 
-  // For a target that compiles.
+  /// For a user's function: how it is called, as harness/python/atenfuzz/checking/calls.py lists.
+  std::string_view mode;
+
+  // For a target that compiles. A function takes `reruns` too.
   std::span<const Case> reruns;      // the same calls on other inputs, for what it has compiled
   std::optional<std::size_t> stage;  // at which it stops, if not its last
 };

@@ -72,6 +72,20 @@ const ProgramResult* counterpart_of(const ProgramResult& result, const ProgramRe
   return found != among.end() ? &*found : nullptr;
 }
 
+std::string label_of(const ProgramResult& result) {
+  return fmt::format("{} {}", name(result.role), result.index);
+}
+
+void make_comparable(ProgramResult& result, const ProgramResult& other) {
+  Value& value = result.value;
+  if (value.is<None>() && result.role == ProgramResult::Role::Gradient &&
+      other.value.is<Tensor>()) {
+    value = Tensor::zeros(other.value.as<Tensor>().dtype, other.value.as<Tensor>().shape);
+  } else if (!value.is<Tensor>() && !value.is<None>() && !value.is<std::string>()) {
+    value = as_zero_dim(value);
+  }
+}
+
 EagerRun::EagerRun(Case test_case, bool may_differentiate, const OracleContext& context,
                    const Caller& caller)
     : test_case(std::move(test_case)),

@@ -26,6 +26,10 @@ using ProgramResults = std::vector<ProgramResult>;
 /// Of either side's observation. Outputs come first.
 ProgramResults results_of(const Case& program, const Observation& observed);
 const ProgramResult* counterpart_of(const ProgramResult& result, const ProgramResults& among);
+/// Such as "output 0".
+std::string label_of(const ProgramResult& result);
+/// A Python number is compared as a tensor, and a gradient that is None as zeros.
+void make_comparable(ProgramResult& result, const ProgramResult& other);
 
 class EagerRun {
  public:

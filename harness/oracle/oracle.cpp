@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/oracle/function/oracles.hpp"
 #include "harness/support/error.hpp"
 #include "harness/support/text.hpp"
 
@@ -53,6 +54,7 @@ std::vector<const Oracle*> select_oracles(std::span<const std::string> names) {
 }
 
 bool can_judge(const Oracle& oracle, const TargetInfo& target) {
+  if (target.is_function()) return false;  // it has oracles of its own
   if (target.compiles()) return &oracle == &kAgainstOracle;
   return oracle.needs == nullptr || target.*oracle.needs;
 }
@@ -81,6 +83,8 @@ const Symptom& symptom_of(const Violation& violation) {
                             &kRunawayAllocation, &kAcceptsInvalid, &kRejectsValid, &kWrongCount,
                             &kWrongDType,        &kWrongShape,     &kWrongValue};
     for (const Oracle* oracle : kOracles)
+      std::ranges::copy(oracle->symptoms, std::back_inserter(symptoms));
+    for (const Oracle* oracle : function_oracles())
       std::ranges::copy(oracle->symptoms, std::back_inserter(symptoms));
     return symptoms;
   }();

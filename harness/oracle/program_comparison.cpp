@@ -16,20 +16,6 @@ namespace {
 
 using Role = ProgramResult::Role;
 
-std::string label_of(const ProgramResult& result) {
-  return fmt::format("{} {}", name(result.role), result.index);
-}
-
-/// A Python number is compared as a tensor, and a gradient that is None as zeros.
-void make_comparable(ProgramResult& result, const ProgramResult& other) {
-  Value& value = result.value;
-  if (value.is<None>() && result.role == Role::Gradient && other.value.is<Tensor>()) {
-    value = Tensor::zeros(other.value.as<Tensor>().dtype, other.value.as<Tensor>().shape);
-  } else if (!value.is<Tensor>() && !value.is<None>() && !value.is<std::string>()) {
-    value = as_zero_dim(value);
-  }
-}
-
 class ProgramComparison {
  public:
   ProgramComparison(EagerRun& eager, const Observation& compiled, Verdict& verdict)
@@ -145,22 +131,11 @@ class ProgramComparison {
     return opinions.of_eager.violation ? Blame::Against : Blame::Unknown;
   }
 
-  /// The elements that `torch.testing.assert_close` would not pass.
-  std::vector<std::int64_t> differing_elements(const Pair& pair) const {
-    const Tensor& own = pair.own_tensor();
-    const Tensor& theirs = pair.eager_tensor();
-    const DType dtype = own.dtype;
+  Closeness closeness_for(DType dtype) const {
     Closeness closeness = default_closeness(dtype);
     for (const Call& call : eager_.test_case.calls)
       closeness = eager_.context.tolerances.widen(closeness, *call.schema, dtype);
-    std::vector<std::int64_t> differing;
-    for (std::int64_t i = 0; own.data != theirs.data && i < own.numel(); ++i) {
-      const double apart = distance(dtype, own.at(i), theirs.at(i));
-      if (apart != 0 && !are_alike_and_not_finite(dtype, own.at(i), theirs.at(i)) &&
-          (!std::isfinite(apart) || apart > closeness.around(magnitude(dtype, theirs.at(i)))))
-        differing.push_back(i);
-    }
-    return differing;
+    return closeness;
   }
 
   Violation wrong_element(const Pair& pair, std::int64_t element, Blame blame) const {
@@ -233,7 +208,8 @@ class ProgramComparison {
   std::optional<Violation> other_values() {
     bool has_forward_differed = false;
     for (const Pair& pair : pairs_) {
-      std::vector<std::int64_t> differing = differing_elements(pair);
+      std::vector<std::int64_t> differing = differing_elements(
+          pair.own_tensor(), pair.eager_tensor(), closeness_for(pair.own_tensor().dtype));
       if (differing.empty()) continue;
       const bool is_gradient = pair.own.role == Role::Gradient;
       // Rounding has taken another branch, or the call has chosen another of several right answers.

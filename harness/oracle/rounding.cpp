@@ -16,31 +16,39 @@ const Tensor* tensor_like(const ProgramResult& result, const ProgramResults& amo
   return fits ? tensor : nullptr;
 }
 
-}  // namespace
-
-Rounding::Rounding(const EagerRun& eager)
-    : is_elementwise_(
-          std::ranges::all_of(eager.test_case.calls, &Schema::is_elementwise, &Call::schema)) {
-  constexpr int kNudges = 6;
-  const Case& program = eager.test_case;
-  DType coarsest = coarsest_dtype(program);
-  for (const auto& row : eager.observed.after.rows) {
-    for (const auto& [value, placement] : row) {
-      for_each_tensor(value, [&](const Tensor& tensor) {
-        if (!is_integral(tensor.dtype) && epsilon(tensor.dtype) > epsilon(coarsest))
-          coarsest = tensor.dtype;
-        terms_ = std::max(terms_, static_cast<double>(tensor.numel()));
-      });
-    }
+List values_in(const Snapshot& snapshot) {
+  List values;
+  for (const auto& row : snapshot.rows) {
+    for (const ObservedTensor& observed : row) values.push_back(observed.value);
   }
-  epsilon_ = epsilon(coarsest);
-  precise_ = eager.run_other(in_double_precision(program));
-  for (int pattern = 0; pattern < kNudges; ++pattern)
-    nudged_.push_back(eager.run_other(nudged(program, epsilon_, pattern)));
+  return values;
 }
 
+}  // namespace
+
+Rounding::Rounding(const Case& program, const List& seen, const Method& method)
+    : is_elementwise_(method.is_elementwise), margin_(method.margin) {
+  constexpr int kNudges = 6;
+  DType coarsest = coarsest_dtype(program);
+  for_each_tensor(seen, [&](const Tensor& tensor) {
+    if (!is_integral(tensor.dtype) && epsilon(tensor.dtype) > epsilon(coarsest))
+      coarsest = tensor.dtype;
+    terms_ = std::max(terms_, static_cast<double>(tensor.numel()));
+  });
+  epsilon_ = epsilon(coarsest);
+  precise_ = method.run(in_double_precision(program));
+  for (int pattern = 0; method.nudge && pattern < kNudges; ++pattern)
+    nudged_.push_back(method.run(method.nudge(program, epsilon_, pattern)));
+}
+
+Rounding::Rounding(const EagerRun& eager)
+    : Rounding(eager.test_case, values_in(eager.observed.after),
+               {.run = std::bind_front(&EagerRun::run_other, &eager),
+                .nudge = nudged<Case>,
+                .is_elementwise = std::ranges::all_of(eager.test_case.calls,
+                                                      &Schema::is_elementwise, &Call::schema)}) {}
+
 std::vector<double> Rounding::allowances(const ProgramResult& result, const Tensor* precise) const {
-  constexpr double kMargin = 8;
   // The roundings of a long sum add up, in one order and not in another.
   constexpr double kMostDrift = 1e-4;
   const double drift =
@@ -62,7 +70,7 @@ std::vector<double> Rounding::allowances(const ProgramResult& result, const Tens
       // An intermediate near one, as in 1 - cos(x), is rounded whatever the result's size.
       change = std::max(change, drift * std::max(1.0, magnitude(own.dtype, own.at(i))));
     }
-    allowed[i] = kMargin * change;
+    allowed[i] = margin_ * change;
     if (std::isfinite(allowed[i]) || is_integral(own.dtype))
       greatest = std::max(greatest, allowed[i]);
   }
@@ -85,6 +93,20 @@ std::optional<Rounding::Unexplained> Rounding::first_unexplained(
       return Unexplained{i, precise != nullptr ? std::optional(precise->at(i)) : std::nullopt};
   }
   return std::nullopt;
+}
+
+std::vector<std::int64_t> differing_elements(const Tensor& own, const Tensor& right,
+                                             Closeness closeness) {
+  const DType dtype = own.dtype;
+  std::vector<std::int64_t> differing;
+  if (own.data == right.data) return differing;
+  for (std::int64_t i = 0, count = own.numel(); i < count; ++i) {
+    const double apart = distance(dtype, own.at(i), right.at(i));
+    if (apart != 0 && !are_alike_and_not_finite(dtype, own.at(i), right.at(i)) &&
+        (!std::isfinite(apart) || apart > closeness.around(magnitude(dtype, right.at(i)))))
+      differing.push_back(i);
+  }
+  return differing;
 }
 
 }  // namespace atenfuzz

@@ -1,4 +1,4 @@
-// Tells a compiled program's rounding from a wrong value, where there is no error bound to go by.
+// Tells rounding from a wrong value, where there is no error bound to go by.
 #pragma once
 
 #include "harness/oracle/eager_run.hpp"
@@ -9,6 +9,16 @@ namespace atenfuzz {
 /// on the inputs explain.
 class Rounding {
  public:
+  struct Method {
+    std::function<ProgramResults(const Case&)> run;  // in eager mode
+    /// As `nudged`. Without it, no input is moved.
+    std::function<Case(const Case&, double error, std::uint64_t pattern)> nudge;
+    double margin = 8;
+    bool is_elementwise = false;
+  };
+
+  /// `seen` is what eager has made of the program, with any intermediates.
+  Rounding(const Case& program, const List& seen, const Method& method);
   explicit Rounding(const EagerRun& eager);
 
   struct Unexplained {
@@ -23,10 +33,15 @@ class Rounding {
   std::vector<double> allowances(const ProgramResult& result, const Tensor* precise) const;
 
   bool is_elementwise_;
+  double margin_;
   double epsilon_;  // of the program's coarsest dtype
   double terms_ = 1;
   ProgramResults precise_;
   std::vector<ProgramResults> nudged_;
 };
+
+/// The elements that `torch.testing.assert_close` would not pass.
+std::vector<std::int64_t> differing_elements(const Tensor& own, const Tensor& right,
+                                             Closeness closeness);
 
 }  // namespace atenfuzz

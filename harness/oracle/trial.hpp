@@ -17,6 +17,8 @@ namespace atenfuzz {
 
 using reference::Exemption;
 
+struct FunctionContract;
+
 /// What is the same for every case of a run.
 struct OracleContext {
   const Catalog& catalog;
@@ -24,7 +26,8 @@ struct OracleContext {
   reference::Backend backend = reference::Backend::Cpu;
   bool strict = false;
   Tolerances tolerances;
-  const TargetInfo* second = nullptr;  // what the target is held against, if anything
+  const TargetInfo* second = nullptr;          // what the target is held against, if anything
+  const FunctionContract* contract = nullptr;  // if the target is a user's function
 
   bool compares_values() const {
     return target.has_values && (second == nullptr || second->has_values);

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "harness/case/wire.hpp"
+#include "harness/generate/example/repair.hpp"
 #include "harness/generate/generator.hpp"
 #include "harness/support/text.hpp"
 
@@ -12,8 +13,9 @@ namespace {
 class SeededSource final : public CaseSource {
  public:
   SeededSource(const Schema& schema, const SearchSettings& settings, Sweep::Progress& progress,
-               WorkerSession& session)
+               const std::optional<Domain>& domain, WorkerSession& session)
       : settings_(settings),
+        domain_(domain),
         progress_(progress),
         context_(session.generator_context([this, &session](const Case& call) {
           const double luck = may_probe_ ? Rng(progress_.next_index).real(0, 1) : 1;
@@ -29,7 +31,9 @@ class SeededSource final : public CaseSource {
     while (progress_.next_index < settings_.cases) {
       may_probe_ = !std::exchange(progress_.is_unmade, true);
       std::optional<Case> made;
-      if (!settings_.valid_only) {
+      if (domain_ && progress_.next_index % 3 != 0) {
+        made.emplace(like_example());
+      } else if (!settings_.valid_only) {
         made = generator_.make(progress_.next_index);
       } else if (auto call = generator_.make_valid(
                      progress_.next_index, std::bind_front(&SeededSource::validity_of, this))) {
@@ -43,10 +47,18 @@ class SeededSource final : public CaseSource {
   }
 
   void learn(Case test_case, const Observation& observed) override {
-    generator_.learn(test_case, observed);
+    if (!domain_ || progress_.next_index % 3 == 1) generator_.learn(test_case, observed);
   }
 
  private:
+  Call like_example() const {
+    Rng rng(Rng(settings_.seed).bits() + progress_.next_index);
+    if (rng.one_in(5))
+      return with_any_size_changed(
+          *domain_, [&](const Call& call) { return context_.probe(call); }, rng);
+    return domain_->draw(Shape(domain_->axes().size(), 65), rng).call;
+  }
+
   Validity validity_of(const Call& call) const {
     if (!reference_) return Validity::Valid;
     const ReferenceCall asked(reference_, call, context_.target.release);
@@ -55,6 +67,7 @@ class SeededSource final : public CaseSource {
   }
 
   const SearchSettings& settings_;
+  const std::optional<Domain>& domain_;
   Sweep::Progress& progress_;
   GeneratorContext context_;
   Generator generator_;
@@ -68,7 +81,7 @@ Sweep::Sweep(const SearchSettings& settings, const Path& scratch)
     : settings_(settings),
       runner_(settings, scratch, [this](std::string_view schema, WorkerSession& session) {
         SeededSource source(*decode<const Schema*>(schema, &settings_.context.catalog), settings_,
-                            *progress_, session);
+                            *progress_, domain_, session);
         session.search(source, settings_.scope());
       }) {
   if (settings.context.target.compiles()) batches_.emplace(settings, scratch);
@@ -90,8 +103,23 @@ Tally Sweep::run_in_batches(const Schema& schema, const CaseRunner::OnHit& on_hi
   return tally;
 }
 
+void Sweep::learn_domain(const Schema& schema) {
+  const bool is_wanted = !schema.is_aten() && settings_.examples.contains(&schema);
+  if (!is_wanted && !domain_) return;
+  domain_.reset();
+  if (is_wanted) {
+    domain_.emplace(settings_.examples.at(&schema).front(),
+                    Domain::Options{.max_elements = settings_.max_elements}, [&](const Call& call) {
+                      return runner_.observe(Case(call)).value_or(unsupported("it crashes"));
+                    });
+  }
+  runner_.refresh();
+  runner_.take_tally();
+}
+
 Tally Sweep::run(const Schema& schema, const CaseRunner::OnHit& on_hit) {
   if (batches_) return run_in_batches(schema, on_hit);
+  learn_domain(schema);
   constexpr int kMostHangs = 20;
   Progress& progress = *progress_;
   std::memset(&progress, 0, sizeof progress);

@@ -1,6 +1,7 @@
 // Searches a fixed, seeded sequence of one overload's cases, through any deaths of its worker.
 #pragma once
 
+#include "harness/generate/example/domain.hpp"
 #include "harness/generate/overload_stats.hpp"
 #include "harness/search/batch_search.hpp"
 #include "harness/search/case_runner.hpp"
@@ -24,8 +25,11 @@ class Sweep {
 
  private:
   Tally run_in_batches(const Schema& schema, const CaseRunner::OnHit& on_hit);
+  /// No recipe knows a custom operator, so its valid calls are learnt from an example.
+  void learn_domain(const Schema& schema);
 
   const SearchSettings& settings_;
+  std::optional<Domain> domain_;
   Shared<Progress> progress_;
   CaseRunner runner_;
   std::optional<BatchSearch> batches_;  // for a target that compiles

@@ -138,7 +138,9 @@ void add_conditions_of_result(const Violation& violation, Conditions& conditions
     const auto& data = (*side.outputs)[index].data;
     return *expected.element < std::ssize(data) ? data[*expected.element] : std::nullopt;
   };
-  if (!expected.element || !expected.outputs || index >= expected.outputs->size()) return;
+  // With `input`, the element is of a gradient or of an input, and not of the outputs.
+  if (!expected.element || expected.input || !expected.outputs || index >= expected.outputs->size())
+    return;
   const DType dtype = (*expected.outputs)[index].dtype;
   const std::optional<Number> right = element_of(expected);
   const std::optional<Number> wrong = element_of(violation.actual);

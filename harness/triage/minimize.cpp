@@ -1,6 +1,7 @@
 #include "harness/triage/minimize.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <set>
 
@@ -55,6 +56,11 @@ void replace_elements(Tensor& tensor, bool (*unusual)(double size)) {
 Shape simpler_sizes(std::int64_t size) {
   if (size == 0) return {1, 2};
   Shape sizes = {1, 2, size / 2, size - 1};
+  // A fault of a long row often begins just past a block.
+  if (size > 64) {
+    const auto block = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(size - 1));
+    sizes = {1, 2, 3, 17, 33, size / 2, block + 1, size - (size / 8), size - 1};
+  }
   std::erase_if(sizes, [&](std::int64_t other) { return other < 1 || other >= size; });
   return sizes;
 }

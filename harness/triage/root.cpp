@@ -184,6 +184,15 @@ class RootSearch {
   const OracleContext& context_;
 };
 
+std::string root_in_function(const Hit& hit, const Trigger& trigger) {
+  const std::string_view part = hit.oracle == kBackward ? "the backward of "
+                                : hit.oracle == "fake"  ? "the fake implementation of "
+                                                        : "";
+  const auto condition = trigger.conditions.without({Condition::SmallError}).most_telling();
+  return fmt::format("{}{} {}{}", part, hit.test_case.schema().name, class_of_fault(hit),
+                     condition ? fmt::format(" with {}", info(*condition).phrase) : "");
+}
+
 }  // namespace
 
 std::string class_of_fault(const Hit& hit) {
@@ -202,6 +211,7 @@ std::string class_of_fault(const Hit& hit) {
 
 std::string find_root(const Hit& hit, Trigger& trigger, CaseRunner& runner,
                       const Settings& settings) {
+  if (settings.context.target.is_function()) return root_in_function(hit, trigger);
   RootSearch search(hit, trigger.conditions, runner, settings);
   std::string root = as_utf8(search.name());
   if (!search.schema().has_out())

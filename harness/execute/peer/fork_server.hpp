@@ -22,6 +22,8 @@ class ForkServer {
   using Serve = std::function<void(int control)>;
 
   explicit ForkServer(const Serve& serve);
+  /// One that runs already, at the other end of this socket.
+  explicit ForkServer(Descriptor control) : control_(std::move(control)) {}
 
   /// Any process that was forked after the fork server was made may call it.
   Connection connect() const;

@@ -38,6 +38,16 @@ Peer::Peer(std::string name, const TargetOptions& options, const ForkServer::Ser
     : info_{.name = std::move(name), .device = options.device, .cpu_capability = "unknown"},
       time_to_start_(options.time_to_start),
       fork_server_(serve) {
+  read_description(options);
+}
+
+Peer::Peer(std::string name, const TargetOptions& options, Descriptor control)
+    : info_{.name = std::move(name), .device = options.device, .cpu_capability = "unknown"},
+      fork_server_(std::move(control)) {
+  read_description(options);
+}
+
+void Peer::read_description(const TargetOptions& options) {
   ForkServer::Connection connection = fork_server_.connect();
   const std::string source = fmt::format("the description that '{}' gave", info_.name);
   const Json reply = parse(greet(connection), source);

@@ -16,6 +16,8 @@ class Peer final : public Implementation {
  public:
   /// Starts it, and waits until it has described itself.
   Peer(std::string name, const TargetOptions& options, const ForkServer::Serve& serve);
+  /// The same, for one whose fork server runs already.
+  Peer(std::string name, const TargetOptions& options, Descriptor control);
 
   const TargetInfo& info() const override { return info_; }
   const Description& description() const { return description_; }
@@ -26,12 +28,14 @@ class Peer final : public Implementation {
   /// As `Target::prepare`.
   std::vector<std::uint32_t> prepare(std::span<const PlannedRun> runs);
   void close() override { fork_server_.close(); }
+  /// Any request. `source` names the reply in errors.
+  Json ask(Json request, const std::string& source);
 
  private:
+  void read_description(const TargetOptions& options);
   /// Starts a process, and gives its description of itself.
   std::string greet(ForkServer::Connection& connection) const;
   Json parse(const std::string& line, const std::string& source) const;
-  Json ask(Json request, const std::string& source);
   Observation run_compiled(const Case& test_case, const CallOptions& options);
 
   TargetInfo info_;

@@ -1,1 +1,6 @@
-"""The Python side of atenfuzz."""
+"""Finds the inputs on which a kernel is wrong. See `check`."""
+
+from .checking.api import check
+from .checking.outcomes import CheckFailed, Inconclusive, Report
+
+__all__ = ["CheckFailed", "Inconclusive", "Report", "check"]

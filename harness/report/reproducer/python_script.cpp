@@ -347,6 +347,13 @@ std::string python_script(const Claim& claim) {
 
 namespace atenfuzz {
 
+std::string python_inputs(const Case& test_case, const std::string& device) {
+  reproducer::ScriptCall call = reproducer::script_call(test_case);
+  call.device = device;
+  for (reproducer::Argument& argument : call.arguments) argument.variable = argument.parameter.name;
+  return reproducer::wrapped(reproducer::PythonCalls(reproducer::Claim{}).definitions(call));
+}
+
 std::string python_reproducer(const Finding& finding, Style style) {
   return reproducer::python_script(
       reproducer::claim_of(finding, reproducer::Language::Python, style));

@@ -19,6 +19,9 @@ enum class Style : std::uint8_t {
 std::string python_reproducer(const Finding& finding, Style style = Style::Operator);
 std::string cpp_reproducer(const Finding& finding);
 
+/// Python's assignments of the tensors of one call, each to the name of its parameter.
+std::string python_inputs(const Case& test_case, const std::string& device);
+
 /// Whether the fault is in Python code or in a peer, so that its C++ reproducer can only say so.
 bool needs_python(const Finding& finding);
 

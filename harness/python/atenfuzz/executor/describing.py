@@ -13,12 +13,12 @@ from .tensors import DTYPE_NAMES, Json
 MAX_READ_BYTES = 1 << 20
 
 
-def describe_tensor(tensor: torch.Tensor, has_values: bool) -> Json | str:
+def describe_tensor(tensor: torch.Tensor, has_values: bool, max_bytes: int = MAX_READ_BYTES) -> Json | str:
     """What cannot be read is described in words."""
     if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
         return "a tensor with no strides"
     size = tensor.numel() * tensor.element_size()
-    if not 0 <= size <= MAX_READ_BYTES:
+    if not 0 <= size <= max_bytes:
         return "a tensor too large to read"
     described: Json = {"dtype": DTYPE_NAMES[tensor.dtype], "shape": tensor.shape}
     if tensor.requires_grad:
@@ -40,7 +40,8 @@ def describe_tensor(tensor: torch.Tensor, has_values: bool) -> Json | str:
 class Describer:
     """Numbers storages as they appear. It holds each, so that no other gets its address."""
 
-    def __init__(self, reads_special: bool) -> None:
+    def __init__(self, reads_special: bool, max_bytes: int = MAX_READ_BYTES) -> None:
+        self.max_bytes = max_bytes
         self.reads_special = reads_special
         self.storages: dict[int, tuple[int, Any]] = {}
 
@@ -61,7 +62,7 @@ class Describer:
 
     def describe(self, value: Any, has_values: bool = True, is_placed: bool = True) -> Any:
         if isinstance(value, torch.Tensor):
-            described = describe_tensor(value, has_values)
+            described = describe_tensor(value, has_values, self.max_bytes)
             if isinstance(described, dict):
                 if is_placed:
                     described["placement"] = self.placement_of(value)

@@ -22,13 +22,19 @@ from .loading import load_all
 from .tensors import CPU, Json
 
 
+def versions() -> Json:
+    return {
+        "release": torch.__version__.partition("+")[0].partition("a")[0].partition(".dev")[0],
+        "build": f"Python {sys.version.split()[0]}, torch {torch.__version__}",
+    }
+
+
 def describe(transform: Eager, loaded: set[str]) -> dict[str, Any]:
     overloads = {op: overload_named(op) for op in torch._C._dispatch_get_all_op_names()}
     has = {op: it for op, it in overloads.items() if it and transform.find(it)}
     own = {op: it for op, it in has.items() if op in loaded}
     return {
-        "release": torch.__version__.partition("+")[0].partition("a")[0].partition(".dev")[0],
-        "build": f"Python {sys.version.split()[0]}, torch {torch.__version__}",
+        **versions(),
         "ops": list(has),
         "schemas": [str(it._schema) for it in own.values()],
         "random": [op for op, it in own.items() if torch.Tag.nondeterministic_seeded in it.tags],

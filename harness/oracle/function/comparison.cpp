@@ -1,0 +1,231 @@
+#include "harness/oracle/function/comparison.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "harness/case/write_json.hpp"
+#include "harness/oracle/compiled.hpp"
+#include "harness/oracle/gradient.hpp"
+#include "harness/oracle/numbers.hpp"
+#include "harness/oracle/rounding.hpp"
+
+namespace atenfuzz {
+namespace {
+
+using ResultRole = ProgramResult::Role;
+
+bool is_nan_or_positive_infinity(DType dtype, const Number& number) {
+  return !is_finite(dtype, number) && number.real != -INFINITY;
+}
+
+bool holds_non_finite(const Tensor& tensor) { return any_element(tensor, std::not_fn(is_finite)); }
+
+enum class Ties : std::uint8_t { Broken, Kept, BrokenAtZeroToo };
+
+/// As `nudged`. It leaves alone the floats that are flags.
+Case nudged_inputs(Ties ties, const FunctionContract& contract, const Case& test_case, double error,
+                   std::uint64_t pattern) {
+  Case moved = nudged(test_case, error, pattern);
+  const auto before = tensors_in(test_case);
+  for (std::size_t position = 0; position < before.size(); ++position) {
+    const Tensor& own = *before[position];
+    Tensor& tensor = *tensors_in(moved)[position];
+    if (contract.domain->roles()[position].kind == Role::Kind::Flag) tensor = own;
+    if (contract.domain->roles()[position].kind != Role::Kind::Real || ties == Ties::Broken)
+      continue;
+    for (std::int64_t i = 0, count = own.numel(); i < count; ++i) {
+      const Number value = own.at(i);
+      Rng rng((ties == Ties::Kept ? std::bit_cast<std::uint64_t>(std::fabs(value.real)) : i) +
+              (pattern / 2 * 0x9e37));
+      const double step = rng.real(1, 3) * std::max(error, epsilon(own.dtype)) *
+                          (rng.one_in(2) == (pattern % 2 == 0) ? 1 : -1);
+      if (ties == Ties::Kept) tensor.set(i, {.real = value.real * (1 + step), .imag = value.imag});
+      if (ties != Ties::Kept && value.real == 0) tensor.set(i, {.real = step, .imag = value.imag});
+    }
+  }
+  return moved;
+}
+
+std::string account_of(const Failure& failure) {
+  return fmt::format("{}: {}", failure.type, first_line(failure.message));
+}
+
+}  // namespace
+
+FunctionComparison::FunctionComparison(Trial& trial, const Case& test_case, CallOptions options)
+    : trial_(trial), contract_(*trial.context.contract), case_(test_case), options_(options) {
+  options_.on_second = true;
+  is_valid_ = !any_number(case_.last(), is_nan_or_positive_infinity);
+  if (is_valid_) expected_ = run_reference(case_);
+  is_valid_ =
+      is_valid_ && expected_.accepted() && !(expected_.backward && expected_.backward->failure);
+}
+
+Observation FunctionComparison::run_reference(const Case& test_case) const {
+  return trial_.run(test_case, options_);
+}
+
+FunctionComparison::Trace FunctionComparison::trace() const {
+  const List facts = trial_.run(case_, {.on_second = true, .mode = "rounding"}).outputs;
+  return facts.size() == 2 ? Trace{facts[0] == Value(true), facts[1] == Value(true)} : Trace{};
+}
+
+Violation FunctionComparison::violation_of(std::string symptom, const Observation& own,
+                                           std::string detail) const {
+  return {
+      .symptom = std::move(symptom),
+      .site = contract_.has_reference ? "it agrees with its reference"
+                                      : "its layout makes no difference",
+      .detail = fmt::format("{} {}", detail,
+                            contract_.has_reference ? "in the reference" : "for contiguous inputs"),
+      .expected = outcome_of(expected_),
+      .actual = outcome_of(own)};
+}
+
+std::optional<Violation> FunctionComparison::difference(const Observation& own) {
+  const std::optional<Failure>& failure = own.backward ? own.backward->failure : own.failure;
+  if (failure) {
+    if (failure->kind != Failure::Kind::Rejection) return std::nullopt;
+    Violation violation =
+        violation_of(own.backward ? "backward-fails" : std::string(kRejectsValid), own,
+                     fmt::format("it raises {}, but there is no error", account_of(*failure)));
+    violation.site = fmt::format("{}: {}", failure->type, gist_of(failure->message));
+    violation.actual = outcome_of(*failure);
+    return violation;
+  }
+  if (own.outputs.size() != expected_.outputs.size()) {
+    return violation_of(kWrongCount, own,
+                        fmt::format("it returns {}, but {}", counted(own.outputs.size(), "value"),
+                                    expected_.outputs.size()));
+  }
+  const ProgramResults rights = results_of(case_, expected_);
+  const auto is_not_finite = [](const ProgramResult& it) {
+    return it.role != ResultRole::Input && any_tensor(it.value, holds_non_finite);
+  };
+  // One infinite term spoils a backward in ways that depend on its formula.
+  const auto is_unjudged_gradient = [&](const ProgramResult& it) {
+    return is_not_finite(it) &&
+           (it.role == ResultRole::Gradient ||
+            any_tensor(it.value, [](const Tensor& t) { return any_element(t, is_nan); }));
+  };
+  const bool judges_gradients = std::ranges::none_of(rights, is_unjudged_gradient);
+  for (ProgramResult result : results_of(case_, own)) {
+    const ProgramResult* found = counterpart_of(result, rights);
+    if (found == nullptr || (result.role == ResultRole::Gradient) != options_.backward ||
+        (options_.backward && !judges_gradients))
+      continue;
+    ProgramResult right = *found;
+    if (result.role == ResultRole::Input && result.value != right.value) {
+      for (Value* after : {&result.value, &right.value})
+        *after = after->is<None>() ? case_.last().args[result.index] : *after;
+    }
+    make_comparable(result, right);
+    make_comparable(right, result);
+    if (auto violation = other_result(result, right, own)) {
+      (result.role == ResultRole::Output ? violation->expected.output : violation->expected.input) =
+          result.index;
+      return violation;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Violation> FunctionComparison::other_result(const ProgramResult& own,
+                                                          const ProgramResult& right,
+                                                          const Observation& observed) {
+  const bool is_output = own.role == ResultRole::Output;
+  const auto violation = [&](const Symptom& of_output, const std::string& detail) {
+    return violation_of(is_output                       ? of_output
+                        : own.role == ResultRole::Input ? kMutation
+                                                        : kWrongGradient,
+                        observed, detail);
+  };
+  const std::string label = label_of(own);
+  const auto* tensor = own.value.get_if<Tensor>();
+  const auto* expected = right.value.get_if<Tensor>();
+  if (is_output && own.value.is<None>() != right.value.is<None>())
+    return violation(kWrongCount, fmt::format("{} is {}None, but the opposite", label,
+                                              own.value.is<None>() ? "" : "not "));
+  if (tensor == nullptr || expected == nullptr) return std::nullopt;
+  if (tensor->dtype != expected->dtype)
+    return violation(kWrongDType, fmt::format("{} is {}, but {}", label, name(tensor->dtype),
+                                              name(expected->dtype)));
+  if (tensor->shape != expected->shape)
+    return violation(kWrongShape,
+                     fmt::format("{} has shape {}, but {}", label, tensor->shape, expected->shape));
+  if (is_output && expected->requires_grad && !tensor->requires_grad && tensor->numel() > 0)
+    return violation_of("detached", observed,
+                        fmt::format("{} has no gradient, but has one", label));
+  const std::optional<std::int64_t> element = wrong_element(*tensor, right);
+  if (!element) return std::nullopt;
+  const DType dtype = tensor->dtype;
+  Violation wrong =
+      violation(kWrongValue, fmt::format("element {} of {} is {}, but {}", *element, label,
+                                         compact(to_json(dtype, tensor->at(*element))),
+                                         compact(to_json(dtype, expected->at(*element)))));
+  point_at_element(wrong.expected, *element, dtype, expected->at(*element));
+  return wrong;
+}
+
+/// Whether the reference jumps at this very input, as it does at a tie or at a threshold.
+bool FunctionComparison::is_at_jump(const ProgramResult& right) const {
+  const Case precise = in_double_precision(case_);
+  const ProgramResults here = results_of(precise, run_reference(precise));
+  const ProgramResult* found = counterpart_of(right, here);
+  if (found == nullptr || !found->value.is<Tensor>()) return false;
+  return std::ranges::any_of(std::array{0, 1}, [&](std::uint64_t pattern) {
+    const Case beside = nudged_inputs(Ties::Broken, contract_, precise, 1e-13, pattern);
+    const ProgramResults there = results_of(beside, run_reference(beside));
+    const ProgramResult* other = counterpart_of(right, there);
+    const Tensor* moved = other != nullptr ? other->value.get_if<Tensor>() : nullptr;
+    const auto& own = found->value.as<Tensor>();
+    return moved != nullptr &&
+           (moved->shape != own.shape || !differing_elements(*moved, own, {1e-3, 1e-3}).empty());
+  });
+}
+
+std::optional<std::int64_t> FunctionComparison::wrong_element(const Tensor& own,
+                                                              const ProgramResult& right) {
+  if (contract_.is_random) return std::nullopt;
+  const auto& expected = right.value.as<Tensor>();
+  const DType dtype = own.dtype;
+  Closeness closeness = default_closeness(dtype);
+  if (!is_integral(dtype))
+    closeness = {std::max(closeness.rtol, contract_.closeness.rtol),
+                 std::max(closeness.atol, contract_.closeness.atol)};
+  std::vector<std::int64_t> differing = differing_elements(own, expected, closeness);
+  if (differing.empty()) return std::nullopt;
+  // An infinity that the reference computes is outside its domain. One that stands for a mask is
+  // not.
+  const bool has_masks = any_tensor(case_, holds_non_finite);
+  std::erase_if(differing, [&](std::int64_t i) {
+    const Number value = expected.at(i);
+    return !is_finite(dtype, value) &&
+           (is_nan(dtype, value) || (!has_masks && !is_finite(dtype, own.at(i))));
+  });
+  if (differing.empty()) return std::nullopt;
+  List seen = case_.last().args;
+  seen.push_back(right.value);
+  // A kernel's order of summation may be far worse than eager's, but 16 bits leave little room.
+  Rounding::Method method{.run = [](const Case&) { return ProgramResults(); },
+                          .margin = epsilon(coarsest_dtype(case_, dtype)) < 1e-6 ? 32.0 : 8.0};
+  // Most differences are so small that no further call is needed.
+  if (!Rounding(case_, seen, method).first_unexplained(right, own, differing)) return std::nullopt;
+  const Trace steps = trace();
+  if (steps.has_nan && is_integral(dtype)) return std::nullopt;
+
+  // What a reference does at a tie is its definition, unless it leaves that to an unstable sort.
+  const bool may_pick_any = contract_.breaks_ties && (is_integral(dtype) || !steps.is_exact);
+  Ties ties = Ties::BrokenAtZeroToo;
+  if (right.role != ResultRole::Gradient && !may_pick_any)
+    ties = is_integral(dtype) || is_at_jump(right) ? Ties::Kept : Ties::Broken;
+  method.run = [&](const Case& other) { return results_of(other, run_reference(other)); };
+  if (ties != Ties::Kept || !steps.is_exact)
+    method.nudge = std::bind_front(nudged_inputs, ties, std::cref(contract_));
+  const auto found = Rounding(case_, seen, method).first_unexplained(right, own, differing);
+  return found ? std::optional(found->element) : std::nullopt;
+}
+
+}  // namespace atenfuzz

@@ -1,0 +1,21 @@
+// What a user's function is held to under `atenfuzz.check`.
+#pragma once
+
+#include "harness/generate/example/domain.hpp"
+#include "harness/oracle/tolerance.hpp"
+
+namespace atenfuzz {
+
+struct FunctionContract {
+  const Domain* domain = nullptr;
+  /// Without one, the function on contiguous copies of its inputs stands in for it.
+  bool has_reference = true;
+  bool has_fake = false;
+  bool is_random = false;    // the reference is, so values are not compared
+  bool breaks_ties = false;  // the reference may give the index of any of equal elements
+  bool may_change_grad_output = false;
+  bool takes_strided_gradient = true;
+  Closeness closeness;  // if it is wider than the default
+};
+
+}  // namespace atenfuzz

@@ -1,0 +1,47 @@
+"""Watches the calls that a reference makes of torch's functions."""
+
+from typing import Any
+
+import torch
+from torch.utils._pytree import tree_flatten
+
+
+def is_index(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and value.dtype in (torch.int32, torch.int64)
+
+
+def operator_name(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
+    """Empty if an option defines what the operator would otherwise leave open."""
+    name = getattr(function, "__name__", "").partition(".")[0]
+    if name == "__setitem__":
+        is_indexed = any(map(is_index, tree_flatten(args[1])[0]))
+        return "index_put" if is_indexed and torch.is_tensor(args[2]) else ""
+    name = name.strip("_")
+    is_defined = any(kwargs.get(it) for it in ("stable", "accumulate", "reduce")) or (
+        name == "index_put" and args[-1] is True
+    )
+    writes_one_value = name == "scatter" and not torch.is_tensor(kwargs.get("src", args[-1]))
+    return "" if is_defined or writes_one_value else name
+
+
+class Tracer(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+    def __init__(self, reads_values: bool) -> None:
+        super().__init__()
+        self.reads_values = reads_values
+        self.names: set[str] = set()
+        #: Whether every result has so few digits that none can have been rounded.
+        self.is_exact = True
+        self.has_nan = False
+
+    def __torch_function__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = function(*args, **(kwargs or {}))
+        self.names.add(name := operator_name(function, args, kwargs or {}))
+        for value in tree_flatten(result)[0] if self.reads_values and "empty" not in name else []:
+            if isinstance(value, torch.Tensor) and value.is_floating_point():
+                wide = value.detach().double()
+                self.has_nan |= bool(wide.isnan().any())
+                digits = 64 if value.element_size() < 4 else 4096
+                self.is_exact &= bool((wide.frexp()[0] * digits).nan_to_num(0, 0, 0).frac().eq(0).all())
+        return result
