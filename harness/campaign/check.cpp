@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <iterator>
-#include <sstream>
 
 #include "harness/case/read_json.hpp"
 #include "harness/oracle/function/contract.hpp"
@@ -165,18 +164,21 @@ class FunctionCheck {
   }
 
   void learn(const Observation& traced) {
-    std::istringstream words(traced.function);
-    const std::set<std::string> called{std::istream_iterator<std::string>(words), {}};
-    const auto calls_one_that = [&](Trait trait) {
-      return std::ranges::any_of(called, [&](const std::string& name) {
-        return traits_of(name)[static_cast<std::size_t>(trait)];
+    std::set<std::string> called;
+    for (const std::string_view name : pieces_of(traced.function, ' ')) called.emplace(name);
+    const auto called_with = [&](Trait trait) {
+      std::vector<std::string> names;
+      std::ranges::copy_if(called, std::back_inserter(names), [&](const std::string& name) {
+        return traits_of(name).test(static_cast<std::size_t>(trait));
       });
+      return names;
     };
     Domain::Options learning{
         .left_out = {options_.without.begin(), options_.without.end()},
         .numbers = options_.numbers,
         .max_elements = std::max<std::int64_t>(1 << 15, 8 * options_.max_size)};
-    if (calls_one_that(Trait::WritesByIndex)) learning.left_out.insert(Feature::RepeatedIndices);
+    if (!called_with(Trait::WritesByIndex).empty())
+      learning.left_out.insert(Feature::RepeatedIndices);
     for (const std::string& dtype : options_.dtypes)
       learning.dtypes.push_back(read_dtype(Field(dtype, "dtypes")));
     const auto may_change = [&](const std::string& name) {
@@ -192,7 +194,7 @@ class FunctionCheck {
     contract_ = {.has_reference = options_.has_reference,
                  .has_fake = options_.has_fake,
                  .is_random = called.contains("random"),
-                 .breaks_ties = calls_one_that(Trait::BreaksTies),
+                 .tie_breakers = called_with(Trait::BreaksTies),
                  .may_change_grad_output = may_change("grad_output"),
                  .takes_strided_gradient = !learning.left_out.contains(Feature::StridedGradient),
                  .closeness = {options_.rtol, options_.atol}};

@@ -45,6 +45,23 @@ class AxisSearch {
     return found;
   }
 
+  /// Some of an axis's sizes that can grow without the others.
+  std::optional<Axis> excess_in(const Axis& axis) const {
+    constexpr std::size_t kMostMembers = 6;
+    const std::size_t count = axis.members.size();
+    // A size of one would be broadcast.
+    if (count > kMostMembers || axis.size_in(example_) == 1) return std::nullopt;
+    for (std::size_t subset = 1; subset + 1 < std::size_t{1} << count; ++subset) {
+      Dimensions chosen;
+      for (std::size_t i = 0; i < count; ++i) {
+        if ((subset >> i) % 2 == 1) chosen.push_back(axis.members[i].dimension);
+      }
+      if (auto found = by_one(chosen)) return found;
+      if (auto found = in_proportion(chosen)) return found;
+    }
+    return std::nullopt;
+  }
+
  private:
   using Attempt = std::optional<Axis> (AxisSearch::*)(const Dimensions&) const;
 
@@ -141,7 +158,14 @@ std::vector<Axis> learn_axes(const Shapes& example,
       // Any size of one but the batch's is likely to be there for broadcasting.
       const bool is_for_broadcasting = example[tensor][dim] == 1 && tensor + dim > 0;
       if (is_for_broadcasting || count_having(axes, {tensor, dim}) > 0) continue;
-      if (auto axis = search.around({tensor, dim})) axes.push_back(std::move(*axis));
+      std::optional<Axis> axis = search.around({tensor, dim});
+      if (!axis) continue;
+      if (std::optional<Axis> excess = search.excess_in(*axis)) {
+        std::ranges::stable_partition(
+            axis->members, [&](const Axis::Member& it) { return !excess->has(it.dimension); });
+        axes.emplace_back(std::move(*excess)).is_excess = true;
+      }
+      axes.push_back(std::move(*axis));
     }
   }
   return axes;

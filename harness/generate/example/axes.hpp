@@ -28,6 +28,9 @@ struct Axis {
     std::int64_t step = 1;
   };
   std::vector<Member> members;
+  /// Its sizes are some of the next axis's, and may exceed the others there, as keys may outnumber
+  /// queries. They may not fall short of them.
+  bool is_excess = false;
 
   bool has(Dimension dimension) const;
   void move(Shapes& shapes, std::int64_t steps) const;

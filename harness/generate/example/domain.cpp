@@ -96,6 +96,10 @@ Shapes Domain::draw_shapes(std::size_t focus, std::span<const std::int64_t> ceil
   const bool is_small = rng.one_in(3);
   const auto second = static_cast<std::size_t>(rng.below(3 * std::ssize(axes_)));
   for (std::size_t i = 0; i < axes_.size(); ++i) {
+    if (axes_[i].is_excess) {
+      if (i == focus || rng.one_in(6)) axes_[i].move(shapes, rng.pick({1, 1, 2, 3, 16}));
+      continue;
+    }
     const std::int64_t usual = axes_[i].size_in(own);
     std::int64_t size =
         rng.one_in(3) ? usual : rng.between(1, std::clamp<std::int64_t>(usual, 3, 5));
@@ -115,6 +119,7 @@ Shapes Domain::draw_shapes(std::size_t focus, std::span<const std::int64_t> ceil
   for (std::size_t turn = 0; turn < 32 * axes_.size() && std::ranges::any_of(shapes, is_too_large);
        ++turn) {
     const Axis& axis = axes_[turn % axes_.size()];
+    if (axis.is_excess) continue;
     const auto is_over_limit = [&](const Shape& it) {
       return volume_of(it) > options_.max_elements;
     };

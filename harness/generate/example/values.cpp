@@ -62,7 +62,7 @@ class Filler {
         -sign * (is_short ? rng_.pick({8, 30, 100}) : rng_.pick({30, 300, 3000, 30'000}));
     const double tiny = is_short ? rng_.pick({1e-2, 1e-3}) : rng_.pick({1e-2, 1e-4, 1e-7});
     const double constant = rng_.pick({0.0, 1.0, -1.0, ordinary()});
-    const double unit = rng_.pick({1.0, 0.5, 0.25});
+    const double unit = rng_.pick({1.0, 1.0, 0.5, 0.5, 0.25, 0x1p-4, 0x1p-7});
     switch (values) {
       case Values::Normal: return fill([&] { return normal(); });
       case Values::OneSign: return fill([&] { return sign * (0.5 + std::fabs(normal())); });

@@ -22,30 +22,27 @@ bool is_nan_or_positive_infinity(DType dtype, const Number& number) {
 
 bool holds_non_finite(const Tensor& tensor) { return any_element(tensor, std::not_fn(is_finite)); }
 
-enum class Ties : std::uint8_t { Broken, Kept, BrokenAtZeroToo };
-
-/// As `nudged`. It leaves alone the floats that are flags.
-Case nudged_inputs(Ties ties, const FunctionContract& contract, const Case& test_case, double error,
+/// As `nudged`, but it leaves alone the floats that are flags.
+Case nudged_inputs(Ties ties, const FunctionContract& contract, Case test_case, double error,
                    std::uint64_t pattern) {
-  Case moved = nudged(test_case, error, pattern);
-  const auto before = tensors_in(test_case);
-  for (std::size_t position = 0; position < before.size(); ++position) {
-    const Tensor& own = *before[position];
-    Tensor& tensor = *tensors_in(moved)[position];
-    if (contract.domain->roles()[position].kind == Role::Kind::Flag) tensor = own;
-    if (contract.domain->roles()[position].kind != Role::Kind::Real || ties == Ties::Broken)
-      continue;
-    for (std::int64_t i = 0, count = own.numel(); i < count; ++i) {
-      const Number value = own.at(i);
-      Rng rng((ties == Ties::Kept ? std::bit_cast<std::uint64_t>(std::fabs(value.real)) : i) +
-              (pattern / 2 * 0x9e37));
-      const double step = rng.real(1, 3) * std::max(error, epsilon(own.dtype)) *
-                          (rng.one_in(2) == (pattern % 2 == 0) ? 1 : -1);
-      if (ties == Ties::Kept) tensor.set(i, {.real = value.real * (1 + step), .imag = value.imag});
-      if (ties != Ties::Kept && value.real == 0) tensor.set(i, {.real = step, .imag = value.imag});
+  std::uint64_t position = 0;
+  for_each_tensor(test_case, [&](Tensor& tensor) {
+    if (contract.domain->roles()[position++].kind != Role::Kind::Real) return;
+    tensor = with_plain_layout(tensor);
+    for (std::int64_t i = 0, count = tensor.numel(); i < count; ++i) {
+      const Number value = tensor.at(i);
+      const std::uint64_t key = ties == Ties::Kept
+                                    ? std::bit_cast<std::uint64_t>(std::fabs(value.real))
+                                    : (position << 32) + i;
+      Rng rng(Rng(pattern / 2).bits() + key);
+      const double size = rng.real(1, 3) * std::max(error, epsilon(tensor.dtype));
+      const double step = rng.one_in(2) == (pattern % 2 == 0) ? size : -size;
+      const bool leaves_zero = ties == Ties::BrokenAtZeroToo && value.real == 0;
+      tensor.set(i, {.real = leaves_zero ? step : value.real * (1 + step),
+                     .imag = value.imag * (1 - step)});
     }
-  }
-  return moved;
+  });
+  return test_case;
 }
 
 std::string account_of(const Failure& failure) {
@@ -169,14 +166,24 @@ std::optional<Violation> FunctionComparison::other_result(const ProgramResult& o
   return wrong;
 }
 
+bool FunctionComparison::depends_on_choice_among_ties(const ProgramResult& right) const {
+  if (contract_.tie_breakers.empty()) return false;
+  const std::string mode = fmt::format("other-indices {}", fmt::join(contract_.tie_breakers, " "));
+  // That mode has no layout of `grad_output`, so for a gradient any change of the outputs counts.
+  const Observation other = trial_.run(case_, {.on_second = true, .mode = mode});
+  if (right.role != ResultRole::Output || !other.accepted())
+    return !other.accepted() || other.outputs != expected_.outputs;
+  return other.outputs.at(right.index) != expected_.outputs[right.index];
+}
+
 /// Whether the reference jumps at this very input, as it does at a tie or at a threshold.
-bool FunctionComparison::is_at_jump(const ProgramResult& right) const {
+bool FunctionComparison::is_at_jump(const ProgramResult& right, Ties ties) const {
   const Case precise = in_double_precision(case_);
   const ProgramResults here = results_of(precise, run_reference(precise));
   const ProgramResult* found = counterpart_of(right, here);
   if (found == nullptr || !found->value.is<Tensor>()) return false;
   return std::ranges::any_of(std::array{0, 1}, [&](std::uint64_t pattern) {
-    const Case beside = nudged_inputs(Ties::Broken, contract_, precise, 1e-13, pattern);
+    const Case beside = nudged_inputs(ties, contract_, precise, 1e-13, pattern);
     const ProgramResults there = results_of(beside, run_reference(beside));
     const ProgramResult* other = counterpart_of(right, there);
     const Tensor* moved = other != nullptr ? other->value.get_if<Tensor>() : nullptr;
@@ -205,6 +212,15 @@ std::optional<std::int64_t> FunctionComparison::wrong_element(const Tensor& own,
     return !is_finite(dtype, value) &&
            (is_nan(dtype, value) || (!has_masks && !is_finite(dtype, own.at(i))));
   });
+  if (right.role == ResultRole::Gradient) {
+    // Masked elements are ties that no nudge breaks.
+    auto leaves = tensors_in(case_);
+    std::erase_if(leaves, [](const Tensor* it) { return !it->requires_grad; });
+    const Tensor& input = *leaves.at(right.index);
+    std::erase_if(differing, [&](std::int64_t i) {
+      return !is_finite(input.dtype, input.at(i)) && is_finite(dtype, own.at(i));
+    });
+  }
   if (differing.empty()) return std::nullopt;
   List seen = case_.last().args;
   seen.push_back(right.value);
@@ -216,11 +232,15 @@ std::optional<std::int64_t> FunctionComparison::wrong_element(const Tensor& own,
   const Trace steps = trace();
   if (steps.has_nan && is_integral(dtype)) return std::nullopt;
 
-  // What a reference does at a tie is its definition, unless it leaves that to an unstable sort.
-  const bool may_pick_any = contract_.breaks_ties && (is_integral(dtype) || !steps.is_exact);
+  if (depends_on_choice_among_ties(right)) return std::nullopt;
+
+  // What a reference does at a tie is its definition, but there it has no one derivative.
   Ties ties = Ties::BrokenAtZeroToo;
-  if (right.role != ResultRole::Gradient && !may_pick_any)
-    ties = is_integral(dtype) || is_at_jump(right) ? Ties::Kept : Ties::Broken;
+  if (right.role != ResultRole::Gradient) {
+    ties = is_integral(dtype) || is_at_jump(right, Ties::Broken) ? Ties::Kept : Ties::Broken;
+  } else if (!holds_non_finite(own) && is_at_jump(right, ties)) {
+    return std::nullopt;
+  }
   method.run = [&](const Case& other) { return results_of(other, run_reference(other)); };
   if (ties != Ties::Kept || !steps.is_exact)
     method.nudge = std::bind_front(nudged_inputs, ties, std::cref(contract_));

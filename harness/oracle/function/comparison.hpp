@@ -7,6 +7,9 @@
 
 namespace atenfuzz {
 
+/// What a nudge of the inputs does to equal elements.
+enum class Ties : std::uint8_t { Broken, Kept, BrokenAtZeroToo };
+
 class FunctionComparison {
  public:
   /// Calls the reference, with these options.
@@ -28,7 +31,8 @@ class FunctionComparison {
   std::optional<Violation> other_result(const ProgramResult& own, const ProgramResult& right,
                                         const Observation& observed);
   std::optional<std::int64_t> wrong_element(const Tensor& own, const ProgramResult& right);
-  bool is_at_jump(const ProgramResult& right) const;
+  bool depends_on_choice_among_ties(const ProgramResult& right) const;
+  bool is_at_jump(const ProgramResult& right, Ties ties) const;
   Trace trace() const;
 
   Trial& trial_;

@@ -11,8 +11,9 @@ struct FunctionContract {
   /// Without one, the function on contiguous copies of its inputs stands in for it.
   bool has_reference = true;
   bool has_fake = false;
-  bool is_random = false;    // the reference is, so values are not compared
-  bool breaks_ties = false;  // the reference may give the index of any of equal elements
+  bool is_random = false;  // the reference is, so values are not compared
+  /// Those of its functions that may give the index of any of equal elements.
+  std::vector<std::string> tie_breakers;
   bool may_change_grad_output = false;
   bool takes_strided_gradient = true;
   Closeness closeness;  // if it is wider than the default

@@ -1,5 +1,6 @@
 """`check` itself. It imports torch only when it is called, since pytest loads this for any test."""
 
+import importlib
 import os
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -101,6 +102,11 @@ def check(
         "has_reference": reference is not None,
         "has_fake": subject.operator_of(function) is not None,
     }
+    # A first backward, or a first call on fake tensors, would import these in each worker.
+    if any("requires_grad" in it for it in call["case"]["args"].values()):
+        importlib.import_module("torch.fx.experimental.symbolic_shapes")
+    if options["has_fake"]:
+        importlib.import_module("torch._dynamo")
     saved = [case for case in current.saved if case["op"] == tested.op]
     answer = engine.run(tested, caller, {"options": options, "example": call, "saved": saved})
     if "refusal" in answer:

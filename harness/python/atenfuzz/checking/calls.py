@@ -4,6 +4,7 @@ A request's `mode` is empty, or one of these:
 
     probe     the reference's reply names the functions that it has called
     rounding  its outputs are whether no step has rounded, and whether any has given NaN
+    other-indices NAME...  those functions give other indices, if there are ties
     unfilled  fresh memory is not filled with NaN
     fake      the call is on fake tensors
     a layout  of `grad_output`, in a backward
@@ -23,7 +24,7 @@ from ..executor.tensors import CPU, Json
 from .gradients import grad_output
 from .inputs import Input
 from .subject import Subject, bytes_of_storage
-from .tracing import Tracer
+from .tracing import OtherIndices, Tracer
 
 MAX_READ_BYTES = 1 << 26
 LACKS_FAKE = ("no fake impl", "Meta backend", "'Meta' backend", "meta tensor", "Meta tensor")
@@ -77,6 +78,7 @@ class Call:
     def forward(self, mode: str) -> Json:
         args, kwargs = self.subject.arguments(self.tensors())
         tracer = Tracer(mode == "rounding") if mode in ("probe", "rounding") else None
+        watcher = OtherIndices(mode.split()[1:]) if mode.startswith("other-indices") else tracer
         torch.default_generator.manual_seed(SEED)
         random_state = torch.default_generator.get_state() if tracer else None
         if self.device != CPU:
@@ -86,7 +88,7 @@ class Call:
             is_asked = self.stands_in or not self.is_reference
             if is_asked and self.subject.assume and not self.subject.assume(*args, **kwargs):
                 raise NotImplementedError("`assume` is false for it")
-            with fresh_memory_filled(mode != "unfilled"), tracer or contextlib.nullcontext():
+            with fresh_memory_filled(mode != "unfilled"), watcher or contextlib.nullcontext():
                 self.results = tree_flatten(self.function(*args, **kwargs))[0]
             self.synchronize()
         except Exception as error:

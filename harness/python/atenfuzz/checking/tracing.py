@@ -45,3 +45,22 @@ class Tracer(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
                 digits = 64 if value.element_size() < 4 else 4096
                 self.is_exact &= bool((wide.frexp()[0] * digits).nan_to_num(0, 0, 0).frac().eq(0).all())
         return result
+
+
+class OtherIndices(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+    """Where one of these functions is given equal elements, it changes each index that it returns."""
+
+    def __init__(self, names: list[str]) -> None:
+        super().__init__()
+        self.names = names
+
+    def __torch_function__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = function(*args, **(kwargs or {}))
+        name = operator_name(function, args, kwargs or {})
+        if name in self.names and args and args[0].detach().unique().numel() < args[0].numel():
+            indices = result if name == "argsort" else result[1] if isinstance(result, tuple) else None
+            if indices is not None:
+                indices.copy_(indices == 0)
+        return result
