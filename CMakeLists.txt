@@ -40,11 +40,6 @@ if(ATENFUZZ_TESTS)
   enable_testing()
 endif()
 
-if(SKBUILD)
-  # pip puts these in the environment's bin/ and share/.
-  set(CMAKE_INSTALL_BINDIR "${SKBUILD_SCRIPTS_DIR}")
-  set(CMAKE_INSTALL_DATADIR "${SKBUILD_DATA_DIR}/share")
-endif()
 include(GNUInstallDirs)
 
 add_subdirectory(reference_impl)
@@ -55,6 +50,4 @@ endif()
 
 set_target_properties(atenfuzz PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS atenfuzz COMPONENT program)
-install(PROGRAMS scripts/atenfuzz-slurm TYPE BIN COMPONENT program)
-install(DIRECTORY corpora reports/schema DESTINATION "${CMAKE_INSTALL_DATADIR}/atenfuzz"
-  COMPONENT program)
+include(scripts/packaging/data.cmake)

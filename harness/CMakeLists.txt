@@ -19,6 +19,8 @@ if(DW_LIBRARY MATCHES "\\.a$")
   find_library(ZSTD_LIBRARY libzstd.a)
   list(APPEND elfutils ${Z_LIBRARY} ${LZMA_LIBRARY} ${BZ2_LIBRARY}
     $<$<BOOL:${ZSTD_LIBRARY}>:${ZSTD_LIBRARY}>)
+  # Some builds of elfutils have a `crc32` that computes what zlib's does.
+  list(APPEND elfutils -Wl,--allow-multiple-definition)
 endif()
 
 # Makes the files below `folder` that match the patterns the list `atenfuzz::embedded::NAME`, in the

@@ -19,6 +19,14 @@ dependencies:
   - fmt
   - nlohmann_json
   - xxhash
+  # The archives that libdw needs, so that the program can be moved.
+  - xz-static
+  - zlib
+  - zstd-static
+  # The wheel.
+  - auditwheel
+  - patchelf
+  - scikit-build-core
   # Tests and linters.
   - actionlint>=1.7.8
   - catch2=3

@@ -53,7 +53,7 @@ build() (
       -DCMAKE_PREFIX_PATH="$toolchain" -DCMAKE_CXX_COMPILER="$toolchain/bin/clang++" \
       -DCMAKE_LINKER_TYPE=LLD -DCMAKE_CUDA_COMPILER="$toolchain/bin/nvcc" \
       -DCMAKE_CUDA_HOST_COMPILER="$toolchain/bin/$(uname -m)-conda-linux-gnu-g++" \
-      -DATENFUZZ_TESTS=ON -DATENFUZZ_WERROR=ON
+      -DATENFUZZ_STATIC=ON -DATENFUZZ_TESTS=ON -DATENFUZZ_WERROR=ON
     echo "$stamp" >"$build_folder/configured"
   fi
   quietly cmake --build "$build_folder" --parallel "$(nproc)" --target "$@"

@@ -177,8 +177,6 @@ class FunctionCheck {
         .left_out = {options_.without.begin(), options_.without.end()},
         .numbers = options_.numbers,
         .max_elements = std::max<std::int64_t>(1 << 15, 8 * options_.max_size)};
-    if (!called_with(Trait::WritesByIndex).empty())
-      learning.left_out.insert(Feature::RepeatedIndices);
     for (const std::string& dtype : options_.dtypes)
       learning.dtypes.push_back(read_dtype(Field(dtype, "dtypes")));
     const auto may_change = [&](const std::string& name) {
@@ -195,6 +193,7 @@ class FunctionCheck {
                  .has_fake = options_.has_fake,
                  .is_random = called.contains("random"),
                  .tie_breakers = called_with(Trait::BreaksTies),
+                 .writes_by_index = !called_with(Trait::WritesByIndex).empty(),
                  .may_change_grad_output = may_change("grad_output"),
                  .takes_strided_gradient = !learning.left_out.contains(Feature::StridedGradient),
                  .closeness = {options_.rtol, options_.atol}};

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "harness/campaign/hosted_baseline.hpp"
+#include "harness/execute/peer/python.hpp"
 #include "harness/execute/sandbox/child.hpp"
 #include "harness/execute/sandbox/resource_limits.hpp"
 #include "harness/support/command.hpp"
@@ -92,9 +93,10 @@ Setup::Setup(const TestOptions& options) {
   wanted.memory_mb = is_on_cpu ? limits.cpu_memory_mb.value_or(limits.memory_mb) : limits.memory_mb;
   if (wanted.is_dynamic && !compiles(wanted.target))
     throw Error("--dynamic needs --target compile, export or onnx");
-  if (wanted.target == "libtorch" && !options.oracles.empty() &&
-      std::ranges::any_of(oracles, &Oracle::needs_python))
-    wanted.target = "python";
+  const bool needs_python =
+      (!options.oracles.empty() && std::ranges::any_of(oracles, &Oracle::needs_python)) ||
+      std::ranges::any_of(wanted.libraries, is_module);
+  if (wanted.target == "libtorch" && needs_python) wanted.target = "python";
   if (options.memory_mb != 0) wanted.device_memory_mb = options.memory_mb;
   // Otherwise a call that pins memory would create a context, within its time and its memory.
   wanted.hides_gpus = is_on_cpu && backend == reference::Backend::Cpu;

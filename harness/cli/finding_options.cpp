@@ -144,7 +144,7 @@ void FindingOptions::take_second(const Finding& finding, TestOptions& options) c
     }
     name += '@' + release;
   } else if (mirrors_eager(target.name) &&
-             name == (std::ranges::any_of(libraries, is_python_file) ? "python" : "libtorch")) {
+             name == (std::ranges::any_of(libraries, is_python_code) ? "python" : "libtorch")) {
     return;  // it was the target's default, and another target has its own
   }
   options.against.name = std::move(name);

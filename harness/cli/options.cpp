@@ -31,7 +31,8 @@ void add_target_options(CLI::App& command, TargetOptions& options) {
       ->capture_default_str();
   add_option(command, "--device D", options.device, "The target's device")->capture_default_str();
   add_option(command, "--load LIBRARY", options.libraries,
-             "A shared library of custom operators or a backend, or a .py file that defines some");
+             "A shared library of custom operators or a backend, or a .py file or a module that "
+             "defines some");
 }
 
 void add_trial_options(CLI::App& command, TrialOptions& options) {

@@ -90,7 +90,7 @@ const TargetKind& resolve(TargetOptions& options, std::string_view option) {
 
 void require_python_for(std::span<const Path> libraries, const TargetKind& kind,
                         std::string_view load_option, std::string_view target_option) {
-  const auto file = std::ranges::find_if(libraries, is_python_file);
+  const auto file = std::ranges::find_if(libraries, is_python_code);
   if (file == libraries.end() || kind.executor == Executor::Python) return;
   throw Error("{}: {} is Python, which needs {} python", load_option, file->string(),
               target_option);
@@ -118,7 +118,7 @@ std::vector<Path> libraries_of_second(const TargetOptions& target, const TargetO
   // A compiled library fits one installation only.
   std::vector<Path> libraries = target.libraries;
   std::erase_if(libraries, [&](const Path& library) {
-    return is_python_file(library) ? kind.executor != Executor::Python : !is_same_installation;
+    return is_python_code(library) ? kind.executor != Executor::Python : !is_same_installation;
   });
   return libraries;
 }
@@ -171,7 +171,7 @@ std::unique_ptr<Target> open_target(TargetOptions options) {
   if (kind.executor == Executor::LibTorch) return open_libtorch(options);
   // The peer comes first, so that its processes are not forks of one that holds LibTorch.
   std::unique_ptr<Peer> peer = kind.start(options);
-  std::erase_if(options.libraries, is_python_file);
+  std::erase_if(options.libraries, is_python_code);
   options.device = "cpu";
   return as_target(std::move(peer), open_libtorch(options), kind.mirrors_eager());
 }
@@ -184,7 +184,7 @@ std::unique_ptr<Implementation> open_second(TargetOptions options, const SecondO
   }
   const TargetOptions target = options;
   const bool needs_python =
-      std::ranges::any_of(second.libraries.value_or(target.libraries), is_python_file);
+      std::ranges::any_of(second.libraries.value_or(target.libraries), is_python_code);
   options.target = !second.name.empty() ? second.name : needs_python ? "python" : "libtorch";
   const TargetKind& kind = resolve(options, "--against");
   if (kind.duty == Duty::EagersPrograms)

@@ -54,6 +54,10 @@ std::size_t first_stage_with(const Hit& hit, CaseRunner& runner, const TargetInf
 
 std::string root_in_compiler(const Hit& hit, const Trigger& trigger, const std::string& stage) {
   if (is_in_shared_code(hit)) return as_utf8(fmt::format("{}: {}", stage, hit.site));
+  // Inductor's kernels read storage, so this fault is the same whichever operator reads it.
+  if (stage == "Inductor" && trigger.conditions.has(Condition::LazyView) &&
+      trigger.effect == Effect::WrongResult)
+    return "Inductor: the sign of a conjugate or negative view is lost";
   std::string subject = operators_of(hit.test_case);
   if (kWrongGradient.is_in(hit)) subject.insert(0, "the backward of ");
   const auto condition = trigger.conditions.without({Condition::Program}).most_telling();

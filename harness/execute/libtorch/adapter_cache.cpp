@@ -31,6 +31,24 @@ std::string cache_key(const Installation& installation) {
                                          fs::last_write_time(library).time_since_epoch().count())));
 }
 
+/// The same for the builds that one adapter fits: their release, their options and their ABI.
+std::string build_key(const Installation& installation) {
+  std::string settings = fmt::format("{}", uses_cxx11_abi(installation));
+  for (const char* header :
+       {"torch/csrc/api/include/torch/version.h", "torch/headeronly/version.h",
+        "torch/headeronly/macros/cmake_macros.h", "c10/macros/cmake_macros.h", "ATen/Config.h"}) {
+    if (fs::exists(installation.headers / header))
+      settings += read_file(installation.headers / header);
+  }
+  return fmt::format("{:016x}", stable_hash(settings));
+}
+
+/// Where a wheel has one. It finds LibTorch in the folder `lib` beside it.
+Path prebuilt_adapter(const std::string& build) {
+  return fs::read_symlink("/proc/self/exe").parent_path() / "../share/atenfuzz/adapters" /
+         (build + ".so");
+}
+
 void compile(const Installation& installation, const Path& output) {
   const TemporaryFolder sources;
   for (const auto& [file, text] : embedded::kAdapter) write_atomically(sources.path() / file, text);
@@ -65,9 +83,17 @@ Path compiled_adapter(const Installation& installation) {
   const Descriptor lock = lock_file(folder / "lock");
   if (fs::exists(adapter)) return adapter;
 
-  fmt::print(stderr, "atenfuzz: compiling the adapter for {}\n", installation.libraries.string());
   const Path partial = folder / "partial";
-  compile(installation, partial);
+  const std::string build = build_key(installation);
+  if (fs::exists(prebuilt_adapter(build))) {
+    fs::copy_file(prebuilt_adapter(build), partial, fs::copy_options::overwrite_existing);
+    fs::remove(folder / "lib");
+    fs::create_directory_symlink(installation.libraries, folder / "lib");
+  } else {
+    fmt::print(stderr, "atenfuzz: compiling the adapter for {}\n", installation.libraries.string());
+    compile(installation, partial);
+  }
+  write_atomically(folder / "build", build);  // for scripts/wheel
   fs::rename(partial, adapter);
   return adapter;
 }

@@ -39,8 +39,6 @@ Observation FunctionTarget::ask(const Case& test_case, const CallOptions& option
   const Json answer = peer_.ask(std::move(request), source);
   const Field reply(answer, source);
   Observation observed = read_reply(reply);
-  if (const auto place = reply.find("stray"))
-    observed.damage = {Damage::Symptom::OutOfBoundsWrite, place->text()};
   if (const auto place = reply.find("changed"))
     observed.damage = {Damage::Symptom::WritesReadOnly, place->text()};
   // Whatever its words, it is for the reference to say whether an error is deserved.

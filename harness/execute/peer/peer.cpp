@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "harness/execute/libtorch/device_errors.hpp"
+#include "harness/execute/peer/python.hpp"
 #include "harness/execute/sandbox/crash_record.hpp"
 
 namespace atenfuzz {
@@ -59,14 +60,14 @@ void Peer::read_description(const TargetOptions& options) {
   info_.has_gradients = description_.has_gradients;
   info_.runs_programs = description_.runs_programs;
   info_.tells_placements = description_.tells_placements;
-  info_.guards_memory = false;
+  info_.guards_memory = description_.guards_memory;
   info_.has_transforms = description_.has_transforms;
   info_.stages = description_.stages;
   info_.is_dynamic = options.is_dynamic && info_.compiles();
   info_.counts_lines = description_.counts_lines;
   if (description_.follows && options.threads == 1) pin_.emplace();
   for (const Path& library : options.libraries) {
-    info_.libraries.push_back(std::filesystem::absolute(library));
+    info_.libraries.push_back(library_name(library));
   }
 }
 
@@ -149,7 +150,12 @@ Observation Peer::run(const Case& test_case, const CallOptions& options) {
     return unsupported("a peer is sent no tensor with huge gaps");
   if (info_.compiles()) return run_compiled(test_case, options);
   const std::string source = fmt::format("the answer of '{}' to a call of {}", info_.name, op);
-  const Json reply = ask(write_request(test_case, options, description_.takes_storages), source);
+  Json request = write_request(test_case, options, description_.takes_storages);
+  if (info_.guards_memory) {
+    request["fill"] = std::to_integer<int>(options.fill);
+    request["guard_in_front"] = options.guard == guarded_memory::Side::Front;
+  }
+  const Json reply = ask(std::move(request), source);
   Observation outcome = read_reply(Field(reply, source));
   if (test_case.is_program() && outcome.accepted() && options.transform == nullptr)
     check_before(outcome.before, test_case, Field(reply, source));

@@ -200,6 +200,8 @@ Observation read_reply(const Field& reply) {
                        .before = read_snapshot_in(reply, "before"),
                        .after = read_snapshot_in(reply, "after")};
   if (const auto warnings = reply.find("warnings")) observed.warnings = warnings->texts();
+  if (const auto place = reply.find("stray"))
+    observed.damage = {Damage::Symptom::OutOfBoundsWrite, place->text()};
   if (const auto lines = reply.find("lines")) lines->json().get_to(observed.lines);
   const auto reruns = reply.find("reruns");
   for (std::size_t i = 0; reruns && i < reruns->length(); ++i)

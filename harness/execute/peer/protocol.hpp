@@ -24,6 +24,7 @@ struct Description {
   bool runs_programs = false;
   bool tells_placements = false;
   bool has_transforms = false;
+  bool guards_memory = false;
   std::vector<std::string> stages;  // if it compiles
   bool counts_lines = false;
 
@@ -39,6 +40,7 @@ struct Description {
     field("follows", self.follows, Presence::Defaulted);
     field("gradients", self.has_gradients, Presence::Defaulted);
     field("transforms", self.has_transforms, Presence::Optional);
+    field("guards", self.guards_memory, Presence::Optional);
     field("stages", self.stages, Presence::Optional);
     field("lines", self.counts_lines, Presence::Optional);
     field("values", self.has_values, Presence::Defaulted);

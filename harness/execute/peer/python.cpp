@@ -49,8 +49,7 @@ Json options_for_python(const TargetOptions& options, std::string_view transform
   std::string module(transform.substr(0, transform.size() - (has_argument ? 1 : 0)));
   std::ranges::replace(module, ':', '_');
   std::vector<std::string> libraries;
-  for (const Path& library : options.libraries)
-    libraries.push_back(std::filesystem::absolute(library));
+  for (const Path& library : options.libraries) libraries.push_back(library_name(library));
   const std::string own_folder =
       fmt::format("{:016x}", stable_hash(installation.libraries.string()));
   return {{"module", module},
@@ -65,6 +64,15 @@ Json options_for_python(const TargetOptions& options, std::string_view transform
 }
 
 }  // namespace
+
+bool is_module(const Path& library) {
+  return !library.has_parent_path() && !std::filesystem::is_regular_file(library) &&
+         !matches_any_glob(library.string(), "*.py *.so *.so.*");
+}
+
+std::string library_name(const Path& library) {
+  return is_module(library) ? library : std::filesystem::absolute(library);
+}
 
 void write_python_package(const Path& folder) {
   for (const auto& [file, text] : embedded::kPython) write_atomically(folder / file, text);

@@ -9,7 +9,13 @@ namespace atenfuzz {
 std::unique_ptr<Peer> start_python(const TargetOptions& options, std::string_view transform);
 
 /// Whether a `--load` file is one that only Python can load.
-inline bool is_python_file(const Path& library) { return library.extension() == ".py"; }
+/// Whether what `--load` names is a module to import, such as `torchvision`, and no file.
+bool is_module(const Path& library);
+inline bool is_python_code(const Path& library) {
+  return library.extension() == ".py" || is_module(library);
+}
+/// As reports name it: a file by its absolute path.
+std::string library_name(const Path& library);
 
 /// Writes the `atenfuzz` package, which the program carries, below the folder.
 void write_python_package(const Path& folder);

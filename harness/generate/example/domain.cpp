@@ -213,12 +213,20 @@ bool Domain::admits(const Call& call) const {
     if (is_replaced) floating.insert(tensor.dtype);
     if ((tensor.dtype != own[i]->dtype &&
          (!is_replaced || std::ranges::count(options_.dtypes, tensor.dtype) == 0)) ||
-        !role.admits(tensor, shapes) || (!allows(Feature::Empty) && tensor.numel() == 0) ||
-        (!allows(Feature::RepeatedIndices) && role.kind == Role::Kind::Index &&
-         has_repeats(tensor, role.end(shapes))))
+        !role.admits(tensor, shapes) || (!allows(Feature::Empty) && tensor.numel() == 0))
       return false;
   }
-  return floating.size() <= 1;
+  return floating.size() <= 1 && (allows(Feature::RepeatedIndices) || !has_repeated_index(call));
+}
+
+bool Domain::has_repeated_index(const Call& call) const {
+  const auto tensors = tensors_in(call);
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (roles_[i].kind == Role::Kind::Index &&
+        has_repeats(*tensors[i], roles_[i].end(shapes_of(call))))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace atenfuzz

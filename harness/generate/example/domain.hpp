@@ -36,6 +36,7 @@ class Domain {
 
   /// So that minimizing stays among the calls that could have been drawn.
   bool admits(const Call& call) const;
+  bool has_repeated_index(const Call& call) const;
 
  private:
   bool allows(Feature feature) const { return !options_.left_out.contains(feature); }

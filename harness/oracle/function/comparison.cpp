@@ -66,7 +66,9 @@ Observation FunctionComparison::run_reference(const Case& test_case) const {
 
 FunctionComparison::Trace FunctionComparison::trace() const {
   const List facts = trial_.run(case_, {.on_second = true, .mode = "rounding"}).outputs;
-  return facts.size() == 2 ? Trace{facts[0] == Value(true), facts[1] == Value(true)} : Trace{};
+  return facts.size() == 3
+             ? Trace{facts[0] == Value(true), facts[1] == Value(true), facts[2] == Value(true)}
+             : Trace{};
 }
 
 Violation FunctionComparison::violation_of(std::string symptom, const Observation& own,
@@ -230,7 +232,10 @@ std::optional<std::int64_t> FunctionComparison::wrong_element(const Tensor& own,
   // Most differences are so small that no further call is needed.
   if (!Rounding(case_, seen, method).first_unexplained(right, own, differing)) return std::nullopt;
   const Trace steps = trace();
-  if (steps.has_nan && is_integral(dtype)) return std::nullopt;
+  if ((steps.has_nan && is_integral(dtype)) || steps.has_race) return std::nullopt;
+  if (right.role == ResultRole::Gradient && contract_.writes_by_index &&
+      contract_.domain->has_repeated_index(case_.last()))
+    return std::nullopt;
 
   if (depends_on_choice_among_ties(right)) return std::nullopt;
 

@@ -24,6 +24,7 @@ class FunctionComparison {
   struct Trace {
     bool is_exact = false;  // no step of the reference has rounded
     bool has_nan = false;   // in any step
+    bool has_race = false;  // an index is repeated, and any of its values may win
   };
 
   Observation run_reference(const Case& test_case) const;

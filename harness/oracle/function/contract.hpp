@@ -14,6 +14,7 @@ struct FunctionContract {
   bool is_random = false;  // the reference is, so values are not compared
   /// Those of its functions that may give the index of any of equal elements.
   std::vector<std::string> tie_breakers;
+  bool writes_by_index = false;  // so where an index is repeated, its gradient is open
   bool may_change_grad_output = false;
   bool takes_strided_gradient = true;
   Closeness closeness;  // if it is wider than the default

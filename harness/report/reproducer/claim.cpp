@@ -159,7 +159,7 @@ bool Claim::defines_function() const { return compiler || oracle_of(violation).n
 bool Claim::needs_python() const {
   return defines_function() || call.route != ScriptCall::Route::Eager ||
          (equivalent && equivalent->route != ScriptCall::Route::Eager) ||
-         std::ranges::any_of(libraries, is_python_file);
+         std::ranges::any_of(libraries, is_python_code);
 }
 
 std::string Claim::check(Script& script) const {

@@ -257,12 +257,14 @@ assert os.wait()[1] == 42 << 8, "the operator ends the process"
 /// import its neighbours. Its operators last only as long as its variables.
 std::string python_loading(const std::vector<std::string>& libraries) {
   std::string lines;
-  if (!std::ranges::all_of(libraries, is_python_file)) {
+  if (!std::ranges::all_of(libraries, is_python_code)) {
     lines = "ctypes.CDLL(\"libtorch_cpu.so\", ctypes.RTLD_GLOBAL)\n";
   }
   for (std::size_t i = 0; i < libraries.size(); ++i) {
     const std::string& library = libraries[i];
-    if (is_python_file(library)) {
+    if (is_module(library)) {
+      lines += fmt::format("__import__({})\n", python_string(library));
+    } else if (is_python_code(library)) {
       lines += fmt::format("sys.path.insert(0, {})\nlibrary{} = runpy.run_path({})\n",
                            python_string(Path(library).parent_path().string()), i,
                            python_string(library));

@@ -1,5 +1,7 @@
 """`check` itself. It imports torch only when it is called, since pytest loads this for any test."""
 
+from __future__ import annotations
+
 import importlib
 import os
 import sys

@@ -3,7 +3,7 @@
 A request's `mode` is empty, or one of these:
 
     probe     the reference's reply names the functions that it has called
-    rounding  its outputs are whether no step has rounded, and whether any has given NaN
+    rounding  its outputs are whether no step has rounded, any has given NaN, and any has lost a write
     other-indices NAME...  those functions give other indices, if there are ties
     unfilled  fresh memory is not filled with NaN
     fake      the call is on fake tensors
@@ -94,7 +94,7 @@ class Call:
         except Exception as error:
             return self.failure(error)
         if tracer and mode == "rounding":
-            return {"outcome": "result", "outputs": [tracer.is_exact, tracer.has_nan]}
+            return {"outcome": "result", "outputs": [tracer.is_exact, tracer.has_nan, tracer.has_race]}
         outcome = self.describe()
         if tracer:
             is_random = not torch.equal(random_state, torch.default_generator.get_state())

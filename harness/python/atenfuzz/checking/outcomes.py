@@ -1,5 +1,7 @@
 """What `check` returns and raises."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 

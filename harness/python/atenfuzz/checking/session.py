@@ -1,5 +1,7 @@
 """What a test runner sets for every check of the test that it is running."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 from .outcomes import Json

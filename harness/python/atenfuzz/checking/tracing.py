@@ -24,6 +24,21 @@ def operator_name(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) 
     return "" if is_defined or writes_one_value else name
 
 
+def has_lost_write(name: str, args: tuple[Any, ...], result: Any) -> bool:
+    """Whether a repeated index was given two values, of which either may win."""
+    if name == "index_put":
+        index = args[1] if result is None else tuple(args[1])
+        written = (args[0] if result is None else result)[index]
+    elif name in ("scatter", "index_copy"):
+        written = result.gather(*args[1:3]) if name == "scatter" else result.index_select(*args[1:3])
+    else:
+        written = result.take(args[1])
+    values = args[3 if name in ("scatter", "index_copy") else 2]
+    if name == "scatter":
+        values = values[tuple(map(slice, written.shape))]
+    return not bool((written == values).all())
+
+
 class Tracer(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     def __init__(self, reads_values: bool) -> None:
         super().__init__()
@@ -32,12 +47,16 @@ class Tracer(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         #: Whether every result has so few digits that none can have been rounded.
         self.is_exact = True
         self.has_nan = False
+        self.has_race = False
 
     def __torch_function__(
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         result = function(*args, **(kwargs or {}))
         self.names.add(name := operator_name(function, args, kwargs or {}))
+        if self.reads_values and name in ("index_put", "index_copy", "scatter", "put"):
+            # Its arguments may have been given by keyword, and then nothing is known.
+            self.has_race |= len(args) < (3 if name.endswith("put") else 4) or has_lost_write(name, args, result)
         for value in tree_flatten(result)[0] if self.reads_values and "empty" not in name else []:
             if isinstance(value, torch.Tensor) and value.is_floating_point():
                 wide = value.detach().double()

@@ -11,11 +11,25 @@ import socket
 from collections.abc import Callable
 from typing import NoReturn
 
+from .guarded_memory import GuardedMemory
+
 FATAL_SIGNALS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGABRT)
 STACK_DEPTH = 96
+SA_SIGINFO = 4
+PR_SET_PDEATHSIG = 1
+#: The status of a process that asks to be replaced.
+SPENT = 3
 
 libc = ctypes.CDLL(None)
-Handler = ctypes.CFUNCTYPE(None, ctypes.c_int)
+#: The third word of a `siginfo_t` is the address of a fault.
+Handler = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.POINTER(ctypes.c_size_t), ctypes.c_void_p)
+Answer = Callable[[bytes], str]
+
+
+class Action(ctypes.Structure):
+    """`struct sigaction`."""
+
+    _fields_ = (("handler", Handler), ("mask", ctypes.c_long * 16), ("flags", ctypes.c_long * 2))
 
 
 class Place(ctypes.Structure):
@@ -60,24 +74,54 @@ def confine(scratch: int, lifeline: int, memory_mb: int) -> None:
             resource.setrlimit(limit, (wanted, hard))
 
 
-def serve_connection(connection: socket.socket, answer: Callable[[bytes], str]) -> None:
-    def die(**report: object) -> NoReturn:
-        words = {"outcome": "crash", **report}
-        connection.sendall(json.dumps(words, separators=(",", ":")).encode() + b"\n")
-        os._exit(1)
+def answer_with_guards(memory: GuardedMemory, answer: Answer, line: bytes) -> str:
+    request = json.loads(line)
+    memory.prepare(request.get("fill", 0), request.get("guard_in_front", False))
+    reply = answer(line)
+    return json.dumps({**json.loads(reply), "stray": ""}) if memory.has_stray_write() else reply
 
+
+def serve_connection(connection: socket.socket, answer: Answer, guards: bool) -> None:
+    def leave(status: int, **reply: object) -> NoReturn:
+        connection.sendall(json.dumps(reply, separators=(",", ":")).encode() + b"\n")
+        os._exit(status)
+
+    def die(**report: object) -> NoReturn:
+        leave(1, outcome="crash", **report)
+
+    def run_out_of_memory() -> NoReturn:
+        leave(SPENT, outcome="unsupported", message="it needs more memory than a call may take")
+
+    memory = GuardedMemory(run_out_of_memory) if guards else None
     # Python's own handlers would run only once the faulting code had returned.
-    handler = Handler(lambda number: die(signal=number, stack=native_stack()))
+    handler = Handler(
+        lambda number, details, _: die(
+            signal=number,
+            guard=bool(memory and number == signal.SIGSEGV and memory.is_guard(details[2])),
+            stack=native_stack(),
+        )
+    )
     for number in FATAL_SIGNALS:
-        libc.signal(number, handler)
+        libc.sigaction(number, ctypes.byref(Action(handler, flags=(SA_SIGINFO, 0))), None)
     try:
         for line in connection.makefile("rb"):
-            connection.sendall(f"{answer(line)}\n".encode())
+            reply = answer_with_guards(memory, answer, line) if memory else answer(line)
+            connection.sendall(f"{reply}\n".encode())
+            if memory and memory.is_spent():
+                os._exit(SPENT)
     except RuntimeError as error:
         # LibTorch fails at a plain step, such as giving a tensor's layout, after a stray write.
         die(signal=signal.SIGABRT, between_calls=True, message=str(error))
     except Exception as error:
         connection.sendall(json.dumps({"error": f"atenfuzz failed: {error!r}"}).encode() + b"\n")
+
+
+def continue_in_children() -> None:
+    """Returns in one child after another, for as long as each asks to be replaced."""
+    while (child := os.fork()) != 0:
+        if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != SPENT:
+            os._exit(0)
+    libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def reap(options: int) -> None:
@@ -86,7 +130,7 @@ def reap(options: int) -> None:
             pass
 
 
-def serve(control: int, memory_mb: int, answer: Callable[[bytes], str]) -> NoReturn:
+def serve(control: int, memory_mb: int, answer: Answer, guards: bool = False) -> NoReturn:
     native_stack()  # loads the unwinder, which a handler cannot safely do
     requests = socket.socket(fileno=control)
     while descriptors := socket.recv_fds(requests, 1, 3)[1]:
@@ -95,7 +139,9 @@ def serve(control: int, memory_mb: int, answer: Callable[[bytes], str]) -> NoRet
             try:
                 requests.close()
                 confine(scratch, lifeline, memory_mb)
-                serve_connection(socket.socket(fileno=connection), answer)
+                if guards:
+                    continue_in_children()
+                serve_connection(socket.socket(fileno=connection), answer, guards)
             finally:
                 os._exit(0)
         for descriptor in descriptors:

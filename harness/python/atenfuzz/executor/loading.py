@@ -2,7 +2,7 @@
 
 import contextlib
 import ctypes
-import importlib
+import importlib.util
 import json
 import os
 import runpy
@@ -18,8 +18,16 @@ def operator_names() -> set[str]:
     return set(torch._C._dispatch_get_all_op_names())
 
 
+def is_module(library: str) -> bool:
+    return not os.path.isabs(library)
+
+
 def load(library: str) -> None:
-    if library.endswith(".py"):
+    if is_module(library):
+        if importlib.util.find_spec(library.partition(".")[0]) is None:
+            sys.exit(f"atenfuzz: --load: {library!r} is neither a file nor a module of {sys.executable}")
+        importlib.import_module(library)
+    elif library.endswith(".py"):
         sys.path.insert(0, os.path.dirname(library))
         # A `torch.library.Library` takes its operators with it when it is collected.
         sys.modules[library] = runpy.run_path(library)  # type: ignore[assignment]

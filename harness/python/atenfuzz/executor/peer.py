@@ -18,7 +18,7 @@ from .batch import BatchCaller
 from .calls import Caller
 from .devices import Device, driver_untouched
 from .lines import Lines
-from .loading import load_all
+from .loading import is_module, load_all
 from .tensors import CPU, Json
 
 
@@ -90,7 +90,9 @@ def main(control: str, written_options: str) -> None:
         transform = batch_caller.compiler if batch_caller else module.Transform()
         if transform.mirrors_eager or any(it.endswith(".py") for it in options["libraries"]):
             __import__("torch._dynamo")
-        described = describe(transform, loaded)
+        # Guards are slow in Python, so they are kept for code that `libtorch` cannot load.
+        guards = options["module"] == "python" and options["device"] == "cpu" and any(map(is_module, options["libraries"]))
+        described = describe(transform, loaded) | {"guards": guards}
         if batch_caller:
             described |= describe_compiler(transform, described["build"], batch_caller.lines)
         description = json.dumps(described)
@@ -119,4 +121,4 @@ def main(control: str, written_options: str) -> None:
     # So that no collection in a child touches, and so copies, what is loaded by now.
     gc.freeze()
     gc.enable()
-    fork_server.serve(int(control), options["memory_mb"], answer)
+    fork_server.serve(int(control), options["memory_mb"], answer, guards)
