@@ -373,6 +373,10 @@ bool must_be_derivative(Trial& trial, const Case& test_case, const Observation& 
 void check_gradient(Trial& trial, const Case& test_case, const Observation& observed) {
   if (std::ranges::any_of(test_case.calls, draws_its_result))
     return trial.exempt(Exemption::RandomValues);
+  // By giving none, a custom operator says that it has no derivative for that tensor.
+  if (!test_case.schema().is_aten() && observed.backward &&
+      std::ranges::any_of(observed.backward->gradients, &Value::is<None>))
+    return trial.skip(Skipped::Values);
   if (can_be_measured(test_case, observed)) {
     check_slopes(trial, test_case, observed);
   } else if (test_case.is_program() || test_case.schema().is(Trait::ReadsStrides) ||

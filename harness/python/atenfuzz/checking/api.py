@@ -12,10 +12,7 @@ from . import session
 from .outcomes import CheckFailed, Inconclusive, Json, Report
 
 CASES_FOR_EACH_SECOND = 100
-FEATURES = (
-    "empty strided offset expanded numpy extreme ties masks nan negative repeated-indices "
-    "strided-gradient"
-).split()
+FEATURES = ["empty", "strided", "offset", "expanded", "numpy", "extreme", "ties", "masks", "nan", "negative", "repeated-indices", "strided-gradient"]
 
 
 def names_among(keyword: str, given: str | Collection[str], known: Sequence[str]) -> list[str]:

@@ -49,7 +49,9 @@ class Call:
         self.device = CPU if on_cpu else torch.device(subject.device())
         specs = request["case"]["args"].values()
         self.inputs = [
-            Input(spec, bytes.fromhex(storage), CPU if on_cpu else torch.device(on), not is_reference)
+            Input(
+                spec, bytes.fromhex(storage), CPU if on_cpu else torch.device(on), not is_reference
+            )
             for spec, storage, on in zip(specs, request["storages"], subject.devices, strict=True)
         ]
         self.stands_in = is_reference and subject.reference is None
@@ -94,7 +96,10 @@ class Call:
         except Exception as error:
             return self.failure(error)
         if tracer and mode == "rounding":
-            return {"outcome": "result", "outputs": [tracer.is_exact, tracer.has_nan, tracer.has_race]}
+            return {
+                "outcome": "result",
+                "outputs": [tracer.is_exact, tracer.has_nan, tracer.has_race],
+            }
         outcome = self.describe()
         if tracer:
             is_random = not torch.equal(random_state, torch.default_generator.get_state())

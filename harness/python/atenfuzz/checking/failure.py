@@ -100,7 +100,9 @@ class Script:
             return self.comparison() + self.check_again()
         if symptom == "mutation" and not self.subject.reference:
             return call + SAME.format("xs", "inputs()")
-        return self.comparison() + SAME.format(*(("xs", "same") if symptom == "mutation" else ("got", "expected")))
+        return self.comparison() + SAME.format(
+            *(("xs", "same") if symptom == "mutation" else ("got", "expected"))
+        )
 
     def text(self) -> str:
         body = self.body()

@@ -21,9 +21,7 @@ Function = Callable[..., Any]
 #: Of all the example's tensors together.
 MAX_EXAMPLE_ELEMENTS = 1 << 20
 #: A tensor of any other is passed on as it is.
-VARIED_DTYPES = (
-    "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128"
-).split()
+VARIED_DTYPES = ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
 
 
 @dataclass

@@ -30,7 +30,9 @@ def has_lost_write(name: str, args: tuple[Any, ...], result: Any) -> bool:
         index = args[1] if result is None else tuple(args[1])
         written = (args[0] if result is None else result)[index]
     elif name in ("scatter", "index_copy"):
-        written = result.gather(*args[1:3]) if name == "scatter" else result.index_select(*args[1:3])
+        written = (
+            result.gather(*args[1:3]) if name == "scatter" else result.index_select(*args[1:3])
+        )
     else:
         written = result.take(args[1])
     values = args[3 if name in ("scatter", "index_copy") else 2]
@@ -56,13 +58,17 @@ class Tracer(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         self.names.add(name := operator_name(function, args, kwargs or {}))
         if self.reads_values and name in ("index_put", "index_copy", "scatter", "put"):
             # Its arguments may have been given by keyword, and then nothing is known.
-            self.has_race |= len(args) < (3 if name.endswith("put") else 4) or has_lost_write(name, args, result)
+            self.has_race |= len(args) < (3 if name.endswith("put") else 4) or has_lost_write(
+                name, args, result
+            )
         for value in tree_flatten(result)[0] if self.reads_values and "empty" not in name else []:
             if isinstance(value, torch.Tensor) and value.is_floating_point():
                 wide = value.detach().double()
                 self.has_nan |= bool(wide.isnan().any())
                 digits = 64 if value.element_size() < 4 else 4096
-                self.is_exact &= bool((wide.frexp()[0] * digits).nan_to_num(0, 0, 0).frac().eq(0).all())
+                self.is_exact &= bool(
+                    (wide.frexp()[0] * digits).nan_to_num(0, 0, 0).frac().eq(0).all()
+                )
         return result
 
 
@@ -79,7 +85,9 @@ class OtherIndices(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         result = function(*args, **(kwargs or {}))
         name = operator_name(function, args, kwargs or {})
         if name in self.names and args and args[0].detach().unique().numel() < args[0].numel():
-            indices = result if name == "argsort" else result[1] if isinstance(result, tuple) else None
+            indices = (
+                result if name == "argsort" else result[1] if isinstance(result, tuple) else None
+            )
             if indices is not None:
                 indices.copy_(indices == 0)
         return result

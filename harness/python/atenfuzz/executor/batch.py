@@ -65,7 +65,9 @@ class BatchCaller:
             request = {"programs": [{"case": case, "storages": ["00" * 240]}]}
             (outcome,) = self.answer(request)["outcomes"]
             if outcome["outcome"] != "result":
-                sys.exit(f"atenfuzz: the target fails on the simplest program: {outcome['message']}")
+                sys.exit(
+                    f"atenfuzz: the target fails on the simplest program: {outcome['message']}"
+                )
         self.kept.clear()
 
     def answer(self, request: Json) -> Json:

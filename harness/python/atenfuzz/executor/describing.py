@@ -13,7 +13,9 @@ from .tensors import DTYPE_NAMES, Json
 MAX_READ_BYTES = 1 << 20
 
 
-def describe_tensor(tensor: torch.Tensor, has_values: bool, max_bytes: int = MAX_READ_BYTES) -> Json | str:
+def describe_tensor(
+    tensor: torch.Tensor, has_values: bool, max_bytes: int = MAX_READ_BYTES
+) -> Json | str:
     """What cannot be read is described in words."""
     if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
         return "a tensor with no strides"

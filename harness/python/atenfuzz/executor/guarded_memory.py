@@ -52,7 +52,9 @@ class GuardedMemory:
     def block_of(self, size: int) -> int:
         length = size + -size % mmap.PAGESIZE
         flags = mmap.MAP_PRIVATE | mmap.MAP_ANON | MAP_NORESERVE
-        first: int = libc.mmap(0, length + 2 * GUARD_BYTES, 0, flags, -1, 0) if size < 1 << 40 else 0
+        first: int = (
+            libc.mmap(0, length + 2 * GUARD_BYTES, 0, flags, -1, 0) if size < 1 << 40 else 0
+        )
         pages = first + GUARD_BYTES
         if not 0 < first < 1 << 63 or libc.mprotect(Address(pages), Address(length), 3) != 0:
             self.on_failure()  # no C++ exception can be thrown from here

@@ -25,7 +25,9 @@ def is_module(library: str) -> bool:
 def load(library: str) -> None:
     if is_module(library):
         if importlib.util.find_spec(library.partition(".")[0]) is None:
-            sys.exit(f"atenfuzz: --load: {library!r} is neither a file nor a module of {sys.executable}")
+            sys.exit(
+                f"atenfuzz: --load: {library!r} is neither a file nor a module of {sys.executable}"
+            )
         importlib.import_module(library)
     elif library.endswith(".py"):
         sys.path.insert(0, os.path.dirname(library))

@@ -91,7 +91,11 @@ def main(control: str, written_options: str) -> None:
         if transform.mirrors_eager or any(it.endswith(".py") for it in options["libraries"]):
             __import__("torch._dynamo")
         # Guards are slow in Python, so they are kept for code that `libtorch` cannot load.
-        guards = options["module"] == "python" and options["device"] == "cpu" and any(map(is_module, options["libraries"]))
+        guards = (
+            options["module"] == "python"
+            and options["device"] == "cpu"
+            and any(map(is_module, options["libraries"]))
+        )
         described = describe(transform, loaded) | {"guards": guards}
         if batch_caller:
             described |= describe_compiler(transform, described["build"], batch_caller.lines)
