@@ -62,7 +62,7 @@ def require_shapes(pattern, *tensors):
     sizes = {}
     for word, x in zip(pattern.split(), tensors, strict=True):
         require(x.dim() == len(word), f"the shapes must be {pattern}")
-        for letter, size in zip(word, x.shape):
+        for letter, size in zip(word, x.shape, strict=False):
             require(sizes.setdefault(letter, size) == size, f"the shapes must be {pattern}")
 
 

@@ -1,4 +1,4 @@
-"""Checks a share of the kernels of corpora/kernels with the default settings, in a release's Python."""
+"""Checks a share of corpora/kernels with the default settings, in a release's Python."""
 
 import importlib
 import json
@@ -9,7 +9,7 @@ from benchmarks.subject import ROOT
 
 sys.path[:0] = [str(ROOT / "harness/python"), str(ROOT / "corpora/kernels")]
 
-import atenfuzz
+import atenfuzz  # noqa: E402
 
 
 def main(module: str, seeds: int, share: int, shares: int) -> None:

@@ -1,4 +1,4 @@
-"""How many public bugs of compilers and transforms `fuzz` finds, given only the operators' names."""
+"""How many public bugs of compilers and transforms `fuzz` finds, given the operators' names."""
 
 import json
 import statistics

@@ -36,7 +36,7 @@ def shows_symptom(finding: Finding, script: str, ending: Ending) -> bool:
     lines = script.splitlines()
     statement = lines[ending.line - 1].strip() if ending.line else ""
     # A death while the inputs are made confirms nothing.
-    has_called = any(line.strip() == "try:" for line in lines[: ending.line])
+    has_called = any(re.match(r"\s*try:$|compiled = ", line) for line in lines[: ending.line])
     if statement.startswith("assert len(replies)"):
         return finding.symptom in (*DEATHS, "exit", "timeout")
     if finding.symptom == "timeout":
@@ -48,6 +48,9 @@ def shows_symptom(finding: Finding, script: str, ending: Ending) -> bool:
     if ending.error == "AssertionError" and re.match(r"assert |raise |torch\.testing", statement):
         return True
     recorded = [outcome.get("message", "") for outcome in (finding.actual, finding.expected)]
+    # A compiler wraps an error in others of its own.
+    if "\ncompiled = " in script and has_called and recorded[0]:
+        return wording(recorded[0]).strip("'\"")[:60] in re.sub(r"-?\d+", "", ending.message)
     return bool(ending.error) and wording(ending.message) in map(wording, filter(None, recorded))
 
 

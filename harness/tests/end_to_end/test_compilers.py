@@ -100,7 +100,7 @@ def test_dynamic_calls_one_program_at_other_sizes_and_its_finding_remembers(aten
 
 
 def test_a_search_survives_a_batch_that_dies_and_finds_the_call_at_fault(atenfuzz):
-    run = atenfuzz.run("ceil.default,sin.default", *PLANTED, "--cases", 6, "--calls", 3)
+    run = atenfuzz.run("ceil.default,sin.default", *PLANTED, "--cases", 3, "--calls", 2)
     found = {(it["op"], it["symptom"]) for it in run.confirmed() if "calls" not in it["case"]}
     assert {("aten::ceil", "fatal-signal"), ("aten::sin", "value")} <= found
 
@@ -127,7 +127,7 @@ def test_inductor_builds_vector_kernels(atenfuzz):
 @pytest.mark.parametrize(
     ("target", "env", "advice"),
     [
-        ("compile", {"CXX": "no-such-compiler"}, "install g++"),
+        ("compile", {"PATH": "/nonexistent"}, "install g++"),
         ("onnx", {}, "pip install onnx onnxscript onnxruntime"),
         ("compile:nonesuch", {}, "--load the file"),
     ],

@@ -37,8 +37,8 @@ def is_greedy(self):
 def fussy(image, offsets, rows):
     if (image.dim(), offsets.dim(), rows.dim()) != (3, 2, 1) or rows.dtype != torch.int64:
         raise ValueError("wrong ranks")
-    if offsets.shape != (len(image), 2 * image.shape[1]):
-        raise ValueError(f"offsets are {list(offsets.shape)}, not {[len(image), 2 * image.shape[1]]}")
+    if list(offsets.shape) != (wanted := [len(image), 2 * image.shape[1]]):
+        raise ValueError(f"offsets are {list(offsets.shape)}, not {wanted}")
     return image.index_select(2, rows)
 """
 

@@ -12,7 +12,10 @@ from . import session
 from .outcomes import CheckFailed, Inconclusive, Json, Report
 
 CASES_FOR_EACH_SECOND = 100
-FEATURES = ["empty", "strided", "offset", "expanded", "numpy", "extreme", "ties", "masks", "nan", "negative", "repeated-indices", "strided-gradient"]
+FEATURES = (
+    *("empty", "strided", "offset", "expanded", "numpy", "extreme", "ties", "masks", "nan"),
+    *("negative", "repeated-indices", "strided-gradient"),
+)
 
 
 def names_among(keyword: str, given: str | Collection[str], known: Sequence[str]) -> list[str]:
@@ -52,7 +55,7 @@ def check(
         example: The positional arguments of one valid, small call, or its only tensor.
         kwargs: Its keyword arguments.
         seconds: The most time for the search.
-        seed: The same seed tries the same inputs, unless calls are so slow that sizes are held back.
+        seed: The same seed tries the same inputs, unless slow calls hold the sizes back.
         cases: The most inputs to generate; by default 100 for each second. With 0, only the example
             is tried.
         without: What the function does not support: "empty", "strided", "offset", "expanded",
@@ -83,7 +86,7 @@ def check(
     seconds = seconds if current.seconds is None else current.seconds
     if not (seconds > 0 and max_size > 0 and max_findings > 0 and (cases or 0) >= 0):
         raise ValueError("seconds, max_size and max_findings must be over 0, and cases not under")
-    options = {
+    options: Json = {
         "device": tested.device(),
         "seconds": seconds,
         "timeout": timeout or (10 if tested.device() == "cpu" else 60),

@@ -3,7 +3,7 @@
 A request's `mode` is empty, or one of these:
 
     probe     the reference's reply names the functions that it has called
-    rounding  its outputs are whether no step has rounded, any has given NaN, and any has lost a write
+    rounding  its outputs say whether all steps are exact, any gives NaN, and any loses a write
     other-indices NAME...  those functions give other indices, if there are ties
     unfilled  fresh memory is not filled with NaN
     fake      the call is on fake tensors

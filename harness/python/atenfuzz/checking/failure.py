@@ -13,6 +13,15 @@ from .subject import Subject, name_of, operator_of, owner_of
 #: A longer script is in the finding, but would bury the message.
 MOST_LINES = 60
 SAME = "torch.testing.assert_close({}, {}, equal_nan=True)\n"
+BACKWARD = """def backward(result, inputs):
+    roots = [it for it in tree_leaves(result) if getattr(it, "requires_grad", False)]
+    incoming = [grad_output(it, {layout!r}) for it in roots]
+    leaves = [it for it in inputs if it.requires_grad]
+    return torch.autograd.grad(roots, leaves, incoming, materialize_grads=True), incoming
+"""
+APART = """output, given = tree_leaves(got)[{output}], xs[{input}]
+assert output.untyped_storage().data_ptr() != given.untyped_storage().data_ptr()
+"""
 
 
 def source_of(function: Any) -> tuple[str, str]:
@@ -61,15 +70,9 @@ class Script:
     def gradients(self) -> str:
         layout = self.finding["expected"].get("function", "contiguous")
         self.imports.append("from torch.utils._pytree import tree_leaves")
-        return (
-            f"{inspect.getsource(grad_output)}\n\n"
-            "def backward(result, inputs):\n"
-            "    roots = [it for it in tree_leaves(result) if getattr(it, 'requires_grad', False)]\n"
-            f"    incoming = [grad_output(it, {layout!r}) for it in roots]\n"
-            "    leaves = [it for it in inputs if it.requires_grad]\n"
-            "    return torch.autograd.grad(roots, leaves, incoming, materialize_grads=True), incoming"
-            f"\n\n\n{self.comparison()}{SAME.format('backward(got, xs)', 'backward(expected, same)')}"
-        )
+        functions = f"{inspect.getsource(grad_output)}\n\n{BACKWARD.format(layout=layout)}\n\n"
+        both = "backward(got, xs)", "backward(expected, same)"
+        return functions + self.comparison() + SAME.format(*both)
 
     def check_again(self) -> str:
         self.imports.insert(0, "import atenfuzz")
@@ -88,12 +91,8 @@ class Script:
             return self.gradients()
         call = f"xs = inputs()\ngot = {self.call(self.function, 'xs')}\n"
         if symptom == "aliasing":
-            expected = self.finding["expected"]
             self.imports.append("from torch.utils._pytree import tree_leaves")
-            return (
-                f"{call}output, given = tree_leaves(got)[{expected['output']}], xs[{expected['input']}]\n"
-                "assert output.untyped_storage().data_ptr() != given.untyped_storage().data_ptr()\n"
-            )
+            return call + APART.format_map(self.finding["expected"])
         if self.finding["kind"] != "mismatch":
             return f"{call}# If that returns, it needs guard pages:\n{self.check_again()}"
         if symptom == "detached":
@@ -107,11 +106,8 @@ class Script:
     def text(self) -> str:
         body = self.body()
         definitions = textwrap.indent(self.inputs, "    ")
-        return (
-            "\n".join(dict.fromkeys(self.imports))
-            + f"\n\n\ndef inputs():\n{definitions}    return [{', '.join(self.subject.names)}]\n\n\n"
-            + body
-        )
+        imports, names = "\n".join(dict.fromkeys(self.imports)), ", ".join(self.subject.names)
+        return f"{imports}\n\n\ndef inputs():\n{definitions}    return [{names}]\n\n\n{body}"
 
 
 def summary_of(name: str, spec: Json) -> str:

@@ -21,7 +21,7 @@ Function = Callable[..., Any]
 #: Of all the example's tensors together.
 MAX_EXAMPLE_ELEMENTS = 1 << 20
 #: A tensor of any other is passed on as it is.
-VARIED_DTYPES = ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
+VARIED_DTYPES = re.compile(r"bool|uint8|int(8|16|32|64)|b?float(16|32|64)|complex(64|128)")
 
 
 @dataclass
@@ -98,7 +98,7 @@ def is_varied(value: Any) -> bool:
         type(value) in (torch.Tensor, torch.nn.Parameter)
         and value.layout == torch.strided
         and not value.is_nested
-        and DTYPE_NAMES.get(value.dtype) in VARIED_DTYPES
+        and VARIED_DTYPES.fullmatch(DTYPE_NAMES[value.dtype]) is not None
     )
 
 

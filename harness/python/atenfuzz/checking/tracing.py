@@ -73,7 +73,7 @@ class Tracer(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
 
 
 class OtherIndices(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
-    """Where one of these functions is given equal elements, it changes each index that it returns."""
+    """Changes each index that one of these functions returns, if it was given equal elements."""
 
     def __init__(self, names: list[str]) -> None:
         super().__init__()

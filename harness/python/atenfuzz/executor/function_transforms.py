@@ -14,7 +14,8 @@ from .tensors import Json
 
 #: The words in which PyTorch says that a transform is not there for an operator.
 DECLINES = re.compile(
-    r"vmap|[bB]atching rule|Batched\w*Tensor|NYI|not (yet )?(implemented|supported)|does not support|n't support"
+    r"vmap|[bB]atching rule|Batched\w*Tensor|NYI|not (yet )?implemented|does not support"
+    r"|n't support|double backward.* not supported"
     r"|not differentiable|differentiate twice|functorch transforms|doesn't have storage"
 )
 

@@ -1,7 +1,7 @@
-"""Puts each block of LibTorch's CPU allocator beside unmapped memory, as the `libtorch` target does.
+"""Puts each block of LibTorch's CPU allocator beside unmapped memory.
 
-Python cannot be called back while a tensor is being freed, since an exception may be under way. So no
-block is ever freed. Instead the process is replaced when it has allocated enough.
+Python cannot be called back while a tensor is being freed, since an exception may be under way. So
+no block is ever freed. Instead the process is replaced when it has allocated enough.
 """
 
 import ctypes

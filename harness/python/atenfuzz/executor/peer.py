@@ -98,7 +98,7 @@ def main(control: str, written_options: str) -> None:
         )
         described = describe(transform, loaded) | {"guards": guards}
         if batch_caller:
-            described |= describe_compiler(transform, described["build"], batch_caller.lines)
+            described |= describe_compiler(transform, versions()["build"], batch_caller.lines)
         description = json.dumps(described)
     place = torch.device(options["device"])
     accelerator = None if place == CPU else Device(place, options["device_memory_mb"])
