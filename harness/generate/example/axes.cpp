@@ -42,6 +42,7 @@ class AxisSearch {
     if (!found) found = among(with_equal, unequal, &AxisSearch::by_one);
     if (!found) found = among(with_equal, multiples, &AxisSearch::in_proportion);
     if (!found) found = among({pivot}, unequal, &AxisSearch::by_one);
+    if (!found) found = among({pivot}, unequal, &AxisSearch::by_stride);
     return found;
   }
 
@@ -58,6 +59,12 @@ class AxisSearch {
       }
       if (auto found = by_one(chosen)) return found;
       if (auto found = in_proportion(chosen)) return found;
+    }
+    for (const auto& [dimension, step] : axis.members) {
+      const Axis remainder{.members = {{dimension}}, .most_steps = step - 1};
+      Shapes shapes = example_;
+      remainder.move(shapes, 1);
+      if (count > 1 && step > 1 && accepts_(shapes)) return remainder;
     }
     return std::nullopt;
   }
@@ -96,6 +103,14 @@ class AxisSearch {
   std::optional<Axis> by_one(const Dimensions& dimensions) const {
     Axis axis;
     for (const Dimension dimension : dimensions) axis.members.push_back({dimension});
+    return is_accepted(axis) ? std::optional(axis) : std::nullopt;
+  }
+
+  /// As the input of a strided window grows beside its output. The first is the input's.
+  std::optional<Axis> by_stride(const Dimensions& dimensions) const {
+    Axis axis;
+    for (const Dimension dimension : dimensions) axis.members.push_back({dimension});
+    axis.members.front().step = 2;
     return is_accepted(axis) ? std::optional(axis) : std::nullopt;
   }
 

@@ -31,6 +31,8 @@ struct Axis {
   /// Its sizes are some of the next axis's, and may exceed the others there, as keys may outnumber
   /// queries. They may not fall short of them.
   bool is_excess = false;
+  /// If it is the remainder of a size that the next axis takes in steps, it stays under a step.
+  std::int64_t most_steps = INT64_MAX;
 
   bool has(Dimension dimension) const;
   void move(Shapes& shapes, std::int64_t steps) const;

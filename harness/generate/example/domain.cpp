@@ -97,7 +97,9 @@ Shapes Domain::draw_shapes(std::size_t focus, std::span<const std::int64_t> ceil
   const auto second = static_cast<std::size_t>(rng.below(3 * std::ssize(axes_)));
   for (std::size_t i = 0; i < axes_.size(); ++i) {
     if (axes_[i].is_excess) {
-      if (i == focus || rng.one_in(6)) axes_[i].move(shapes, rng.pick({1, 1, 2, 3, 16}));
+      if (i == focus || rng.one_in(6))
+        axes_[i].move(shapes,
+                      std::min(axes_[i].most_steps, rng.pick<std::int64_t>({1, 1, 2, 3, 16})));
       continue;
     }
     const std::int64_t usual = axes_[i].size_in(own);

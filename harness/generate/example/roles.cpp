@@ -64,6 +64,18 @@ class RoleSearch {
 
   bool accepts(std::int64_t value) const { return observe_with(value).accepted(); }
 
+  bool accepts_reversed() const {
+    Call call = example_;
+    for (std::int64_t i = 0; i < tensor_.numel(); ++i)
+      tensors_in(call)[position_]->set(i, tensor_.at(tensor_.numel() - 1 - i));
+    return probe_(call).accepted();
+  }
+
+  bool look_like_offsets() const {
+    return values_.front() == 0 && std::ranges::adjacent_find(values_) == values_.end() &&
+           values_.back() >= static_cast<double>(values_.size());
+  }
+
   /// A masked element leaves the result finite, but for its own place in one of the same shape.
   bool takes_masks() const {
     const Observation observed = observe_with(0, {.real = -INFINITY});
@@ -116,6 +128,9 @@ class RoleSearch {
         !find_bounds(1, [&](std::int64_t size) { return size + 1 == end; }))
       role_.slack = end;
     role_.kind = Role::Kind::Index;
+    // Offsets begin at zero and rise. Other indices may be in order only in the example.
+    role_.is_sorted =
+        role_.is_sorted && (role_.slack == 1 || !accepts_reversed() || look_like_offsets());
     role_.starts_at_zero = role_.is_sorted && !observe_with(0, {.integer = 1}).accepted();
     role_.may_be_negative = accepts(-1) && accepts(-end);
     std::set<std::int64_t> outside(numbers.begin(), numbers.end());

@@ -27,6 +27,7 @@ class FunctionComparison {
     bool has_race = false;  // an index is repeated, and any of its values may win
   };
 
+  std::optional<Violation> first_difference(const Observation& own);
   Observation run_reference(const Case& test_case) const;
   Violation violation_of(std::string symptom, const Observation& own, std::string detail) const;
   std::optional<Violation> other_result(const ProgramResult& own, const ProgramResult& right,

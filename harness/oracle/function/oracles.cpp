@@ -31,14 +31,16 @@ bool has_more_to_judge(const Trial& trial) {
 
 // ---- `results`
 
+Violation stray_write(const Damage& damage) {
+  Violation violation = broken_rule("out-of-bounds-write", "it stays inside its tensors",
+                                    "it writes beside the elements of " + damage.place);
+  violation.kind = Violation::Kind::Memory;
+  return violation;
+}
+
 std::optional<Violation> changed_input(const Trial& trial) {
   const Observation& own = trial.observed();
-  if (own.damage) {
-    Violation violation = broken_rule("out-of-bounds-write", "it stays inside its tensors",
-                                      "it writes beside the elements of " + own.damage->place);
-    violation.kind = Violation::Kind::Memory;
-    return violation;
-  }
+  if (own.damage) return stray_write(*own.damage);
   for (std::size_t i = 0; i < own.after.rows.front().size(); ++i) {
     if (own.after.rows.front()[i].value.is<None>() ||
         trial.context.contract->domain->roles()[i].is_written)
@@ -73,6 +75,51 @@ std::optional<Violation> aliased_input(Trial& trial) {
     return violation;
   }
   return std::nullopt;
+}
+
+/// Whether two outputs have an element's bytes in common.
+bool overlap(const Observation& seen, std::size_t one, std::size_t other) {
+  if (!seen.placements[one].shares_storage_with(seen.placements[other])) return false;
+  const auto placed = [&](std::size_t i) {
+    Tensor tensor = laid_out(seen.outputs[i].as<Tensor>(), seen.placements[i]);
+    tensor.conj = tensor.neg = false;
+    return tensor;
+  };
+  Tensor marks = placed(one);
+  Tensor read = placed(other);
+  std::ranges::fill(marks.data, std::byte{1});
+  std::vector<std::byte> storage(std::max(storage_bytes(marks), storage_bytes(read)));
+  write_to_storage(marks, storage.data());
+  read_from_storage(read, storage.data());
+  return !read.is_zeros();
+}
+
+std::optional<Violation> overlapping_outputs(Trial& trial) {
+  const Observation& own = trial.observed();
+  for (std::size_t one = 0; trial.context.contract->has_reference && one < own.outputs.size();
+       ++one) {
+    for (std::size_t other = 0; other < one; ++other) {
+      if (!overlap(own, one, other) ||
+          overlap(trial.run(trial.test_case, {.on_second = true}), one, other))
+        continue;
+      return broken_rule(kAliasing, "results do not overlap",
+                         fmt::format("outputs {} and {} overlap in memory", other, one));
+    }
+  }
+  return std::nullopt;
+}
+
+/// The bytes between the elements of a view are zero, except in the mode `filled-gaps`.
+std::optional<Violation> use_of_gaps(Trial& trial, FunctionComparison& comparison) {
+  if (!any_tensor(trial.call(),
+                  [](const Tensor& it) { return storage_bytes(it) > std::ssize(it.data); }))
+    return std::nullopt;
+  const Observation filled = trial.run(trial.test_case, {.mode = "filled-gaps"});
+  if (filled.damage) return stray_write(*filled.damage);
+  const std::optional<Violation> wrong = comparison.difference(filled);
+  if (!wrong) return std::nullopt;
+  return broken_rule("uninitialised", "it reads only its tensors' elements",
+                     "with NaN between the elements of its inputs, " + wrong->detail);
 }
 
 /// Fresh memory holds NaN or the greatest integer, except in the mode `unfilled`.
@@ -115,6 +162,8 @@ void check_results(Trial& trial) {
   if (auto unwritten = may_be_unwritten ? unwritten_memory(trial) : std::nullopt)
     violation = std::move(unwritten);
   if (!violation) violation = aliased_input(trial);
+  if (!violation) violation = overlapping_outputs(trial);
+  if (!violation) violation = use_of_gaps(trial, comparison);
   if (violation) trial.report(std::move(*violation));
 }
 

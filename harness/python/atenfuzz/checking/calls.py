@@ -2,12 +2,13 @@
 
 A request's `mode` is empty, or one of these:
 
-    probe     the reference's reply names the functions that it has called
-    rounding  its outputs say whether all steps are exact, any gives NaN, and any loses a write
-    other-indices NAME...  those functions give other indices, if there are ties
-    unfilled  fresh memory is not filled with NaN
-    fake      the call is on fake tensors
-    a layout  of `grad_output`, in a backward
+    probe                  the reference's reply names the functions that it has called
+    rounding               its outputs say if all steps are exact, any gives NaN, any loses a write
+    other-indices NAME...  those functions take another of the choices that are open to them
+    unfilled               fresh memory is not filled with NaN
+    filled-gaps            the storage between an input's elements is filled with it
+    fake                   the call is on fake tensors
+    LAYOUT                 that of `grad_output`, in a backward
 """
 
 import contextlib
@@ -191,6 +192,8 @@ class Caller:
         first = Call(self.subject, request, request["reference"], on_cpu=False)
         if mode == "fake":
             return first.fake()
+        for given in first.inputs if mode == "filled-gaps" else []:
+            given.fill_gaps()
         outcome = first.forward(mode)
         if outcome["outcome"] != "result":
             return outcome

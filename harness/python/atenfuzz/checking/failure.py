@@ -90,13 +90,13 @@ class Script:
         if oracle == "backward":
             return self.gradients()
         call = f"xs = inputs()\ngot = {self.call(self.function, 'xs')}\n"
-        if symptom == "aliasing":
+        if symptom == "aliasing" and "input" in self.finding["expected"]:
             self.imports.append("from torch.utils._pytree import tree_leaves")
             return call + APART.format_map(self.finding["expected"])
         if self.finding["kind"] != "mismatch":
             return f"{call}# If that returns, it needs guard pages:\n{self.check_again()}"
-        if symptom == "detached":
-            return self.comparison() + self.check_again()
+        if symptom in ("detached", "aliasing"):
+            return self.check_again()
         if symptom == "mutation" and not self.subject.reference:
             return call + SAME.format("xs", "inputs()")
         return self.comparison() + SAME.format(

@@ -49,6 +49,14 @@ class Input:
         self.layout = self.tensor.shape, self.tensor.stride()
         self.version = self.tensor._version
 
+    def fill_gaps(self) -> None:
+        """With the margin's byte."""
+        if 0 not in self.tensor.stride() and self.tensor.numel() > 0:
+            values = self.tensor.detach().clone()
+            self.tensor.untyped_storage().fill_(ord(MARGIN))
+            self.tensor.detach().copy_(values)
+            self.remember()
+
     def make_contiguous(self) -> None:
         copy = self.tensor.detach().clone(memory_format=torch.contiguous_format)
         self.tensor = copy.requires_grad_(self.tensor.requires_grad)

@@ -73,7 +73,10 @@ class Tracer(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
 
 
 class OtherIndices(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
-    """Changes each index that one of these functions returns, if it was given equal elements."""
+    """Changes each index that one of these functions returns, if it was given equal elements.
+
+    It reorders what an unsorted `topk` returns.
+    """
 
     def __init__(self, names: list[str]) -> None:
         super().__init__()
@@ -84,6 +87,9 @@ class OtherIndices(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     ) -> Any:
         result = function(*args, **(kwargs or {}))
         name = operator_name(function, args, kwargs or {})
+        if name == "topk" and (kwargs or {}).get("sorted", args[4:] != (False,)) is False:
+            dim = (kwargs or {}).get("dim", args[2] if len(args) > 2 else -1)
+            result = type(result)([it.roll(1, dim) for it in result])
         if name in self.names and args and args[0].detach().unique().numel() < args[0].numel():
             indices = (
                 result if name == "argsort" else result[1] if isinstance(result, tuple) else None

@@ -34,7 +34,7 @@ class GuardedMemory:
         self.bytes = 0
         # A `c10::Allocator`, laid out by hand. `allocate` is its third virtual function, and
         # `raw_deleter` its fourth or fifth by release.
-        self.never_free = ctypes.cast(libc.getpid, ctypes.c_void_p).value
+        self.never_free = ctypes.cast(libc.getpid, ctypes.c_void_p).value or 0
         allocate = ctypes.CFUNCTYPE(Address, Address, Address, Address)(self.allocate)
         deleter = ctypes.CFUNCTYPE(Address)(lambda: self.never_free)
         functions = [ctypes.cast(it, ctypes.c_void_p) for it in (allocate, deleter, deleter)]
@@ -46,7 +46,7 @@ class GuardedMemory:
     def allocate(self, data_ptr: int, _: int, size: int) -> int:
         """A `DataPtr` is an address, a deleter, the deleter's argument and a device."""
         block = self.block_of(size) if size else 0
-        (Address * 4).from_address(data_ptr)[:] = block, self.never_free, block, 0xFF00
+        (Address * 4).from_address(data_ptr)[:] = [block, self.never_free, block, 0xFF00]
         return data_ptr
 
     def block_of(self, size: int) -> int:

@@ -45,7 +45,7 @@ class Transform(export.Transform):
         converted = torch.onnx.export(self.exported(function, inputs), dynamo=True, verbose=False)
         program = converted.exported_program
         *_, output = program.graph.nodes
-        values = [getattr(it, "meta", {}).get("val") for it in output.args[0]]
+        values: list[Any] = [getattr(it, "meta", {}).get("val") for it in output.args[0]]
         if not all(map(torch.is_tensor, values)) or len(values) == 0:
             raise Unsupported("a model returns tensors, and nothing else")
         if any(it.is_complex() for it in values):
