@@ -228,6 +228,9 @@ std::optional<Case> program_to_compile(const Mutator& mutator, const std::option
         is_child ? mutator.mutate({given, given, given}, rng) : fresh_program(mutator, dtypes, rng);
     // The last attempts are for an operator that has no derivative.
     if (made) choose_gradients(*made, is_differentiated && attempt < kAttempts - 6, rng);
+    // A compiler loses a lazy sign in one place for all operators, so few programs need one.
+    const auto is_lazy = [](const Tensor& tensor) { return tensor.conj || tensor.neg; };
+    if (made && any_tensor(*made, is_lazy) && !rng.one_in(8)) continue;
     if (made && made != parent && is_worth_compiling(*made, mutator.builder().context)) return made;
   }
   return std::nullopt;

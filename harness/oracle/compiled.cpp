@@ -54,6 +54,20 @@ bool have_same_shapes(const Case& one, const Case& other) {
   return std::ranges::equal(tensors_in(one), tensors_in(other), {}, &Tensor::shape, &Tensor::shape);
 }
 
+/// After Dynamo alone, one call still runs eager's own kernel. If that gives other values here than
+/// in the second process, the kernel reads memory that it should not, and no compiler is at fault.
+bool varies_in_eager(const Violation& violation, EagerRun& eager, const Caller& caller) {
+  const std::vector<std::string>& stages = eager.context.target.stages;
+  if (!violation.expected.element || eager.test_case.calls.size() > 1 || stages.size() < 2 ||
+      stages.front() != "Dynamo")
+    return false;
+  const Observation traced =
+      caller(eager.test_case, {.backward = eager.is_differentiated, .stage = 0}, kSandbox);
+  Verdict ignored;
+  return std::ranges::any_of(compare_programs(eager, traced, ignored),
+                             [](const Violation& it) { return it.expected.element.has_value(); });
+}
+
 void add_hit(Verdict& verdict, Violation violation, const Case& first, const Case& shown_by) {
   const auto is_repeat = [&](const Hit& hit) { return hit.symptom == violation.symptom; };
   if (std::ranges::any_of(verdict.hits, is_repeat)) return;
@@ -96,8 +110,13 @@ Verdict examine_compiled(const Case& test_case, const OracleContext& context, co
     if (own.failure && own.failure->kind == Failure::Kind::Unsupported) break;
     if (turn++ == 0) verdict.skipped = Skipped::Nothing;
     verdict.compared = verdict.paired = verdict.judged = true;
-    for (Violation& violation : compare_programs(eager, own, verdict))
-      add_hit(verdict, std::move(violation), test_case, eager.test_case);
+    for (Violation& violation : compare_programs(eager, own, verdict)) {
+      if (varies_in_eager(violation, eager, caller)) {
+        verdict.skipped = std::max(verdict.skipped, Skipped::Values);
+      } else {
+        add_hit(verdict, std::move(violation), test_case, eager.test_case);
+      }
+    }
   }
   return verdict;
 }

@@ -108,7 +108,7 @@ void WorkerSession::prepare(const PrepareRequest& request) {
 
 void WorkerSession::search(CaseSource& source, Scope scope, std::string_view oracle) {
   const Caller caller = [this](const Case& called, CallOptions options, std::string_view asker) {
-    options.stage = stage_;
+    if (!options.stage) options.stage = stage_;
     return run(called, options, asker);
   };
   source.drive([&] {
