@@ -27,7 +27,9 @@ List values_in(const Snapshot& snapshot) {
 }  // namespace
 
 Rounding::Rounding(const Case& program, const List& seen, const Method& method)
-    : is_elementwise_(method.is_elementwise), margin_(method.margin) {
+    : is_elementwise_(method.is_elementwise),
+      margin_(method.margin),
+      least_size_(method.least_size) {
   constexpr int kNudges = 6;
   DType coarsest = coarsest_dtype(program);
   for_each_tensor(seen, [&](const Tensor& tensor) {
@@ -39,6 +41,8 @@ Rounding::Rounding(const Case& program, const List& seen, const Method& method)
   precise_ = method.run(in_double_precision(program));
   for (int pattern = 0; method.nudge && pattern < kNudges; ++pattern)
     nudged_.push_back(method.run(method.nudge(program, epsilon_, pattern)));
+  if (method.skips_refusals)
+    std::erase_if(nudged_, [](const ProgramResults& run) { return run.empty(); });
 }
 
 Rounding::Rounding(const EagerRun& eager)
@@ -68,7 +72,7 @@ std::vector<double> Rounding::allowances(const ProgramResult& result, const Tens
       change = change > 0 ? INFINITY : 0;
     } else if (is_finite(own.dtype, own.at(i))) {
       // An intermediate near one, as in 1 - cos(x), is rounded whatever the result's size.
-      change = std::max(change, drift * std::max(1.0, magnitude(own.dtype, own.at(i))));
+      change = std::max(change, drift * std::max(least_size_, magnitude(own.dtype, own.at(i))));
     }
     allowed[i] = margin_ * change;
     if (std::isfinite(allowed[i]) || is_integral(own.dtype))

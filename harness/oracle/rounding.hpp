@@ -15,6 +15,9 @@ class Rounding {
     std::function<Case(const Case&, double error, std::uint64_t pattern)> nudge;
     double margin = 8;
     bool is_elementwise = false;
+    /// The size of the intermediates that are taken to be rounded, whatever the result's size.
+    double least_size = 1;
+    bool skips_refusals = false;  // or else a run that is refused explains any error
   };
 
   /// `seen` is what eager has made of the program, with any intermediates.
@@ -34,6 +37,7 @@ class Rounding {
 
   bool is_elementwise_;
   double margin_;
+  double least_size_;
   double epsilon_;  // of the program's coarsest dtype
   double terms_ = 1;
   ProgramResults precise_;

@@ -185,9 +185,10 @@ class RootSearch {
 };
 
 std::string root_in_function(const Hit& hit, const Trigger& trigger) {
-  const std::string_view part = hit.oracle == kBackward ? "the backward of "
-                                : hit.oracle == "fake"  ? "the fake implementation of "
-                                                        : "";
+  const std::string_view part = hit.oracle == kBackward || hit.symptom == "detached"
+                                    ? "the backward of "
+                                : hit.oracle == "fake" ? "the fake implementation of "
+                                                       : "";
   const auto condition = trigger.conditions.without({Condition::SmallError}).most_telling();
   return fmt::format("{}{} {}{}", part, hit.test_case.schema().name, class_of_fault(hit),
                      condition ? fmt::format(" with {}", info(*condition).phrase) : "");

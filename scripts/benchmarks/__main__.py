@@ -44,6 +44,7 @@ BENCHMARKS: dict[str, Callable[[Subject], Figures]] = {
     "held-out": partial(public_bugs.measure, "corpora/held_out"),
     "kernels": partial(kernels.measure, "kernels", 20),
     "more-kernels": partial(kernels.measure, "more_kernels", 1),
+    "further-kernels": partial(kernels.measure, "further_kernels", 1),
     "kernels-held-out": partial(kernels.measure, "held_out", 1),
     "compile-speed": compile_speed.measure,
     "transform-bugs": partial(transform_bugs.measure, "corpora/transforms"),

@@ -45,6 +45,15 @@ Case nudged_inputs(Ties ties, const FunctionContract& contract, Case test_case, 
   return test_case;
 }
 
+/// A result that is no tensor or number is passed over, if it is not the only one.
+bool is_readable(const List& outputs) {
+  const auto is_unread_tensor = [](const Value& it) {
+    return it.is<std::string>() && it.as<std::string>().starts_with("a tensor");
+  };
+  return outputs.empty() || (std::ranges::none_of(outputs, is_unread_tensor) &&
+                             !std::ranges::all_of(outputs, &Value::is<std::string>));
+}
+
 std::string account_of(const Failure& failure) {
   return fmt::format("{}: {}", failure.type, first_line(failure.message));
 }
@@ -56,8 +65,8 @@ FunctionComparison::FunctionComparison(Trial& trial, const Case& test_case, Call
   options_.on_second = true;
   is_valid_ = !any_number(case_.last(), is_nan_or_positive_infinity);
   if (is_valid_) expected_ = run_reference(case_);
-  is_valid_ =
-      is_valid_ && expected_.accepted() && !(expected_.backward && expected_.backward->failure);
+  is_valid_ = is_valid_ && expected_.accepted() && is_readable(expected_.outputs) &&
+              !(expected_.backward && expected_.backward->failure);
 }
 
 Observation FunctionComparison::run_reference(const Case& test_case) const {
@@ -154,9 +163,11 @@ std::optional<Violation> FunctionComparison::other_result(const ProgramResult& o
   const std::string label = label_of(own);
   const auto* tensor = own.value.get_if<Tensor>();
   const auto* expected = right.value.get_if<Tensor>();
-  if (is_output && own.value.is<None>() != right.value.is<None>())
-    return violation(kWrongCount, fmt::format("{} is {}None, but the opposite", label,
-                                              own.value.is<None>() ? "" : "not "));
+  if (is_output && (tensor == nullptr) != (expected == nullptr)) {
+    return violation(kWrongCount, fmt::format("{} is {} tensor or number, but {}", label,
+                                              tensor != nullptr ? "a" : "no",
+                                              tensor != nullptr ? "is none" : "is one"));
+  }
   if (tensor == nullptr || expected == nullptr) return std::nullopt;
   if (tensor->dtype != expected->dtype)
     return violation(kWrongDType, fmt::format("{} is {}, but {}", label, name(tensor->dtype),
@@ -236,9 +247,14 @@ std::optional<std::int64_t> FunctionComparison::wrong_element(const Tensor& own,
   if (differing.empty()) return std::nullopt;
   List seen = case_.last().args;
   seen.push_back(right.value);
-  // A kernel's order of summation may be far worse than eager's, but 16 bits leave little room.
+  // A kernel's order of summation may be far worse than eager's, but fewer bits leave less room.
+  const double rounding = epsilon(coarsest_dtype(case_, dtype));
   Rounding::Method method{.run = [](const Case&) { return ProgramResults(); },
-                          .margin = epsilon(coarsest_dtype(case_, dtype)) < 1e-6 ? 32.0 : 8.0};
+                          .margin = rounding < 1e-6   ? 32.0
+                                    : rounding < 1e-2 ? 8.0
+                                                      : 2.0,
+                          .least_size = 0,
+                          .skips_refusals = true};
   // Most differences are so small that no further call is needed.
   if (!Rounding(case_, seen, method).first_unexplained(right, own, differing)) return std::nullopt;
   const Trace steps = trace();
@@ -256,7 +272,12 @@ std::optional<std::int64_t> FunctionComparison::wrong_element(const Tensor& own,
   } else if (!holds_non_finite(own) && is_at_jump(right, ties)) {
     return std::nullopt;
   }
-  method.run = [&](const Case& other) { return results_of(other, run_reference(other)); };
+  method.run = [&](const Case& other) {
+    const Observation seen = run_reference(other);
+    ProgramResults results = seen.accepted() ? results_of(other, seen) : ProgramResults();
+    for (ProgramResult& result : results) make_comparable(result, right);
+    return results;
+  };
   if (ties != Ties::Kept || !steps.is_exact)
     method.nudge = std::bind_front(nudged_inputs, ties, std::cref(contract_));
   const auto found = Rounding(case_, seen, method).first_unexplained(right, own, differing);

@@ -1,10 +1,14 @@
 """What `check` finds, what it lets pass, and the scripts that it writes."""
 
+import dataclasses
+import random
+
 import pytest
 import torch
 from torch import randn
 
 import atenfuzz
+import further_kernels
 import kernels
 import more_kernels
 
@@ -61,6 +65,24 @@ def test_what_the_reference_leaves_open_is_no_fault(kernel):
 )
 def test_a_fault_beside_an_exemption_is_still_found(kernel):
     assert finding_of(kernel.kernel, kernel.reference, example=kernel.example(), seconds=60)
+
+
+@named(further_kernels, "running_peak", "neighbor_sum", "avg_pool_input_grad")
+def test_overlapping_results_unsorted_indices_and_remainders_are_tried(kernel):
+    assert finding_of(kernel.kernel, kernel.reference, example=kernel.example(), seconds=60)
+
+
+@named(further_kernels, "row_median", "beam_candidates")
+def test_the_references_own_fault_of_layout_and_its_open_order_are_no_faults(kernel):
+    assert passes(kernel.kernel, kernel.reference, 300, example=kernel.example())
+
+
+def test_a_result_that_depends_on_the_gaps_of_a_view_is_found():
+    def adds_a_gap(x):
+        return x + 0 * x.as_strided((1,), (1,), 0)
+
+    finding = finding_of(adds_a_gap, torch.clone, example=randn(4)[1:], cases=0)
+    assert "NaN between the elements" in finding["title"]
 
 
 def test_a_wrong_index_is_found_though_ties_are_open():
@@ -161,3 +183,49 @@ def test_a_hang_fails_the_check():
 
     finding = finding_of(spins_on_nothing, lambda x: x + 1, example=randn(3), timeout=0.3)
     assert finding["symptom"] == "timeout"
+
+
+@dataclasses.dataclass
+class Pair:
+    first: torch.Tensor
+    second: float
+
+
+def of_symmetric(x):
+    assert torch.equal(x, x.T)
+    return 2 * x
+
+
+@pytest.mark.parametrize(
+    ("function", "reference", "example"),
+    [
+        (lambda x: Pair(x + 1, 1e6), lambda x: Pair(x + 1, 2.5), randn(3)),
+        (lambda x: x + 1, lambda x: x.numpy() * 2, randn(3)),
+        (lambda x: "text", lambda x: -x, randn(3)),
+        (lambda x: {"a": -x, "b": x + 1}, lambda x: {"b": -x, "a": x + 1}, randn(3)),
+        (lambda x: x * 0, lambda x: x.softmax(-1), randn(2, 1024).bfloat16()),
+        (lambda x: 5 * x, of_symmetric, torch.ones(3, 3)),
+        (lambda x: x * x, lambda x: x * x.detach(), randn(3, requires_grad=True)),
+    ],
+)
+def test_a_wrong_result_of_any_form_is_found_on_the_example(function, reference, example):
+    with torch.no_grad():
+        script = finding_of(function, reference, example=example, cases=0)["script"]
+    assert compile(script, "script", "exec")
+
+
+@pytest.mark.parametrize(
+    ("function", "reference"),
+    [
+        (lambda x, y: {"a": -x, "b": y + 1}, lambda x, y: {"b": y + 1, "a": -x}),
+        (lambda x, y: x.to_sparse(), lambda x, y: x.clone()),
+        (lambda x, y: torch.neg(x, out=y), lambda x, y: torch.neg(x, out=y)),
+    ],
+)
+def test_a_right_result_of_any_form_passes(function, reference):
+    assert passes(function, reference, 60, example=(randn(4, 3), randn(4, 3)))
+
+
+def test_the_values_of_a_random_reference_are_not_compared_and_the_report_says_so():
+    report = atenfuzz.check(torch.neg, lambda x: x + random.random(), example=randn(3), cases=20)
+    assert not report.compared_values

@@ -43,7 +43,7 @@ def check(
     rtol: float = 0,
     atol: float = 0,
     timeout: float | None = None,
-    known: Sequence[str | os.PathLike[str]] = (),
+    known: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
     max_findings: int = 1,
 ) -> Report:
     """Calls `function` on inputs like `example`, with other sizes, layouts and values.
@@ -82,6 +82,9 @@ def check(
     arguments = tuple(example) if isinstance(example, (tuple, list)) else (example,)
     caller = sys._getframe(1).f_globals.get("__name__", "__main__")
     tested, call = subject.from_example(function, reference, assume, arguments, dict(kwargs or {}))
+    if assume:
+        assume(*arguments, **(kwargs or {}))  # so that a mistake in it is not taken for a refusal
+    known = [known] if isinstance(known, (str, os.PathLike)) else known
     current = session.current
     seconds = seconds if current.seconds is None else current.seconds
     if not (seconds > 0 and max_size > 0 and max_findings > 0 and (cases or 0) >= 0):

@@ -16,7 +16,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_flatten
 
 from ..executor.calls import SEED, requires_grad
 from ..executor.describing import Describer
@@ -24,6 +23,7 @@ from ..executor.errors import describe_error
 from ..executor.tensors import CPU, Json
 from .gradients import grad_output
 from .inputs import Input
+from .results import leaves_of
 from .subject import Subject, bytes_of_storage
 from .tracing import OtherIndices, Tracer
 
@@ -65,7 +65,14 @@ class Call:
 
     def failure(self, error: Exception) -> Json:
         described = {"outcome": "rejection", "error": type(error).__name__, "message": str(error)}
-        if isinstance(error, (NotImplementedError, MemoryError)) or "allocate" in str(error):
+        is_short_of_memory = isinstance(error, MemoryError) or "Allocator" in str(error)
+        # Where the reference has had enough of the CPU's, the function asks for too much.
+        may_lack_memory = self.is_reference or not self.subject.reference
+        if (
+            isinstance(error, NotImplementedError)
+            or (is_short_of_memory and may_lack_memory)
+            or "out of memory" in str(error)
+        ):
             return {**described, "outcome": "unsupported"}
         # With a reference, any error is wrong on a valid input, and none on another.
         if self.subject.reference or self.is_reference:
@@ -78,8 +85,16 @@ class Call:
         if self.device != CPU:
             getattr(torch, self.device.type).synchronize()
 
+    def is_assumed(self, args: tuple[Any, ...], kwargs: Json) -> bool:
+        with contextlib.suppress(Exception):
+            return not self.subject.assume or bool(self.subject.assume(*args, **kwargs))
+        return False
+
     def forward(self, mode: str) -> Json:
         args, kwargs = self.subject.arguments(self.tensors())
+        # Sizes are learnt from the reference alone, unless the function stands in for it.
+        if (self.stands_in or not self.is_reference) and not self.is_assumed(args, kwargs):
+            return {"outcome": "unsupported", "message": "`assume` does not hold for it"}
         tracer = Tracer(mode == "rounding") if mode in ("probe", "rounding") else None
         watcher = OtherIndices(mode.split()[1:]) if mode.startswith("other-indices") else tracer
         torch.default_generator.manual_seed(SEED)
@@ -87,15 +102,13 @@ class Call:
         if self.device != CPU:
             torch.manual_seed(SEED)
         try:
-            # Sizes are learnt from the reference alone, unless the function stands in for it.
-            is_asked = self.stands_in or not self.is_reference
-            if is_asked and self.subject.assume and not self.subject.assume(*args, **kwargs):
-                raise NotImplementedError("`assume` is false for it")
             with fresh_memory_filled(mode != "unfilled"), watcher or contextlib.nullcontext():
-                self.results = tree_flatten(self.function(*args, **kwargs))[0]
+                self.results = leaves_of(self.function(*args, **kwargs))
             self.synchronize()
         except Exception as error:
             return self.failure(error)
+        if self.is_reference and any(it.was_resized() for it in self.inputs):
+            return self.failure(ValueError("it resizes an argument that has elements"))
         if tracer and mode == "rounding":
             return {
                 "outcome": "result",
@@ -135,7 +148,9 @@ class Call:
                 gradients = torch.autograd.grad(roots, leaves, incoming, allow_unused=True)
             self.synchronize()
         except Exception as error:
-            return {"backward": self.failure(error)}
+            # The example has asked for gradients, so their lack is no mere limit.
+            lack = {"outcome": "rejection"} if isinstance(error, NotImplementedError) else {}
+            return {"backward": self.failure(error) | lack}
         describer = Describer(False, MAX_READ_BYTES)
         dense = [it.to_dense() if it is not None else it for it in gradients]
         outputs = [describer.describe(it, is_placed=False) for it in dense]
@@ -149,7 +164,7 @@ class Call:
         args, kwargs = self.subject.arguments([mode.from_tensor(it) for it in self.tensors()])
         try:
             with mode:
-                results = tree_flatten(self.function(*args, **kwargs))[0]
+                results = leaves_of(self.function(*args, **kwargs))
         except Exception as error:
             is_lacking = any(words in str(error) for words in LACKS_FAKE)
             is_lacking |= describe_error(error)["outcome"] == "unsupported"
@@ -178,14 +193,31 @@ class Caller:
         self.probes_on_cpu: bool | None = None if subject.reference else False
 
     def probe(self, request: Json) -> Json:
-        if self.probes_on_cpu is not False:
-            outcome = Call(self.subject, request, True, on_cpu=True).forward("probe")
-            self.probes_on_cpu = self.probes_on_cpu or "device" not in outcome.get("message", "")
-            if self.probes_on_cpu:
-                return outcome
-        return Call(self.subject, request, True, on_cpu=False).forward("probe")
+        if self.probes_on_cpu is None:
+            outcome = Call(self.subject, request, True, on_cpu=True).forward("")
+            self.probes_on_cpu = "device" not in outcome.get("message", "")
+            return self.first_probe(request)
+        return Call(self.subject, request, True, self.probes_on_cpu).forward("probe")
+
+    def first_probe(self, request: Json) -> Json:
+        """It also tells if the reference gives other values each time, or has no backward."""
+        call = Call(self.subject, request, True, bool(self.probes_on_cpu))
+        outcome = call.forward("probe")
+        if outcome["outcome"] != "result":
+            return outcome
+        if self.probe(request).get("outputs") != outcome["outputs"]:
+            outcome["function"] += " random"
+        backward: Json = call.backward("")["backward"]
+        if backward["outcome"] != "result":
+            return backward | {"message": f"in its backward: {backward['message']}"}
+        return outcome
 
     def answer(self, request: Json) -> Json:
+        # The caller may have turned gradients off, and a fork inherits that.
+        with torch.inference_mode(False), torch.enable_grad():
+            return self.call(request)
+
+    def call(self, request: Json) -> Json:
         mode, has_backward = request["mode"], "backward" in request
         if mode == "probe":
             return self.probe(request)

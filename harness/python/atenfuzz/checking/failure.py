@@ -1,11 +1,15 @@
 """The message of a failed check, with Python that repeats each finding."""
 
+import dataclasses
 import inspect
+import keyword
 import sys
 import textwrap
 from typing import Any
 
-from ..executor.program import Source
+import torch
+
+from ..executor.program import Source, literal
 from .gradients import grad_output
 from .outcomes import Json
 from .subject import Subject, name_of, operator_of, owner_of
@@ -31,6 +35,7 @@ def source_of(function: Any) -> tuple[str, str]:
         line = f"import {space}" if space in sys.modules else f"# Register {operator} here."
         return f"torch.ops.{operator}", line
     name, owner = name_of(function), owner_of(function)
+    name = "function" if keyword.iskeyword(name) else name
     module = getattr(owner, "__module__", None)
     if module == "__main__" or getattr(sys.modules.get(module or ""), name, None) is not owner:
         return name, f"# Define {name} here."
@@ -39,18 +44,31 @@ def source_of(function: Any) -> tuple[str, str]:
 
 class Script:
     def __init__(self, subject: Subject, finding: Json, inputs: str) -> None:
-        self.subject = subject
+        undefined: list[str] = []
+
+        def as_source(value: Any) -> Any:
+            if isinstance(value, (float, complex, torch.device)):
+                return literal(value)
+            if value is None or isinstance(value, (int, str, torch.dtype)):
+                return value
+            undefined.append(f"# Define argument{len(undefined)}, a {type(value).__name__}, here.")
+            return Source(f"argument{len(undefined) - 1}")
+
+        self.subject = dataclasses.replace(subject, leaves=list(map(as_source, subject.leaves)))
         self.finding = finding
         self.inputs = inputs
         self.function, line = source_of(subject.function)
         self.reference, other = source_of(subject.reference or subject.function)
-        if self.reference == self.function and subject.reference:
+        if self.reference in (self.function, "function") and subject.reference:
             self.reference, other = "reference", "# Define reference here."
         self.imports = ["import numpy as np"] * ("np." in inputs) + ["import torch", line, other]
+        self.imports += undefined
 
     def call(self, function: str, tensors: str) -> str:
         args, kwargs = self.arguments(tensors)
-        if len(args) == len(self.subject.names) and all(type(it) is Source for it in args):
+        if len(args) == len(self.subject.names) and all(
+            repr(it).startswith(tensors) for it in args
+        ):
             args = (Source(f"*{tensors}"),)
         passed = [*map(repr, args), *(f"{name}={it!r}" for name, it in kwargs.items())]
         return f"{function}({', '.join(passed)})"

@@ -62,6 +62,9 @@ class Input:
         self.tensor = copy.requires_grad_(self.tensor.requires_grad)
         self.remember()
 
+    def was_resized(self) -> bool:
+        return bool(self.tensor.shape != self.layout[0] and self.layout[0].numel() > 0)
+
     def was_written(self) -> bool:
         return self.tensor._version != self.version or self.has_changed()
 

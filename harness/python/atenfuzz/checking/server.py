@@ -72,6 +72,8 @@ def pickled(subject: Subject, caller: str) -> bytes:
         def reducer_override(self, value: Any) -> Any:
             # The caller's module has registered it, or imports one that has.
             if operator := operator_of(value):
+                if caller == "__main__":
+                    raise pickle.PicklingError(f"{operator} may be registered only in __main__")
                 return find_operator, (caller, str(operator))
             return super().reducer_override(value)
 
