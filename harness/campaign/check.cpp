@@ -113,11 +113,7 @@ class FunctionCheck {
         }) {
     const Field saved = request["saved"];
     for (std::size_t i = 0; i < saved.length(); ++i) {
-      try {
-        first_.push_back(read_case(saved.item(i), target_.catalog()));
-      } catch (
-          const Error&) {  // NOLINT(bugprone-empty-catch): the function has other arguments now
-      }
+      first_.push_back(read_case(saved.item(i), target_.catalog()));
     }
     first_.push_back(example_);
   }

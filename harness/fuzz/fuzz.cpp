@@ -101,7 +101,7 @@ void fuzz(Settings settings, const FuzzPlan& plan, std::span<const Schema* const
                                  std::min<Seconds>(plan.time, kRound * round));
   };
   const TemporaryFolder scratch;
-  const auto as_job = [&](auto job) -> Job {
+  const auto as_job = [&](const auto& job) -> Job {
     return [job, &end_of](std::size_t task) { return encode(job->work_until(end_of(task))); };
   };
   const auto make_job = [&] {

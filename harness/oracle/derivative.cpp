@@ -23,7 +23,7 @@ std::string matches_differences(const Violation& violation, const Script& script
   std::string below = "inexact(f)";
   if (required(violation.actual.order, "order") == 2)
     below = fmt::format("{}({})", is_forward ? "tangent" : "gradient_of_loss", below);
-  const std::string lines =
+  std::string lines =
       script.function(inputs) +
       fmt::format("xs = tuple(t.detach() for t in [{}])\nbelow = {}\ngot = {}(below)(*xs)\n",
                   fmt::join(inputs, ", "), below, is_forward ? "tangent" : "second_gradient");

@@ -14,7 +14,7 @@
 namespace atenfuzz {
 namespace {
 
-using Role = ProgramResult::Role;
+using ResultRole = ProgramResult::Role;
 
 class ProgramComparison {
  public:
@@ -23,7 +23,7 @@ class ProgramComparison {
     for (ProgramResult own : results_of(eager.test_case, compiled)) {
       const ProgramResult* found = counterpart_of(own, eager.results);
       if (found == nullptr) continue;
-      if (own.role == Role::Output && eager.auxiliary_outputs.contains(own.index)) {
+      if (own.role == ResultRole::Output && eager.auxiliary_outputs.contains(own.index)) {
         verdict.add(Exemption::AuxiliaryOutput);
         continue;
       }
@@ -58,7 +58,7 @@ class ProgramComparison {
   Violation violation_of(const Symptom& symptom, const std::string& detail) const {
     Outcome expected{.outcome = "result", .outputs = std::vector<ReportedOutput>()};
     for (const ProgramResult& result : eager_.results) {
-      if (result.role == Role::Output)
+      if (result.role == ResultRole::Output)
         expected.outputs->push_back(ReportedOutput::of(result.value));
     }
     const OracleContext& context = eager_.context;
@@ -74,12 +74,13 @@ class ProgramComparison {
 
   Violation violation_in(const Pair& pair, const Symptom& of_output,
                          const std::string& detail) const {
-    const Role role = pair.own.role;
-    Violation violation = violation_of(role == Role::Output  ? of_output
-                                       : role == Role::Input ? kMutation
-                                                             : kWrongGradient,
+    const ResultRole role = pair.own.role;
+    Violation violation = violation_of(role == ResultRole::Output  ? of_output
+                                       : role == ResultRole::Input ? kMutation
+                                                                   : kWrongGradient,
                                        detail);
-    (role == Role::Output ? violation.expected.output : violation.expected.input) = pair.own.index;
+    (role == ResultRole::Output ? violation.expected.output : violation.expected.input) =
+        pair.own.index;
     return violation;
   }
 
@@ -99,7 +100,7 @@ class ProgramComparison {
   }
 
   std::optional<Violation> other_form() {
-    const auto count = std::ranges::count(eager_.results, Role::Output, &ProgramResult::role);
+    const auto count = std::ranges::count(eager_.results, ResultRole::Output, &ProgramResult::role);
     if (count != std::ssize(compiled_.outputs)) {
       return violation_of(
           kWrongCount,
@@ -161,8 +162,8 @@ class ProgramComparison {
   /// Whether it is one of the outputs that the reference gives for the program's one call.
   bool is_known_to_reference(const Pair& pair) const {
     const Case& program = eager_.test_case;
-    return pair.own.role == Role::Output ||
-           (pair.own.role == Role::Input &&
+    return pair.own.role == ResultRole::Output ||
+           (pair.own.role == ResultRole::Input &&
             tensors_in(program)[pair.own.index]->data != pair.eager_tensor().data &&
             program.schema().writes());
   }
@@ -183,7 +184,7 @@ class ProgramComparison {
 
   std::optional<Violation> by_float64(const Pair& pair, std::vector<std::int64_t> differing) {
     if (is_exempt(eager_.values) ||
-        (pair.own.role == Role::Gradient && is_exempt(eager_.gradients)))
+        (pair.own.role == ResultRole::Gradient && is_exempt(eager_.gradients)))
       return std::nullopt;
     const DType dtype = pair.own_tensor().dtype;
     std::erase_if(differing, [&](std::int64_t i) {
@@ -211,7 +212,7 @@ class ProgramComparison {
       std::vector<std::int64_t> differing = differing_elements(
           pair.own_tensor(), pair.eager_tensor(), closeness_for(pair.own_tensor().dtype));
       if (differing.empty()) continue;
-      const bool is_gradient = pair.own.role == Role::Gradient;
+      const bool is_gradient = pair.own.role == ResultRole::Gradient;
       // Rounding has taken another branch, or the call has chosen another of several right answers.
       if (is_gradient && has_forward_differed && is_exempt(Exemption::AtAJump)) continue;
       has_forward_differed |= !is_gradient;
@@ -236,7 +237,7 @@ class ProgramComparison {
     for (const Pair& one : pairs_) {
       for (const Pair& other : pairs_) {
         const bool shares = one.own.placement.shares_storage_with(other.own.placement);
-        if (one.own.role != Role::Output || !is_placed(one) || !is_placed(other) ||
+        if (one.own.role != ResultRole::Output || !is_placed(one) || !is_placed(other) ||
             shares == one.eager.placement.shares_storage_with(other.eager.placement))
           continue;
         Violation violation =
@@ -244,7 +245,7 @@ class ProgramComparison {
                          fmt::format("{} {} storage with {}, but does{}", label_of(one.own),
                                      shares ? "shares" : "does not share", label_of(other.own),
                                      shares ? " not" : ""));
-        (other.own.role == Role::Output ? violation.actual.output : violation.actual.input) =
+        (other.own.role == ResultRole::Output ? violation.actual.output : violation.actual.input) =
             other.own.index;
         return violation;
       }
@@ -256,7 +257,7 @@ class ProgramComparison {
     for (const Pair& pair : pairs_) {
       const auto own = significant_strides(pair.own);
       const auto theirs = significant_strides(pair.eager);
-      if (pair.own.role != Role::Output || !own || !theirs || own == theirs) continue;
+      if (pair.own.role != ResultRole::Output || !own || !theirs || own == theirs) continue;
       Violation violation =
           violation_in(pair, kOtherStrides,
                        fmt::format("{} has strides {}, but {}", label_of(pair.own), *own, *theirs));

@@ -55,7 +55,7 @@ void Trial::judge_instead(const Case& other, const std::function<void(Trial&)>& 
   judge(trial);
   verdict.exemptions |= trial.verdict.exemptions;
   skip(trial.verdict.skipped);
-  for (Hit& hit : trial.verdict.hits) report(hit, hit.test_case);
+  for (const Hit& hit : trial.verdict.hits) report(hit, hit.test_case);
 }
 
 Observation Trial::rerun(const CallOptions& options) {

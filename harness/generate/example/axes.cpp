@@ -61,7 +61,7 @@ class AxisSearch {
       if (auto found = in_proportion(chosen)) return found;
     }
     for (const auto& [dimension, step] : axis.members) {
-      const Axis remainder{.members = {{dimension}}, .most_steps = step - 1};
+      Axis remainder{.members = {{dimension}}, .most_steps = step - 1};
       Shapes shapes = example_;
       remainder.move(shapes, 1);
       if (count > 1 && step > 1 && accepts_(shapes)) return remainder;

@@ -21,7 +21,7 @@ Violation broken_rule(std::string symptom, std::string rule, std::string detail)
   return {.symptom = std::move(symptom),
           .site = rule,
           .detail = std::move(detail),
-          .expected = {.outcome = rule}};
+          .expected = {.outcome = std::move(rule)}};
 }
 
 /// Once one oracle has found a fault, the others would only find it again.

@@ -112,7 +112,9 @@ def check(
         importlib.import_module("torch.fx.experimental.symbolic_shapes")
     if options["has_fake"]:
         importlib.import_module("torch._dynamo")
-    saved = [case for case in current.saved if case["op"] == tested.op]
+    saved = [
+        it for it in current.saved if (it["op"], set(it["args"])) == (tested.op, {*tested.names})
+    ]
     answer = engine.run(tested, caller, {"options": options, "example": call, "saved": saved})
     if "refusal" in answer:
         side = "reference" if reference else "function"
