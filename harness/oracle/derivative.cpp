@@ -163,6 +163,12 @@ class DerivativeCheck {
     if (observed.failure) return failure(program, *observed.failure);
     if (program != in_double_precision(program) || coarsest_dtype(program) != DType::Float64)
       return std::nullopt;
+    // For a custom operator that has no such formula, PyTorch gives zeros.
+    if (!program.schema().is_aten() &&
+        !any_tensor(observed.outputs, std::not_fn(&Tensor::is_zeros))) {
+      trial_.skip();
+      return std::nullopt;
+    }
     const auto wrong = derivative.first_wrong(observed.outputs);
     if (!wrong) return std::nullopt;
     if (!has_right_gradient(program) || is_excused_at_this_point(program, *wrong)) {

@@ -48,10 +48,18 @@ class UnseenSearch {
 
  private:
   /// An entry with no example may be of any oracle, and only a sweep searches for it in earnest.
+  /// Those of function transforms count only where they can run.
+  bool has_every_oracle() const {
+    return std::ranges::all_of(select_oracles({}), [&](const Oracle* oracle) {
+      return std::ranges::count(settings_.oracles, oracle) > 0 ||
+             (oracle->needs_python() && !settings_.context.target.has_transforms);
+    });
+  }
+
   bool asks_the_right_oracles(const Entry& entry) const {
     if (!entry.example) {
       return summary_.contains("cases_per_overload") && !settings_.valid_only &&
-             settings_.dtypes.empty() && settings_.oracles.size() == select_oracles({}).size();
+             settings_.dtypes.empty() && has_every_oracle();
     }
     const Json own = example_settings(settings_.recorded, target_);
     for (const auto& [name, value] : entry.example->settings.items()) {

@@ -109,9 +109,10 @@ class CompiledScript {
     }
     if (!has_narrow_input || names_dtype) return "";
     return fmt::format(
-        "wide = [t.detach().double().requires_grad_(t.requires_grad) if t.is_floating_point() else "
-        "t "
-        "for t in {}()]\nresult = f(*wide)\nprint(\"In float64:\", {})\n",
+        "wide = [t.detach().double().requires_grad_(t.requires_grad) "
+        "if t.is_floating_point() else t for t in {}()]\n"
+        "try:\n    result = f(*wide)\n    print(\"In float64:\", {})\n"
+        "except RuntimeError:\n    print(\"It does not run in float64.\")\n",
         maker(), wrong_one("result", "wide"));
   }
 

@@ -19,7 +19,7 @@ class HalfGradient(torch.autograd.Function):
 
 
 def refuse(x):
-    raise KeyError("no kernel")
+    raise ValueError("no kernel")
 
 
 def last_of_ties(x, dim, keepdim=False):

@@ -130,7 +130,7 @@ def test_hostile_text_stays_text_in_a_script(atenfuzz, founding_crash):
     script = reproducer(atenfuzz, with_text(founding_crash, HOSTILE))
     assert script.isascii()
     tree = ast.parse(script.encode())
-    harmless = ast.parse(reproducer(atenfuzz, with_text(founding_crash, "a-b")))
+    harmless = ast.parse(reproducer(atenfuzz, with_text(founding_crash, "a/b")))
     assert skeleton(tree) == skeleton(harmless)
     texts = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)]
     assert texts.count(HOSTILE) >= 4

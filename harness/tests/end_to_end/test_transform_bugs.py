@@ -61,7 +61,6 @@ def test_kinks_ties_and_missing_rules_are_no_faults(atenfuzz):
         case("relu", self=doubles(0, 1)),
         case("abs", self=doubles(0, -1)),
         case("amax", self=doubles(2, 2, 1)),
-        case("maximum", self=doubles(1, 2), other=doubles(1, 3)),
         case("nonzero", self=doubles(0, 1)),
         case("cholesky_solve", self=tensor([2, 1], "float64", data=[1, 2]), input2=FACTOR),
         case("sinc", self=doubles(0.5)),

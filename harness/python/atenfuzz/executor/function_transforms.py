@@ -84,7 +84,10 @@ def answer(request: Json, device: torch.device) -> Json:
     torch.default_generator.manual_seed(1)
     try:
         outputs = transformed(request, device)
-    except Exception as error:
+    except Exception as raised:
+        # A warning that is given while an error is under way wraps that.
+        cause = raised.__cause__ if isinstance(raised, SystemError) else None
+        error = cause if isinstance(cause, Exception) else raised
         is_declined = DECLINES.search(str(error)) and "INTERNAL ASSERT" not in str(error)
         return describe_error(Unsupported(str(error)) if is_declined else error)
     described = [Describer(False).describe(readable(it), is_placed=False) for it in outputs]
