@@ -202,6 +202,17 @@ void choose_gradients(Case& program, bool is_differentiated, Rng& rng) {
   });
 }
 
+/// Dynamo leaves such a call to eager mode.
+bool resizes_destination(const Case& program, const Snapshot& after) {
+  if (std::ranges::none_of(program.calls, &Schema::has_out, &Call::schema)) return false;
+  for (std::int32_t i = 0; i < std::ssize(program.inputs); ++i) {
+    const ObservedTensor* input = after.find({.index = i});
+    const Tensor* tensor = input != nullptr ? input->value.get_if<Tensor>() : nullptr;
+    if (tensor != nullptr && tensor->shape != program.inputs[i].tensor.shape) return true;
+  }
+  return false;
+}
+
 bool is_worth_compiling(const Case& program, const GeneratorContext& context) {
   const auto has_generator = [](const Call& call) {
     const Value* generator = call.find("generator");
@@ -212,8 +223,9 @@ bool is_worth_compiling(const Case& program, const GeneratorContext& context) {
       any_tensor(program, is_rare) || program.calls.size() > context.max_calls ||
       std::ranges::any_of(program.calls, has_generator))
     return false;
-  const Observation observed = context.run(program);
-  return observed.accepted() && !observed.damage;
+  const Case hoisted = with_inputs_hoisted(program);
+  const Observation observed = context.run(hoisted);
+  return observed.accepted() && !observed.damage && !resizes_destination(hoisted, observed.after);
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ namespace {
 
 std::string matches_differences(const Violation& violation, const Script& script) {
   std::vector<std::string> inputs;
+  inputs.reserve(script.inputs.size());
   for (const Script::Input& input : script.inputs) inputs.push_back(input.variable);
   const bool is_forward = violation.oracle == "forward-ad";
   std::string below = "inexact(f)";

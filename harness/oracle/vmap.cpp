@@ -20,6 +20,7 @@ constexpr std::int64_t kUsualBatch = 3;
 
 std::string matches_loop(const Violation& violation, const Script& script) {
   std::vector<std::string> dims;
+  dims.reserve(violation.actual.in_dims.size());
   for (const std::int64_t dim : violation.actual.in_dims)
     dims.push_back(dim < 0 ? "None" : std::to_string(dim));
   const std::vector<std::string> example = script.tensors();

@@ -6,7 +6,7 @@ from benchmarks.subject import Figures, Subject
 
 #: Elementwise operators, reductions, products, copies and indexing.
 OPS = "add,mul,sigmoid,where,sum,amax,softmax,mm,cat,index_select"
-SECONDS = 240
+SECONDS = 120
 PLAIN_PROGRAMS = 40
 
 

@@ -49,6 +49,7 @@ Json options_for_python(const TargetOptions& options, std::string_view transform
   std::string module(transform.substr(0, transform.size() - (has_argument ? 1 : 0)));
   std::ranges::replace(module, ':', '_');
   std::vector<std::string> libraries;
+  libraries.reserve(options.libraries.size());
   for (const Path& library : options.libraries) libraries.push_back(library_name(library));
   const std::string own_folder =
       fmt::format("{:016x}", stable_hash(installation.libraries.string()));

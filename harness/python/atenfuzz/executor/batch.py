@@ -39,6 +39,10 @@ class Member:
     def is_differentiated(self) -> bool:
         return "backward" in self.requests[0]
 
+    def ops(self) -> set[str]:
+        case = self.requests[0]["case"]
+        return {call["op"] for call in case.get("calls", [case])}
+
 
 def suspect_of(error: BaseException) -> str | None:
     """The name of the program that the compiler was working on. It is only a hint."""
@@ -57,6 +61,8 @@ class BatchCaller:
         self.device = device
         self.lines = lines
         self.kept: dict[str, Function] = {}
+        #: The overloads of which a call alone has failed.
+        self.doubtful: set[str] = set()
 
     def warm_up(self) -> None:
         """Does before any fork what a first program would, and exits if even that fails."""
@@ -83,15 +89,26 @@ class BatchCaller:
                 replies[position] = {"outcome": "unsupported", "message": str(error)}
         # A graph that needs a gradient takes another way through the compiler.
         for is_differentiated in (False, True):
-            self.run(
-                [it for it in members.values() if it.is_differentiated() == is_differentiated],
-                stage,
-            )
+            alike = [it for it in members.values() if it.is_differentiated() == is_differentiated]
+            self.run(self.without_likely_failures(alike, stage), stage)
         for position, member in members.items():
             first, *reruns = member.outcomes
             lines = self.lines.take(member.program.name)
             replies[position] = {**first, "reruns": reruns, "lines": lines}
         return {"outcomes": replies, "lines": self.lines.take_rest()}
+
+    def without_likely_failures(self, members: list[Member], stage: Stage) -> list[Member]:
+        """Runs those alone. To try one at a cheap stage costs far less than to split a graph."""
+        position = self.compiler.stages.index(stage)
+        if len(members) == 1 or position == 0:
+            return members
+        cheap = self.compiler.stages[position - 1]
+        failing = [
+            it for it in members if it.ops() & self.doubtful and self.failing_at(cheap, [it])
+        ]
+        for member in failing:
+            self.run([member], stage)
+        return [it for it in members if it not in failing]
 
     def run(self, members: list[Member], stage: Stage) -> None:
         while members:
@@ -101,6 +118,7 @@ class BatchCaller:
             except Exception as error:
                 if len(members) == 1:
                     members[0].outcomes.append(self.describe_failure(error))
+                    self.doubtful |= ops if len(ops := members[0].ops()) == 1 else set()
                     return
                 suspect = suspect_of(error)
             culprits = [it for it in members if it.program.name == suspect]
