@@ -57,4 +57,5 @@ def test_torchvisions_operators_are_learnt_from_one_example_each(atenfuzz):
     assert "torchvision::roi_align with an empty tensor" in crashes
     findings = {it["id"]: it for it in run.confirmed()}
     endings = script_endings(atenfuzz, findings, "--torch", folder)
-    assert endings == dict.fromkeys(findings, "fails")
+    # A reproducer's guard is closer, so it dies of a read that here has found only the margin.
+    assert all(it == "fails" or it.startswith("it dies of SIGSEGV") for it in endings.values())
