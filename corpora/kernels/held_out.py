@@ -13,42 +13,22 @@ import torch.nn.functional as F
 from torch import arange, rand, randint, randn
 
 from kernels import (
-    Kernel,
     blocks,
     cdiv,
     load,
     load_block,
+    new_table,
     next_power_of_2,
     pointer,
     require,
     require_same_shape,
-    seeded,
     tiles,
     trainable,
 )
 
 # The table
 
-KERNELS: list[Kernel] = []
-
-
-def faulty(fault_class, fault, *, reference, example, witness):
-    def register(kernel):
-        name = kernel.__name__
-        KERNELS.append(
-            Kernel(name, kernel, reference, seeded(example), fault, fault_class, seeded(witness))
-        )
-        return kernel
-
-    return register
-
-
-def correct(*, reference, example):
-    def register(kernel):
-        KERNELS.append(Kernel(kernel.__name__, kernel, reference, seeded(example)))
-        return kernel
-
-    return register
+KERNELS, faulty, correct = new_table()
 
 
 def require_shape(tensor, *shape):
