@@ -94,9 +94,10 @@ Violation FunctionComparison::violation_of(std::string symptom, const Observatio
 
 std::optional<Violation> FunctionComparison::difference(const Observation& own) {
   std::optional<Violation> violation = first_difference(own);
+  if (!violation || !violation->expected.element) return violation;
   Case plain = case_;
   for_each_tensor(plain, [](Tensor& tensor) { tensor = with_plain_layout(tensor); });
-  if (!violation || !violation->expected.element || plain == case_) return violation;
+  if (plain == case_) return violation;
   // PyTorch's own operators, which the reference calls, have faults of layout too.
   FunctionComparison other(trial_, plain, options_);
   return other.is_valid() && !other.first_difference(own) ? std::nullopt : violation;
