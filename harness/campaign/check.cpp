@@ -240,6 +240,11 @@ class FunctionCheck {
         for (Hit& with_others : runner_.examine(hit.test_case, "state"))
           finding = investigate_alone(std::move(with_others), runner_, settings_);
       }
+      // A fault of unwritten memory may fail to repeat once, and is then found again.
+      std::erase_if(findings_, [&](const Finding& earlier) {
+        return !earlier.confirmed && earlier.symptom == finding.symptom &&
+               earlier.oracle == finding.oracle && finding.is_new();
+      });
       if (std::ranges::count(findings_, finding.second_id(), &Finding::second_id) == 0)
         findings_.push_back(std::move(finding));
     }
