@@ -181,7 +181,9 @@ class Minimizer {
         return call().args[i].is<List>() ? std::ssize(call().args[i].as<List>()) : 0;
       };
       if (call().schema->parameters[i].type.length > 1) continue;
-      for (std::int64_t run = length() / 2; run > 0; run /= 2) {
+      // A long list that cannot lose a large part is tied to some size, and shrinks with that.
+      constexpr std::int64_t kMostParts = 32;
+      for (std::int64_t run = length() / 2; run * kMostParts >= length() && run > 0; run /= 2) {
         for (std::int64_t at = length() - run; at >= 0 && length() > run;
              at = std::min(at, length()) - run) {
           // Lists of one length usually run side by side.
