@@ -47,7 +47,7 @@ std::span<const std::uint64_t> Feedback::take_news(const Case& test_case,
   if (guidance_ == Guidance::Blocks) return news_;
   news_.clear();
   if (guidance_ == Guidance::None) return news_;
-  if (const std::uint64_t feature = feature_of(test_case, outcome); is_new(feature)) {
+  if (const std::uint64_t feature = feature_of(test_case, outcome); outcomes_.add(feature)) {
     news_.push_back(feature);
   }
   return news_;
@@ -60,14 +60,9 @@ std::uint64_t Feedback::news_of_program(const Case& program, const Tally& tally)
   return take_news(program, outcome).size();
 }
 
-bool Feedback::is_new(std::uint64_t outcome_feature) {
-  const std::uint64_t bit = std::uint64_t{1} << (outcome_feature % 64);
-  return (outcomes_[outcome_feature % kOutcomeBits / 64].fetch_or(bit) & bit) == 0;
-}
-
 void Feedback::forget() {
   coverage_.forget();
-  for (auto& bits : outcomes_.items()) bits = 0;
+  outcomes_.clear();
 }
 
 Json Feedback::to_json() const {

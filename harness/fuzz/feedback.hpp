@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "harness/execute/coverage/coverage.hpp"
+#include "harness/execute/sandbox/shared_set.hpp"
 #include "harness/execute/target.hpp"
 #include "harness/fuzz/fuzz.hpp"
 #include "harness/support/json.hpp"
@@ -38,15 +39,11 @@ class Feedback {
   Json to_json() const;
 
  private:
-  static constexpr std::size_t kOutcomeBits = std::size_t{1} << 27;
-
-  bool is_new(std::uint64_t outcome_feature);
-
   std::vector<Path> libraries_;  // whose blocks are counted
   Guidance guidance_;
   Coverage coverage_;
   std::optional<LineCoverage> lines_;
-  Shared<std::atomic<std::uint64_t>> outcomes_{kOutcomeBits / 64};
+  SharedSet outcomes_;
   std::vector<std::uint64_t> news_;
 };
 
