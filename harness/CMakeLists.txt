@@ -43,7 +43,7 @@ embed(kPython python *.py)
 embed(kPage report/format/page *.html *.css *.js)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
-list(FILTER sources EXCLUDE REGEX "^(cli|tests)/|/adapter.cpp$")
+list(FILTER sources EXCLUDE REGEX "^(cli|tests)/|/(adapter|small_objects).cpp$")
 # Without either of these, only fuzzing is lost.
 find_path(CAPSTONE_INCLUDE_DIR capstone/capstone.h)
 find_library(CAPSTONE_LIBRARY capstone)
@@ -78,6 +78,8 @@ if(can_fuzz)
 endif()
 # Headers are most of the cost of a file, so each folder is compiled as one unit.
 set_target_properties(atenfuzz_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+target_precompile_headers(atenfuzz_harness PRIVATE <algorithm> <chrono> <filesystem> <functional>
+  <map> <ranges> <set> <variant> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>)
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)
   string(MAKE_C_IDENTIFIER ${folder} group)
@@ -92,6 +94,13 @@ target_link_options(atenfuzz_host INTERFACE -static-libstdc++ -static-libgcc
   LINKER:--enable-new-dtags "LINKER:--export-dynamic-symbol=__sanitizer_cov_*"
   "LINKER:--export-dynamic-symbol=__sanitizer_weak_hook_*"
   LINKER:--export-dynamic-symbol=__sancov_lowest_stack)
+
+# A sanitizer must see each object, and so has an `operator new` of its own.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=[^ ]*address")
+  add_library(atenfuzz_small_objects OBJECT execute/sandbox/small_objects.cpp)
+  target_link_libraries(atenfuzz_host INTERFACE $<TARGET_OBJECTS:atenfuzz_small_objects>)
+  add_dependencies(atenfuzz_host atenfuzz_small_objects)
+endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(atenfuzz ${cli_sources})

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "harness/execute/sandbox/huge_pages.hpp"
 #include "harness/support/error.hpp"
 
 namespace atenfuzz {

@@ -5,6 +5,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#if __GLIBC_PREREQ(2, 34)
+#include <sys/single_threaded.h>
+#endif
+
 #include <array>
 #include <csignal>
 #include <cstdio>
@@ -27,6 +31,15 @@ bool receive_exactly(int socket, void* to, std::size_t size) {
     size -= count;
   }
   return true;
+}
+
+/// OpenMP's fork handler has the child start that runtime anew, which takes a fifth of a short
+/// worker's life. A process that has never had a second thread needs no such handler.
+pid_t fork_quickly() {
+#if __GLIBC_PREREQ(2, 34)
+  if (__libc_single_threaded != 0) return _Fork();
+#endif
+  return fork();
 }
 
 }  // namespace
@@ -57,7 +70,7 @@ Child::Child(const std::function<void(const Channel&)>& body) {
   const Channel childs_end{Descriptor(sockets[1])};
   const pid_t parent = getpid();
   std::fflush(nullptr);
-  pid_ = checked(fork(), "start a process");
+  pid_ = checked(fork_quickly(), "start a process");
   if (pid_ != 0) return;
 
   prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -13,14 +13,6 @@ namespace atenfuzz {
 /// stray index in one worker must not reach what the later ones rely on.
 std::span<std::byte> map_shared(std::size_t size, int descriptor = -1);
 
-inline constexpr std::size_t kHugePage = std::size_t{2} << 20;
-
-/// Asks that the memory at an aligned address become one huge page. False if the kernel cannot.
-inline bool use_huge_page(void* address) {
-  constexpr int kCollapse = 25;  // MADV_COLLAPSE, which older headers lack
-  return madvise(address, kHugePage, kCollapse) == 0;
-}
-
 /// One T, or an array. They start as zeros, and cost nothing until they are touched.
 template <class T>
 class Shared {

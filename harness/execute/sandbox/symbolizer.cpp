@@ -61,7 +61,7 @@ Frame Symbolizer::name(const std::string& file, std::uintptr_t offset) {
   dwfl_module_info(module, nullptr, &begin, &end, nullptr, nullptr, nullptr, nullptr);
   if (offset >= end) return {};
   Frame frame{.module = Path(file).filename(), .offset = offset - begin};
-  const auto& sorted = symbols(module);
+  const std::span<const Symbol> sorted = symbols(module);
   const auto after = std::ranges::upper_bound(sorted, offset, {}, &Symbol::begin);
   if (after != sorted.begin() && offset < std::prev(after)->end) {
     frame.function = demangle(std::prev(after)->name);
@@ -70,17 +70,19 @@ Frame Symbolizer::name(const std::string& file, std::uintptr_t offset) {
 }
 
 // libdw's own look-up reads every symbol for each address, and LibTorch has 400,000.
-const std::vector<Symbolizer::Symbol>& Symbolizer::symbols(Dwfl_Module* module) {
-  const auto [entry, is_new] = symbols_.try_emplace(module);
-  std::vector<Symbol>& sorted = entry->second;
+std::span<const Symbolizer::Symbol> Symbolizer::symbols(Dwfl_Module* module) {
+  // A place that holds no function stays empty, and so is sorted to the front.
+  const int count = std::max(dwfl_module_getsymtab(module), 1);
+  const auto [entry, is_new] = symbols_.try_emplace(module, count);
+  const std::span<Symbol> sorted = entry->second.items();
   if (!is_new) return sorted;
-  for (int i = 1, count = dwfl_module_getsymtab(module); i < count; ++i) {
+  for (int i = 1; i < count; ++i) {
     GElf_Sym symbol{};
     GElf_Addr address = 0;
     const char* name =
         dwfl_module_getsym_info(module, i, &symbol, &address, nullptr, nullptr, nullptr);
     if (name != nullptr && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size != 0) {
-      sorted.push_back({address, address + symbol.st_size, name});
+      sorted[i] = {address, address + symbol.st_size, name};
     }
   }
   std::ranges::stable_sort(sorted, {}, &Symbol::begin);

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/execute/sandbox/shared.hpp"
+
 struct Dwfl;
 struct Dwfl_Module;
 
@@ -33,11 +35,11 @@ class Symbolizer {
     const char* name;
   };
 
-  const std::vector<Symbol>& symbols(Dwfl_Module* module);
+  std::span<const Symbol> symbols(Dwfl_Module* module);
 
   std::map<std::uintptr_t, std::string> loaded_;  // the files of this process, by their bases
   std::map<std::string, std::shared_ptr<Dwfl>> files_;
-  std::map<Dwfl_Module*, std::vector<Symbol>> symbols_;
+  std::map<Dwfl_Module*, Shared<Symbol>> symbols_;  // shared, since a fork does not copy that
 };
 
 }  // namespace atenfuzz

@@ -10,6 +10,7 @@
 
 #include "harness/execute/sandbox/confine.hpp"
 #include "harness/execute/sandbox/crash_record.hpp"
+#include "harness/execute/sandbox/huge_pages.hpp"
 #include "harness/support/error.hpp"
 
 namespace atenfuzz {
@@ -29,14 +30,6 @@ constexpr std::chrono::milliseconds kPoll{10};
 bool is_readable(const Channel& channel, std::chrono::milliseconds within) {
   pollfd waiting{.fd = channel.descriptor(), .events = POLLIN};
   return poll(&waiting, 1, static_cast<int>(within.count())) > 0;
-}
-
-/// A fork copies a page-table entry for each page of LibTorch's heap, and is cheaper with
-/// few of them. A kernel that cannot do this refuses, and nothing is lost.
-void gather_heap_in_huge_pages() {
-  auto* end = static_cast<std::byte*>(sbrk(0));
-  end -= reinterpret_cast<std::uintptr_t>(end) % kHugePage;
-  while (use_huge_page(end - kHugePage)) end -= kHugePage;
 }
 
 }  // namespace
@@ -85,7 +78,7 @@ std::optional<Death> Worker::ask(std::string_view request, const OnReply& on_rep
                                  const Patience& patience) {
   if (!child_) {
     constexpr int kManyForks = 100;
-    if (++forks_ == kManyForks) gather_heap_in_huge_pages();
+    if (++forks_ == kManyForks) move_heap_to_huge_pages();
     record_->steps = 0;
     record_->last_words = {};
     child_.emplace([this](const Channel& channel) { serve(channel); });
