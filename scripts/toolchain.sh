@@ -6,7 +6,22 @@ build_folder=$root/.build
 cache=${ATENFUZZ_CACHE:-${XDG_CACHE_HOME:-~/.cache}/atenfuzz}
 cache=$(realpath -ms -- "$cache")
 export ATENFUZZ_CACHE=$cache
-toolchain=$cache/toolchain-$(sha256sum <"$root/scripts/environment.yml" | cut -c1-12)
+
+# Chooses the toolchain that has the packages of these lists.
+choose_toolchain() {
+  package_lists=("${@/#/$root/scripts/toolchain/}")
+  toolchain=$cache/toolchain-$(cat "${package_lists[@]}" | sha256sum | cut -c1-12)
+}
+choose_toolchain program.txt full.txt
+is_full=ON
+
+# For a script that only runs the program. The CUDA backend doubles the time of a first build, so it
+# is left out unless there is an NVIDIA driver, or the full toolchain is at hand or asked for.
+prefer_small_toolchain() {
+  [[ -e /dev/nvidiactl || -e /dev/dxg || -e $toolchain/.complete || -n ${ATENFUZZ_CUDA:-} ]] && return
+  choose_toolchain program.txt
+  is_full=OFF
+}
 
 fail() {
   echo "atenfuzz: $*" >&2
@@ -34,9 +49,19 @@ ensure_toolchain() (
   echo "atenfuzz: creating the toolchain in $toolchain" >&2
   rm -rf "$toolchain"
   quietly "$micromamba" create --yes --quiet --prefix "$toolchain" --override-channels \
-    --channel conda-forge --file "$root/scripts/environment.yml"
+    --channel conda-forge "${package_lists[@]/#/--file=}"
   touch "$toolchain/.complete"
 )
+
+# Reads Ninja's output, and says how far it has come every few seconds.
+show_progress() {
+  local line shown=$SECONDS
+  while IFS= read -r line; do
+    [[ $line =~ ^\[([0-9]+)/([0-9]+)\] ]] && ((SECONDS - shown >= 5)) || continue
+    echo "atenfuzz: built ${BASH_REMATCH[1]} of ${BASH_REMATCH[2]} parts" >&2
+    shown=$SECONDS
+  done
+}
 
 # Builds the CMake targets given.
 build() (
@@ -53,10 +78,13 @@ build() (
       -DCMAKE_PREFIX_PATH="$toolchain" -DCMAKE_CXX_COMPILER="$toolchain/bin/clang++" \
       -DCMAKE_LINKER_TYPE=LLD -DCMAKE_CUDA_COMPILER="$toolchain/bin/nvcc" \
       -DCMAKE_CUDA_HOST_COMPILER="$toolchain/bin/$(uname -m)-conda-linux-gnu-g++" \
-      -DATENFUZZ_STATIC=ON -DATENFUZZ_TESTS=ON -DATENFUZZ_WERROR=ON
+      -DATENFUZZ_CUDA="$is_full" -DATENFUZZ_TESTS="$is_full" -DATENFUZZ_STATIC=ON -DATENFUZZ_WERROR=ON
     echo "$stamp" >"$build_folder/configured"
   fi
-  quietly cmake --build "$build_folder" --parallel "$(nproc)" --target "$@"
+  local log=$build_folder/build.log
+  set -o pipefail
+  NINJA_STATUS="[%f/%t] " cmake --build "$build_folder" --parallel "$(nproc)" --target "$@" 2>&1 |
+    tee "$log" | show_progress || fail "cmake failed:"$'\n'"$(<"$log")"
 )
 
 # Becomes one of the Python tools in this folder.
