@@ -41,10 +41,16 @@ struct TargetInfo {
   std::vector<std::string> stages;
   bool is_dynamic = false;    // it compiles them for symbolic sizes
   bool counts_lines = false;  // of its compiler, which an observation then lists
+  /// Whether a timeout is no hang if the call has a large argument.
+  bool large_calls_may_be_slow = true;
+  /// Whether the timeout already allows for what a first call imports or compiles.
+  bool timeout_covers_first_call = false;
+  /// Whether the report of a crash says which target it was on.
+  bool is_named_in_crashes = true;
+  /// A user's function under `atenfuzz.check`, which has oracles and roots of its own.
+  bool is_function = false;
 
   bool compiles() const { return !stages.empty(); }
-  /// Whether it is a user's function, under `atenfuzz.check`.
-  bool is_function() const { return name == "check"; }
 };
 
 /// `libtorch`, `refs` or `exec`: what is the same on every machine.

@@ -54,7 +54,7 @@ std::vector<const Oracle*> select_oracles(std::span<const std::string> names) {
 }
 
 bool can_judge(const Oracle& oracle, const TargetInfo& target) {
-  if (target.is_function()) return false;  // it has oracles of its own
+  if (target.is_function) return false;  // it has oracles of its own
   if (target.compiles()) return &oracle == &kAgainstOracle;
   return oracle.needs == nullptr || target.*oracle.needs;
 }

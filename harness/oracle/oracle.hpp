@@ -28,6 +28,8 @@ struct Oracle {
   /// sparse tensor.
   bool judges_in_place = false;
   bool demands_result = false;  // so that rejecting the call would be no fix
+  /// Whether a case that is put to it alone must run in a process that has run nothing.
+  bool needs_fresh_worker = false;
 
   bool needs_python() const { return needs == &TargetInfo::has_transforms; }
 };

@@ -1,5 +1,7 @@
 #include "harness/search/case_runner.hpp"
 
+#include <algorithm>
+
 #include "harness/case/program.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/case/write_json.hpp"
@@ -130,9 +132,8 @@ std::optional<CaseRunner::LastStep> CaseRunner::ask(const Request& request, cons
   const std::optional<Call> made = is_hang || step.test_case.schema().is(Trait::Solver)
                                        ? last_call_with_arguments(step.test_case)
                                        : std::nullopt;
-  // A function's sizes grow only while its calls are quick.
-  step.is_slow_for_its_size =
-      is_hang && !settings_.context.target.is_function() && (!made || has_large_argument(*made));
+  step.is_slow_for_its_size = is_hang && settings_.context.target.large_calls_may_be_slow &&
+                              (!made || has_large_argument(*made));
   // A death between calls is attributed to the last one, which may have damaged the heap. Whether
   // it did shows when the case is run alone.
   hit.oracle = step.oracle;
@@ -151,7 +152,7 @@ std::optional<CaseRunner::LastStep> CaseRunner::ask(const Request& request, cons
     step.oracle = hit.oracle;
     // Eager's own faults are for its own target to report.
     if (context.target.mirrors_eager) return step;
-  } else if (context.target.name != "libtorch" && !context.target.is_function()) {
+  } else if (context.target.name != "libtorch" && context.target.is_named_in_crashes) {
     hit.detail = fmt::format("on {}, {}", label_of(context.target), hit.detail);
   }
   if (step.oracle == "device") hit.detail = "on the CPU, " + hit.detail;
@@ -267,11 +268,12 @@ bool CaseRunner::prepare(std::span<const Case> cases, Scope scope) {
 
 std::vector<Hit> CaseRunner::examine(const Case& test_case, std::string_view oracle, Wait wait,
                                      Scope scope, std::optional<std::size_t> stage) {
-  // Compiling any program takes longer than a quick look, and a user's function may.
   const TargetInfo& target = settings_.context.target;
-  if (target.compiles() || (target.is_function() && wait == Wait::UnlessLarge)) wait = Wait::Fully;
-  // What a function keeps between calls must come from this case alone.
-  if (oracle == "state") refresh();
+  if (wait == Wait::UnlessLarge && !target.large_calls_may_be_slow) wait = Wait::Fully;
+  // Compiling any program takes longer than a brief wait.
+  if (target.compiles()) wait = Wait::Fully;
+  const auto asked = std::ranges::find(settings_.oracles, oracle, &Oracle::name);
+  if (asked != settings_.oracles.end() && (*asked)->needs_fresh_worker) refresh();
   std::vector<Hit> hits;
   ask({RequestKind::Examine, encode(RunRequest{test_case, std::string(oracle), scope, stage})},
       test_case.schema(), wait, [&](Hit hit) { hits.push_back(std::move(hit)); });

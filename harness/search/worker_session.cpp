@@ -25,8 +25,8 @@ void die_if_device_has_crashed(const Observation& observed, const Schema& schema
 /// meets a call.
 Seconds time_to_prepare(const TargetInfo& callee, bool is_on_cpu, Seconds timeout) {
   const bool is_libtorch = callee.name.starts_with("libtorch");
-  // For these, the timeout itself allows for that.
-  if (callee.compiles() || callee.is_function()) return {};
+  // A compiler's timeout allows for that too.
+  if (callee.timeout_covers_first_call || callee.compiles()) return {};
   if (is_libtorch && callee.libraries.empty() && is_on_cpu) return {};
   return std::clamp(10 * timeout, Seconds(is_libtorch ? 0 : 10), Seconds(60));
 }

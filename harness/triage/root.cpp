@@ -212,7 +212,7 @@ std::string class_of_fault(const Hit& hit) {
 
 std::string find_root(const Hit& hit, Trigger& trigger, CaseRunner& runner,
                       const Settings& settings) {
-  if (settings.context.target.is_function()) return root_in_function(hit, trigger);
+  if (settings.context.target.is_function) return root_in_function(hit, trigger);
   RootSearch search(hit, trigger.conditions, runner, settings);
   std::string root = as_utf8(search.name());
   if (!search.schema().has_out())

@@ -20,6 +20,11 @@ FunctionTarget::FunctionTarget(Descriptor control, const TargetOptions& options)
       catalog_(catalog_of_function(peer_.description())) {
   // A crash of the reference only means that the input is invalid.
   info_.mirrors_eager = true;
+  // Its sizes grow only while its calls are quick.
+  info_.large_calls_may_be_slow = false;
+  info_.timeout_covers_first_call = true;
+  info_.is_named_in_crashes = false;
+  info_.is_function = true;
 }
 
 Observation FunctionTarget::run(const Case& test_case, const CallOptions& options) {

@@ -283,8 +283,11 @@ std::vector<const Oracle*> function_oracles() {
   static const Oracle results{.name = "results", .bind = always<check_results>};
   static const Oracle backward{.name = "backward", .bind = always<check_function_backward>};
   static const Oracle fake{.name = "fake", .bind = always<check_fake>};
-  static const Oracle state{
-      .name = "state", .bind = always<check_state>, .symptoms = {&kKeepsState}};
+  // What a function keeps between calls must come from the one case.
+  static const Oracle state{.name = "state",
+                            .bind = always<check_state>,
+                            .symptoms = {&kKeepsState},
+                            .needs_fresh_worker = true};
   return {&results, &backward, &fake, &state};
 }
 
