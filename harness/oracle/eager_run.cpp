@@ -9,19 +9,6 @@
 namespace atenfuzz {
 namespace {
 
-std::vector<ObservedTensor> returned_by(const Case& program, const Observation& observed) {
-  std::vector<ObservedTensor> returned;
-  const Snapshot& after = observed.after;
-  if (after.rows.size() <= 1) {
-    for (std::size_t i = 0; i < observed.outputs.size(); ++i)
-      returned.push_back({observed.outputs[i], observed.placements.at(i)});
-    return returned;
-  }
-  for (const TensorRef ref : program.returns)
-    returned.push_back(after.find(ref) != nullptr ? *after.find(ref) : ObservedTensor());
-  return program.returns.empty() ? after.rows.back() : returned;
-}
-
 /// As an eager call's are: the arguments that it wrote, and then whatever else it returned.
 std::optional<List> outputs_of_one_call(const Case& program, const Observation& compiled) {
   const Schema& schema = program.schema();
@@ -52,39 +39,6 @@ bool is_unreadable(const ObservedTensor& result) {
 }
 
 }  // namespace
-
-ProgramResults results_of(const Case& program, const Observation& observed) {
-  using Role = ProgramResult::Role;
-  ProgramResults results;
-  const auto add = [&](Role role, const auto& all) {
-    for (std::size_t i = 0; i < all.size(); ++i) results.push_back({{all[i]}, role, i});
-  };
-  add(Role::Output, returned_by(program, observed));
-  if (!observed.after.rows.empty()) add(Role::Input, observed.after.rows.front());
-  if (observed.backward) add(Role::Gradient, observed.backward->gradients);
-  return results;
-}
-
-const ProgramResult* counterpart_of(const ProgramResult& result, const ProgramResults& among) {
-  const auto found = std::ranges::find_if(among, [&](const ProgramResult& other) {
-    return other.role == result.role && other.index == result.index;
-  });
-  return found != among.end() ? &*found : nullptr;
-}
-
-std::string label_of(const ProgramResult& result) {
-  return fmt::format("{} {}", name(result.role), result.index);
-}
-
-void make_comparable(ProgramResult& result, const ProgramResult& other) {
-  Value& value = result.value;
-  if (value.is<None>() && result.role == ProgramResult::Role::Gradient &&
-      other.value.is<Tensor>()) {
-    value = Tensor::zeros(other.value.as<Tensor>().dtype, other.value.as<Tensor>().shape);
-  } else if (!value.is<Tensor>() && !value.is<None>() && !value.is<std::string>()) {
-    value = as_zero_dim(value);
-  }
-}
 
 EagerRun::EagerRun(Case test_case, bool may_differentiate, const OracleContext& context,
                    const Caller& caller)

@@ -5,31 +5,10 @@
 #include <set>
 #include <vector>
 
+#include "harness/oracle/program_result.hpp"
 #include "harness/oracle/reference.hpp"
 
 namespace atenfuzz {
-
-/// Something that a caller sees of a program once it has run.
-struct ProgramResult : ObservedTensor {
-  enum class Role : std::uint8_t { Output, Input, Gradient };
-
-  Role role = Role::Output;
-  std::size_t index = 0;  // among those of its role
-};
-
-inline auto names_of(ProgramResult::Role /*role*/) {
-  return std::to_array<std::string_view>({"output", "input", "gradient"});
-}
-
-using ProgramResults = std::vector<ProgramResult>;
-
-/// Of either side's observation. Outputs come first.
-ProgramResults results_of(const Case& program, const Observation& observed);
-const ProgramResult* counterpart_of(const ProgramResult& result, const ProgramResults& among);
-/// Such as "output 0".
-std::string label_of(const ProgramResult& result);
-/// A Python number is compared as a tensor, and a gradient that is None as zeros.
-void make_comparable(ProgramResult& result, const ProgramResult& other);
 
 class EagerRun {
  public:

@@ -6,7 +6,6 @@
 
 #include "harness/case/write_json.hpp"
 #include "harness/oracle/compiled.hpp"
-#include "harness/oracle/gradient.hpp"
 #include "harness/oracle/mirror.hpp"
 #include "harness/oracle/numbers.hpp"
 #include "harness/oracle/rounding.hpp"
@@ -72,15 +71,10 @@ class ProgramComparison {
         .wrong = Blame::Unknown};
   }
 
-  Violation violation_in(const Pair& pair, const Symptom& of_output,
+  Violation violation_in(const Pair& pair, const Symptom& symptom,
                          const std::string& detail) const {
-    const ResultRole role = pair.own.role;
-    Violation violation = violation_of(role == ResultRole::Output  ? of_output
-                                       : role == ResultRole::Input ? kMutation
-                                                                   : kWrongGradient,
-                                       detail);
-    (role == ResultRole::Output ? violation.expected.output : violation.expected.input) =
-        pair.own.index;
+    Violation violation = violation_of(symptom, detail);
+    point_at_result(violation.expected, pair.own);
     return violation;
   }
 
@@ -107,18 +101,9 @@ class ProgramComparison {
           fmt::format("there are {}, but {}", counted(compiled_.outputs.size(), "output"), count));
     }
     for (const Pair& pair : pairs_) {
-      const Tensor& own = pair.own_tensor();
-      const Tensor& theirs = pair.eager_tensor();
-      if (own.dtype == theirs.dtype && own.shape == theirs.shape) continue;
-      const std::string label = label_of(pair.own);
-      Violation violation =
-          own.dtype != theirs.dtype
-              ? violation_in(
-                    pair, kWrongDType,
-                    fmt::format("{} is {}, but {}", label, name(own.dtype), name(theirs.dtype)))
-              : violation_in(
-                    pair, kWrongShape,
-                    fmt::format("{} has shape {}, but {}", label, own.shape, theirs.shape));
+      const auto difference = difference_in_form(pair.own, pair.eager);
+      if (!difference) continue;
+      Violation violation = violation_in(pair, *difference->symptom, difference->detail);
       if (const auto opinions = eager_.ask_reference_about(compiled_))
         violation.wrong = blame_by(*opinions);
       return violation;
@@ -140,14 +125,10 @@ class ProgramComparison {
   }
 
   Violation wrong_element(const Pair& pair, std::int64_t element, Blame blame) const {
-    const DType dtype = pair.own_tensor().dtype;
-    const Number right = pair.eager_tensor().at(element);
-    Violation violation =
-        violation_in(pair, kWrongValue,
-                     fmt::format("element {} of {} is {}, but {}", element, label_of(pair.own),
-                                 compact(to_json(dtype, pair.own_tensor().at(element))),
-                                 compact(to_json(dtype, right))));
-    point_at_element(violation.expected, element, dtype, right);
+    const auto [symptom, detail] = difference_in_element(pair.own, pair.eager, element);
+    Violation violation = violation_in(pair, *symptom, detail);
+    point_at_element(violation.expected, element, pair.own_tensor().dtype,
+                     pair.eager_tensor().at(element));
     violation.wrong = blame;
     return violation;
   }
@@ -245,8 +226,7 @@ class ProgramComparison {
                          fmt::format("{} {} storage with {}, but does{}", label_of(one.own),
                                      shares ? "shares" : "does not share", label_of(other.own),
                                      shares ? " not" : ""));
-        (other.own.role == ResultRole::Output ? violation.actual.output : violation.actual.input) =
-            other.own.index;
+        point_at_result(violation.actual, other.own);
         return violation;
       }
     }

@@ -5,9 +5,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "harness/case/write_json.hpp"
-#include "harness/oracle/compiled.hpp"
-#include "harness/oracle/gradient.hpp"
 #include "harness/oracle/numbers.hpp"
 #include "harness/oracle/rounding.hpp"
 
@@ -143,8 +140,7 @@ std::optional<Violation> FunctionComparison::first_difference(const Observation&
     make_comparable(result, right);
     make_comparable(right, result);
     if (auto violation = other_result(result, right, own)) {
-      (result.role == ResultRole::Output ? violation->expected.output : violation->expected.input) =
-          result.index;
+      point_at_result(violation->expected, result);
       return violation;
     }
   }
@@ -155,38 +151,26 @@ std::optional<Violation> FunctionComparison::other_result(const ProgramResult& o
                                                           const ProgramResult& right,
                                                           const Observation& observed) {
   const bool is_output = own.role == ResultRole::Output;
-  const auto violation = [&](const Symptom& of_output, const std::string& detail) {
-    return violation_of(is_output                       ? of_output
-                        : own.role == ResultRole::Input ? kMutation
-                                                        : kWrongGradient,
-                        observed, detail);
-  };
   const std::string label = label_of(own);
   const auto* tensor = own.value.get_if<Tensor>();
   const auto* expected = right.value.get_if<Tensor>();
   if (is_output && (tensor == nullptr) != (expected == nullptr)) {
-    return violation(kWrongCount, fmt::format("{} is {} tensor or number, but {}", label,
-                                              tensor != nullptr ? "a" : "no",
-                                              tensor != nullptr ? "is none" : "is one"));
+    return violation_of(
+        kWrongCount, observed,
+        fmt::format("{} is {} tensor or number, but {}", label, tensor != nullptr ? "a" : "no",
+                    tensor != nullptr ? "is none" : "is one"));
   }
   if (tensor == nullptr || expected == nullptr) return std::nullopt;
-  if (tensor->dtype != expected->dtype)
-    return violation(kWrongDType, fmt::format("{} is {}, but {}", label, name(tensor->dtype),
-                                              name(expected->dtype)));
-  if (tensor->shape != expected->shape)
-    return violation(kWrongShape,
-                     fmt::format("{} has shape {}, but {}", label, tensor->shape, expected->shape));
+  if (const auto form = difference_in_form(own, right))
+    return violation_of(*form->symptom, observed, form->detail);
   if (is_output && expected->requires_grad && !tensor->requires_grad && tensor->numel() > 0)
     return violation_of("detached", observed,
                         fmt::format("{} has no gradient, but has one", label));
   const std::optional<std::int64_t> element = wrong_element(*tensor, right);
   if (!element) return std::nullopt;
-  const DType dtype = tensor->dtype;
-  Violation wrong =
-      violation(kWrongValue, fmt::format("element {} of {} is {}, but {}", *element, label,
-                                         compact(to_json(dtype, tensor->at(*element))),
-                                         compact(to_json(dtype, expected->at(*element)))));
-  point_at_element(wrong.expected, *element, dtype, expected->at(*element));
+  const auto [symptom, detail] = difference_in_element(own, right, *element);
+  Violation wrong = violation_of(*symptom, observed, detail);
+  point_at_element(wrong.expected, *element, tensor->dtype, expected->at(*element));
   return wrong;
 }
 

@@ -1,9 +1,9 @@
 // Compares one call of a user's function with the same call of its reference.
 #pragma once
 
-#include "harness/oracle/eager_run.hpp"
 #include "harness/oracle/function/contract.hpp"
 #include "harness/oracle/oracle.hpp"
+#include "harness/oracle/program_result.hpp"
 
 namespace atenfuzz {
 
