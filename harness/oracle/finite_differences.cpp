@@ -19,14 +19,8 @@ struct Move : Coordinate {
   double size = 1;
 };
 
-std::vector<Tensor*> inputs_of(Case& test_case) {
-  std::vector<Tensor*> inputs = tensors_in(test_case);
-  std::erase_if(inputs, [](const Tensor* tensor) { return !tensor->requires_grad; });
-  return inputs;
-}
-
 Case moved(Case test_case, std::span<const Move> moves, double steps) {
-  const auto inputs = inputs_of(test_case);
+  const auto inputs = differentiated_inputs(test_case);
   const auto add = [&](const Move& move, std::int64_t element, double change) {
     Number value = inputs[move.input]->at(element);
     (move.is_imaginary ? value.imag : value.real) += change;
@@ -137,7 +131,7 @@ class Objective {
 std::vector<Move> every_coordinate(Case test_case, double pattern = std::numbers::phi) {
   const Schema& schema = test_case.schema();
   std::vector<Move> moves;
-  const auto inputs = inputs_of(test_case);
+  const auto inputs = differentiated_inputs(test_case);
   for (std::size_t input = 0; input < inputs.size(); ++input) {
     const Tensor& tensor = *inputs[input];
     const bool is_hermitian =
@@ -217,9 +211,8 @@ std::optional<WrongGradient> judge_kink(Trial& trial, const Case& test_case,
 /// one infinite input, it is no NaN if it settles as that input grows.
 std::optional<WrongGradient> judge_at_infinity(Trial& trial, const Case& test_case,
                                                const Observation& observed) {
-  const auto has_nan = [](const Tensor& tensor) { return any_element(tensor, is_nan); };
-  if (test_case.is_program() || !any_tensor(observed.backward->gradients, has_nan) ||
-      any_tensor(observed.outputs, has_nan) || any_number(test_case.last(), is_nan)) {
+  if (test_case.is_program() || !any_tensor(observed.backward->gradients, holds_nan) ||
+      any_tensor(observed.outputs, holds_nan) || any_number(test_case.last(), is_nan)) {
     return std::nullopt;
   }
   const auto at = [&](double size) -> std::optional<Observation> {
@@ -264,7 +257,7 @@ std::optional<WrongGradient> judge_at_extreme(Trial& trial, const Case& test_cas
     return std::nullopt;
   Case plain = test_case;
   for_each_tensor(plain, [](Tensor& tensor) { tensor.conj = tensor.neg = false; });
-  const auto inputs = inputs_of(plain);
+  const auto inputs = differentiated_inputs(plain);
   int tries = 4;
   for (const Coordinate& coordinate : every_coordinate(plain)) {
     const std::array alone = {Move{coordinate}};
@@ -392,9 +385,8 @@ bool can_be_measured(const Case& test_case, const Observation& observed) {
   const auto fits = [](const Tensor* input, const Value& gradient) {
     return !gradient.is<Tensor>() || gradient.as<Tensor>().shape == input->shape;
   };
-  auto differentiated = inputs;
-  std::erase_if(differentiated, std::not_fn(&Tensor::requires_grad));
-  if (!std::ranges::equal(differentiated, observed.backward->gradients, fits)) return false;
+  if (!std::ranges::equal(differentiated_inputs(test_case), observed.backward->gradients, fits))
+    return false;
   auto outputs = tensors_in(returned);
   for (const auto& row : observed.after.rows) {
     for (const auto& [value, placement] : row) {
@@ -422,10 +414,7 @@ std::optional<double> measure_slope(Trial& trial, const Case& test_case,
 std::optional<WrongGradient> find_wrong_gradient(Trial& trial, const Case& test_case,
                                                  const Observation& observed) {
   if (auto wrong = judge_at_infinity(trial, test_case, observed)) return wrong;
-  const auto has_non_finite_element = [](const Tensor& it) {
-    return any_element(it, std::not_fn(is_finite));
-  };
-  if (any_tensor(observed.backward->gradients, has_non_finite_element)) {
+  if (any_tensor(observed.backward->gradients, holds_non_finite)) {
     if (auto wrong = judge_at_extreme(trial, test_case, observed)) return wrong;
   }
   auto wrong = search(trial, test_case, observed);

@@ -31,6 +31,19 @@ bool any_element(const Tensor& tensor, const Test& test) {
   return false;
 }
 
+inline bool holds_nan(const Tensor& tensor) { return any_element(tensor, is_nan); }
+
+inline bool holds_non_finite(const Tensor& tensor) {
+  return any_element(tensor, std::not_fn(is_finite));
+}
+
+/// The tensors of a case that require a gradient, in the order of its gradients.
+auto differentiated_inputs(auto& test_case) {
+  auto inputs = tensors_in(test_case);
+  std::erase_if(inputs, std::not_fn(&Tensor::requires_grad));
+  return inputs;
+}
+
 /// Whether any element of a tensor that the call reads, or any floating scalar, passes the test.
 template <class Test>
 bool any_number(const Call& call, const Test& test) {

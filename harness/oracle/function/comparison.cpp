@@ -17,9 +17,8 @@ bool is_nan_or_positive_infinity(DType dtype, const Number& number) {
   return !is_finite(dtype, number) && number.real != -INFINITY;
 }
 
-bool holds_non_finite(const Tensor& tensor) { return any_element(tensor, std::not_fn(is_finite)); }
-
-/// As `nudged`, but it leaves alone the floats that are flags.
+/// Moves the inputs a little, as `nudged` does, with other steps. It leaves alone the floats that
+/// are flags, and can give equal elements equal steps.
 Case nudged_inputs(Ties ties, const FunctionContract& contract, Case test_case, double error,
                    std::uint64_t pattern) {
   std::uint64_t position = 0;
@@ -123,8 +122,7 @@ std::optional<Violation> FunctionComparison::first_difference(const Observation&
   // One infinite term spoils a backward in ways that depend on its formula.
   const auto is_unjudged_gradient = [&](const ProgramResult& it) {
     return is_not_finite(it) &&
-           (it.role == ResultRole::Gradient ||
-            any_tensor(it.value, [](const Tensor& t) { return any_element(t, is_nan); }));
+           (it.role == ResultRole::Gradient || any_tensor(it.value, holds_nan));
   };
   const bool judges_gradients = std::ranges::none_of(rights, is_unjudged_gradient);
   for (ProgramResult result : results_of(case_, own)) {
@@ -222,9 +220,7 @@ std::optional<std::int64_t> FunctionComparison::wrong_element(const Tensor& own,
   });
   if (right.role == ResultRole::Gradient) {
     // Masked elements are ties that no nudge breaks.
-    auto leaves = tensors_in(case_);
-    std::erase_if(leaves, [](const Tensor* it) { return !it->requires_grad; });
-    const Tensor& input = *leaves.at(right.index);
+    const Tensor& input = *differentiated_inputs(case_).at(right.index);
     std::erase_if(differing, [&](std::int64_t i) {
       return !is_finite(input.dtype, input.at(i)) && is_finite(dtype, own.at(i));
     });
