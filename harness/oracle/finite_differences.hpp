@@ -1,7 +1,10 @@
-// Measures slopes by finite differences, and holds a gradient to them.
+// Measures slopes by finite differences.
 #pragma once
 
+#include <numbers>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "harness/oracle/trial.hpp"
 
@@ -16,14 +19,46 @@ struct Coordinate {
   std::optional<std::int64_t> mirror;
 };
 
-struct WrongGradient {
-  enum class Extent : std::uint8_t { Nearby, AtThisPoint, AtAKink, AtInfinity, AtAnExtreme };
+inline constexpr double kStep = 1e-6;
+inline constexpr double kSameSlope = 1e-3;
 
-  Coordinate coordinate;
-  double computed;
-  double expected;
-  double latitude = 0;  // by which a right gradient may differ from that, at a kink
-  Extent extent = Extent::Nearby;
+/// A coordinate, and how far to move it in one step.
+struct Move : Coordinate {
+  double size = 1;
+};
+
+/// Every coordinate, each by its own amount, so that no two errors cancel and no ties remain.
+std::vector<Move> every_coordinate(Case test_case, double pattern = std::numbers::phi);
+
+Case moved(Case test_case, std::span<const Move> moves, double steps);
+
+/// `tolerance` is a share of the greater magnitude, or of 0.1.
+bool slopes_agree(double a, double b, double tolerance);
+
+/// The slope along the moves that the observed gradients give.
+double slope_of_gradient(const Observation& observed, std::span<const Move> moves);
+
+/// The function that was differentiated, around one case.
+class Objective {
+ public:
+  Objective(Trial& trial, Case test_case, const Observation& observed);
+
+  double central_slope(std::span<const Move> moves, double step) const;
+  /// The slope on the side that the sign of `side` names, if it is the same at two scales.
+  std::optional<double> one_sided_slope(std::span<const Move> moves, double side) const;
+  /// The slope, if it is the same on both sides and at two scales.
+  std::optional<double> smooth_slope(std::span<const Move> moves) const;
+  /// The second derivative on one side.
+  double curvature(std::span<const Move> moves, double side) const;
+
+ private:
+  double value_of(const Observation& observed) const;
+  double value_at(std::span<const Move> moves, double steps) const;
+
+  Trial& trial_;
+  Case case_;
+  List returned_;
+  double value_;
 };
 
 /// A step that is added to a great number is lost, even if only an intermediate is that great. And
@@ -40,8 +75,5 @@ Case nearby(const Case& test_case);
 /// The slope along one coordinate, if the function is smooth there.
 std::optional<double> measure_slope(Trial& trial, const Case& test_case,
                                     const Observation& observed, const Coordinate& coordinate);
-
-std::optional<WrongGradient> find_wrong_gradient(Trial& trial, const Case& test_case,
-                                                 const Observation& observed);
 
 }  // namespace atenfuzz

@@ -7,6 +7,7 @@
 #include "harness/oracle/finite_differences.hpp"
 #include "harness/oracle/numbers.hpp"
 #include "harness/oracle/reference.hpp"
+#include "harness/oracle/wrong_gradient.hpp"
 
 namespace atenfuzz {
 namespace {
