@@ -8,7 +8,7 @@
 #include "harness/case/program.hpp"
 #include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/finite_differences.hpp"
-#include "harness/oracle/gradient.hpp"
+#include "harness/oracle/gradient_exemptions.hpp"
 #include "harness/oracle/numbers.hpp"
 #include "harness/oracle/wrong_gradient.hpp"
 

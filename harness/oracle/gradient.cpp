@@ -2,71 +2,15 @@
 
 #include <algorithm>
 
-#include "harness/case/program.hpp"
 #include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/finite_differences.hpp"
+#include "harness/oracle/gradient_exemptions.hpp"
 #include "harness/oracle/numbers.hpp"
 #include "harness/oracle/reference.hpp"
 #include "harness/oracle/wrong_gradient.hpp"
 
 namespace atenfuzz {
 namespace {
-
-// ---- The reproducer
-
-/// Measures the slope again, unless the finding has a `bound` around a slope that it has stored.
-std::string has_gradient(const Violation& violation, const Script& script) {
-  const Outcome& expected = violation.expected;
-  const std::size_t input = required(violation.actual.input, "input");
-  if (input >= script.inputs.size()) throw Error("its case has no input {} with a gradient", input);
-  const auto& [variable, shape] = script.inputs[input];
-  const bool is_imaginary = violation.actual.imaginary;
-  // Each with its sign. Two elements of a Hermitian matrix move together.
-  std::vector<std::pair<std::int64_t, std::string>> elements = {
-      {required(violation.actual.element, "element"), "+"}};
-  if (expected.element && expected.element != violation.actual.element)
-    elements.emplace_back(*expected.element, is_imaginary ? "-" : "+");
-
-  std::string got;
-  for (const auto& [position, sign] : elements) {
-    got += fmt::format("{}{}.item(){}{}{}", got.empty() ? "" : ' ' + sign + ' ',
-                       script.element("gradient", shape, position),
-                       script.choose("", ".toComplexDouble()"), is_imaginary ? ".imag" : ".real",
-                       script.choose("", "()"));
-  }
-  const auto move = [&](const std::string& step) {
-    const std::string change =
-        is_imaginary ? script.choose(step + 'j', fmt::format("c10::complex<double>(0, {})", step))
-                     : step;
-    std::string lines;
-    for (const auto& [position, sign] : elements) {
-      lines +=
-          fmt::format("{} {}= {}{}\n",
-                      script.element(variable + script.choose(".data", ".data()"), shape, position),
-                      sign, change, script.choose("", ";"));
-    }
-    return lines + script.run();
-  };
-  const std::string slope =
-      expected.bound
-          ? script.assign("slope", fmt::format("{:.6g}", required(expected.slope, "slope")))
-          : move("1e-6") + script.assign("above", "weighted_sum(result)") + move("-2e-6") +
-                script.assign("slope", "(above - weighted_sum(result)) / 2e-6");
-  const std::string bound = expected.bound ? fmt::format("{:.3g}", *expected.bound)
-                                           : script.choose("1e-2 * max(0.1, abs(slope))",
-                                                           "1e-2 * std::max(0.1, std::abs(slope))");
-  return script.unless_rejected(
-      script.run() + script.backward(true),
-      script.assign("gradient", fmt::format("computed[{}]", input)) +
-          script.assign("got", script.choose("0.0 if gradient is None else " + got,
-                                             fmt::format("gradient.defined() ? {} : 0", got))) +
-          slope +
-          script.choose(
-              fmt::format(
-                  "assert abs(got - slope) <= {}, f\"the gradient is {{got}}, not {{slope}}\"\n",
-                  bound),
-              script.expect("std::abs(got - slope) <= " + bound, "the gradient is not the slope")));
-}
 
 constexpr std::string_view kAgreesWithSlopes = "the gradient agrees with finite differences";
 
@@ -100,64 +44,11 @@ void report_gradient(Trial& trial, const Case& test_case, const WrongGradient& w
                test_case);
 }
 
-// ---- Where a gradient is meant to be the derivative
-
 /// Dropout and its like draw a mask, which the seed keeps the same. Others draw the result itself.
 bool draws_its_result(const Call& call) {
   return draws_random_values(call) &&
          std::ranges::none_of(Words{"train", "training", "dropout", "dropout_p"},
                               [&](std::string_view name) { return call.find(name) != nullptr; });
-}
-
-bool gradient_is_derivative(const Call& call) {
-  const Schema& schema = *call.schema;
-  if (schema.is(Trait::LeavesUnwritten) || schema.is(Trait::OtherGradient)) return false;
-  if (schema.is(Trait::ReadsStrides) && !schema.is(Trait::StridesAreDifferentiable)) return false;
-  const auto is_given = [&](std::string_view name, const List& usual) {
-    const Value* value = call.find(name);
-    return value != nullptr && !value->is<None>() && std::ranges::count(usual, *value) == 0;
-  };
-  // torch.polar leaves a negative modulus undefined.
-  const Tensor* modulus = call.find_tensor("abs");
-  if (modulus != nullptr &&
-      any_element(*modulus, [](DType, const Number& it) { return it.real <= 0; }))
-    return false;
-  return !is_given("hermitian", {false}) && !is_given("scale_grad_by_freq", {false}) &&
-         !is_given("padding_idx", {std::int64_t{-1}}) &&
-         !is_given("reduction", {std::int64_t{0}, std::int64_t{1}, std::int64_t{2}});
-}
-
-/// Whether the call before the last has cut out the triangle that the last one reads.
-bool is_given_a_triangle(const Case& program) {
-  if (program.calls.size() < 2) return false;
-  const Call& cut = program.calls[program.calls.size() - 2];
-  const Call& last = program.last();
-  const bool is_upper = last.args.back() == Value(true);
-  return cut.schema->name == (is_upper ? "triu" : "tril") &&
-         cut.args[1] == Value(std::int64_t{0}) &&
-         last.args[last.args.size() - 2] ==
-             Value(TensorRef{static_cast<std::int32_t>(program.calls.size() - 2)});
-}
-
-/// Whether the gradient of the last call must be its derivative. If not, it tells the trial why.
-bool last_must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
-  const std::optional<Call> last = call_as_made(test_case, observed);
-  if (!last || !gradient_is_derivative(*last) ||
-      (test_case.schema().is(Trait::TakesTriangle) && !is_given_a_triangle(test_case))) {
-    trial.skip(Skipped::Values);
-    return false;
-  }
-  std::optional<Exemption> exemption = why_crash_is_allowed(*last);
-  // Elsewhere, an infinity meets a zero in one formula of the gradient and not in another.
-  const bool takes_infinities =
-      last->schema->is_elementwise() || last->schema->is(Trait::TakesLogarithms);
-  if (!exemption && (takes_infinities ? any_number(*last, is_nan) : has_non_finite(*last)))
-    exemption = Exemption::EvaluationOrder;
-  if (has_competing_writes(*last)) exemption = Exemption::RepeatedIndices;
-  if (trial.has_overlapping_write() || trial.follows_overlapping_write)
-    exemption = Exemption::OverlappingWrite;
-  if (exemption) trial.exempt(*exemption);
-  return !exemption;
 }
 
 /// An earlier call may keep a matrix singular wherever the inputs move, as `expand` does.
@@ -204,7 +95,7 @@ bool check_slopes(Trial& trial, const Case& test_case, const Observation& observ
   return false;
 }
 
-// ---- In any other
+// ---- In any other precision
 
 /// The first element that differs by more than this share of the tensor's greatest, or of `unit`.
 std::optional<std::int64_t> first_gross_difference(const Value& value, const Value& precise_value,
@@ -352,24 +243,6 @@ void check_against_double(Trial& trial, const Case& test_case, const Observation
 }
 
 }  // namespace
-
-const Symptom kWrongGradient{.name = "gradient", .check = has_gradient, .is_in_values = true};
-
-bool must_be_derivative(Trial& trial, const Case& test_case, const Observation& observed) {
-  const auto is_cut = [](const Tensor& output) {
-    return !is_integral(output.dtype) && !output.requires_grad;
-  };
-  for (std::size_t count = 1; count < test_case.calls.size(); ++count) {
-    const Case earlier = first_calls(test_case, count);
-    const Observation seen = trial.run(earlier);
-    if (any_tensor(seen.outputs, is_cut)) {
-      trial.skip(Skipped::Values);
-      return false;
-    }
-    if (!last_must_be_derivative(trial, earlier, seen)) return false;
-  }
-  return last_must_be_derivative(trial, test_case, observed);
-}
 
 void check_gradient(Trial& trial, const Case& test_case, const Observation& observed) {
   if (std::ranges::any_of(test_case.calls, draws_its_result))

@@ -6,7 +6,6 @@
 
 #include "harness/case/write_json.hpp"
 #include "harness/oracle/compiled.hpp"
-#include "harness/oracle/gradient.hpp"
 
 namespace atenfuzz {
 namespace {

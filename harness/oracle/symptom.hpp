@@ -53,6 +53,8 @@ extern const Symptom kInternalAssert, kInternalError, kFatalSignal, kExit, kOutO
 /// them.
 extern const Symptom kAcceptsInvalid, kRejectsValid, kWrongCount, kWrongDType, kWrongShape,
     kWrongValue;
+/// In gradient_symptom.cpp.
+extern const Symptom kWrongGradient;
 
 /// The call returns, or raises any error but the one that the violation has.
 WriteCheck avoids_the_error;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "harness/case/program.hpp"
-#include "harness/oracle/gradient.hpp"
+#include "harness/oracle/symptom.hpp"
 #include "harness/triage/root.hpp"
 
 namespace atenfuzz {

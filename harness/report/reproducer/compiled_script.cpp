@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "harness/oracle/compiled.hpp"
-#include "harness/oracle/gradient.hpp"
 #include "harness/oracle/mirror.hpp"
+#include "harness/oracle/symptom.hpp"
 #include "harness/report/reproducer/python_calls.hpp"
 #include "harness/report/reproducer/source_text.hpp"
 #include "harness/support/text.hpp"

@@ -4,7 +4,7 @@
 
 #include "harness/execute/libtorch/installation.hpp"
 #include "harness/execute/peer/python.hpp"
-#include "harness/oracle/gradient.hpp"
+#include "harness/oracle/symptom.hpp"
 #include "harness/report/reproducer/reproducer.hpp"
 #include "harness/support/command.hpp"
 
