@@ -3,12 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 
-#include "harness/case/program.hpp"
-#include "harness/case/write_json.hpp"
 #include "harness/oracle/oracle.hpp"
-#include "harness/oracle/tolerance.hpp"
+#include "harness/oracle/view_writes.hpp"
 #include "harness/support/text.hpp"
 
 namespace atenfuzz {
@@ -77,26 +74,12 @@ std::string has_strides(const Violation& violation, const Script& script) {
       "layout"));
 }
 
-std::string has_written_value(const Violation& violation, const Script& script) {
-  const ReportedOutput& right = required(violation.expected.value, "value");
-  Tensor value = Tensor::zeros(right.dtype, {});
-  value.set(0, right.data.empty() ? Number{} : required(right.data.front(), "data"));
-  const std::string got =
-      script.element(script.returned(), required(violation.expected.shape, "shape"),
-                     required(violation.expected.element, "element"));
-  return script.of_result(
-      script.expect(script.contents(got) + " == " + script.contents(script.literal(value)),
-                    "another tensor does not show just what was written"));
-}
-
 const Symptom kNotAView{.name = "not-a-view", .check = is_view, .fault = "returns a copy"};
 const Symptom kSharesStorage{.name = "shares-storage", .check = is_copy, .fault = "returns a view"};
 const Symptom kReplacesStorage{
     .name = "replaces-storage", .check = keeps_storage, .fault = "replaces the storage"};
 const Symptom kWrongStrides{
     .name = "strides", .check = has_strides, .fault = "gives wrong strides"};
-const Symptom kLostWrite{.name = "lost-write", .check = has_written_value, .is_in_values = true};
-const Symptom kStrayWrite{.name = "stray-write", .check = has_written_value, .is_in_values = true};
 
 // ---- Arguments and outputs
 
@@ -268,74 +251,7 @@ void check_promised_strides(Trial& trial, const Output& output,
   }
 }
 
-// ---- Writes, as the other tensors of a program see them
-
-/// What a write has left in the storage that its destination had, by address.
-using Written =
-    std::map<std::pair<std::int32_t, std::int64_t>, std::pair<const Output*, std::int64_t>>;
-
-void report_write(Trial& trial, TensorRef ref, const Tensor& seen, std::int64_t element,
-                  const Number& right, bool was_written) {
-  Case returning = trial.test_case;
-  returning.returns = {ref};
-  const std::string name = ref.is_input() ? returning.inputs[ref.index].name
-                                          : fmt::format("the result of call {}", ref.call);
-  const DType dtype = seen.dtype;
-  trial.report({.symptom = was_written ? kLostWrite : kStrayWrite,
-                .site = was_written ? "a write through a view reaches its base"
-                                    : "a call changes no element that it does not write",
-                .detail = fmt::format("element {} of {} is {} afterwards, not {}", element, name,
-                                      compact(to_json(dtype, seen.at(element))),
-                                      compact(to_json(dtype, right))),
-                .expected = {.outcome = "result",
-                             .shape = seen.shape,
-                             .element = element,
-                             .value = ReportedOutput{.dtype = dtype, .data = {right}}},
-                .actual = outcome_of(Observation{.outputs = {seen}})},
-               returning);
-}
-
-void check_bystander(Trial& trial, TensorRef ref, const Written& written,
-                     std::span<const Output> destinations) {
-  const auto& [before, placement] = *trial.observed().before.find(ref);
-  const ObservedTensor* after = trial.observed().after.find(ref);
-  if (after == nullptr || !before.is<Tensor>() || !after->value.is<Tensor>() ||
-      placement.form != Form::Strided)
-    return;
-  const auto& old = before.as<Tensor>();
-  const auto& now = after->value.as<Tensor>();
-  // The elements of a view with other signs or another dtype are not the destination's.
-  const auto is_alike = [&](const Output& it) {
-    return !it.placement.shares_storage_with(placement) ||
-           (it.tensor.dtype == old.dtype && it.placement.conj == placement.conj &&
-            it.placement.neg == placement.neg);
-  };
-  if (old.shape != now.shape || old.dtype != now.dtype ||
-      !std::ranges::all_of(destinations, is_alike))
-    return trial.skip(Skipped::Values);
-  const std::vector<std::int64_t> addresses = addresses_of(old, placement);
-  for (std::int64_t i = 0; i < old.numel(); ++i) {
-    const auto found = written.find({placement.storage, addresses[i]});
-    const Number right =
-        found != written.end() ? found->second.first->tensor.at(found->second.second) : old.at(i);
-    if (distance(old.dtype, now.at(i), right) != 0)
-      return report_write(trial, ref, now, i, right, found != written.end());
-  }
-}
-
-/// `destinations` have the values that the call left, and the placements that they had before it.
-void check_writes(Trial& trial, std::span<const Output> destinations) {
-  if (trial.has_overlapping_write()) return trial.exempt(Exemption::OverlappingWrite);
-  Written written;
-  for (const Output& destination : destinations) {
-    const std::vector<std::int64_t> addresses =
-        addresses_of(destination.tensor, destination.placement);
-    for (std::int64_t i = 0; i < std::ssize(addresses); ++i)
-      written[{destination.placement.storage, addresses[i]}] = {&destination, i};
-  }
-  for (const TensorRef ref : trial.observed().before.references())
-    check_bystander(trial, ref, written, destinations);
-}
+// ---- The whole call
 
 void check_views(Trial& trial) {
   const Observation& observed = trial.observed();
@@ -351,7 +267,7 @@ void check_views(Trial& trial) {
 
   // The outputs begin with the tensors that are written.
   auto written = arguments.begin();
-  std::vector<Output> destinations;
+  std::vector<WrittenTensor> destinations;
   bool are_writes_known = observed.rewritten.empty() &&
                           !trial.schema().is(Trait::ReshapesInPlace) &&
                           trial.form() == Form::Strided;
@@ -367,7 +283,7 @@ void check_views(Trial& trial) {
     const Output output{i, *tensor, observed.placements[i]};
     if (destination != nullptr) {
       check_destination(trial, output, *destination);
-      destinations.push_back({i, *tensor, destination->placement});
+      destinations.push_back({*tensor, destination->placement});
     } else {
       check_sharing(trial, output, arguments);
       if (i == 0) check_promised_strides(trial, output, arguments);
