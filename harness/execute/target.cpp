@@ -19,19 +19,19 @@ namespace {
 enum class Executor : std::uint8_t { LibTorch, Python, Command };
 
 /// What a target is held to by default.
-enum class Duty : std::uint8_t {
+enum class HeldTo : std::uint8_t {
   Oracles,
-  EagersCalls,     // each call does as its installation's does
-  EagersPrograms,  // a whole program does
+  EagerCalls,     // each call does as its installation's does
+  EagerPrograms,  // a whole program does
 };
 
 /// An executor, and a transform. In Python that is the module which has the target's name.
 struct TargetKind {
   std::string_view name;  // with a colon if something follows it
   Executor executor;
-  Duty duty = Duty::Oracles;
+  HeldTo held_to = HeldTo::Oracles;
 
-  bool mirrors_eager() const { return duty != Duty::Oracles; }
+  bool mirrors_eager() const { return held_to != HeldTo::Oracles; }
   std::unique_ptr<Peer> start(const TargetOptions& options) const {
     if (executor == Executor::Python) return start_python(options, name);
     return executor == Executor::LibTorch ? start_libtorch(options) : start_command(options);
@@ -43,14 +43,14 @@ constexpr TargetKind kTargets[] = {
     {"libtorch:default", Executor::LibTorch},
     {"libtorch:avx2", Executor::LibTorch},
     {"python", Executor::Python},
-    {"refs", Executor::Python, Duty::EagersCalls},
-    {"decomp", Executor::Python, Duty::EagersCalls},
-    {"decomp:inductor", Executor::Python, Duty::EagersCalls},
-    {"meta", Executor::Python, Duty::EagersCalls},
-    {"compile", Executor::Python, Duty::EagersPrograms},
-    {"compile:", Executor::Python, Duty::EagersPrograms},
-    {"export", Executor::Python, Duty::EagersPrograms},
-    {"onnx", Executor::Python, Duty::EagersPrograms},
+    {"refs", Executor::Python, HeldTo::EagerCalls},
+    {"decomp", Executor::Python, HeldTo::EagerCalls},
+    {"decomp:inductor", Executor::Python, HeldTo::EagerCalls},
+    {"meta", Executor::Python, HeldTo::EagerCalls},
+    {"compile", Executor::Python, HeldTo::EagerPrograms},
+    {"compile:", Executor::Python, HeldTo::EagerPrograms},
+    {"export", Executor::Python, HeldTo::EagerPrograms},
+    {"onnx", Executor::Python, HeldTo::EagerPrograms},
     {"exec:", Executor::Command},
 };
 
@@ -61,9 +61,9 @@ const TargetKind* kind_named(std::string_view name) {
   return found != std::end(kTargets) ? found : nullptr;
 }
 
-Duty duty_of(std::string_view name) {
+HeldTo held_to_by_default(std::string_view name) {
   const TargetKind* kind = kind_named(name.substr(0, name.find('@')));
-  return kind != nullptr ? kind->duty : Duty::Oracles;
+  return kind != nullptr ? kind->held_to : HeldTo::Oracles;
 }
 
 std::vector<std::string_view> target_names() {
@@ -125,9 +125,9 @@ std::vector<Path> libraries_of_second(const TargetOptions& target, const TargetO
 
 }  // namespace
 
-bool mirrors_eager(std::string_view name) { return duty_of(name) != Duty::Oracles; }
+bool mirrors_eager(std::string_view name) { return held_to_by_default(name) != HeldTo::Oracles; }
 
-bool compiles(std::string_view name) { return duty_of(name) == Duty::EagersPrograms; }
+bool compiles(std::string_view name) { return held_to_by_default(name) == HeldTo::EagerPrograms; }
 
 std::string installation_path_in(const std::string& name) {
   if (name.empty()) return "";
@@ -144,7 +144,7 @@ std::string capability_in(std::string_view name) {
 
 std::string list_targets() {
   std::vector<std::string> names;
-  for (const auto& [name, executor, duty] : kTargets) {
+  for (const auto& [name, executor, held_to] : kTargets) {
     const std::string_view rest = executor == Executor::Command ? "COMMAND" : "BACKEND";
     names.push_back(fmt::format("{}{}", name, name.ends_with(':') ? rest : ""));
   }
@@ -187,7 +187,7 @@ std::unique_ptr<Implementation> open_second(TargetOptions options, const SecondO
       std::ranges::any_of(second.libraries.value_or(target.libraries), is_python_code);
   options.target = !second.name.empty() ? second.name : needs_python ? "python" : "libtorch";
   const TargetKind& kind = resolve(options, "--against");
-  if (kind.duty == Duty::EagersPrograms)
+  if (kind.held_to == HeldTo::EagerPrograms)
     throw Error("--against: '{}' can only be the --target", options.target);
   if (compiles(target.target) && (kind.mirrors_eager() || kind.executor == Executor::Command))
     throw Error("--against: '{}' is compared only with libtorch or python", target.target);

@@ -35,7 +35,7 @@ struct TargetInfo {
   bool runs_programs = true;
   bool tells_placements = true;
   bool guards_memory = true;    // it heeds a call's `guard` and `fill`
-  bool mirrors_eager = false;   // its one duty is to do as its installation's operators do
+  bool mirrors_eager = false;   // it need only agree with its installation's operators
   bool has_transforms = false;  // it heeds a call's `transform`
   /// If it compiles whole programs, the steps after which one can be run. The last is its own.
   std::vector<std::string> stages;

@@ -135,7 +135,7 @@ void check_against(Trial& trial) {
     if (second.failure->kind == Failure::Kind::Assert) report_assert_of_second(trial, second);
     return trial.skip();
   }
-  if (is_mirror && own.accepted() && second.failure && is_eagers_own_trouble(*second.failure))
+  if (is_mirror && own.accepted() && second.failure && is_eager_only_failure(*second.failure))
     return trial.skip();
   trial.verdict.compared = trial.verdict.paired = true;
   const bool is_meta = is_mirror && !context.target.has_values;

@@ -43,8 +43,8 @@ bool is_documented_gap(const Call& call) {
   return source == nullptr || index == nullptr || source->shape != index->shape;
 }
 
-/// A backward may only say in so many words that there is no derivative. After a write, autograd
-/// has refusals of its own, such as that of a saved tensor which has changed.
+/// A backward may fail only with a message that says there is no derivative. After a write,
+/// autograd has refusals of its own, such as that of a saved tensor which has changed.
 bool is_fault_of_backward(const Case& test_case, const Failure& failure) {
   if (failure.kind != Failure::Kind::Rejection) return false;
   if (failure.is_accident()) return true;

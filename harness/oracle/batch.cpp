@@ -9,7 +9,8 @@
 namespace atenfuzz {
 namespace {
 
-/// Where the reference has the last word and finds nothing wrong, this oracle has nothing to add.
+/// Whether the reference knows the call and does not reject it. This oracle then has nothing to
+/// add.
 bool reference_allows(Trial& trial) {
   const reference::Answer* answer = trial.answer();
   return answer != nullptr && !std::holds_alternative<reference::Rejection>(*answer);

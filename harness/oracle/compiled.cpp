@@ -18,7 +18,8 @@ class Series {
 
   std::list<EagerRun> runs;
 
-  /// False, with nothing added, unless eager does with it much as with the first.
+  /// False, with nothing added, unless eager accepts it, and differentiates it just if it did the
+  /// first.
   bool add(Case rerun) {
     const EagerRun& first = runs.front();
     const EagerRun& added =
@@ -29,7 +30,7 @@ class Series {
     return false;
   }
 
-  /// A compiler takes sizes of 0 and 1 apart, and must notice when it is given one.
+  /// A compiler specialises on sizes of 0 and 1, and must notice when it is given one.
   void add_other_sizes() {
     for (const std::int64_t size : {19, 1, 0}) {
       for (Case& rerun : with_other_size(runs.front().test_case, size)) {

@@ -123,7 +123,7 @@ void check_places(Trial& trial, const Shape& shape) {
                   .description = "in the body of a long vector",
                   .call = trial.call()};
   for_each_tensor(overlap.call, [&](Tensor& operand) {
-    // Beside others, a zero-dim operand has less say in the result's dtype.
+    // Beside others, a zero-dim operand has less effect on the result's dtype.
     const bool stays = operand.rank() == 0 && !shape.empty();
     operand = stays ? with_plain_layout(operand) : repeated(operand, shape, length);
   });

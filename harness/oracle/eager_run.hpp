@@ -1,4 +1,4 @@
-// What eager makes of a program that is to be compiled, and how much of that a compiler must match.
+// A program's results in eager mode, and how much of them a compiler must match.
 #pragma once
 
 #include <optional>

@@ -18,14 +18,14 @@ constexpr std::string_view kStaysFinite = "a gradient that its dtype can hold is
 
 double bound_around(double slope) { return 0.1 * std::max(0.1, std::fabs(slope)); }
 
-struct Complaint {
+struct BrokenRule {
   std::string_view rule;
   std::string_view source;  // of the right value
   std::optional<double> bound;
 };
 
 void report_gradient(Trial& trial, const Case& test_case, const WrongGradient& wrong,
-                     const Complaint& complaint) {
+                     const BrokenRule& broken) {
   const auto& [input, element, is_imaginary, mirror] = wrong.coordinate;
   Outcome actual{
       .outcome = "gradient", .input = input, .element = element, .imaginary = is_imaginary};
@@ -33,12 +33,12 @@ void report_gradient(Trial& trial, const Case& test_case, const WrongGradient& w
   actual.slope = wrong.computed;
   expected.slope = wrong.expected;
   expected.element = mirror.value_or(element);
-  expected.bound = complaint.bound;
+  expected.bound = broken.bound;
   trial.report({.symptom = kWrongGradient,
-                .site = std::string(complaint.rule),
+                .site = std::string(broken.rule),
                 .detail = fmt::format("{}element {} of gradient {} is {:.6g}, but {} {:.6g}",
                                       is_imaginary ? "the imaginary part of " : "", element, input,
-                                      wrong.computed, complaint.source, wrong.expected),
+                                      wrong.computed, broken.source, wrong.expected),
                 .expected = std::move(expected),
                 .actual = std::move(actual)},
                test_case);
@@ -76,22 +76,22 @@ bool check_slopes(Trial& trial, const Case& test_case, const Observation& observ
     trial.skip(Skipped::Values);
     return false;
   }
-  Complaint complaint{kAgreesWithSlopes, "finite differences give"};
+  BrokenRule broken{kAgreesWithSlopes, "finite differences give"};
   if (wrong->extent == WrongGradient::Extent::AtThisPoint)
-    complaint.rule = "the gradient is right at a special point where the function is smooth";
+    broken.rule = "the gradient is right at a special point where the function is smooth";
   if (wrong->extent == WrongGradient::Extent::AtAKink) {
-    complaint = {
-        "the gradient at a kink is the one that autograd's rules choose",
-        wrong->latitude > 0 ? "the slopes on its two sides are around" : "the one of least norm is",
-        wrong->latitude + 1e-3};
+    broken = {"the gradient at a kink is the one that autograd's rules choose",
+              wrong->allowance > 0 ? "the slopes on its two sides are around"
+                                   : "the one of least norm is",
+              wrong->allowance + 1e-3};
   }
   if (wrong->extent == WrongGradient::Extent::AtInfinity) {
-    complaint = {"the gradient at an infinite input is its limit", "as the input grows it tends to",
-                 1e-2 * std::fabs(wrong->expected)};
+    broken = {"the gradient at an infinite input is its limit", "as the input grows it tends to",
+              1e-2 * std::fabs(wrong->expected)};
   }
   if (wrong->extent == WrongGradient::Extent::AtAnExtreme)
-    complaint = {kStaysFinite, "finite differences give", bound_around(wrong->expected)};
-  report_gradient(trial, test_case, *wrong, complaint);
+    broken = {kStaysFinite, "finite differences give", bound_around(wrong->expected)};
+  report_gradient(trial, test_case, *wrong, broken);
   return false;
 }
 

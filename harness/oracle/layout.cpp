@@ -62,7 +62,7 @@ std::optional<Exemption> why_a_layout_may_be_refused(const Trial& trial, const O
              : std::nullopt;
 }
 
-/// LibTorch's word that it lacks a dtype is no excuse if it has that dtype in another layout.
+/// An error that says a dtype is unsupported is a fault if that dtype works in another layout.
 void check_support(Trial& trial, const Equivalent& equivalent) {
   const auto& failure = trial.observed().failure;
   if (!failure || failure->kind != Failure::Kind::Unsupported || failure->type.empty() ||

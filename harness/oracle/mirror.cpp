@@ -90,7 +90,7 @@ bool needs_values(Trial& trial, const Observation& second) {
          is_rejected_for_values(trial, *own.failure, {});
 }
 
-bool is_eagers_own_trouble(const Failure& failure) {
+bool is_eager_only_failure(const Failure& failure) {
   return failure.is_accident() || contains_any(failure.message, {"pin_memory"});
 }
 
@@ -127,7 +127,7 @@ void check_rejection(Trial& trial, const Equivalent& equivalent) {
 void check_other_of_meta(Trial& trial, const Equivalent& equivalent) {
   const std::string& refuser = trial.observed().function;
   const Failure& eager = *equivalent.observed.failure;
-  if (!is_one_of(refuser, {"meta", "fake, not meta"}) || is_eagers_own_trouble(eager) ||
+  if (!is_one_of(refuser, {"meta", "fake, not meta"}) || is_eager_only_failure(eager) ||
       has_large_argument(trial.call()) || has_short_list(trial.call()) ||
       needs_values(trial, equivalent.observed)) {
     return;

@@ -20,7 +20,7 @@ bool needs_values(Trial& trial, const Observation& second);
 
 /// `decomp`, `refs` and `meta` need not fail with an internal error where eager does, nor know that
 /// this machine has no memory to pin.
-bool is_eagers_own_trouble(const Failure& failure);
+bool is_eager_only_failure(const Failure& failure);
 
 /// An operator that says it does not support complex numbers or bools has a check for them, and no
 /// gap in its kernels. So its mirror needs that check too, and must not run into another's.

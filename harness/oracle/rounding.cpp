@@ -84,15 +84,15 @@ std::vector<double> Rounding::allowances(const ProgramResult& result, const Tens
 }
 
 std::optional<Rounding::Unexplained> Rounding::first_unexplained(
-    const ProgramResult& result, const Tensor& compiled,
+    const ProgramResult& result, const Tensor& actual,
     std::span<const std::int64_t> differing) const {
   const auto& own = result.value.as<Tensor>();
   const Tensor* precise = tensor_like(result, precise_);
   const std::vector<double> allowed = allowances(result, precise);
   const Tensor rounded = precise != nullptr ? with_dtype(*precise, own.dtype) : own;
   for (const std::int64_t i : differing) {
-    const double error = std::min(distance(own.dtype, compiled.at(i), rounded.at(i)),
-                                  distance(own.dtype, compiled.at(i), own.at(i)));
+    const double error = std::min(distance(own.dtype, actual.at(i), rounded.at(i)),
+                                  distance(own.dtype, actual.at(i), own.at(i)));
     if (error > allowed[i])
       return Unexplained{i, precise != nullptr ? std::optional(precise->at(i)) : std::nullopt};
   }

@@ -20,7 +20,7 @@ class Rounding {
     bool skips_refusals = false;  // or else a run that is refused explains any error
   };
 
-  /// `seen` is what eager has made of the program, with any intermediates.
+  /// `seen` holds the program's values in eager mode, with any intermediates.
   Rounding(const Case& program, const List& seen, const Method& method);
   explicit Rounding(const EagerRun& eager);
 
@@ -29,7 +29,7 @@ class Rounding {
     std::optional<Number> in_float64;
   };
   /// The first among `differing` that it does not explain. `result` is one of eager's.
-  std::optional<Unexplained> first_unexplained(const ProgramResult& result, const Tensor& compiled,
+  std::optional<Unexplained> first_unexplained(const ProgramResult& result, const Tensor& actual,
                                                std::span<const std::int64_t> differing) const;
 
  private:

@@ -187,7 +187,7 @@ class BatchedCall {
     return violation;
   }
 
-  /// Whether the call alone is at odds with itself once it has the strides that it has in the
+  /// Whether the call, without `vmap`, gives another result with the strides that it has in the
   /// batch.
   bool is_fault_of_layout() {
     Call alone = trial_.call();

@@ -13,7 +13,7 @@ constexpr double kRightGradient = 2e-2;
 constexpr std::size_t kMostCoordinates = 128;
 
 /// Whether it is a number at which a function may have its kink, and not just one next to that.
-bool is_landmark(const Call& call, double value) {
+bool is_likely_kink(const Call& call, double value) {
   bool is_argument = false;
   for_each<double>(call, [&](double scalar) {
     is_argument = is_argument || std::fabs(scalar) == std::fabs(value);
@@ -46,7 +46,7 @@ std::optional<WrongGradient> judge_kink(Trial& trial, const Case& test_case,
       slopes_agree(computed, least, kRightGradient))
     return std::nullopt;
   const double value = tensors.front()->at(coordinate.element).real;
-  if (!is_landmark(test_case.last(), value)) return std::nullopt;
+  if (!is_likely_kink(test_case.last(), value)) return std::nullopt;
   const double spacing = std::max(std::fabs(value) * epsilon(DType::Float64), 1e-30);
   for (const auto& [side, slope] : {std::pair(-1, *left), {1, *right}}) {
     const Observation beside =
@@ -59,7 +59,7 @@ std::optional<WrongGradient> judge_kink(Trial& trial, const Case& test_case,
     }
   }
   wrong.expected = least;
-  wrong.latitude = 0;
+  wrong.allowance = 0;
   return wrong;
 }
 

@@ -13,7 +13,7 @@ struct WrongGradient {
   Coordinate coordinate;
   double computed;
   double expected;
-  double latitude = 0;  // by which a right gradient may differ from that, at a kink
+  double allowance = 0;  // by which a right gradient may differ from that, at a kink
   Extent extent = Extent::Nearby;
 };
 

@@ -83,7 +83,7 @@ std::vector<Case> BatchSearch::suspects_in(const Hit& hit) {
 }
 
 std::vector<BatchSearch::Result> BatchSearch::examine(std::span<const Case> programs) {
-  // A compiler keeps much of what it has made.
+  // A compiler's caches grow.
   constexpr int kBatchesForEachWorker = 24;
   if (++batches_ % kBatchesForEachWorker == 0) compiling_.refresh();
   std::vector<Result> results = examine_together(programs, Scope::OtherValues);

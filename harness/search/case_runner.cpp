@@ -34,9 +34,9 @@ CaseRunner::CaseRunner(const SearchSettings& settings, const Path& scratch,
 
 std::optional<Death> CaseRunner::attempt(const Request& request, Wait wait, const OnHit& on_hit) {
   const Catalog& catalog = settings_.context.catalog;
-  bool is_spoilt = false;
+  bool must_be_replaced = false;
   const auto on_reply = [&](std::string_view reply) {
-    is_spoilt = is_spoilt || reply.empty();
+    must_be_replaced = must_be_replaced || reply.empty();
     if (!reply.empty()) on_hit(decode<Hit>(reply, &catalog));
   };
   const auto is_worth_waiting_for = [&](std::string_view step) {
@@ -46,7 +46,7 @@ std::optional<Death> CaseRunner::attempt(const Request& request, Wait wait, cons
   in_progress_->size = 0;
   std::optional<Death> death =
       worker_.ask(static_cast<char>(request.kind) + request.bytes, on_reply, is_worth_waiting_for);
-  if (is_spoilt) worker_.retire();
+  if (must_be_replaced) worker_.retire();
   return death;
 }
 
@@ -57,8 +57,8 @@ std::string CaseRunner::request_in_progress(const Request& request) const {
   return encode(RunRequest{decode<RunRequest>(held, &settings_.context.catalog).test_case});
 }
 
-std::optional<Death> CaseRunner::outlast_kills(const Request& request, Wait wait,
-                                               const OnHit& on_hit) {
+std::optional<Death> CaseRunner::attempt_again_if_killed(const Request& request, Wait wait,
+                                                         const OnHit& on_hit) {
   constexpr int kMostKills = 5;
   std::optional<Death> death = attempt(request, wait, on_hit);
   if (!is_kill(death)) return death;
@@ -74,7 +74,7 @@ std::optional<Death> CaseRunner::outlast_kills(const Request& request, Wait wait
   return death;
 }
 
-void CaseRunner::refuse_fault_of_our_own(const std::string& step) {
+void CaseRunner::throw_if_harness_is_at_fault(const std::string& step) {
   if (step.empty()) return;
   const Tally counted = tally();
   std::optional<Death> death;
@@ -115,7 +115,7 @@ std::optional<Call> CaseRunner::last_call_with_arguments(const Case& test_case) 
 std::optional<CaseRunner::LastStep> CaseRunner::ask(const Request& request, const Schema& schema,
                                                     Wait wait, const OnHit& on_hit) try {
   const bool was_fresh = worker_.is_fresh();
-  const std::optional<Death> death = outlast_kills(request, wait, on_hit);
+  const std::optional<Death> death = attempt_again_if_killed(request, wait, on_hit);
   if (!death) return std::nullopt;
 
   ++tally_->deaths;
@@ -126,7 +126,7 @@ std::optional<CaseRunner::LastStep> CaseRunner::ask(const Request& request, cons
     throw Error("a worker died before its first call of {}, so the fault is in atenfuzz: {}",
                 schema.op, hit.detail);
   }
-  if (!death->in_step) refuse_fault_of_our_own(request_in_progress(request));
+  if (!death->in_step) throw_if_harness_is_at_fault(request_in_progress(request));
   LastStep step{decode<RunRequest>(death->last_step, &settings_.context.catalog)};
   const bool is_hang = hit.kind == Violation::Kind::Hang;
   const std::optional<Call> made = is_hang || step.test_case.schema().is(Trait::Solver)

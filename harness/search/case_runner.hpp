@@ -86,14 +86,16 @@ class CaseRunner {
                               const OnHit& on_hit);
   /// Asks once.
   std::optional<Death> attempt(const Request& request, Wait wait, const OnHit& on_hit);
-  /// Asks again for what a killed worker had in hand, until it is clear whether the call kills it.
-  std::optional<Death> outlast_kills(const Request& request, Wait wait, const OnHit& on_hit);
+  /// Asks again for the case that a killed worker was running, until it is clear whether the call
+  /// kills it.
+  std::optional<Death> attempt_again_if_killed(const Request& request, Wait wait,
+                                               const OnHit& on_hit);
   /// What runs the last request's case again, or nothing if the worker was between cases.
   std::string request_in_progress(const Request& request) const;
   /// The case's last call with the tensors that it gets, which the calls before it tell.
   std::optional<Call> last_call_with_arguments(const Case& test_case);
   /// Throws if the request kills a worker even when no call can have harmed that.
-  void refuse_fault_of_our_own(const std::string& step);
+  void throw_if_harness_is_at_fault(const std::string& step);
 
   const SearchSettings& settings_;
   Shared<Tally> tally_;

@@ -10,7 +10,7 @@
 namespace atenfuzz {
 namespace {
 
-/// Libraries that only do what they are told. Many pick their code by the processor.
+/// Libraries in which a crash is attributed to the caller. Many pick their code by the processor.
 constexpr std::string_view kHelperModules =
     "libc.so* libc-* libm.so* libstdc++* libgcc* libpthread* ld-linux* *vdso* libmkl* libgomp* "
     "libomp* libiomp* "

@@ -18,7 +18,7 @@ std::string signal_name(int number) {
   return found != std::end(kNames) ? found->second : fmt::format("signal {}", number);
 }
 
-/// Which allocation trips over a damaged heap is chance.
+/// Any later allocation may be the one that fails on a damaged heap.
 bool is_in_allocator(std::span<const Frame> stack) {
   return std::ranges::any_of(stack, [](const Frame& frame) {
     return frame.module.starts_with("libc.") &&
@@ -83,7 +83,7 @@ Violation violation_of(const Death& death, std::span<const Frame> stack) {
       .kind = Violation::Kind::Crash, .expected = result_or_rejection(), .actual = {"crash"}};
   switch (is_sanitizer_report(stack) ? Death::Kind::GuardFault : death.kind) {
     case Death::Kind::Timeout:
-      // Where a loop is caught is luck, so it cannot be the site.
+      // A timeout may stop a loop anywhere, so that frame cannot be the site.
       violation = {.kind = Violation::Kind::Hang,
                    .symptom = kTimeout,
                    .site = "timeout",

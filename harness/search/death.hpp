@@ -10,13 +10,13 @@ namespace atenfuzz {
 
 /// The caller adds the case and the oracle.
 Violation violation_of(const Death& death, std::span<const Frame> stack);
-/// The same, from the worker's own stack, or from that of the peer that it died for.
+/// The same, from the worker's own stack, or from that of the peer whose death ended it.
 Violation violation_of(const Death& death, Symbolizer& symbolizer);
 
 /// Ends a worker whose call has crashed on the device, so that it is handled as any crash is.
 [[noreturn]] void die_of_device_fault(const Failure& failure, const Schema& schema);
 
-/// Whether a fault of this sort costs a worker.
+/// Whether a fault of this sort kills a worker.
 bool is_fatal(const Violation& violation);
 
 }  // namespace atenfuzz

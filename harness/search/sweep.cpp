@@ -18,8 +18,8 @@ class SeededSource final : public CaseSource {
         domain_(domain),
         progress_(progress),
         context_(session.generator_context([this, &session](const Case& call) {
-          const double luck = may_probe_ ? Rng(progress_.next_index).real(0, 1) : 1;
-          return session.probe(call, progress_.stats.probe_backoff, luck).value_or(Observation{});
+          const double draw = may_probe_ ? Rng(progress_.next_index).real(0, 1) : 1;
+          return session.probe(call, progress_.stats.probe_backoff, draw).value_or(Observation{});
         })),
         generator_(schema, context_, settings.seed, progress.stats, progress.accepted,
                    settings.examples.contains(&schema) ? settings.examples.at(&schema)

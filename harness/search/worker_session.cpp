@@ -146,8 +146,8 @@ GeneratorContext WorkerSession::generator_context(
 }
 
 std::optional<Observation> WorkerSession::probe(const Case& test_case, CrashBackoff& backoff,
-                                                double luck) {
-  if (luck >= backoff.allowance(test_case)) return std::nullopt;
+                                                double draw) {
+  if (draw >= backoff.allowance(test_case)) return std::nullopt;
   Observation observed = run(test_case, {}, kProbe);
   backoff.add(test_case, false);
   return observed;

@@ -83,8 +83,9 @@ class WorkerSession {
   /// What a generator needs. A probe is a call that it makes for its outputs, and that is not
   /// judged.
   GeneratorContext generator_context(std::function<Observation(const Case&)> probe) const;
-  /// Makes such a call, unless it is too like those that have killed. `luck` is from 0 to 1.
-  std::optional<Observation> probe(const Case& test_case, CrashBackoff& backoff, double luck);
+  /// Makes such a call, unless it is too like those that have killed a worker. `draw` is a random
+  /// number from 0 to 1.
+  std::optional<Observation> probe(const Case& test_case, CrashBackoff& backoff, double draw);
   /// Has this worker replaced once the request is done.
   void ask_for_replacement() const { session_->reply(""); }
 

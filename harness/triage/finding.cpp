@@ -23,13 +23,14 @@ std::string hashed_id(const std::string& op, const Violation& violation, const s
                                                         violation.symptom, site)));
 }
 
-}  // namespace
-
+/// The hit's site, with the edge class of its case if it is a mismatch.
 std::string site_of(const Hit& hit) {
   if (hit.kind != Violation::Kind::Mismatch) return hit.site;
   return fmt::format("{} [{}{}]", hit.site, name(edge_class(hit.test_case)),
                      hit.test_case.is_program() ? ", in a program" : "");
 }
+
+}  // namespace
 
 std::string id_of(const Hit& hit) {
   return hashed_id(hit.test_case.schema().op, hit, site_of(hit));

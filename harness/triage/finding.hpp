@@ -117,9 +117,6 @@ struct Finding : Violation {
   }
 };
 
-/// The hit's site, with the edge class of its case if it is a mismatch.
-std::string site_of(const Hit& hit);
-
 /// The `first_id` of its finding.
 std::string id_of(const Hit& hit);
 

@@ -11,7 +11,8 @@
 namespace atenfuzz {
 
 void Investigation::add(Hit hit, std::string source) {
-  // Many, since the first may be only a bystander, or an invalid call where a later one is valid.
+  // Many, since the first may be due to an earlier case, or be an invalid call where a later one is
+  // valid.
   constexpr int kMostAlike = 256;
   const std::string id = id_of(hit);
   const bool is_inherited =
@@ -58,7 +59,7 @@ bool Investigation::shrink(Candidate& candidate) {
 }
 
 Finding Investigation::investigate(const Sighting& sighting, bool is_inherited) {
-  // A quick look cannot tell a baseline that hangs from one that is slow.
+  // `Effort::Quick` cannot tell a baseline that hangs from one that is slow.
   const bool is_hang = sighting.hit.kind == Violation::Kind::Hang;
   const OracleContext& context = settings_.context;
   // Other targets are judged call by call, so their hits end with the call at fault.
@@ -127,7 +128,7 @@ std::uint64_t Investigation::take_explained(std::vector<Sighting>& sightings,
 }
 
 std::vector<Finding> Investigation::conclude() {
-  // A hit that does not repeat was an earlier case's victim, and there may be very many of those.
+  // A hit that does not repeat was caused by an earlier case, and there may be very many of those.
   constexpr int kMostUnconfirmed = 3;
   FindingSet findings;
   for (auto& [id, is_inherited, sightings, by_circumstances] : groups_) {

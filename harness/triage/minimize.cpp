@@ -348,16 +348,16 @@ class Minimizer {
   }
 
   static List simpler_numbers(const Value& value, bool is_dim) {
-    List ladder;
+    List simpler;
     if (value.is<std::int64_t>()) {
-      ladder = {std::int64_t{is_dim ? 0 : 1}, std::int64_t{is_dim ? 1 : 0}, std::int64_t{2},
-                std::int64_t{-1}};
+      simpler = {std::int64_t{is_dim ? 0 : 1}, std::int64_t{is_dim ? 1 : 0}, std::int64_t{2},
+                 std::int64_t{-1}};
     }
-    if (value.is<double>()) ladder = {1.0, 0.0, 2.0, -1.0};
-    if (value.is<Complex>()) ladder = {1.0, Complex{0, 1}};
-    if (value.is<bool>()) ladder = {false};
-    ladder.erase(std::ranges::find(ladder, value), ladder.end());
-    return ladder;
+    if (value.is<double>()) simpler = {1.0, 0.0, 2.0, -1.0};
+    if (value.is<Complex>()) simpler = {1.0, Complex{0, 1}};
+    if (value.is<bool>()) simpler = {false};
+    simpler.erase(std::ranges::find(simpler, value), simpler.end());
+    return simpler;
   }
 
   Case case_;

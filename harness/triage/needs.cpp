@@ -55,7 +55,7 @@ Phrases value_needs(Experiment& experiment) {
     const auto is_lost = [](Response e) { return e != Response::Shows && e != Response::Nothing; };
     is_varied = is_varied || counting == Response::Shows;
     is_indifferent = is_indifferent && !is_lost(counting) && !is_lost(zeros);
-    // Zeros with which other values are only rejected are indices.
+    // If other values are only rejected, the tensor holds indices, and its zeros are not a need.
     const bool is_cured = counting == Response::Cures || zeros == Response::Cures;
     if (counting == Response::Shows || zeros == Response::Shows || !is_cured) continue;
     const auto tensors = held_in(test_case);

@@ -18,8 +18,8 @@ namespace {
 constexpr std::string_view kBackward = "backward";
 constexpr std::string_view kFunctional = "_functional";  // ends the name of a form
 
-/// Whether it only makes a view or a new tensor. What it is asked for is its caller's doing.
-bool is_plumbing(const Schema& schema) {
+/// A fault in such a call is attributed to its caller, which chose the arguments.
+bool only_views_or_allocates(const Schema& schema) {
   return schema.is(Trait::LeavesUnwritten) || schema.is(Trait::ReadsStrides) ||
          schema.returns_view();
 }
@@ -111,7 +111,7 @@ class RootSearch {
     std::set<std::string> tried;
     // A call begins before those that it makes, so from the end the inner ones come first.
     for (const auto& [call, is_in_backward, stack] : trace.calls | std::views::reverse) {
-      if (call->schema == outer.schema || is_plumbing(*call->schema) ||
+      if (call->schema == outer.schema || only_views_or_allocates(*call->schema) ||
           why_skipped(*call->schema, context_.catalog) || (is_in_backward && !is_backward) ||
           !tried.insert(encode(*call)).second)
         continue;

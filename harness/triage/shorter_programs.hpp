@@ -7,7 +7,7 @@
 
 namespace atenfuzz {
 
-/// Changes that each give the program fewer calls, the boldest first. The last call stays.
+/// Changes that each give the program fewer calls, the largest change first. The last call stays.
 std::vector<Case> shorter_programs(const Case& program, const Observe& observe);
 
 }  // namespace atenfuzz

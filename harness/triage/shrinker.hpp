@@ -1,4 +1,4 @@
-// Minimizes a hit without sliding from its fault into another.
+// Minimizes a hit while it keeps the same fault.
 #pragma once
 
 #include "harness/search/case_runner.hpp"

@@ -215,7 +215,7 @@ Phrases shape_needs(Experiment& experiment) {
 
 Phrases tensor_needs(Experiment& experiment, const TargetInfo& target) {
   if (tensors_in(experiment.test_case()).empty()) return {};
-  // First, since it rids the case of the oddities that the fault does not need.
+  // First, since it removes the unusual layouts that the fault does not need.
   const Phrases layout = layout_needs(experiment);
   Phrases needs = dtype_needs(experiment, target);
   for (const Phrases& more : {layout, shape_needs(experiment)}) {

@@ -47,7 +47,7 @@ class UnseenSearch {
   }
 
  private:
-  /// An entry with no example may be of any oracle, and only a sweep searches for it in earnest.
+  /// An entry with no example may be of any oracle, and only a sweep searches for it thoroughly.
   /// Those of function transforms count only where they can run.
   bool has_every_oracle() const {
     return std::ranges::all_of(select_oracles({}), [&](const Oracle* oracle) {
