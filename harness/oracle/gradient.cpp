@@ -7,6 +7,7 @@
 #include "harness/oracle/gradient_exemptions.hpp"
 #include "harness/oracle/numbers.hpp"
 #include "harness/oracle/reference.hpp"
+#include "harness/oracle/symptom.hpp"
 #include "harness/oracle/wrong_gradient.hpp"
 
 namespace atenfuzz {

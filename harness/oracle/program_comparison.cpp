@@ -6,6 +6,7 @@
 
 #include "harness/case/write_json.hpp"
 #include "harness/oracle/compiled.hpp"
+#include "harness/oracle/exemptions.hpp"
 #include "harness/oracle/mirror.hpp"
 #include "harness/oracle/numbers.hpp"
 #include "harness/oracle/rounding.hpp"
