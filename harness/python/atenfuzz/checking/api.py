@@ -77,11 +77,13 @@ def check(
         Inconclusive: If it could test almost nothing.
     """
     __tracebackhide__ = True
-    from . import engine, failure, subject
+    from . import engine, failure
+    from .callables import operator_of
+    from .example import from_example
 
     arguments = tuple(example) if isinstance(example, (tuple, list)) else (example,)
     caller = sys._getframe(1).f_globals.get("__name__", "__main__")
-    tested, call = subject.from_example(function, reference, assume, arguments, dict(kwargs or {}))
+    tested, call = from_example(function, reference, assume, arguments, dict(kwargs or {}))
     if assume:
         assume(*arguments, **(kwargs or {}))  # so that a mistake in it is not taken for a refusal
     known = [known] if isinstance(known, (str, os.PathLike)) else known
@@ -105,7 +107,7 @@ def check(
         "rtol": rtol,
         "atol": atol,
         "has_reference": reference is not None,
-        "has_fake": subject.operator_of(function) is not None,
+        "has_fake": operator_of(function) is not None,
     }
     # A first backward, or a first call on fake tensors, would import these in each worker.
     if any("requires_grad" in it for it in call["case"]["args"].values()):

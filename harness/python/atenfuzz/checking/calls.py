@@ -22,9 +22,9 @@ from ..executor.describing import Describer
 from ..executor.errors import describe_error
 from ..executor.tensors import CPU, Json
 from .gradients import grad_output
-from .inputs import Input
+from .inputs import Input, bytes_of_storage
 from .results import leaves_of
-from .subject import Subject, bytes_of_storage
+from .subject import Subject
 from .tracing import OtherIndices, Tracer
 
 MAX_READ_BYTES = 1 << 26
@@ -33,7 +33,7 @@ LACKS_FAKE = ("no fake impl", "Meta backend", "'Meta' backend", "meta tensor", "
 
 @contextlib.contextmanager
 def fresh_memory_filled(is_wanted: bool) -> Iterator[None]:
-    """With NaN, or the greatest integer. The public function would import Inductor."""
+    """Fills new tensors with NaN or the greatest integer. The public switch imports Inductor."""
     before = torch.are_deterministic_algorithms_enabled()
     torch._C._set_deterministic_algorithms(is_wanted, warn_only=True)
     try:
@@ -66,7 +66,7 @@ class Call:
     def failure(self, error: Exception) -> Json:
         described = {"outcome": "rejection", "error": type(error).__name__, "message": str(error)}
         is_short_of_memory = isinstance(error, MemoryError) or "Allocator" in str(error)
-        # Where the reference has had enough of the CPU's, the function asks for too much.
+        # If the reference had enough CPU memory, it is a fault of the function to run out of it.
         may_lack_memory = self.is_reference or not self.subject.reference
         if (
             isinstance(error, NotImplementedError)
@@ -74,7 +74,7 @@ class Call:
             or "out of memory" in str(error)
         ):
             return {**described, "outcome": "unsupported"}
-        # With a reference, any error is wrong on a valid input, and none on another.
+        # With a reference, the kind of error does not matter: only whether the input is valid.
         if self.subject.reference or self.is_reference:
             return described
         if "INTERNAL ASSERT" in str(error):
@@ -148,7 +148,7 @@ class Call:
                 gradients = torch.autograd.grad(roots, leaves, incoming, allow_unused=True)
             self.synchronize()
         except Exception as error:
-            # The example has asked for gradients, so their lack is no mere limit.
+            # The example has asked for gradients, so a missing backward is a fault.
             lack = {"outcome": "rejection"} if isinstance(error, NotImplementedError) else {}
             return {"backward": self.failure(error) | lack}
         describer = Describer(False, MAX_READ_BYTES)
@@ -189,7 +189,7 @@ class Call:
 class Caller:
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
-        #: On a GPU, an index that is out of range would cost the process.
+        #: On a GPU, an index that is out of range would make the process unusable.
         self.probes_on_cpu: bool | None = None if subject.reference else False
 
     def probe(self, request: Json) -> Json:

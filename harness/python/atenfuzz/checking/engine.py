@@ -24,18 +24,18 @@ def program() -> str:
 
 def run(subject: Subject, caller: str, request: Json) -> Json:
     command = [program(), "check-engine"]
-    engines, servers = socket.socketpair(type=socket.SOCK_SEQPACKET)
-    with servers:
-        child = server.start(subject, caller, servers, engines)
+    engine_end, server_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with server_end:
+        child = server.start(subject, caller, server_end, engine_end)
     try:
-        with engines:
-            request["options"]["control"] = engines.fileno()
+        with engine_end:
+            request["options"]["control"] = engine_end.fileno()
             done = subprocess.run(
                 command,
                 input=json.dumps(request),
                 capture_output=True,
                 encoding="utf-8",
-                pass_fds=[engines.fileno()],
+                pass_fds=[engine_end.fileno()],
                 check=False,
             )
     finally:

@@ -6,13 +6,18 @@ import mmap
 import torch
 
 from ..executor.tensors import CPU, Json, owner_of, view_of, with_flags
-from .subject import bytes_of_storage
 
 #: As PyTorch aligns its own blocks.
 ALIGNMENT = 64
 #: As a float it is NaN.
 MARGIN = b"\xff"
 libc = ctypes.CDLL(None)
+
+
+def bytes_of_storage(tensor: torch.Tensor) -> bytes:
+    flat = torch.empty(0, dtype=torch.uint8, device=tensor.device)
+    flat = flat.set_(tensor.untyped_storage()).cpu()
+    return ctypes.string_at(flat.data_ptr(), flat.numel()) if flat.numel() else b""
 
 
 class GuardedBlock:
@@ -29,7 +34,7 @@ class GuardedBlock:
         )
         libc.mprotect(ctypes.c_size_t(self.owner.data_ptr() + size), mmap.PAGESIZE, 0)
 
-    def has_whole_margins(self) -> bool:
+    def has_intact_margins(self) -> bool:
         margins = self.memory[: self.start] + self.memory[self.start + self.size : self.end]
         return not margins.strip(MARGIN)
 
@@ -50,7 +55,7 @@ class Input:
         self.version = self.tensor._version
 
     def fill_gaps(self) -> None:
-        """With the margin's byte."""
+        """Fills the storage between the elements with `MARGIN`."""
         if 0 not in self.tensor.stride() and self.tensor.numel() > 0:
             values = self.tensor.detach().clone()
             self.tensor.untyped_storage().fill_(ord(MARGIN))
@@ -73,8 +78,8 @@ class Input:
         return layout != self.layout or bytes_of_storage(self.tensor) != self.storage
 
     def has_stray_write(self) -> bool:
-        """In the margins, or between the elements of a view."""
-        if self.block and not self.block.has_whole_margins():
+        """Whether a byte has changed in the margins, or between the elements of a view."""
+        if self.block and not self.block.has_intact_margins():
             return True
         now = bytes_of_storage(self.tensor)
         is_view = self.spec.keys() & {"strides", "offset"} and 0 not in self.tensor.stride()

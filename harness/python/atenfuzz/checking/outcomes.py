@@ -10,7 +10,7 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Report:
-    """Of a check that has found nothing new."""
+    """The result of a check that has found nothing new."""
 
     #: The inputs that were tried.
     cases: int

@@ -19,8 +19,9 @@ import torch
 
 from ..executor import fork_server
 from ..executor.peer import versions
+from .callables import operator_of
 from .calls import Caller
-from .subject import Subject, operator_of
+from .subject import Subject
 
 #: What a call may allocate on the CPU. A GPU's driver maps far more.
 MEMORY_MB = 4096
@@ -81,8 +82,8 @@ def pickled(subject: Subject, caller: str) -> bytes:
     return buffer.getvalue()
 
 
-def start(subject: Subject, caller: str, control: socket.socket, engines: socket.socket) -> int:
-    """Gives its process id. It ends when `engines` is closed everywhere."""
+def start(subject: Subject, caller: str, control: socket.socket, engine_end: socket.socket) -> int:
+    """Gives the server's process id. It ends when `engine_end` is closed everywhere."""
     has_device = subject.device() != "cpu" or torch.cuda.is_initialized()
     arguments = control.fileno(), subject.schema(), NO_CAP_MB if has_device else MEMORY_MB
     # A fork cannot use CUDA, and has none of the threads that the function may rely on.
@@ -98,7 +99,7 @@ def start(subject: Subject, caller: str, control: socket.socket, engines: socket
         child = os.fork()
     if child == 0:
         with contextlib.suppress(BaseException):
-            engines.close()
+            engine_end.close()
             serve(*arguments, lambda: subject)
         os._exit(1)
     return child
