@@ -9,7 +9,7 @@ import pytest
 
 from .checking import session
 
-#: For each test.
+#: The most failing cases that are saved for each test.
 MOST_SAVED = 16
 
 

@@ -18,7 +18,7 @@ from .owners import owner_among
 from .program import Program, joint_function
 from .tensors import Json
 
-#: Of the programs that were compiled alone. Minimizing runs one on many values.
+#: How many programs that were compiled alone are cached. Minimizing runs one on many values.
 MOST_KEPT = 32
 #: The program of the warm-up.
 TENSOR = {"dtype": "float32", "shape": [3, 20]}
@@ -62,7 +62,7 @@ class BatchCaller:
         self.lines = lines
         self.kept: dict[str, Function] = {}
         #: The overloads of which a call alone has failed.
-        self.doubtful: set[str] = set()
+        self.failed_ops: set[str] = set()
 
     def warm_up(self) -> None:
         """Does before any fork what a first program would, and exits if even that fails."""
@@ -98,13 +98,16 @@ class BatchCaller:
         return {"outcomes": replies, "lines": self.lines.take_rest()}
 
     def without_likely_failures(self, members: list[Member], stage: Stage) -> list[Member]:
-        """Runs those alone. To try one at a cheap stage costs far less than to split a graph."""
+        """Runs each likely failure alone, and gives the other members.
+
+        To try one at a cheap stage costs far less than to split a graph.
+        """
         position = self.compiler.stages.index(stage)
         if len(members) == 1 or position == 0:
             return members
         cheap = self.compiler.stages[position - 1]
         failing = [
-            it for it in members if it.ops() & self.doubtful and self.failing_at(cheap, [it])
+            it for it in members if it.ops() & self.failed_ops and self.failing_at(cheap, [it])
         ]
         for member in failing:
             self.run([member], stage)
@@ -118,7 +121,7 @@ class BatchCaller:
             except Exception as error:
                 if len(members) == 1:
                     members[0].outcomes.append(self.describe_failure(error))
-                    self.doubtful |= ops if len(ops := members[0].ops()) == 1 else set()
+                    self.failed_ops |= ops if len(ops := members[0].ops()) == 1 else set()
                     return
                 suspect = suspect_of(error)
             culprits = [it for it in members if it.program.name == suspect]
@@ -205,7 +208,7 @@ class BatchCaller:
 
 
 def gradients_of(inputs: list[list[Any]], results: list[list[Any]]) -> list[list[Any]]:
-    """For each program, one for each of its inputs that requires it."""
+    """For each program, a gradient for each of its inputs that requires one."""
     # An input that was written to may have come to require a gradient.
     leaves = [[it for it in own if it.requires_grad and it.is_leaf] for own in inputs]
     roots = list(filter(requires_grad, itertools.chain(*results)))

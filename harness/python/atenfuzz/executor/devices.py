@@ -62,7 +62,7 @@ def generator_on(device: torch.device) -> torch.Generator:
 
 
 class Device:
-    """One other than the CPU."""
+    """A device other than the CPU."""
 
     def __init__(self, device: torch.device, memory_mb: int) -> None:
         self.device = device
@@ -137,7 +137,7 @@ class Device:
         return described
 
     def describe_error(self, error: Exception) -> Json:
-        """An error of the device's takes its place: a library says no more than that it failed."""
+        """Prefers a pending error of the device, since a library says only that it failed."""
         if pending := self.pending_error():
             return pending
         described = describe_error(error)

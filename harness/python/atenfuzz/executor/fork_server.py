@@ -12,13 +12,13 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from .guarded_memory import GuardedMemory
+from .native_stack import native_stack
 
 FATAL_SIGNALS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGABRT)
-STACK_DEPTH = 96
 SA_SIGINFO = 4
 PR_SET_PDEATHSIG = 1
 #: The status of a process that asks to be replaced.
-SPENT = 3
+REPLACE_STATUS = 3
 
 libc = ctypes.CDLL(None)
 #: The third word of a `siginfo_t` is the address of a fault.
@@ -30,28 +30,6 @@ class Action(ctypes.Structure):
     """`struct sigaction`."""
 
     _fields_ = (("handler", Handler), ("mask", ctypes.c_long * 16), ("flags", ctypes.c_long * 2))
-
-
-class Place(ctypes.Structure):
-    """`Dl_info`."""
-
-    _fields_ = (("file", ctypes.c_char_p), ("base", ctypes.c_size_t), ("symbol", ctypes.c_long * 2))
-
-
-def native_stack() -> list[tuple[str, int]]:
-    """In a signal handler, the file and offset of each frame from the faulting one outwards."""
-    addresses = (ctypes.c_size_t * STACK_DEPTH)()
-    frames: list[tuple[str, int]] = []
-    is_below_handler = False
-    for address in addresses[: libc.backtrace(addresses, STACK_DEPTH)]:
-        place = Place()
-        if not libc.dladdr(ctypes.c_size_t(address), ctypes.byref(place)):
-            continue
-        if is_below_handler:
-            # A return address is just past its call.
-            frames.append((os.fsdecode(place.file), address - place.base - bool(frames)))
-        is_below_handler |= b"/libc." in place.file  # the kernel's trampoline
-    return frames
 
 
 def confine(scratch: int, lifeline: int, memory_mb: int) -> None:
@@ -90,7 +68,11 @@ def serve_connection(connection: socket.socket, answer: Answer, guards: bool) ->
         leave(1, outcome="crash", **report)
 
     def run_out_of_memory() -> NoReturn:
-        leave(SPENT, outcome="unsupported", message="it needs more memory than a call may take")
+        leave(
+            REPLACE_STATUS,
+            outcome="unsupported",
+            message="it needs more memory than a call may take",
+        )
 
     memory = GuardedMemory(run_out_of_memory) if guards else None
     # Python's own handlers would run only once the faulting code had returned.
@@ -107,8 +89,8 @@ def serve_connection(connection: socket.socket, answer: Answer, guards: bool) ->
         for line in connection.makefile("rb"):
             reply = answer_with_guards(memory, answer, line) if memory else answer(line)
             connection.sendall(f"{reply}\n".encode())
-            if memory and memory.is_spent():
-                os._exit(SPENT)
+            if memory and memory.is_full():
+                os._exit(REPLACE_STATUS)
     except RuntimeError as error:
         # LibTorch fails at a plain step, such as giving a tensor's layout, after a stray write.
         die(signal=signal.SIGABRT, between_calls=True, message=str(error))
@@ -119,7 +101,7 @@ def serve_connection(connection: socket.socket, answer: Answer, guards: bool) ->
 def continue_in_children() -> None:
     """Returns in one child after another, for as long as each asks to be replaced."""
     while (child := os.fork()) != 0:
-        if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != SPENT:
+        if os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != REPLACE_STATUS:
             os._exit(0)
     libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 

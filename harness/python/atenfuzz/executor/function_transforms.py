@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from ..transforms import Function, Unsupported
-from .calls import weights_for
+from .calls import SEED, weights_for
 from .describing import Describer
 from .errors import describe_error
 from .program import Program
@@ -81,7 +81,7 @@ def transformed(request: Json, device: torch.device) -> Any:
 
 
 def answer(request: Json, device: torch.device) -> Json:
-    torch.default_generator.manual_seed(1)
+    torch.default_generator.manual_seed(SEED)
     try:
         outputs = transformed(request, device)
     except Exception as raised:

@@ -76,5 +76,5 @@ class GuardedMemory:
     def is_guard(self, address: int) -> bool:
         return any(address in it for it in self.mapped)
 
-    def is_spent(self) -> bool:
+    def is_full(self) -> bool:
         return len(self.mapped) > MOST_BLOCKS or self.bytes > MOST_BYTES

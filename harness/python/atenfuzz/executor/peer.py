@@ -97,7 +97,7 @@ def main(control: str, written_options: str) -> None:
             and any(map(is_module, options["libraries"]))
         )
         described = describe(transform, loaded) | {"guards": guards}
-        # They do not collect a device's late errors.
+        # The function transforms do not collect a device's late errors.
         described["transforms"] &= options["device"] == "cpu"
         if batch_caller:
             described |= describe_compiler(transform, versions()["build"], batch_caller.lines)
