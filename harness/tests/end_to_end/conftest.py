@@ -1,11 +1,10 @@
-import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from support import CLEAN, LATEST, TIMEOUT_SECONDS, Atenfuzz
+from support import CLEAN, LATEST, TIMEOUT_SECONDS, Atenfuzz, cache_folder
 
 
 @pytest.fixture
@@ -16,8 +15,7 @@ def atenfuzz(tmp_path):
 @pytest.fixture(scope="session")
 def installation(tmp_path_factory):
     """Gives the folder of a release, which atenfuzz fetches if need be."""
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    cache = Path(os.environ.get("ATENFUZZ_CACHE") or user_cache / "atenfuzz")
+    cache = cache_folder()
     atenfuzz = Atenfuzz(tmp_path_factory.mktemp("fetch"))
 
     def fetch(release):

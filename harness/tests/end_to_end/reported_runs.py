@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from support import CLEAN, NEW_FINDINGS, Atenfuzz, case, read_json, tensor
+from support import CLEAN, NEW_FINDINGS, Atenfuzz, case, edit_json, tensor
 
 # A crash on an invalid call; two errors with one cause; a wrong shape; a known fault; no fault.
 CASES = [
@@ -59,19 +59,13 @@ def report(atenfuzz, run, form):
     return done.stdout
 
 
-def edit(path, change):
-    document = read_json(path)
-    change(document)
-    path.write_text(json.dumps(document))
-
-
 def changed_copy(run, folder, summary=None, finding=None):
     """`summary` and `finding` change a document in place."""
     shutil.copytree(run.out, folder)
     if summary:
-        edit(folder / "summary.json", summary)
+        edit_json(folder / "summary.json", summary)
     for path in folder.glob("findings/*.json") if finding else []:
-        edit(path, finding)
+        edit_json(path, finding)
     return folder
 
 

@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 
-from support import CLEAN, PROGRAM, ROOT, TIMEOUT_SECONDS
+from support import CLEAN, PROGRAM, ROOT, TIMEOUT_SECONDS, run_alone
 
 
 def reproducer(atenfuzz, finding, language="python"):
@@ -35,18 +35,6 @@ def script_endings(atenfuzz, findings, *options):
     assert done.stderr == ""
     verdicts = json.loads(done.stdout)["verdicts"]
     return {names[verdict["path"]]: verdict["why_not"] or "fails" for verdict in verdicts}
-
-
-def run_alone(*command, cwd, env=None):
-    return subprocess.run(
-        command,
-        cwd=cwd,
-        env={**os.environ, **(env or {})},
-        capture_output=True,
-        text=True,
-        errors="replace",
-        timeout=TIMEOUT_SECONDS,
-    )
 
 
 def run_programs(programs, release, folder):

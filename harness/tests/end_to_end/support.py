@@ -32,6 +32,35 @@ def read_json(path):
     return json.loads(path.read_text())
 
 
+def edit_json(path, change):
+    document = read_json(path)
+    change(document)
+    path.write_text(json.dumps(document))
+
+
+def files_in(folder):
+    return {
+        path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
+
+
+def cache_folder():
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("ATENFUZZ_CACHE") or user_cache / "atenfuzz").absolute()
+
+
+def run_alone(*command, cwd, env=None):
+    return subprocess.run(
+        command,
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=TIMEOUT_SECONDS,
+    )
+
+
 SCHEMAS = {path.name: read_json(path) for path in (ROOT / "reports/schema").glob("*.json")}
 REGISTRY = Registry().with_resources(
     (name, Resource.from_contents(schema)) for name, schema in SCHEMAS.items()

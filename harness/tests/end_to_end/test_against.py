@@ -1,25 +1,9 @@
 """`--against` another release, and peers of the user's own."""
 
-import shlex
-import sys
-
 import pytest
 
-from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, ROOT, case, tensor
-
-NUMPY_PEER = "exec:" + shlex.join([sys.executable, str(ROOT / "docs/examples/numpy_peer.py")])
-ABS = case("abs", self=tensor([1], data=[-2.0]))
-
-
-def shell_peer(on_case):
-    return (
-        f"""exec:read line; echo '{{"ops": ["aten::abs"]}}'; while read line; do {on_case}; done"""
-    )
-
-
-def answering(value):
-    output = f'{{"dtype": "float32", "shape": [1], "data": [{value}]}}'
-    return shell_peer(f"""echo '{{"outcome": "result", "outputs": [{output}]}}'""")
+from peers import ABS, NUMPY_PEER, answering, shell_peer
+from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, case, tensor
 
 
 def test_two_releases_differ_in_cummins_check_of_its_dim(atenfuzz):

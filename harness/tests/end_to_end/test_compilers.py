@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from reproducers import reproducer, run_alone, script_endings
+from reproducers import reproducer, script_endings
 from support import (
     AVX2,
     CLEAN,
@@ -22,6 +22,7 @@ from support import (
     program,
     read_json,
     result,
+    run_alone,
     tensor,
 )
 from wheels import wheel_environment

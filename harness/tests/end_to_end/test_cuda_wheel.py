@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from reproducers import reproducer, run_alone
-from support import CLEAN, FAILED, PROGRAM, TIMEOUT_SECONDS, case, exactly, tensor
+from reproducers import reproducer
+from support import CLEAN, FAILED, PROGRAM, TIMEOUT_SECONDS, case, exactly, run_alone, tensor
 from wheels import wheel_environment
 
 pytestmark = pytest.mark.slow

@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
+from peers import ABS, answering
 from processes import run_under
-from support import CLEAN, FAILED, LATEST, TIMEOUT_SECONDS, case, tensor
-from test_against import ABS, answering
-from wheels import cache_folder, wheel_environment
+from support import CLEAN, FAILED, LATEST, TIMEOUT_SECONDS, cache_folder, case, tensor
+from wheels import installed, wheel_environment
 
 SWEEP = [
     "run",
@@ -152,11 +152,9 @@ def test_a_wheel_of_the_old_cxx_abi_loads(atenfuzz):
 @pytest.mark.slow
 def test_torchvisions_kernels_alone_have_no_derivative_to_be_wrong(atenfuzz):
     environment = cache_folder() / "torchvision-0.28.0"
-    if not (environment / ".complete").exists():
-        command = [os.environ.get("MAMBA_EXE", "micromamba"), "create", "--yes", "--quiet"]
-        command += ["--prefix", environment, "--channel", "conda-forge", "--override-channels"]
-        subprocess.run([*command, "torchvision=0.28.0=cpu*"], check=True, timeout=TIMEOUT_SECONDS)
-        (environment / ".complete").touch()
+    command = [os.environ.get("MAMBA_EXE", "micromamba"), "create", "--yes", "--quiet"]
+    command += ["--prefix", environment, "--channel", "conda-forge", "--override-channels"]
+    installed(environment, *command, "torchvision=0.28.0=cpu*")
     library = next(environment.glob("lib/python3*/site-packages/torchvision/_C*.so"))
     image = tensor([1, 1, 2, 2], "float64", data=[1.0, 2.0, 3.0, 4.0])
     boxes = tensor([1, 5], "float64", data=[0.0, 0.0, 0.0, 1.0, 1.0])

@@ -3,8 +3,8 @@
 import pytest
 
 import support
-from reproducers import reproducer, run_alone, run_programs
-from support import CLEAN, LATEST, NEW_FINDINGS, case, tensor
+from reproducers import reproducer, run_programs
+from support import CLEAN, LATEST, NEW_FINDINGS, case, run_alone, tensor
 
 ILLEGAL_ACCESS = "an illegal memory access"
 EMPTY_GRID = "invalid configuration argument"

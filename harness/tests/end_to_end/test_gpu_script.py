@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from peers import shell_peer
 from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, ROOT, TIMEOUT_SECONDS, read_json
-from test_against import shell_peer
 
 SCRIPT = ROOT / "scripts/test-gpu"
 CHECK_FAILED = 1

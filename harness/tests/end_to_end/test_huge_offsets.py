@@ -2,10 +2,10 @@
 
 import pytest
 
+from peers import answering
 from processes import run_under
 from reproducers import reproducer, run_programs, script_endings
 from support import CLEAN, LATEST, case, tensor
-from test_against import answering
 
 SPREAD = tensor([2, 2], data=[1.0, 2.0, 3.0, 4.0], strides=[(1 << 32) + 64, 1])
 CALLS = [

@@ -69,23 +69,23 @@ def corpus_of(folder):
     return {file: file.read_text() for file in folder.glob("corpus/*.jsonl")}
 
 
-def blows(count, *kinds):
+def cycle(count, *kinds):
     return [kinds[index % len(kinds)] for index in range(count)]
 
 
-EVERY_BLOW = (kill_parent, kill_workers, kill_job, press_ctrl_c, time_out)
+EVERY_STOP = (kill_parent, kill_workers, kill_job, press_ctrl_c, time_out)
 
 
 @pytest.mark.parametrize(
     "series",
     [
-        pytest.param(EVERY_BLOW, id="each"),
+        pytest.param(EVERY_STOP, id="each"),
         pytest.param(
-            blows(100, kill_parent, kill_workers, kill_parent, kill_job),
+            cycle(100, kill_parent, kill_workers, kill_parent, kill_job),
             id="100-kills",
             marks=pytest.mark.slow,
         ),
-        pytest.param(blows(20, press_ctrl_c, time_out), id="20-stops", marks=pytest.mark.slow),
+        pytest.param(cycle(20, press_ctrl_c, time_out), id="20-stops", marks=pytest.mark.slow),
     ],
 )
 def test_a_campaign_stopped_at_random_moments_loses_nothing_and_resumes(
@@ -93,7 +93,7 @@ def test_a_campaign_stopped_at_random_moments_loses_nothing_and_resumes(
 ):
     installation("2.1.0")
     rng = random.Random(len(series))
-    for number, blow in enumerate(series):
+    for number, stop in enumerate(series):
         with started(tmp_path, *CAMPAIGN, "--time", 3600) as campaign:
             if number == 0:
                 wait_until(lambda: finding_files(tmp_path) and corpus_of(tmp_path))
@@ -102,7 +102,7 @@ def test_a_campaign_stopped_at_random_moments_loses_nothing_and_resumes(
                 wait_until(campaign.workers)
             time.sleep(rng.uniform(0, 1.2))
             found, stored = {file.name for file in finding_files(tmp_path)}, corpus_of(tmp_path)
-            blow(campaign, rng)
+            stop(campaign, rng)
 
         assert found <= {file.name for file in finding_files(tmp_path)}
         for file in finding_files(tmp_path):
@@ -200,25 +200,25 @@ STUCK_PEER = """exec:sleep 86400 & read request; echo '{"ops": ["aten::neg"]}'; 
 touch called; sleep 86400"""
 
 
-@pytest.mark.parametrize("blow", [kill_parent, press_ctrl_c, time_out])
-def test_a_peer_that_is_stuck_ends_with_the_run(tmp_path, blow):
+@pytest.mark.parametrize("stop", [kill_parent, press_ctrl_c, time_out])
+def test_a_peer_that_is_stuck_ends_with_the_run(tmp_path, stop):
     options = ["--ops", "aten::neg", "--timeout", 3600, "--torch", LATEST, "--jobs", 1]
     with started(tmp_path, "run", "--target", STUCK_PEER, *options) as run:
         wait_until((tmp_path / "called").exists)
-        blow(run, random.Random(0))
+        stop(run, random.Random(0))
 
 
 @pytest.mark.parametrize(
-    "blow",
+    "stop",
     [
         kill_parent,
         pytest.param(time_out, marks=pytest.mark.slow),
     ],
 )
-def test_python_ends_with_the_run_even_while_it_hangs(tmp_path, planted, blow):
+def test_python_ends_with_the_run_even_while_it_hangs(tmp_path, planted, stop):
     options = ["--ops", "planted::abort,planted::hang", *planted, "--cases", 20, "--timeout", 3600]
     options += ["--target", "python", "--torch", LATEST, "--jobs", 1]
     with started(tmp_path, "run", *options) as run:
         wait_until(lambda: any(tmp_path.glob("tmp/*/files/hanging")))
-        blow(run, random.Random(0))
+        stop(run, random.Random(0))
     assert finding_files(tmp_path)

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import CLEAN, FAILED, NEW_FINDINGS, Atenfuzz, case, read_json, tensor
+from support import CLEAN, FAILED, NEW_FINDINGS, Atenfuzz, case, edit_json, read_json, tensor
 
 OPS = "fft_rfft,pixel_unshuffle,neg"
 # The first names overloads in several shards and shows in none; the second shows in only some.
@@ -39,12 +39,6 @@ def without_measurements(summary):
     return {k: v for k, v in summary.items() if k not in ("cpu_seconds", "peak_worker_mb")}
 
 
-def edit_summary(run, change):
-    summary = read_json(run / "summary.json")
-    change(summary)
-    (run / "summary.json").write_text(json.dumps(summary))
-
-
 @pytest.mark.parametrize("order", [[0, 1, 2, 3], [2, 0, 3, 1]])
 def test_merged_shards_equal_the_unsharded_run_in_any_order(atenfuzz, runs, shards, order):
     whole, _ = runs
@@ -70,7 +64,7 @@ def test_a_missing_shard_is_named_and_the_rest_is_kept(atenfuzz, shards):
 
 
 def test_a_shard_that_was_cut_short_is_named(atenfuzz, shards):
-    edit_summary(shards[1], lambda summary: summary.update(complete=False))
+    edit_json(shards[1] / "summary.json", lambda summary: summary.update(complete=False))
     merged = merge(atenfuzz, *shards)
     assert merged.status == FAILED
     assert f"shard 1/4 in {shards[1]} is incomplete" in merged.stderr
@@ -102,7 +96,7 @@ def test_a_repeated_shard_is_named(atenfuzz, shards):
     ],
 )
 def test_a_shard_of_another_run_is_named_with_its_setting(atenfuzz, shards, setting, change):
-    edit_summary(shards[0], change)
+    edit_json(shards[0] / "summary.json", change)
     merged = merge(atenfuzz, *shards)
     assert merged.status == FAILED
     assert f"shard 0/4 in {shards[0]} has {setting} " in merged.stderr
@@ -157,7 +151,7 @@ def test_shards_of_a_target_that_refuses_everything_do_not_pass(atenfuzz, shards
             counts.update(accepted=0, rejection="no kernel")
 
     for shard in shards:
-        edit_summary(shard, refuse)
+        edit_json(shard / "summary.json", refuse)
     merged = merge(atenfuzz, *shards)
     assert merged.status == FAILED
     assert "the target returned a result for 0 of 360 cases" in merged.stderr

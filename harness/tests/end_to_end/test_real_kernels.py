@@ -2,26 +2,18 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from reproducers import run_alone, script_endings
-from support import LATEST, PROGRAM, ROOT, TIMEOUT_SECONDS, validator
-from wheels import cache_folder
+from reproducers import script_endings
+from support import LATEST, PROGRAM, ROOT, cache_folder, run_alone, validator
+from wheels import installed
 
 pytestmark = pytest.mark.slow
 
 FILES = Path(__file__).with_name("real_kernels")
 OPERATORS = ["nms", "roi_align", "roi_pool", "ps_roi_align", "deform_conv2d"]
-
-
-def installed(folder, *command):
-    if not (folder / ".complete").exists():
-        subprocess.run(command, check=True, timeout=TIMEOUT_SECONDS)
-        (folder / ".complete").touch()
-    return folder
 
 
 def test_ligers_findings_all_repeat_in_plain_python(installation, tmp_path):

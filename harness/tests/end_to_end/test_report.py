@@ -180,7 +180,7 @@ def test_text_that_is_cut_inside_a_character_stays_utf8(atenfuzz, run, tmp_path,
 
 
 @pytest.mark.parametrize("form", FORMATS)
-def test_a_finding_with_a_malformed_case_loses_only_its_reproducer(atenfuzz, run, tmp_path, form):
+def test_a_finding_with_a_malformed_case_loses_only_its_reproducer(atenfuzz, run, form):
     [finding] = run.confirmed(op="aten::conv1d")
     finding = {**finding, "case": {**finding["case"], "args": {"input": {"shape": "wide"}}}}
     done = atenfuzz("report", atenfuzz.write("finding.json", finding), "--format", form)

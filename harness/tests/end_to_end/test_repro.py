@@ -8,8 +8,8 @@ import signal
 
 import pytest
 
-from reproducers import confirm, reproducer, run_alone, run_programs, script_endings
-from support import CLEAN, FAILED, LATEST, REGRESSIONS, Atenfuzz, case, tensor
+from reproducers import confirm, reproducer, run_programs, script_endings
+from support import CLEAN, FAILED, LATEST, REGRESSIONS, Atenfuzz, case, run_alone, tensor
 from test_oracles import BUGS
 
 PLANTED = ["segfault", "exit", "garbled", "hang", "runaway", "overrun", "underrun", "write_input"]

@@ -2,9 +2,9 @@
 
 import json
 
+from peers import answering, shell_peer
 from reproducers import reproducer, script_endings
 from support import FAILED, LATEST, case, tensor
-from test_against import answering, shell_peer
 from test_python_targets import BOOL_ENDS, COLUMN_MAJOR, LONG_BIAS, OWN_OPERATORS
 
 

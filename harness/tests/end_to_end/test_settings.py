@@ -6,9 +6,20 @@ from pathlib import Path
 
 import pytest
 
-from reproducers import reproducer, run_alone
-from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, ROOT, Atenfuzz, case, read_json, tensor
-from test_against import ABS, answering
+from peers import ABS, answering
+from reproducers import reproducer
+from support import (
+    CLEAN,
+    FAILED,
+    LATEST,
+    NEW_FINDINGS,
+    ROOT,
+    Atenfuzz,
+    case,
+    read_json,
+    run_alone,
+    tensor,
+)
 
 STORED_RUN = Path(__file__).with_name("format1") / "strict_run"
 [STORED_FINDING] = STORED_RUN.glob("findings/*.json")
@@ -89,7 +100,7 @@ def test_threads_are_replayed_and_set_by_both_reproducers(atenfuzz, settings_lib
     assert "at::set_num_threads(2);" in reproducer(atenfuzz, finding, "cpp")
 
 
-def test_the_cpu_capability_is_replayed(atenfuzz, settings_library, installation):
+def test_the_cpu_capability_is_replayed(atenfuzz, settings_library):
     stored = atenfuzz.write("case.json", case("settings::without_vectors", self=ONE))
     command = ["replay", stored, *settings_library, "--torch", LATEST, "--out", "found"]
     found = atenfuzz(*command, env={"ATEN_CPU_CAPABILITY": "default"}, out="found")

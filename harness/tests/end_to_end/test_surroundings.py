@@ -15,6 +15,7 @@ from support import (
     NEW_FINDINGS,
     Atenfuzz,
     case,
+    files_in,
     read_json,
     read_valid,
     tensor,
@@ -25,10 +26,6 @@ SWEEP = ["run", *FINDS, "--cases", 30]
 
 # Root may write anywhere, unless it gives up this right.
 AS_A_USER = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
-
-
-def files_in(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.fixture

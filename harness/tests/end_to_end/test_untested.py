@@ -4,9 +4,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from peers import ABS, NUMPY_PEER, shell_peer
 from reported_runs import report
 from support import CLEAN, FAILED, NEW_FINDINGS, ROOT, case, tensor
-from test_against import ABS, NUMPY_PEER, shell_peer
 
 DECLINES = shell_peer("""echo '{"outcome": "unsupported"}'""")
 

@@ -6,16 +6,10 @@ import stat
 
 import pytest
 
-from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, Atenfuzz, case, read_json, tensor
+from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, Atenfuzz, case, files_in, read_json, tensor
 
 WRONG_SHAPE = case("pixel_unshuffle", self=tensor([0, 1, 2, 2]), downscale_factor=2)
 NEGATIONS = [case("neg", self=tensor([2], data=[1.0, float(i)])) for i in range(5)]
-
-
-def files_in(folder):
-    return {
-        path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()
-    }
 
 
 @pytest.fixture(scope="module")

@@ -1,19 +1,15 @@
-"""Python environments of PyPI's packages, which are kept in atenfuzz's cache."""
+"""Python environments and packages, which are kept in atenfuzz's cache."""
 
 import fcntl
 import hashlib
-import os
 import subprocess
 import sys
 from pathlib import Path
 
+from support import TIMEOUT_SECONDS, cache_folder
+
 # PyTorch's CUDA wheels come to several GB.
 INSTALL_SECONDS = 3600
-
-
-def cache_folder() -> Path:
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("ATENFUZZ_CACHE") or user_cache / "atenfuzz").absolute()
 
 
 def wheel_environment(name: str, *requirements: str) -> Path:
@@ -29,4 +25,12 @@ def wheel_environment(name: str, *requirements: str) -> Path:
             install = [folder / "bin/python", "-m", "pip", "install", "--quiet", "--no-compile"]
             subprocess.run([*install, *requirements], check=True, timeout=INSTALL_SECONDS)
             (folder / ".complete").touch()
+    return folder
+
+
+def installed(folder, *command):
+    """Runs a command that fills the folder, unless it has already succeeded."""
+    if not (folder / ".complete").exists():
+        subprocess.run(command, check=True, timeout=TIMEOUT_SECONDS)
+        (folder / ".complete").touch()
     return folder
