@@ -1,7 +1,7 @@
-"""A held-out set of kernels with eager references: 30 faulty and 15 correct.
+"""A third table of kernels with eager references: 30 faulty and 15 correct.
 
 The table format and the fault classes are those of `kernels.py`. A model wrote the kernels and
-labelled the faults, with no sight of the input generator.
+labelled the faults, with no sight of the input generator. `check` has since been tuned on them.
 """
 
 import math
@@ -22,6 +22,7 @@ from kernels import (
     pointer,
     require,
     require_same_shape,
+    require_within,
     tiles,
     trainable,
 )
@@ -33,10 +34,6 @@ KERNELS, faulty, correct = new_table()
 
 def require_shape(tensor, *shape):
     require(tensor.shape == shape, f"expected the shape {shape}, got {tuple(tensor.shape)}")
-
-
-def require_within(index, low, high):
-    require(((index >= low) & (index < high)).all(), "an index is out of range")
 
 
 def require_finite(*tensors):

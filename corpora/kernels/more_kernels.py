@@ -25,6 +25,7 @@ from kernels import (
     pointer,
     require,
     require_same_shape,
+    require_within,
     tiles,
     trainable,
 )
@@ -44,10 +45,6 @@ def require_shapes(pattern, *tensors):
         require(x.dim() == len(word), f"the shapes must be {pattern}")
         for letter, size in zip(word, x.shape, strict=False):
             require(sizes.setdefault(letter, size) == size, f"the shapes must be {pattern}")
-
-
-def require_within(index, low, high):
-    require(((index >= low) & (index < high)).all(), "an index is out of range")
 
 
 def require_offsets(offsets, total):
