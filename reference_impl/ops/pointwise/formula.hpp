@@ -50,9 +50,6 @@ ATENFUZZ_HOST_DEVICE Element monotonic(const Element& x, double ulps, Function f
 ATENFUZZ_OUT_OF_LINE inline Element exp_of(const Element& x) {
   return monotonic(x, 3, [](double v) { return std::exp(v); });
 }
-ATENFUZZ_OUT_OF_LINE inline Element exp2_of(const Element& x) {
-  return monotonic(x, 3, [](double v) { return std::exp2(v); });
-}
 ATENFUZZ_OUT_OF_LINE inline Element log_of(const Element& x) {
   if (x.is_known() && x.is_zero() && x.error == 0) return exact(x.dtype, -HUGE_VAL);
   return monotonic(x, 3, [](double v) { return std::log(v); });
