@@ -28,7 +28,7 @@ ATENFUZZ_HOST_DEVICE bool same_parts(const Element& a, const Element& b) {
 }
 
 /// The values that are written to one element.
-struct Arrivals {
+struct ElementWrites {
   const View& values;
   const std::int64_t* positions;
   std::int64_t count;
@@ -40,58 +40,59 @@ struct Arrivals {
 };
 
 /// A selection, seen from the elements that are written.
-struct Deliveries {
+struct WritesByElement {
   View values;
-  const std::int64_t* starts;   // for each element, where its senders begin
-  const std::int64_t* senders;  // positions in `values`
+  const std::int64_t* starts;   // for each element, where its sources begin
+  const std::int64_t* sources;  // positions in `values`
   DType dtype;
 
-  ATENFUZZ_HOST_DEVICE Arrivals operator[](std::int64_t position) const {
-    return {values, senders + starts[position], starts[position + 1] - starts[position], dtype};
+  ATENFUZZ_HOST_DEVICE ElementWrites operator[](std::int64_t position) const {
+    return {values, sources + starts[position], starts[position + 1] - starts[position], dtype};
   }
 };
 
-/// Holds the tables of `Deliveries`, which a counting sort makes.
-class Routes {
+/// Holds the tables of `WritesByElement`, which a counting sort makes.
+class WriteTables {
  public:
-  Routes(const Selection& selection, std::int64_t element_count) : starts_(element_count + 2) {
+  WriteTables(const Selection& selection, std::int64_t element_count) : starts_(element_count + 2) {
     for (const std::int64_t to : selection.positions) {
       if (to != Selection::kNowhere) ++starts_[to + 2];
     }
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    senders_.resize(starts_.back());
+    sources_.resize(starts_.back());
     for (std::int64_t from = 0; const std::int64_t to : selection.positions) {
-      if (to != Selection::kNowhere) senders_[starts_[to + 1]++] = from;
+      if (to != Selection::kNowhere) sources_[starts_[to + 1]++] = from;
       ++from;
     }
   }
 
-  [[nodiscard]] Deliveries on_host(const View& values, DType dtype) const {
-    return {values, starts_.data(), senders_.data(), dtype};
+  [[nodiscard]] WritesByElement on_host(const View& values, DType dtype) const {
+    return {values, starts_.data(), sources_.data(), dtype};
   }
 
-  Deliveries on_device(Call& call, const View& values, DType dtype) const {
+  WritesByElement on_device(Call& call, const View& values, DType dtype) const {
     return {for_kernels(call, values), call.device().input(Sizes(starts_)),
-            call.device().input(Sizes(senders_)), dtype};
+            call.device().input(Sizes(sources_)), dtype};
   }
 
  private:
   Integers starts_;
-  Integers senders_;
+  Integers sources_;
 };
 
 ExpectedTensor allocate_like(const View& view) {
   return allocate(view.dtype, Shape(view.sizes.begin(), view.sizes.begin() + view.rank));
 }
 
-std::optional<Violation> check_winners(const Deliveries& deliveries, const View& output) {
+std::optional<Violation> check_written_values(const WritesByElement& writes_to,
+                                              const View& output) {
   for (std::int64_t position = 0; position < output.count(); ++position) {
-    const Arrivals arrivals = deliveries[position];
-    bool is_explained = arrivals.count < 2;
-    for (std::int64_t i = 0; i < arrivals.count && !is_explained; ++i) {
+    const ElementWrites writes = writes_to[position];
+    bool is_explained = writes.count < 2;
+    for (std::int64_t i = 0; i < writes.count && !is_explained; ++i) {
       // A value that is converted is a single number, and its expectation has the bound.
       is_explained =
-          deliveries.values.dtype != output.dtype || same_parts(arrivals[i], output.flat(position));
+          writes_to.values.dtype != output.dtype || same_parts(writes[i], output.flat(position));
     }
     if (!is_explained) return violation_at("an element is none of those scattered to it", position);
   }
@@ -105,19 +106,19 @@ ATENFUZZ_HOST_DEVICE Element mean_of(const Element& sum, std::int64_t count) {
   return whole(sum.dtype, (sum.integer() / count) - (sum.integer() % count < 0 ? 1 : 0));
 }
 
-ATENFUZZ_HOST_DEVICE Element combine(const Element& own, const Arrivals& arrivals,
+ATENFUZZ_HOST_DEVICE Element combine(const Element& own, const ElementWrites& writes,
                                      const Combination& how) {
   using Kind = Combination::Kind;
-  if (arrivals.count == 0) {
+  if (writes.count == 0) {
     // A mean may divide the other elements by one, which is not exact for a complex number.
     return how.kind == Kind::Mean && is_complex(own.dtype) ? mean_of(own, 1) : own;
   }
   const Element alpha = convert(how.alpha, own.dtype);
   Sum sum(own.dtype, Rounding::AtEachStep);
   Product product(own.dtype, Rounding::AtEachStep);
-  Element extreme = arrivals[0];
-  for (std::int64_t i = how.includes_self ? -1 : 0; i < arrivals.count; ++i) {
-    const Element term = i < 0 ? own : arrivals[i];
+  Element extreme = writes[0];
+  for (std::int64_t i = how.includes_self ? -1 : 0; i < writes.count; ++i) {
+    const Element term = i < 0 ? own : writes[i];
     switch (how.kind) {
       case Kind::Sum:
       case Kind::Mean: sum.include(i < 0 ? term : scale(alpha, term)); break;
@@ -128,7 +129,7 @@ ATENFUZZ_HOST_DEVICE Element combine(const Element& own, const Arrivals& arrival
   }
   switch (how.kind) {
     case Kind::Sum: return sum.result();
-    case Kind::Mean: return mean_of(sum.result(), arrivals.count + (how.includes_self ? 1 : 0));
+    case Kind::Mean: return mean_of(sum.result(), writes.count + (how.includes_self ? 1 : 0));
     case Kind::Product: return product.result();
     default: return extreme;
   }
@@ -175,19 +176,20 @@ ExpectedTensor integer_output(Call& call, const Shape& shape, Sizes values) {
 Outputs write_selected(Call& call, const View& input, const Selection& selection,
                        const View& values) {
   ExpectedTensor output = allocate_like(input);
-  Routes routes(selection, input.count());
-  const Deliveries deliveries = routes.on_device(call, values, input.dtype);
+  WriteTables tables(selection, input.count());
+  const WritesByElement writes_to = tables.on_device(call, values, input.dtype);
   const View self = for_kernels(call, input);
   Outputs outputs = outputs_of(with_ties_checked(call.compute(
       std::move(output), ATENFUZZ_KERNEL(const Index& at) {
-        const Arrivals arrivals = deliveries[self.position(at)];
-        for (std::int64_t i = 1; i < arrivals.count; ++i) {
-          if (!same_parts(arrivals[i], arrivals[0])) return tied(self.dtype);
+        const ElementWrites writes = writes_to[self.position(at)];
+        for (std::int64_t i = 1; i < writes.count; ++i) {
+          if (!same_parts(writes[i], writes[0])) return tied(self.dtype);
         }
-        return arrivals.count == 0 ? self[at] : arrivals[0];
+        return writes.count == 0 ? self[at] : writes[0];
       })));
-  outputs.check = [routes = std::move(routes), values](std::span<const Tensor> actual) {
-    return check_winners(routes.on_host(values, actual[0].dtype), Operand(actual[0]).host_view());
+  outputs.check = [tables = std::move(tables), values](std::span<const Tensor> actual) {
+    return check_written_values(tables.on_host(values, actual[0].dtype),
+                                Operand(actual[0]).host_view());
   };
   return outputs;
 }
@@ -195,12 +197,12 @@ Outputs write_selected(Call& call, const View& input, const Selection& selection
 ExpectedTensor combine_selected(Call& call, const View& input, const Selection& selection,
                                 const View& values, const Combination& how) {
   ExpectedTensor output = allocate_like(input);
-  const Routes routes(selection, input.count());
-  const Deliveries deliveries = routes.on_device(call, values, input.dtype);
+  const WriteTables tables(selection, input.count());
+  const WritesByElement writes_to = tables.on_device(call, values, input.dtype);
   const View self = for_kernels(call, input);
   return call.compute(
       std::move(output), ATENFUZZ_KERNEL(const Index& at) {
-        return combine(self[at], deliveries[self.position(at)], how);
+        return combine(self[at], writes_to[self.position(at)], how);
       });
 }
 

@@ -20,7 +20,7 @@ Outputs linalg_norm(Call& call, const Tensor& self, const Unread<Ord>& order,
                     const Unread<std::optional<DType>>& dtype) {
   const Value& ord = order.value;
   const std::int64_t count = dim ? std::ssize(*dim) : self.rank();
-  // The check of an empty `dim` is younger than 1.9.
+  // The check of an empty `dim` was added after 1.9.
   if (dim && count == 0 && call.release() < Release{1, 10})
     leave_unspecified(Exemption::UndocumentedCall);
   require(count == 1 || count == 2 || (!dim && ord.is<None>()),

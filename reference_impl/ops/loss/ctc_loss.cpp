@@ -40,8 +40,8 @@ Integers read_lengths(const SequenceLengths& given, std::int64_t batch) {
 }
 
 /// The labels of each sequence, with a blank before, between and after them.
-std::vector<Integers> spell_targets(const Tensor& targets, const Integers& lengths,
-                                    std::int64_t classes, std::int64_t blank) {
+std::vector<Integers> extend_targets(const Tensor& targets, const Integers& lengths,
+                                     std::int64_t classes, std::int64_t blank) {
   if (targets.dtype != DType::Int64 && targets.dtype != DType::Int32) {
     leave_unspecified(Exemption::UndefinedForDType);
   }
@@ -51,22 +51,22 @@ std::vector<Integers> spell_targets(const Tensor& targets, const Integers& lengt
           "there is not one target for each sequence");
   if (targets.numel() > kMaxElements) decline("the call is too much work");
   const View labels = Operand(targets).host_view();
-  std::vector<Integers> spellings;
+  std::vector<Integers> extended_targets;
   std::int64_t first = 0;
   for (const std::int64_t length : lengths) {
     require(length <= (is_padded ? targets.shape[1] : targets.numel() - first),
             "the target lengths do not fit the targets");
-    Integers& spelling = spellings.emplace_back((2 * length) + 1, blank);
+    Integers& extended = extended_targets.emplace_back((2 * length) + 1, blank);
     for (std::int64_t i = 0; i < length; ++i) {
       const std::int64_t label = labels.flat(first + i).integer();
       require(0 <= label && label < classes, "a target is not a class");
       presume(label != blank);
-      spelling[(2 * i) + 1] = label;
+      extended[(2 * i) + 1] = label;
     }
     first += is_padded ? targets.shape[1] : length;
   }
   require(first == targets.numel(), "the target lengths do not fit the targets");
-  return spellings;
+  return extended_targets;
 }
 
 /// log(eᵃ + eᵇ), which moves no further than the larger of its arguments' errors.
@@ -78,12 +78,12 @@ ATENFUZZ_OUT_OF_LINE Element log_of_sum(const Element& a, const Element& b) {
   return rounded(a.dtype, value, std::max(a.error, b.error) + (8 * epsilon(a.dtype)), 1);
 }
 
-/// The likelihood of each prefix of the spelling is carried from one time to the next.
+/// The likelihood of each prefix of the extended target is carried from one time to the next.
 Staged log_likelihood(Call& call, Workspace& work, const View& log_probs, std::int64_t sequence,
-                      std::int64_t length, const Integers& spelling) {
+                      std::int64_t length, const Integers& extended) {
   const DType dtype = work.dtype();
-  const std::int64_t count = std::ssize(spelling);
-  const std::int64_t* labels = call.device().input(std::span(spelling));
+  const std::int64_t count = std::ssize(extended);
+  const std::int64_t* labels = call.device().input(std::span(extended));
   Staged prefixes = work.map(
       count, ATENFUZZ_KERNEL(std::int64_t i) { return exact(dtype, i == 0 ? 0 : -HUGE_VAL); });
   for (std::int64_t time = 0; time < length; ++time) {
@@ -121,7 +121,7 @@ Staged alignment_losses(Call& call, Workspace& work, const Tensor& log_probs, co
   require(0 <= blank && blank < log_probs.shape[2], "blank is not a class");
   if (log_probs.numel() == 0) call.may_reject(Exemption::DeliberateCheck);
   const Integers lengths = read_lengths(input_lengths, log_probs.shape[1]);
-  const std::vector<Integers> spellings = spell_targets(
+  const std::vector<Integers> extended_targets = extend_targets(
       targets, read_lengths(target_lengths, log_probs.shape[1]), log_probs.shape[2], blank);
   if (log_probs.shape[0] * (targets.numel() + std::ssize(lengths)) > kMaxElements / 4) {
     decline("the call is too much work");
@@ -130,8 +130,8 @@ Staged alignment_losses(Call& call, Workspace& work, const Tensor& log_probs, co
   std::vector<AlignedSequence> sequences;
   for (std::size_t i = 0; i < lengths.size(); ++i) {
     require(lengths[i] <= log_probs.shape[0], "an input length is more than log_probs has");
-    sequences.push_back({log_likelihood(call, work, scores, i, lengths[i], spellings[i]),
-                         std::ssize(spellings[i]) / 2});
+    sequences.push_back({log_likelihood(call, work, scores, i, lengths[i], extended_targets[i]),
+                         std::ssize(extended_targets[i]) / 2});
   }
   const AlignedSequence* table = call.device().input(std::span<const AlignedSequence>(sequences));
   return work.map(

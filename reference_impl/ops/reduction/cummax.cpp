@@ -32,8 +32,8 @@ ATENFUZZ_OUT_OF_LINE RunningExtreme extreme_until(const Line& line, std::int64_t
   return best;
 }
 
-std::string_view points_backwards(const Pointer& pointer) {
-  return pointer.index <= pointer.place ? "" : "an index is past its own position";
+std::string_view points_backwards(const ReturnedIndex& returned) {
+  return returned.index <= returned.place ? "" : "an index is past its own position";
 }
 
 Outputs running_extremes(Call& call, const Tensor& self, std::int64_t dim, bool greatest) {

@@ -6,19 +6,19 @@
 namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
-std::optional<Violation> check_pointers(const View& input, int axis, const View& values,
-                                        View indices, PointerRule rule) {
+std::optional<Violation> check_returned_indices(const View& input, int axis, const View& values,
+                                                View indices, IndexRule rule) {
   if (indices.rank < input.rank) indices = indices.unsqueeze(axis);
   for (std::int64_t position = 0; position < indices.count(); ++position) {
     const Index at = indices.index(position);
-    const Pointer pointer{input.line(at, axis), indices[at].integer(), at[axis]};
-    if (pointer.index < 0 || pointer.index >= pointer.line.size) {
+    const ReturnedIndex returned{input.line(at, axis), indices[at].integer(), at[axis]};
+    if (returned.index < 0 || returned.index >= returned.line.size) {
       return violation_at("an index is out of range", position);
     }
-    if (!same_value(pointer.line[pointer.index], values.flat(position))) {
+    if (!same_value(returned.line[returned.index], values.flat(position))) {
       return violation_at("an index does not point at its value", position);
     }
-    const std::string_view broken = rule != nullptr ? rule(pointer) : "";
+    const std::string_view broken = rule != nullptr ? rule(returned) : "";
     if (!broken.empty()) return violation_at(broken, position);
   }
   return std::nullopt;
@@ -38,12 +38,12 @@ Violation violation_at(std::string_view rule, std::int64_t position) {
 }
 
 Outputs values_with_indices(const Tensor& self, int axis, ExpectedTensor values,
-                            ExpectedTensor indices, PointerRule rule) {
+                            ExpectedTensor indices, IndexRule rule) {
   Outputs outputs =
       outputs_of(with_ties_checked(std::move(values)), with_ties_checked(std::move(indices)));
   outputs.check = [input = Operand(self).host_view(), axis, rule](std::span<const Tensor> actual) {
-    return check_pointers(input, axis, Operand(actual[0]).host_view(),
-                          Operand(actual[1]).host_view(), rule);
+    return check_returned_indices(input, axis, Operand(actual[0]).host_view(),
+                                  Operand(actual[1]).host_view(), rule);
   };
   return outputs;
 }

@@ -25,18 +25,18 @@ ExpectedTensor with_ties_checked(ExpectedTensor output);
 Violation violation_at(std::string_view rule, std::int64_t position);
 
 /// One element of an output of indices along a dimension of the input.
-struct Pointer {
+struct ReturnedIndex {
   Line line;  // of the input
   std::int64_t index;
   std::int64_t place;  // the output's own coordinate along the dimension
 };
 
-/// Gives the rule that a pointer breaks, or nothing.
-using PointerRule = std::string_view (*)(const Pointer&);
+/// Gives the rule that an index breaks, or nothing.
+using IndexRule = std::string_view (*)(const ReturnedIndex&);
 
 /// The outputs, with a check that each index points at its value and keeps `rule`, if there is one.
 /// They have the rank of `self`, or lack the dimension `axis`.
 Outputs values_with_indices(const Tensor& self, int axis, ExpectedTensor values,
-                            ExpectedTensor indices, PointerRule rule = nullptr);
+                            ExpectedTensor indices, IndexRule rule = nullptr);
 
 }  // namespace atenfuzz::reference::ATENFUZZ_BACKEND

@@ -18,7 +18,7 @@ ATENFUZZ_HOST_DEVICE SourceCoordinate grid_to_pixels(const Element& coordinate, 
   // torch.nn.functional.grid_sample reads a NaN as -1.
   double x = coordinate.is_nan() ? -1 : coordinate.real();
   const auto pixels = static_cast<double>(size);
-  // With no mirrors, every point that is far outside has the same sample, however it is rounded.
+  // Without reflection, every point that is far outside has the same sample, however it is rounded.
   constexpr double kFarOutside = 9;
   if (outside != Outside::Reflection && std::fabs(x) > kFarOutside &&
       std::fabs(x) * pixels < float_format(coordinate.dtype).largest / 2) {

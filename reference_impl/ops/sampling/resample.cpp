@@ -121,17 +121,17 @@ class Footprint {
   std::int64_t last_ = 0;
 };
 
-/// An image on its way to another shape.
-struct Canvas {
+/// An image between the passes that resize it, one for each dimension.
+struct StagedImage {
   Workspace work;
   Shape shape;
   Staged pixels;
 
-  Canvas(Call& call, const Tensor& image, DType dtype)
+  StagedImage(Call& call, const Tensor& image, DType dtype)
       : work(call, dtype), shape(image.shape), pixels(work.read(image)) {}
 
   /// Gives a dimension a new size, and returns its lines before and after.
-  std::array<Partition, 2> stretch(int dim, std::int64_t size) {
+  std::array<Partition, 2> resize(int dim, std::int64_t size) {
     const Partition before = Partition::lines(shape, dim);
     shape[dim] = size;
     admit(shape);
@@ -139,14 +139,14 @@ struct Canvas {
   }
 };
 
-void resample_along(Canvas& canvas, Resize mode, const SourceAxis& axis, int dim,
+void resample_along(StagedImage& staged, Resize mode, const SourceAxis& axis, int dim,
                     std::int64_t size) {
-  const auto lines = canvas.stretch(dim, size);
-  const Partition places = Partition::slices(canvas.shape, dim);
-  const Staged x = canvas.pixels;
-  const DType dtype = canvas.work.dtype();
-  canvas.pixels = canvas.work.map(
-      numel(canvas.shape),
+  const auto lines = staged.resize(dim, size);
+  const Partition places = Partition::slices(staged.shape, dim);
+  const Staged x = staged.pixels;
+  const DType dtype = staged.work.dtype();
+  staged.pixels = staged.work.map(
+      numel(staged.shape),
       ATENFUZZ_KERNEL(std::int64_t i) {
         Footprint taps(mode, dtype, axis, lines[0].size(), places.of(i));
         taps.normalize();
@@ -160,14 +160,14 @@ void resample_along(Canvas& canvas, Resize mode, const SourceAxis& axis, int dim
 }
 
 /// The transpose: each of `size` pixels collects from the samples that it went into.
-void resample_back(Canvas& canvas, Resize mode, const SourceAxis& axis, int dim,
+void resample_back(StagedImage& staged, Resize mode, const SourceAxis& axis, int dim,
                    std::int64_t size) {
-  const auto lines = canvas.stretch(dim, size);
-  const Partition places = Partition::slices(canvas.shape, dim);
-  const Staged gradient = canvas.pixels;
-  const DType dtype = canvas.work.dtype();
-  canvas.pixels = canvas.work.map(
-      numel(canvas.shape),
+  const auto lines = staged.resize(dim, size);
+  const Partition places = Partition::slices(staged.shape, dim);
+  const Staged gradient = staged.pixels;
+  const DType dtype = staged.work.dtype();
+  staged.pixels = staged.work.map(
+      numel(staged.shape),
       ATENFUZZ_KERNEL(std::int64_t i) {
         const std::int64_t pixel = places.of(i);
         Sum sum(dtype, Rounding::AtEachStep);
@@ -186,10 +186,10 @@ void resample_back(Canvas& canvas, Resize mode, const SourceAxis& axis, int dim,
 }
 
 /// Pillow rounds and saturates bytes after each pass, whose weights have 14 bits or more.
-void round_to_bytes(Canvas& canvas, std::int64_t taps) {
-  const Staged x = canvas.pixels;
+void round_to_bytes(StagedImage& staged, std::int64_t taps) {
+  const Staged x = staged.pixels;
   const double error = 0.5 + (static_cast<double>(taps) * 255 * 0x1p-14);
-  canvas.pixels = canvas.work.map(
+  staged.pixels = staged.work.map(
       x.count, ATENFUZZ_KERNEL(std::int64_t i) {
         Element byte = inexact::widened(x[i], error);
         byte.value.real = std::clamp(byte.real(), 0.0, 255.0);
@@ -197,11 +197,11 @@ void round_to_bytes(Canvas& canvas, std::int64_t taps) {
       });
 }
 
-ExpectedTensor bytes_of(Call& call, const Canvas& canvas) {
-  const Staged x = canvas.pixels;
-  const IndexSpace space(canvas.shape);
+ExpectedTensor bytes_of(Call& call, const StagedImage& staged) {
+  const Staged x = staged.pixels;
+  const IndexSpace space(staged.shape);
   return call.compute(
-      allocate(DType::UInt8, canvas.shape), ATENFUZZ_KERNEL(const Index& at) {
+      allocate(DType::UInt8, staged.shape), ATENFUZZ_KERNEL(const Index& at) {
         const Element& value = x[space.position(at)];
         if (!value.is_known()) return value;
         Element byte = whole(DType::UInt8, std::llround(value.real()));
@@ -239,14 +239,14 @@ ExpectedTensor gradient_of_resize(Call& call, Resize mode, const Tensor& grad_ou
         source_axis(mode, dtype, size, output_size[axis], scales[axis], false).doubt > 0)
       return without_values(call, dtype, input_size, Exemption::UndocumentedCall);
   }
-  Canvas canvas(call, grad_output, dtype);
+  StagedImage staged(call, grad_output, dtype);
   for (int axis = 0; axis < rank; ++axis) {
     const std::int64_t size = input_size[2 + axis];
-    resample_back(canvas, mode,
+    resample_back(staged, mode,
                   source_axis(mode, dtype, size, output_size[axis], scales[axis], align_corners),
                   2 + axis, size);
   }
-  return canvas.work.output(canvas.pixels, input_size);
+  return staged.work.output(staged.pixels, input_size);
 }
 
 template <Resize Mode, int Rank>
@@ -267,13 +267,13 @@ ExpectedTensor antialias(Call& call, Resize mode, const Tensor& self, const Shap
   if (align_corners) return with_aligned_corners(call, self.dtype, shape);
   if (std::ranges::any_of(axes, [](const SourceAxis& axis) { return axis.doubt > 0; }))
     return without_values(call, self.dtype, shape, Exemption::UndocumentedCall);
-  Canvas canvas(call, self, dtype);
+  StagedImage staged(call, self, dtype);
   for (int dim = self.rank() - 1; dim >= 2; --dim) {
-    resample_along(canvas, mode, axes[dim - 2], dim, shape[dim]);
+    resample_along(staged, mode, axes[dim - 2], dim, shape[dim]);
     const std::int64_t size = self.shape[dim];
-    if (has_bytes) round_to_bytes(canvas, std::min(size, 7 * (1 + (size / shape[dim]))));
+    if (has_bytes) round_to_bytes(staged, std::min(size, 7 * (1 + (size / shape[dim]))));
   }
-  return has_bytes ? bytes_of(call, canvas) : canvas.work.output(canvas.pixels, shape);
+  return has_bytes ? bytes_of(call, staged) : staged.work.output(staged.pixels, shape);
 }
 
 void define_resample(Registry& registry) {

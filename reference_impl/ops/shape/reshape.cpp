@@ -23,7 +23,7 @@ Shape inferred_shape(Integers sizes, std::int64_t count) {
   return sizes;
 }
 
-/// Whether no dimension of `shape` spans a place where the tensor's strides break step.
+/// Whether no dimension of `shape` spans a place where the tensor's strides are not contiguous.
 bool can_view(const Tensor& self, Sizes shape) {
   if (self.numel() == 0) return true;
   std::int64_t inner = 1;  // elements in the dimensions after `dim`

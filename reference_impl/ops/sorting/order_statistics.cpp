@@ -58,14 +58,14 @@ struct OrderStatistic {
 
 using Statistic = OrderStatistic::Kind;
 
-std::string_view is_most_frequent(const Pointer& pointer) {
-  const Line& line = pointer.line;
+std::string_view is_most_frequent(const ReturnedIndex& returned) {
+  const Line& line = returned.line;
   const auto frequency = [&line](const Element& value) {
     std::int64_t count = 0;
     for (std::int64_t i = 0; i < line.size; ++i) count += same_value(line[i], value) ? 1 : 0;
     return count;
   };
-  const std::int64_t own = frequency(line[pointer.index]);
+  const std::int64_t own = frequency(line[returned.index]);
   for (std::int64_t i = 0; i < line.size; ++i) {
     if (!line[i].is_nan() && frequency(line[i]) > own) return "another value is more frequent";
   }

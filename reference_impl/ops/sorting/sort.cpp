@@ -12,7 +12,7 @@ namespace atenfuzz::reference::ATENFUZZ_BACKEND {
 namespace {
 
 /// The first `count` elements of each line along `axis`, in an order.
-struct Leaders {
+struct SortedPrefix {
   int axis;
   std::int64_t count;
   bool descending;
@@ -21,7 +21,8 @@ struct Leaders {
 };
 
 /// The rule that one line of indices breaks, or nothing.
-std::string_view check_leaders(const Leaders& leaders, const Line& line, const Line& indices) {
+std::string_view check_line_order(const SortedPrefix& prefix, const Line& line,
+                                  const Line& indices) {
   std::vector<bool> is_used(line.size);
   Element last;
   for (std::int64_t i = 0; i < indices.size; ++i) {
@@ -29,40 +30,40 @@ std::string_view check_leaders(const Leaders& leaders, const Line& line, const L
     if (index < 0 || index >= line.size) return "an index is out of range";
     if (is_used[index]) return "an index is repeated";
     is_used[index] = true;
-    if (i == 0 || !sorts_before(line[index], last, leaders.descending)) {
+    if (i == 0 || !sorts_before(line[index], last, prefix.descending)) {
       last = line[index];
-    } else if (leaders.is_sorted) {
+    } else if (prefix.is_sorted) {
       return "the indices do not put the elements in order";
     }
   }
   for (std::int64_t i = 0; i < line.size; ++i) {
-    if (!is_used[i] && sorts_before(line[i], last, leaders.descending)) {
+    if (!is_used[i] && sorts_before(line[i], last, prefix.descending)) {
       return "an element that belongs in the result is left out";
     }
   }
   return {};
 }
 
-std::optional<Violation> check_order(const Leaders& leaders, const View& input,
+std::optional<Violation> check_order(const SortedPrefix& prefix, const View& input,
                                      const View& indices) {
   for (std::int64_t position = 0; position < indices.count(); ++position) {
     const Index at = indices.index(position);
-    if (at[leaders.axis] > 0) continue;
+    if (at[prefix.axis] > 0) continue;
     const std::string_view broken =
-        check_leaders(leaders, input.line(at, leaders.axis), indices.line(at, leaders.axis));
+        check_line_order(prefix, input.line(at, prefix.axis), indices.line(at, prefix.axis));
     if (!broken.empty()) return violation_at(broken, position);
   }
   return std::nullopt;
 }
 
-/// The values and the indices of the leaders.
-Outputs select_leaders(Call& call, const Tensor& self, const Leaders& leaders) {
-  const int axis = leaders.axis;
-  const Ranking ranking(call, self, DimSet().set(axis), true, leaders.descending);
+/// The values and the indices of those elements.
+Outputs sorted_prefix(Call& call, const Tensor& self, const SortedPrefix& prefix) {
+  const int axis = prefix.axis;
+  const Ranking ranking(call, self, DimSet().set(axis), true, prefix.descending);
   const RankedSlices lines = ranking.ranked();
   Shape shape = self.shape;
-  if (self.rank() > 0) shape[axis] = leaders.count;
-  const bool is_ordered = leaders.is_sorted || leaders.count == 1;
+  if (self.rank() > 0) shape[axis] = prefix.count;
+  const bool is_ordered = prefix.is_sorted || prefix.count == 1;
   ExpectedTensor values = call.compute(
       allocate(self.dtype, shape), ATENFUZZ_KERNEL(const Index& at) {
         const Element value = lines.through(at, axis)[at[axis]];
@@ -71,13 +72,13 @@ Outputs select_leaders(Call& call, const Tensor& self, const Leaders& leaders) {
   ExpectedTensor indices = call.compute(
       allocate(DType::Int64, shape), ATENFUZZ_KERNEL(const Index& at) {
         const RankedSlice line = lines.through(at, axis);
-        if (leaders.is_stable) return whole(DType::Int64, line.order[at[axis]]);
+        if (prefix.is_stable) return whole(DType::Int64, line.order[at[axis]]);
         return is_ordered ? line.index(at[axis]) : tied(DType::Int64);
       });
   Outputs outputs = values_with_indices(self, axis, std::move(values), std::move(indices));
-  outputs.check = [leaders, input = Operand(self).host_view(),
+  outputs.check = [prefix, input = Operand(self).host_view(),
                    check_values = std::move(outputs.check)](std::span<const Tensor> actual) {
-    const auto violation = check_order(leaders, input, Operand(actual.back()).host_view());
+    const auto violation = check_order(prefix, input, Operand(actual.back()).host_view());
     return violation || actual.size() == 1 ? violation : check_values(actual);
   };
   return outputs;
@@ -85,7 +86,7 @@ Outputs select_leaders(Call& call, const Tensor& self, const Leaders& leaders) {
 
 Outputs sort(Call& call, const Tensor& self, bool stable, std::int64_t dim, bool descending) {
   const int axis = wrap_dim(dim, self.rank());
-  return select_leaders(call, self, {axis, at_least_1d(self.shape)[axis], descending, stable});
+  return sorted_prefix(call, self, {axis, at_least_1d(self.shape)[axis], descending, stable});
 }
 
 Outputs argsort(Call& call, const Tensor& self, bool stable, std::int64_t dim, bool descending) {
@@ -108,7 +109,7 @@ Outputs topk(Call& call, const Tensor& self, std::int64_t k, std::int64_t dim, b
     return outputs_of(allocate(self.dtype, {0}), allocate(DType::Int64, {0}));
   }
   if (self.dtype == DType::Bool) call.may_reject(Exemption::UndefinedForDType);
-  return select_leaders(call, self, {axis, k, largest, false, sorted});
+  return sorted_prefix(call, self, {axis, k, largest, false, sorted});
 }
 
 }  // namespace
