@@ -35,16 +35,22 @@ struct TargetInfo {
   bool runs_programs = true;
   bool tells_placements = true;
   bool guards_memory = true;    // it heeds a call's `guard` and `fill`
-  bool mirrors_eager = false;   // its one duty is to do as its installation's operators do
+  bool mirrors_eager = false;   // it need only agree with its installation's operators
   bool has_transforms = false;  // it heeds a call's `transform`
   /// If it compiles whole programs, the steps after which one can be run. The last is its own.
   std::vector<std::string> stages;
   bool is_dynamic = false;    // it compiles them for symbolic sizes
   bool counts_lines = false;  // of its compiler, which an observation then lists
+  /// Whether a timeout is no hang if the call has a large argument.
+  bool large_calls_may_be_slow = true;
+  /// Whether the timeout already allows for what a first call imports or compiles.
+  bool timeout_covers_first_call = false;
+  /// Whether the report of a crash says which target it was on.
+  bool is_named_in_crashes = true;
+  /// A user's function under `atenfuzz.check`, which has oracles and roots of its own.
+  bool is_function = false;
 
   bool compiles() const { return !stages.empty(); }
-  /// Whether it is a user's function, under `atenfuzz.check`.
-  bool is_function() const { return name == "check"; }
 };
 
 /// `libtorch`, `refs` or `exec`: what is the same on every machine.

@@ -1,5 +1,7 @@
 #include "harness/search/case_runner.hpp"
 
+#include <algorithm>
+
 #include "harness/case/program.hpp"
 #include "harness/case/wire.hpp"
 #include "harness/case/write_json.hpp"
@@ -32,9 +34,9 @@ CaseRunner::CaseRunner(const SearchSettings& settings, const Path& scratch,
 
 std::optional<Death> CaseRunner::attempt(const Request& request, Wait wait, const OnHit& on_hit) {
   const Catalog& catalog = settings_.context.catalog;
-  bool is_spoilt = false;
+  bool must_be_replaced = false;
   const auto on_reply = [&](std::string_view reply) {
-    is_spoilt = is_spoilt || reply.empty();
+    must_be_replaced = must_be_replaced || reply.empty();
     if (!reply.empty()) on_hit(decode<Hit>(reply, &catalog));
   };
   const auto is_worth_waiting_for = [&](std::string_view step) {
@@ -44,7 +46,7 @@ std::optional<Death> CaseRunner::attempt(const Request& request, Wait wait, cons
   in_progress_->size = 0;
   std::optional<Death> death =
       worker_.ask(static_cast<char>(request.kind) + request.bytes, on_reply, is_worth_waiting_for);
-  if (is_spoilt) worker_.retire();
+  if (must_be_replaced) worker_.retire();
   return death;
 }
 
@@ -55,8 +57,8 @@ std::string CaseRunner::request_in_progress(const Request& request) const {
   return encode(RunRequest{decode<RunRequest>(held, &settings_.context.catalog).test_case});
 }
 
-std::optional<Death> CaseRunner::outlast_kills(const Request& request, Wait wait,
-                                               const OnHit& on_hit) {
+std::optional<Death> CaseRunner::attempt_again_if_killed(const Request& request, Wait wait,
+                                                         const OnHit& on_hit) {
   constexpr int kMostKills = 5;
   std::optional<Death> death = attempt(request, wait, on_hit);
   if (!is_kill(death)) return death;
@@ -72,7 +74,7 @@ std::optional<Death> CaseRunner::outlast_kills(const Request& request, Wait wait
   return death;
 }
 
-void CaseRunner::refuse_fault_of_our_own(const std::string& step) {
+void CaseRunner::throw_if_harness_is_at_fault(const std::string& step) {
   if (step.empty()) return;
   const Tally counted = tally();
   std::optional<Death> death;
@@ -113,7 +115,7 @@ std::optional<Call> CaseRunner::last_call_with_arguments(const Case& test_case) 
 std::optional<CaseRunner::LastStep> CaseRunner::ask(const Request& request, const Schema& schema,
                                                     Wait wait, const OnHit& on_hit) try {
   const bool was_fresh = worker_.is_fresh();
-  const std::optional<Death> death = outlast_kills(request, wait, on_hit);
+  const std::optional<Death> death = attempt_again_if_killed(request, wait, on_hit);
   if (!death) return std::nullopt;
 
   ++tally_->deaths;
@@ -124,15 +126,14 @@ std::optional<CaseRunner::LastStep> CaseRunner::ask(const Request& request, cons
     throw Error("a worker died before its first call of {}, so the fault is in atenfuzz: {}",
                 schema.op, hit.detail);
   }
-  if (!death->in_step) refuse_fault_of_our_own(request_in_progress(request));
+  if (!death->in_step) throw_if_harness_is_at_fault(request_in_progress(request));
   LastStep step{decode<RunRequest>(death->last_step, &settings_.context.catalog)};
   const bool is_hang = hit.kind == Violation::Kind::Hang;
   const std::optional<Call> made = is_hang || step.test_case.schema().is(Trait::Solver)
                                        ? last_call_with_arguments(step.test_case)
                                        : std::nullopt;
-  // A function's sizes grow only while its calls are quick.
-  step.is_slow_for_its_size =
-      is_hang && !settings_.context.target.is_function() && (!made || has_large_argument(*made));
+  step.is_slow_for_its_size = is_hang && settings_.context.target.large_calls_may_be_slow &&
+                              (!made || has_large_argument(*made));
   // A death between calls is attributed to the last one, which may have damaged the heap. Whether
   // it did shows when the case is run alone.
   hit.oracle = step.oracle;
@@ -151,7 +152,7 @@ std::optional<CaseRunner::LastStep> CaseRunner::ask(const Request& request, cons
     step.oracle = hit.oracle;
     // Eager's own faults are for its own target to report.
     if (context.target.mirrors_eager) return step;
-  } else if (context.target.name != "libtorch" && !context.target.is_function()) {
+  } else if (context.target.name != "libtorch" && context.target.is_named_in_crashes) {
     hit.detail = fmt::format("on {}, {}", label_of(context.target), hit.detail);
   }
   if (step.oracle == "device") hit.detail = "on the CPU, " + hit.detail;
@@ -267,11 +268,12 @@ bool CaseRunner::prepare(std::span<const Case> cases, Scope scope) {
 
 std::vector<Hit> CaseRunner::examine(const Case& test_case, std::string_view oracle, Wait wait,
                                      Scope scope, std::optional<std::size_t> stage) {
-  // Compiling any program takes longer than a quick look, and a user's function may.
   const TargetInfo& target = settings_.context.target;
-  if (target.compiles() || (target.is_function() && wait == Wait::UnlessLarge)) wait = Wait::Fully;
-  // What a function keeps between calls must come from this case alone.
-  if (oracle == "state") refresh();
+  if (wait == Wait::UnlessLarge && !target.large_calls_may_be_slow) wait = Wait::Fully;
+  // Compiling any program takes longer than a brief wait.
+  if (target.compiles()) wait = Wait::Fully;
+  const auto asked = std::ranges::find(settings_.oracles, oracle, &Oracle::name);
+  if (asked != settings_.oracles.end() && (*asked)->needs_fresh_worker) refresh();
   std::vector<Hit> hits;
   ask({RequestKind::Examine, encode(RunRequest{test_case, std::string(oracle), scope, stage})},
       test_case.schema(), wait, [&](Hit hit) { hits.push_back(std::move(hit)); });
