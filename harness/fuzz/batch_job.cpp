@@ -58,7 +58,7 @@ double BatchJob::conclude(const Case& program, Source source, BatchSearch::Resul
     const Finding& finding = turn.result.findings.emplace_back(
         investigate_alone(std::move(hit), confirming_, shared_.settings));
     shared_.fault_counts.explain(key, finding);
-    yield += shared_.feedback.guidance() != Guidance::None ? 4 : 0;
+    yield += shared_.feedback.guides() ? 4 : 0;
   }
   return yield;
 }

@@ -18,7 +18,7 @@ class Feedback {
   /// their place.
   Feedback(const Target& target, Guidance wanted);
 
-  Guidance guidance() const { return guidance_; }
+  bool guides() const { return guidance_ != Guidance::None; }
 
   /// A worker calls this before its first case.
   void join() { coverage_.join(); }

@@ -47,6 +47,14 @@ std::vector<const Schema*> everyday_first(std::span<const Schema* const> overloa
   return ordered;
 }
 
+/// The forms of an operator have most of their code, and of their faults, in common.
+void share_time_among_forms(SharedFuzzState& shared) {
+  for (std::size_t i = 0; i < shared.overloads.size(); ++i) {
+    const std::size_t forms = shared.siblings[shared.overloads[i]->index].size() + 1;
+    shared.schedule.set_share(i, 1 / std::sqrt(forms));
+  }
+}
+
 void load_cases(const Path& path, const OracleContext& context,
                 std::span<const Schema* const> overloads, Corpus& corpus) {
   const Descriptor from_reduction = lock_folder(path, Holder::Reader);
@@ -91,6 +99,7 @@ void fuzz(Settings settings, const FuzzPlan& plan, std::span<const Schema* const
                                                   ? everyday_first(overloads, settings.seed)
                                                   : std::vector(overloads.begin(), overloads.end());
   SharedFuzzState shared{settings, in_order, siblings_in(catalog), corpus, feedback};
+  if (feedback.guides() && !is_compiler) share_time_among_forms(shared);
   ResultCollector collector(shared, plan, on_overload, on_progress);
 
   // A task is to work until the end of a round, and each round has one for each job.

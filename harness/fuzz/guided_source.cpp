@@ -9,9 +9,6 @@
 namespace atenfuzz {
 namespace {
 
-/// As much as a case that reaches fifteen new blocks.
-constexpr double kYieldOfAFault = 4;
-
 /// A kept case has children for the whole campaign, and those of a large one would be slow.
 bool is_lasting_parent(const Case& test_case, const Observation& observed) {
   return is_good_parent(test_case, observed) && !has_large_argument(test_case);
@@ -63,6 +60,9 @@ std::string_view GuidedSource::mutate(std::string_view kept, std::string_view ot
 Case GuidedSource::next_case(std::string_view kept) {
   is_retyped_ = false;
   dtype_on_trial_.reset();
+  const Parents parents{[&] { return parent(kept); }, [&] { return sibling(); },
+                        [&] { return any_other(kept); }};
+  if (auto made = seek_fault(parents)) return std::move(*made);
   // Half as often as in a sweep, since programs that are kept have children too.
   if (programs_.is_due(rng_.below(1024)) && (!schema_.has_kernel || rng_.one_in(2))) {
     ++stats_.programs;
@@ -73,11 +73,19 @@ Case GuidedSource::next_case(std::string_view kept) {
     return programs_.make(accepted_call, rng_);
   }
   std::optional<Case> made = rng_.one_in(2) ? retyped() : std::nullopt;
-  if (!made)
-    made = mutator_.mutate(
-        {[&] { return parent(kept); }, [&] { return sibling(); }, [&] { return any_other(kept); }},
-        rng_);
+  if (!made) made = mutator_.mutate(parents, rng_);
   return made ? std::move(*made) : fresh();
+}
+
+/// These two moves find the most roots in a second, and the fewest blocks.
+std::optional<Case> GuidedSource::seek_fault(const Parents& parents) {
+  if (!shared_.feedback.guides()) return std::nullopt;
+  // Up to half of the cases, the longer that the overload has reached nothing new.
+  constexpr std::int64_t kLongWait = 30;
+  if (rng_.one_in(2) && rng_.below(stats_.cases_without_news + kLongWait) >= kLongWait)
+    return mutator_.edge_case(parents, rng_);
+  const auto faulty = rng_.one_in(4) ? shared_.faulty_calls.pick_for(schema_, rng_) : std::nullopt;
+  return faulty ? mutator_.imitate(*faulty, parents, rng_) : std::nullopt;
 }
 
 Case GuidedSource::fresh() {
@@ -104,7 +112,7 @@ std::optional<Case> GuidedSource::retyped() {
       continue;
     }
     entry.dtypes_to_try = left - 1;
-    const DType dtype = reference::kAllDTypes.at(left - 1);
+    const DType dtype = context_.target.dtypes.at(left - 1);
     if (stats_.dtypes.is_refused(dtype)) continue;
     auto made = mutator_.retype(shared_.corpus.case_of(entry).last(), dtype, rng_);
     is_retyped_ = made.has_value();
@@ -168,11 +176,7 @@ bool GuidedSource::wants(const Hit& hit) {
     session_.ask_for_replacement();
     shared_.libfuzzer.stop();
   }
-  const FaultCounts::Key key = FaultCounts::key_of(hit);
-  if (!shared_.fault_counts.add(key, conditions_of(hit))) return false;
-  const bool is_first = shared_.fault_counts.count(key) == 1;
-  if (is_first && shared_.feedback.guidance() != Guidance::None) yield_ += kYieldOfAFault;
-  return true;
+  return shared_.fault_counts.add(FaultCounts::key_of(hit), conditions_of(hit));
 }
 
 void GuidedSource::learn(Case test_case, const Observation& observed) {
@@ -201,6 +205,8 @@ bool GuidedSource::is_news(const Case& test_case, const Observation& observed) {
   const std::size_t news = shared_.feedback.take_news(test_case, observed).size();
   // The first call of a function is no more promising for the length of that function.
   yield_ += std::log2(1 + news);
+  stats_.cases_without_news =
+      news > 0 ? stats_.cases_without_news / 2 : stats_.cases_without_news + 1;
   return news > 0;
 }
 
@@ -212,7 +218,9 @@ GuidedSource::Entry* GuidedSource::keep_if_news(const Case& test_case, const Sch
   Entry* entry = shared_.corpus.add(test_case, overload, false);
   if (entry != nullptr && is_lasting_parent(test_case, observed)) {
     entry->is_good_parent = true;
-    entry->dtypes_to_try = test_case.is_program() ? 0 : reference::kComputedDTypeCount;
+    // Those whose bits mean nothing to most operators come last.
+    if (!test_case.is_program())
+      entry->dtypes_to_try = std::ranges::count(context_.target.dtypes, false, reference::is_raw);
   }
   return entry;
 }

@@ -31,6 +31,7 @@ class GuidedSource final : public CaseSource, private FuzzTarget {
                           std::uint64_t seed) override;
   void test(std::string_view input) override;
   Case next_case(std::string_view kept);
+  std::optional<Case> seek_fault(const Parents& parents);
   Case fresh();
   std::optional<Case> retyped();
   std::optional<Case> parent(std::string_view kept);

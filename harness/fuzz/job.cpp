@@ -44,15 +44,18 @@ Turn FuzzJob::take_turn(std::size_t overload) {
       hits.push_back(std::move(hit));
   });
   if (death) death->record_in(stats);
-  shared_.schedule.record(overload, *yield_, Seconds(Clock::now() - start).count());
 
   Turn turn{{schema.op, searching_.tally()}};
-  for (Hit& hit : hits) {
+  for (const Hit& hit : hits) {
     const FaultCounts::Key key = turn.keys.emplace_back(FaultCounts::key_of(hit));
-    turn.result.findings.push_back(
-        investigate_alone(std::move(hit), confirming_, shared_.settings));
-    shared_.fault_counts.settle(key, turn.result.findings.back());
+    const Finding& finding =
+        turn.result.findings.emplace_back(investigate_alone(hit, confirming_, shared_.settings));
+    shared_.fault_counts.settle(key, finding);
+    if (shared_.feedback.guides() && shared_.faulty_calls.add(finding, hit.test_case))
+      shared_.schedule.add_root(overload);
   }
+  // The investigations count, so an overload whose faults all have known roots gets fewer turns.
+  shared_.schedule.record(overload, *yield_, Seconds(Clock::now() - start).count());
   return turn;
 }
 

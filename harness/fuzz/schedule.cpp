@@ -5,12 +5,13 @@
 
 namespace atenfuzz {
 
+Schedule::Schedule(std::size_t overloads) : accounts_(overloads) {
+  for (Account& account : accounts_.items()) account.share = 1;
+}
+
 double Schedule::Account::promise() const {
-  // With this, an overload that yields nothing still gets turns, as often as the others that do
-  // not.
-  constexpr double kHope = 1;
   constexpr double kLeastSeconds = 1e-3;
-  return (recent_yield + kHope) / (recent_seconds + kLeastSeconds);
+  return (recent_yield + share) / (recent_seconds + kLeastSeconds);
 }
 
 std::size_t Schedule::next(Rng& rng) {

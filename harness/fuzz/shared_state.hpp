@@ -5,6 +5,7 @@
 
 #include "harness/fuzz/corpus.hpp"
 #include "harness/fuzz/fault_counts.hpp"
+#include "harness/fuzz/faulty_calls.hpp"
 #include "harness/fuzz/feedback.hpp"
 #include "harness/fuzz/resumable_libfuzzer.hpp"
 #include "harness/fuzz/schedule.hpp"
@@ -23,6 +24,7 @@ struct SharedFuzzState {
   ResumableLibFuzzer libfuzzer;
   Schedule schedule{overloads.size()};
   FaultCounts fault_counts;
+  FaultyCalls faulty_calls{corpus};
   Shared<OverloadStats> stats{settings.context.catalog.schemas().size()};
   Shared<std::atomic<std::uint64_t>> rngs_made{1};
 

@@ -56,7 +56,7 @@ Case Generator::make_small(std::uint64_t index) {
   bool is_first = true;
   return stats_.backoff.draw(rng, [&] {
     const std::uint64_t number = std::exchange(is_first, false) ? earlier : rng.below(1 << 20);
-    return Case(stress_call(number, builder_, stats_.dtypes, rng));
+    return Case(stress_call(number, builder_, stats_, rng));
   });
 }
 

@@ -61,10 +61,31 @@ std::optional<Case> Mutator::mutate(const Parents& parents, Rng& rng) const {
                                              : parents.any();
   if (!base || (base->is_program() && turn == 3)) return std::nullopt;
   if (base->is_program()) return mutate_program(std::move(*base), rng);
-  // A stored case may have any dtype.
-  if (!builder_.context.allows(theme_of(base->last()).dtype)) return std::nullopt;
-  auto call = turn == 3 ? carry_over(base->last(), rng)
-                        : mutate_call(parents, std::move(base->last()), rng);
+  if (!is_usable_call(base)) return std::nullopt;
+  return within_dtypes(turn == 3 ? carry_over(base->last(), rng)
+                                 : mutate_call(parents, std::move(base->last()), rng),
+                       rng);
+}
+
+std::optional<Case> Mutator::edge_case(const Parents& parents, Rng& rng) const {
+  std::optional<Case> base = parents.same();
+  if (!is_usable_call(base)) return std::nullopt;
+  return within_dtypes(push_to_edge(std::move(base->last()), rng), rng);
+}
+
+std::optional<Case> Mutator::imitate(const Call& model, const Parents& parents, Rng& rng) const {
+  if (!builder_.context.allows(theme_of(model).dtype)) return std::nullopt;
+  std::optional<Case> base = rng.one_in(2) ? parents.same() : std::nullopt;
+  return within_dtypes(
+      is_usable_call(base) ? splice(std::move(base->last()), model, rng) : carry_over(model, rng),
+      rng);
+}
+
+bool Mutator::is_usable_call(const std::optional<Case>& parent) const {
+  return parent && !parent->is_program() && builder_.context.allows(theme_of(parent->last()).dtype);
+}
+
+std::optional<Case> Mutator::within_dtypes(std::optional<Call> call, Rng& rng) const {
   if (!call) return std::nullopt;
   builder_.restrict_dtypes(*call, rng);
   return Case(std::move(*call));
@@ -78,8 +99,7 @@ std::optional<Call> Mutator::mutate_call(const Parents& parents, Call base, Rng&
   if (turn < 6) return vary(std::move(base), rng);
   if (turn < 11) return push_to_edge(std::move(base), rng);
   const auto donor = rng.one_in(2) ? parents.same() : parents.sibling();
-  if (!donor || donor->is_program() || !builder_.context.allows(theme_of(donor->last()).dtype))
-    return std::nullopt;
+  if (!is_usable_call(donor)) return std::nullopt;
   return splice(std::move(base), donor->last(), rng);
 }
 

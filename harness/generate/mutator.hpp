@@ -25,6 +25,11 @@ class Mutator {
 
   /// One of the moves below. Nothing if it is the turn of a fresh case, or there is no parent.
   std::optional<Case> mutate(const Parents& parents, Rng& rng) const;
+  /// A parent that is pushed to an edge. Nothing if there is no parent that is a single call.
+  std::optional<Case> edge_case(const Parents& parents, Rng& rng) const;
+  /// A call of this overload with some or all of the arguments of another's.
+  std::optional<Case> imitate(const Call& model, const Parents& parents, Rng& rng) const;
+
   /// A few changes that mean to keep the call valid.
   Call vary(Call parent, Rng& rng) const;
   /// A few changes towards the edges, valid or not.
@@ -39,6 +44,9 @@ class Mutator {
   std::optional<Call> carry_over(const Call& donor, Rng& rng) const;
 
  private:
+  /// A stored case may be a program, and may have any dtype.
+  bool is_usable_call(const std::optional<Case>& parent) const;
+  std::optional<Case> within_dtypes(std::optional<Call> call, Rng& rng) const;
   std::optional<Call> mutate_call(const Parents& parents, Call base, Rng& rng) const;
   std::optional<Case> mutate_program(Case program, Rng& rng) const;
 

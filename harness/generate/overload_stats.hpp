@@ -103,9 +103,12 @@ struct OverloadStats {
   /// For each `Form`, the calls on tensors of it that were accepted, and that were unsupported.
   std::array<std::uint32_t, 8> taken_forms;
   std::array<std::uint32_t, 8> unsupported_forms;
-  std::uint64_t programs;     // that a seeded search has made
-  std::uint64_t fresh_cases;  // of a guided search
+  std::uint64_t programs;            // that a seeded search has made
+  std::uint64_t fresh_cases;         // of a guided search
+  std::uint32_t cases_without_news;  // likewise; news halves it
   std::uint32_t hangs;
+  /// For each kind of stress case, how many times in a row its twist has found nothing to change.
+  std::array<std::uint8_t, 64> idle_twists;
 
   CrashBackoff& backoff_for(const Case& test_case) {
     return test_case.is_program() ? program_backoff : backoff;

@@ -82,17 +82,20 @@ std::optional<DType> dtype_for(const Stress& stress, const GeneratorContext& con
 
 }  // namespace
 
-Call stress_call(std::uint64_t number, const CallBuilder& builder, const DTypeRecord& dtypes,
-                 Rng& rng) {
+Call stress_call(std::uint64_t number, const CallBuilder& builder, OverloadStats& stats, Rng& rng) {
   constexpr int kAttempts = 4;
+  constexpr int kLongIdle = 32;
   const auto& all = stresses();
   // A kind that has nothing to do with the overload gives its turn to any other.
   for (int attempt = 1;; ++attempt, number = rng.below(1 << 20)) {
     const Stress& stress = all[number % all.size()];
     const std::uint64_t turn = number / all.size();
     Rng choices(rng.bits(), turn);
-    const auto dtype = dtype_for(stress, builder.context, dtypes, choices);
+    const auto dtype = dtype_for(stress, builder.context, stats.dtypes, choices);
     if (!dtype && attempt < kAttempts) continue;
+    // Making a call only to learn again that the twist does not apply would be wasted.
+    std::uint8_t& idle = stats.idle_twists.at(number % all.size());
+    if (idle == kLongIdle && attempt < kAttempts && !rng.one_in(8)) continue;
     const std::int64_t length =
         std::min(turn == 0 ? stress.lengths.front() : rng.pick(stress.lengths),
                  builder.context.max_elements);
@@ -109,7 +112,9 @@ Call stress_call(std::uint64_t number, const CallBuilder& builder, const DTypeRe
     const auto is_mixed_in = [&] { return turn > 1 && rng.one_in(3); };
     if (is_mixed_in()) theme.arrangement = rng.pick(kUnusualArrangements);
     Call made = builder.build(theme, rng);
-    if (!builder.apply(stress.twist, made, choices) && attempt < kAttempts) continue;
+    const bool is_twisted = builder.apply(stress.twist, made, choices);
+    idle = is_twisted ? 0 : std::min(idle + 1, kLongIdle);
+    if (!is_twisted && attempt < kAttempts) continue;
     for (const Edit more : {twist::unusual_option, any_twist}) {
       Rng other_choices(rng.bits(), rng.bits());
       if (is_mixed_in()) builder.apply(more, made, other_choices);

@@ -10,8 +10,7 @@ namespace atenfuzz {
 
 /// An overload's `number`th. The kinds take turns, the most telling first, and each goes through
 /// its dtypes and through the operands.
-Call stress_call(std::uint64_t number, const CallBuilder& builder, const DTypeRecord& dtypes,
-                 Rng& rng);
+Call stress_call(std::uint64_t number, const CallBuilder& builder, OverloadStats& stats, Rng& rng);
 
 /// How many of an overload's first `cases` they are.
 std::uint64_t stress_cases_among(std::uint64_t cases);
