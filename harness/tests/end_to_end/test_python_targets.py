@@ -227,3 +227,18 @@ def test_a_target_that_cannot_be_had_is_explained(atenfuzz, options, torch, mess
     result = atenfuzz.run("abs", *options, torch=torch)
     assert result.status == FAILED
     assert message in result.stderr
+
+
+def test_a_result_that_is_too_large_to_send_is_unsupported_and_the_run_goes_on(atenfuzz):
+    views = case("broadcast_tensors", tensors=[tensor([512, 1]), *[tensor([1, 512])] * 40])
+    cases = atenfuzz.write("cases.jsonl", views, case("broadcast_tensors", tensors=[tensor([1])]))
+    result = atenfuzz.replay(cases, "--target", "python", "--oracles", "none", "--memory", 32)
+    assert result.status == CLEAN
+    assert (result.summary["unsupported"], result.summary["accepted"]) == (1, 1)
+
+
+def test_a_result_with_a_negative_size_does_not_end_the_run(atenfuzz):
+    negative = case("unfold", self=tensor([0, 2]), dimension=1, size=-1, step=1)
+    result = atenfuzz.replay(atenfuzz.write("case.json", negative), "--target", "decomp")
+    assert result.status != FAILED
+    assert result.summary["accepted"] == 1

@@ -77,6 +77,8 @@ def check(
         Inconclusive: If it could test almost nothing.
     """
     __tracebackhide__ = True
+    if sys.version_info < (3, 10):  # noqa: UP036 - the program and the plugin install on 3.9
+        raise RuntimeError("atenfuzz.check needs Python 3.10 or later")
     from . import engine, failure
     from .callables import operator_of
     from .example import from_example

@@ -19,6 +19,8 @@ def describe_tensor(
     """What cannot be read is described in words."""
     if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
         return "a tensor with no strides"
+    if min(tensor.shape, default=0) < 0:
+        return "a tensor with a negative size"
     size = tensor.numel() * tensor.element_size()
     if not 0 <= size <= max_bytes:
         return "a tensor too large to read"

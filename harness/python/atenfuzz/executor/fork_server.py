@@ -24,6 +24,7 @@ libc = ctypes.CDLL(None)
 #: The third word of a `siginfo_t` is the address of a fault.
 Handler = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.POINTER(ctypes.c_size_t), ctypes.c_void_p)
 Answer = Callable[[bytes], str]
+TOO_LARGE = {"outcome": "unsupported", "message": "it needs more memory than a call may take"}
 
 
 class Action(ctypes.Structure):
@@ -68,11 +69,7 @@ def serve_connection(connection: socket.socket, answer: Answer, guards: bool) ->
         leave(1, outcome="crash", **report)
 
     def run_out_of_memory() -> NoReturn:
-        leave(
-            REPLACE_STATUS,
-            outcome="unsupported",
-            message="it needs more memory than a call may take",
-        )
+        leave(REPLACE_STATUS, **TOO_LARGE)
 
     memory = GuardedMemory(run_out_of_memory) if guards else None
     # Python's own handlers would run only once the faulting code had returned.
@@ -87,8 +84,13 @@ def serve_connection(connection: socket.socket, answer: Answer, guards: bool) ->
         libc.sigaction(number, ctypes.byref(Action(handler, flags=(SA_SIGINFO, 0))), None)
     try:
         for line in connection.makefile("rb"):
-            reply = answer_with_guards(memory, answer, line) if memory else answer(line)
-            connection.sendall(f"{reply}\n".encode())
+            try:
+                text = answer_with_guards(memory, answer, line) if memory else answer(line)
+                reply = f"{text}\n".encode()
+            except MemoryError:
+                # The call's own errors are in its reply. Here its result fitted, but not as text.
+                reply = f"{json.dumps(TOO_LARGE)}\n".encode()
+            connection.sendall(reply)
             if memory and memory.is_full():
                 os._exit(REPLACE_STATUS)
     except RuntimeError as error:
