@@ -18,7 +18,7 @@ is_full=ON
 # For a script that only runs the program. The CUDA backend doubles the time of a first build, so it
 # is left out unless there is an NVIDIA driver, or the full toolchain is at hand or asked for.
 prefer_small_toolchain() {
-  [[ -e /dev/nvidiactl || -e /dev/dxg || -e $toolchain/.complete || -n ${ATENFUZZ_CUDA:-} ]] && return
+  [[ -e /dev/nvidiactl || -e /dev/dxg || -e $toolchain/.complete || ${ATENFUZZ_CUDA:-} == ON ]] && return
   choose_toolchain program.txt
   is_full=OFF
 }

@@ -44,7 +44,7 @@ void print_error(const std::string& message) {
 
 Status run(int argc, char** argv) {
   CLI::App app(
-      "Finds the bugs that PyTorch's operators have on empty, zero-dim and NumPy-origin tensors.",
+      "Finds bugs in PyTorch's operators, and in the compilers and backends that reimplement them.",
       "atenfuzz");
   app.set_version_flag("--version", "atenfuzz " ATENFUZZ_VERSION);
   app.require_subcommand(0, 1);

@@ -94,6 +94,21 @@ TEST_CASE("a crossover takes some arguments from each parent") {
   CHECK(has_mixed);
 }
 
+TEST_CASE("a call of another overload is imitated, with the parent's arguments for the rest") {
+  Mutating with("add.Tensor");
+  const Call model = make_case("neg", {floats({0}, {})}).last();
+  const Call parent = sum_of_matrices();
+  const Parents parents{.same = [&] { return std::optional(Case(parent)); }};
+  bool has_mixed = false;
+  for (int i = 0; i < 20; ++i) {
+    const std::optional<Case> child = with.mutator.imitate(model, parents, with.rng);
+    if (!child) continue;
+    CHECK(child->last().args[0] == model.args[0]);
+    has_mixed = has_mixed || child->last().args[1] == parent.args[1];
+  }
+  CHECK(has_mixed);
+}
+
 TEST_CASE("every descendant stays within the limit, and survives being stored") {
   for (const Schema& schema : catalog().schemas()) {
     Mutating with(schema.op);

@@ -4,7 +4,9 @@
 
 namespace atenfuzz::reference::cuda {
 
-std::optional<std::string> why_unavailable() { return "this build has no CUDA backend"; }
+std::optional<std::string> why_unavailable() {
+  return "this build has no CUDA backend; docs/building.md says how to get one";
+}
 
 const Registry& operators() {
   static const Registry none;

@@ -9,6 +9,7 @@ from functools import partial
 from benchmarks import (
     campaign,
     compile_speed,
+    default_run,
     gate,
     guidance,
     kernels,
@@ -27,6 +28,8 @@ from benchmarks.subject import BenchError, Figures, Subject
 
 BENCHMARKS: dict[str, Callable[[Subject], Figures]] = {
     "throughput": throughput.measure,
+    "default-run": default_run.measure,
+    "first-run": default_run.measure_first,
     "python-target": python_target.measure,
     "replay": replay.measure,
     "many-files": many_files.measure,

@@ -1,22 +1,28 @@
-"""The blocks that a campaign reaches with its feedback and without, in the same time."""
+"""The roots and the blocks that a campaign finds with its feedback and without, in the same time."""
+
+from collections import Counter
 
 from benchmarks.subject import Figures, Subject
 
-SECONDS = 120
+SECONDS = 600
 SEEDS = (1, 2, 3)
+GUIDANCE = {"guided": "blocks", "unguided": "none"}
 
 
 def measure(subject: Subject) -> Figures:
     figures: Figures = {}
-    totals = {"blocks": 0, "none": 0}
+    totals: Counter[tuple[str, str]] = Counter()
     for seed in SEEDS:
-        for guidance in totals:
+        for side, guidance in GUIDANCE.items():
             run = subject.fuzz(
                 subject.seconds or SECONDS, guidance=guidance, seed=seed, jobs=subject.jobs
             )
-            name = f"seed_{seed}_{'guided' if guidance == 'blocks' else 'unguided'}"
-            figures[f"{name}_blocks"] = run.summary["blocks"]
-            figures[f"{name}_cpu_seconds"] = round(run.summary["cpu_seconds"])
-            figures[f"{name}_causes"] = len(run.summary["causes"])
-            totals[guidance] += run.summary["blocks"]
-    return {**figures, "ratio": round(totals["blocks"] / totals["none"], 2)}
+            found = {"roots": len(run.roots), "blocks": run.summary["blocks"]}
+            figures[f"seed_{seed}_{side}_cpu_seconds"] = round(run.summary["cpu_seconds"])
+            for name, count in found.items():
+                figures[f"seed_{seed}_{side}_{name}"] = count
+                totals[side, name] += count
+    for name in ("roots", "blocks"):
+        ratio = totals["guided", name] / max(totals["unguided", name], 1)
+        figures[f"ratio_of_{name}"] = round(ratio, 2)
+    return figures

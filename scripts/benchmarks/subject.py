@@ -40,6 +40,10 @@ class Run:
     def confirmed_ids(self) -> set[str]:
         return {finding["id"] for finding in self.confirmed}
 
+    @property
+    def roots(self) -> set[str]:
+        return {finding["root"] for finding in self.confirmed}
+
     def figures_of_findings(self) -> Figures:
         confirmed = self.confirmed
         unsafe = [finding for finding in confirmed if finding["kind"] in ("crash", "memory")]
@@ -48,7 +52,7 @@ class Run:
             "operators_with_crash_or_memory_findings": count_operators(unsafe),
             "operators_with_a_fatal_call": count_operators(fatal),
             "confirmed_findings": len(confirmed),
-            "roots": len({finding["root"] for finding in confirmed}),
+            "roots": len(self.roots),
             "causes": len({finding["cause"] for finding in confirmed}),
         }
 

@@ -2,6 +2,7 @@
 #include "harness/execute/sandbox/child.hpp"
 #include "harness/fuzz/corpus.hpp"
 #include "harness/fuzz/fault_counts.hpp"
+#include "harness/fuzz/faulty_calls.hpp"
 #include "harness/fuzz/schedule.hpp"
 #include "harness/tests/support.hpp"
 
@@ -42,6 +43,41 @@ TEST_CASE("time goes to the overload that yields, leaves it when it dries up, an
   turns_if_rich(7);
   const auto late = turns_if_rich(7);
   CHECK(late[7] > 5 * late[3]);
+}
+
+TEST_CASE("while nothing yields, time goes by shares, and each new root adds to a share") {
+  constexpr std::size_t kOverloads = 20;
+  Schedule schedule(kOverloads);
+  schedule.set_share(1, 0.25);
+  for (int roots = 0; roots < 3; ++roots) schedule.add_root(2);
+  Rng rng(1);
+  std::array<int, kOverloads> turns{};
+  for (int turn = 0; turn < 8000; ++turn) {
+    const std::size_t overload = schedule.next(rng);
+    schedule.record(overload, 0, 0.01);
+    ++turns.at(overload);
+  }
+  CHECK(turns[0] > 3 * turns[1]);
+  CHECK(turns[2] > 3 * turns[0]);
+}
+
+TEST_CASE("a call that shows a new root is kept, and offered to other overloads that are like it") {
+  Corpus corpus(catalog());
+  FaultyCalls faulty_calls(corpus);
+  const Case faulty = make_case("custom::unary", {floats({2}, {1, 2})});
+  Finding finding;
+  finding.root = "unary crashes";
+  finding.confirmed = finding.known = true;
+  CHECK_FALSE(faulty_calls.add(finding, faulty));
+  finding.known = false;
+  CHECK(faulty_calls.add(finding, faulty));
+  CHECK_FALSE(faulty_calls.add(finding, faulty));
+  CHECK(corpus.entries().size() == 1);
+
+  Rng rng(1);
+  CHECK(faulty_calls.pick_for(*catalog().find("neg"), rng) == faulty.last());
+  CHECK_FALSE(faulty_calls.pick_for(faulty.schema(), rng));
+  CHECK_FALSE(faulty_calls.pick_for(*catalog().find("cat"), rng));
 }
 
 TEST_CASE("a fault is investigated once, or a few times if it does not repeat") {
