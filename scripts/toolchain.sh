@@ -57,9 +57,10 @@ ensure_toolchain() (
 show_progress() {
   local line shown=$SECONDS
   while IFS= read -r line; do
-    [[ $line =~ ^\[([0-9]+)/([0-9]+)\] ]] && ((SECONDS - shown >= 5)) || continue
-    echo "atenfuzz: built ${BASH_REMATCH[1]} of ${BASH_REMATCH[2]} parts" >&2
-    shown=$SECONDS
+    if [[ $line =~ ^\[([0-9]+)/([0-9]+)\] ]] && ((SECONDS - shown >= 5)); then
+      echo "atenfuzz: built ${BASH_REMATCH[1]} of ${BASH_REMATCH[2]} parts" >&2
+      shown=$SECONDS
+    fi
   done
 }
 

@@ -1,4 +1,4 @@
-"""How long `atenfuzz run` takes with no options: as it is, and on a machine that has nothing yet."""
+"""How long `atenfuzz run` takes with no options, once it is built and on a new machine."""
 
 import tempfile
 import time

@@ -1,4 +1,4 @@
-"""The roots and the blocks that a campaign finds with its feedback and without, in the same time."""
+"""The roots and blocks that a campaign finds in the same time, with guidance and without."""
 
 from collections import Counter
 
