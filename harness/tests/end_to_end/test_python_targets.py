@@ -237,8 +237,16 @@ def test_a_result_that_is_too_large_to_send_is_unsupported_and_the_run_goes_on(a
     assert (result.summary["unsupported"], result.summary["accepted"]) == (1, 1)
 
 
-def test_a_result_with_a_negative_size_does_not_end_the_run(atenfuzz):
-    negative = case("unfold", self=tensor([0, 2]), dimension=1, size=-1, step=1)
-    result = atenfuzz.replay(atenfuzz.write("case.json", negative), "--target", "decomp")
+@pytest.mark.parametrize(
+    "odd",
+    [
+        case("unfold", self=tensor([0, 2]), dimension=1, size=-1, step=1),
+        case("item", self={"dtype": "uint64", "shape": [], "data": [2**64 - 1]}),
+    ],
+    ids=["a negative size", "a huge integer"],
+)
+def test_a_result_that_the_protocol_cannot_hold_does_not_end_the_run(atenfuzz, odd):
+    stored = atenfuzz.write("case.json", odd)
+    result = atenfuzz.replay(stored, "--target", "python", "--oracles", "none")
     assert result.status != FAILED
     assert result.summary["accepted"] == 1

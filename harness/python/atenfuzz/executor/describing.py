@@ -80,5 +80,7 @@ class Describer:
             return [self.describe(value.real), self.describe(value.imag)]
         if isinstance(value, float) and not math.isfinite(value):
             return repr(value)
+        if isinstance(value, int) and not -(2**63) <= value < 2**63:
+            return "an integer that int64 cannot hold"
         is_plain = value is None or isinstance(value, (bool, int, float))
         return value if is_plain else "a value of another type"
