@@ -36,11 +36,15 @@ ReportedOutput ReportedOutput::from_json(const Field& stored) {
   if (!stored.json().is_object()) return of(read_output_value(stored));
   ReportedOutput reported{.dtype = read_dtype(stored["dtype"]),
                           .shape = read_sizes(stored["shape"])};
+  // The right value may be one that the result's dtype cannot hold, which is then the fault.
+  const bool is_narrow =
+      category(reported.dtype) == Category::Integer && item_size(reported.dtype) < 8;
+  const DType held_as = is_narrow ? DType::Int64 : reported.dtype;
   const auto data = stored.find("data");
   for (std::size_t i = 0; data && i < data->length(); ++i) {
     const Field item = data->item(i);
     auto& element = reported.data.emplace_back();
-    if (!item.json().is_null()) element = read_element(item, reported.dtype);
+    if (!item.json().is_null()) element = read_element(item, held_as);
   }
   return reported;
 }

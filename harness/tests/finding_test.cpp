@@ -94,4 +94,10 @@ TEST_CASE("a finding is written as it was read, with the members that a user has
                        says("expected.outputs[0].shape[0]"));
 }
 
+TEST_CASE("a right value that its dtype cannot hold is read back as it was written") {
+  const ReportedOutput right{.dtype = DType::UInt8, .data = {Number{.integer = 256}}};
+  const Json stored = right.to_json();
+  CHECK(ReportedOutput::from_json(Field(stored, "finding")).to_json() == stored);
+}
+
 }  // namespace atenfuzz::testing

@@ -238,15 +238,15 @@ def test_a_result_that_is_too_large_to_send_is_unsupported_and_the_run_goes_on(a
 
 
 @pytest.mark.parametrize(
-    "odd",
+    ("target", "odd"),
     [
-        case("unfold", self=tensor([0, 2]), dimension=1, size=-1, step=1),
-        case("item", self={"dtype": "uint64", "shape": [], "data": [2**64 - 1]}),
+        ("decomp", case("unfold", self=tensor([0, 2]), dimension=1, size=-1, step=1)),
+        ("python", case("item", self={"dtype": "uint64", "shape": [], "data": [2**64 - 1]})),
     ],
     ids=["a negative size", "a huge integer"],
 )
-def test_a_result_that_the_protocol_cannot_hold_does_not_end_the_run(atenfuzz, odd):
+def test_a_result_that_the_protocol_cannot_hold_does_not_end_the_run(atenfuzz, target, odd):
     stored = atenfuzz.write("case.json", odd)
-    result = atenfuzz.replay(stored, "--target", "python", "--oracles", "none")
+    result = atenfuzz.replay(stored, "--target", target, "--oracles", "none")
     assert result.status != FAILED
     assert result.summary["accepted"] == 1
