@@ -122,8 +122,10 @@ std::string has_element(const Violation& violation, const Script& script) {
   if (!is_listed && (!expected.value || expected.value->data.empty())) {
     throw NeedsReplay("the finding holds only the first elements of the right result");
   }
-  const Tensor right = tensor_of(
-      output.dtype, {}, {is_listed ? &output.data[position] : expected.value->data.data(), 1});
+  const std::optional<Number>& stated = is_listed ? output.data[position] : expected.value->data[0];
+  const Tensor right = tensor_of(output.dtype, {}, {&stated, 1});
+  if (stated && is_integral(right.dtype) && stated->integer != right.at(0).integer)
+    throw NeedsReplay("the result's dtype cannot hold the right value");
   double tolerance = default_closeness(right.dtype).around(magnitude(right.dtype, right.at(0)));
   if (expected.bound && expected.deviation &&
       std::isfinite(*expected.bound + *expected.deviation)) {
