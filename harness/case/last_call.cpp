@@ -52,6 +52,22 @@ void note_sharing(LastCall& last, const Operand& written, const Operand& other) 
   }
 }
 
+/// The placement of a sparse, quantized or nested tensor names no storage, so only this tells.
+bool writes_repeated_special_tensor(const Call& call, const Snapshot& before) {
+  std::map<TensorRef, int> uses;
+  for_each<TensorRef>(call, [&](TensorRef ref) { ++uses[ref]; });
+  bool found = false;
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    const Parameter& parameter = call.schema->parameters[i];
+    // As the only destination it is read first, as a dense one is.
+    if (!parameter.written || !parameter.type.list) continue;
+    for_each<TensorRef>(call.args[i], [&](TensorRef ref) {
+      found = found || (uses[ref] > 1 && before.find(ref)->placement.form != Form::Strided);
+    });
+  }
+  return found;
+}
+
 }  // namespace
 
 std::optional<LastCall> last_call_of(const Case& program, const Observation& observed) {
@@ -67,6 +83,7 @@ std::optional<LastCall> last_call_of(const Case& program, const Observation& obs
     });
   }
   if (!is_whole) return std::nullopt;
+  last.overlaps = writes_repeated_special_tensor(program.last(), observed.before);
   // Autograd may also refuse to read a view whose base has been written.
   const bool may_be_forbidden = (program.schema().writes() || observed.failure) &&
                                 std::ranges::any_of(program.calls, &Schema::writes, &Call::schema);

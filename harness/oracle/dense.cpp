@@ -5,6 +5,7 @@
 
 #include "harness/oracle/equivalent.hpp"
 #include "harness/oracle/exemptions.hpp"
+#include "harness/oracle/numbers.hpp"
 #include "harness/oracle/oracle.hpp"
 #include "harness/oracle/tolerance.hpp"
 
@@ -97,6 +98,11 @@ void check_dense(Trial& trial, const Schema* clone) {
   if (form == Form::Strided || form == Form::Malformed || !must_agree(trial, form))
     return trial.skip();
   if (trial.has_overlapping_write()) return trial.exempt(Exemption::OverlappingWrite);
+  // The dense copy is made by `to_dense`, which turns both parts of such a number into NaN.
+  const auto is_misread = [](const Tensor& it) {
+    return is_complex(it.dtype) && holds_non_finite(it);
+  };
+  if (!converts && is_sparse(form) && any_tensor(trial.call(), is_misread)) return trial.skip();
 
   const std::string rule = fmt::format("a {} tensor gives what a dense one does",
                                        name(form == Form::Ragged ? Form::Nested : form));

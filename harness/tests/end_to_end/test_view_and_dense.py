@@ -85,6 +85,14 @@ def test_a_sound_call_is_judged_and_clean(atenfuzz, planted, name):
     assert not replay.summary.get("untested")
 
 
+def test_a_dense_copy_that_cannot_stand_for_its_sparse_tensor_is_not_compared(atenfuzz):
+    twice = program(CSR, case("_foreach_sin_", self=[result(0), result(0)]), x=MATRIX)
+    not_finite = tensor([1], "complex64", data=[["nan", "inf"]])
+    misread = program(COO, case("nan_to_num_", self=result(0)), x=not_finite)
+    replay = atenfuzz.replay([twice, misread, FAULTS["value"]], "--oracles", "dense")
+    assert {it["op"] for it in replay.findings} - {"aten::to_sparse"} == {"aten::mul.Tensor"}
+
+
 def test_numpys_memory_is_not_cloned_lazily_as_in_python(atenfuzz):
     calls = [case("_lazy_clone", self=X), case("zero_", self=result(0))]
     cases = [program(*calls, x=PAIR | {"origin": origin}) for origin in ("numpy", "torch")]
