@@ -113,6 +113,9 @@ void check_dense(Trial& trial, const Schema* clone) {
   dense.observed = trial.run(on_dense);
   // Neither need take every call that the other does.
   if (!dense.observed.accepted()) return trial.skip();
+  // A window that holds only padding has the maximum -inf, which no quantized tensor can hold.
+  if (form == Form::Quantized && any_tensor(dense.observed.outputs, holds_non_finite))
+    return trial.skip();
   if (is_sparse(form)) allow_unstored_zeros(trial, dense.observed.outputs);
   compare_with_equivalent(trial, dense);
 }

@@ -177,10 +177,23 @@ class DerivativeCheck {
       trial_.skip(Skipped::Values);
       return std::nullopt;
     }
-    return wrong_value(observed.outputs, *wrong);
+    Violation violation = wrong_value(observed.outputs, *wrong);
+    if (kind_ == Transform::Kind::Reverse ||
+        is_differentiable(program, violation.actual.output.value_or(0)))
+      return violation;
+    trial_.skip(Skipped::Values);
+    return std::nullopt;
   }
 
  private:
+  /// Of an output, counted among the inexact ones. A saved mean, say, has no derivative by design.
+  bool is_differentiable(const Case& program, std::size_t output) const {
+    const Observation observed = trial_.run(program, {.backward = true, .is_optional = true});
+    auto outputs = tensors_in(observed.outputs);
+    std::erase_if(outputs, [](const Tensor* it) { return is_integral(it->dtype); });
+    return !program.returns.empty() || output >= outputs.size() || outputs[output]->requires_grad;
+  }
+
   /// Otherwise the fault is the `backward` oracle's, or the function is not meant to have one.
   bool has_right_gradient(const Case& program) const {
     const Observation observed = trial_.run(program, {.backward = true, .is_optional = true});

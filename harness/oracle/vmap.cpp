@@ -121,7 +121,12 @@ class BatchedCall {
         ++position;
       });
     }
-    if (!trial.run(neighbour, {.is_optional = true}).accepted()) neighbour = trial.call();
+    // Results whose shapes depend on the values cannot be stacked.
+    const Observation beside = trial.run(neighbour, {.is_optional = true});
+    if (!beside.accepted() ||
+        !std::ranges::equal(tensors_in(beside.outputs), tensors_in(trial.observed().outputs), {},
+                            &Tensor::shape, &Tensor::shape))
+      neighbour = trial.call();
     transform_.program = Case(trial.call());
     const auto tensors = tensors_in(transform_.program);
     for (std::size_t i = 0; i < tensors.size(); ++i) {

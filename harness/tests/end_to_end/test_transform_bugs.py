@@ -64,6 +64,15 @@ def test_kinks_ties_and_missing_rules_are_no_faults(atenfuzz):
         case("nonzero", self=doubles(0, 1)),
         case("cholesky_solve", self=tensor([2, 1], "float64", data=[1, 2]), input2=FACTOR),
         case("sinc", self=doubles(0.5)),
+        case("bincount", self=tensor([1], "int64", data=[1]), weights=tensor([1])),
+        case(
+            "native_layer_norm",
+            input=doubles(0),
+            normalized_shape=[1],
+            weight=None,
+            bias=None,
+            eps=1,
+        ),
     ]
     replay = atenfuzz.replay(cases, "--oracles", TRANSFORMS)
     assert replay.findings == []

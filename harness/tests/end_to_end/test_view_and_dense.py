@@ -89,7 +89,9 @@ def test_a_dense_copy_that_cannot_stand_for_its_sparse_tensor_is_not_compared(at
     twice = program(CSR, case("_foreach_sin_", self=[result(0), result(0)]), x=MATRIX)
     not_finite = tensor([1], "complex64", data=[["nan", "inf"]])
     misread = program(COO, case("nan_to_num_", self=result(0)), x=not_finite)
-    replay = atenfuzz.replay([twice, misread, FAULTS["value"]], "--oracles", "dense")
+    pool = case("max_pool2d", self=result(0), kernel_size=[1, 2], padding=[0, 1], dilation=[1, 2])
+    only_padding = program(QUANTIZED, pool, x=tensor([1, 1, 1]))
+    replay = atenfuzz.replay([twice, misread, only_padding, FAULTS["value"]], "--oracles", "dense")
     assert {it["op"] for it in replay.findings} - {"aten::to_sparse"} == {"aten::mul.Tensor"}
 
 
