@@ -17,7 +17,7 @@ Strides similar_strides(Sizes old_shape, Sizes old_strides, Sizes shape) {
   std::int64_t dense = 1;
   for (const std::size_t dim : order) {
     if (old_strides[dim] == 0) continue;
-    strides[dim] = old_strides[dim] > old_dense ? dense + 1 : dense;
+    strides[dim] = old_strides[dim] > old_dense && dense < INT64_MAX ? dense + 1 : dense;
     old_dense =
         reference::numel(Shape{old_strides[dim], std::max<std::int64_t>(old_shape[dim], 1)});
     dense = reference::numel(Shape{strides[dim], std::max<std::int64_t>(shape[dim], 1)});

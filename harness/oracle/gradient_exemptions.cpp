@@ -68,7 +68,8 @@ bool must_be_derivative(Trial& trial, const Case& test_case, const Observation& 
   for (std::size_t count = 1; count < test_case.calls.size(); ++count) {
     const Case earlier = first_calls(test_case, count);
     const Observation seen = trial.run(earlier);
-    if (any_tensor(seen.outputs, is_cut)) {
+    // A step in a program's input would not keep such a call's matrix Hermitian.
+    if (any_tensor(seen.outputs, is_cut) || earlier.schema().is(Trait::TakesHermitian)) {
       trial.skip(Skipped::Values);
       return false;
     }

@@ -85,4 +85,11 @@ TEST_CASE("sizes that are multiples of one another shrink together") {
   CHECK(first_tensor(smallest).shape == Shape{4, 1});
 }
 
+TEST_CASE("an empty tensor with a huge size is not given elements") {
+  constexpr std::int64_t kHuge = std::int64_t{1} << 62;
+  const Case huge = make_case("neg", {Tensor::zeros(DType::Float32, {0, kHuge})});
+  const auto is_huge = [&](const Case& it) { return first_tensor(it).shape.back() == kHuge; };
+  CHECK(first_tensor(minimize(huge, is_huge)).shape == Shape{0, kHuge});
+}
+
 }  // namespace atenfuzz::testing

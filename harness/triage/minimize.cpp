@@ -8,6 +8,7 @@
 #include "harness/case/program.hpp"
 #include "harness/case/storage.hpp"
 #include "harness/case/wire.hpp"
+#include "harness/generate/draft.hpp"
 #include "harness/oracle/tolerance.hpp"
 #include "harness/triage/shorter_programs.hpp"
 #include "harness/triage/trigger.hpp"
@@ -23,6 +24,8 @@ constexpr std::size_t kMostAttempts = 3000;
 Tensor resized(const Tensor& tensor, std::int64_t dim, std::int64_t size, std::int64_t start = 0) {
   Shape shape = tensor.shape;
   shape[dim] = size;
+  // An empty tensor may have other sizes that are huge.
+  if (reference::numel(shape) > kMaxElements) return tensor;
   Tensor result = with_shape(tensor, std::move(shape));
   if (size >= tensor.shape[dim] || result.data.empty()) return result;
   // A fault that needs a huge offset would be lost with the strides.
@@ -38,6 +41,7 @@ Tensor resized(const Tensor& tensor, std::int64_t dim, std::int64_t size, std::i
 
 Tensor without_dim(const Tensor& tensor, std::int64_t dim) {
   Tensor result = tensor.shape[dim] > 1 ? resized(tensor, dim, 1) : tensor;
+  if (reference::numel(with_size(tensor.shape, dim, 1)) > kMaxElements) return tensor;
   result.shape.erase(result.shape.begin() + dim);
   if (result.strides) result.strides->erase(result.strides->begin() + dim);
   result.data.resize(result.numel() * item_size(result.dtype));

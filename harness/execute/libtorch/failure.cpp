@@ -28,7 +28,8 @@ bool says_it_is_unsupported(std::string_view message) {
   const std::string lower = lower_case(message);
   if (contains_any(lower, {"doesn't currently support", "fallback does not support",
                            "not yet supported", "is not differentiable with respect to argument",
-                           "cannot be represented as a symint", "no pinned memory allocator"})) {
+                           "cannot be represented as a symint", "no pinned memory allocator",
+                           "found no nvidia driver"})) {
     return true;
   }
   return contains_any(lower,

@@ -265,14 +265,20 @@ class LibTorch final : public Target {
     if (const auto why = why_unusable(returned, observed.after)) observed = unsupported(*why);
   }
 
-  /// A case whose tensors the device has no room for is unsupported. Anything else is an error.
+  /// A case is unsupported if LibTorch can have no such tensors, as when their strides overflow, or
+  /// if the device has no room for them. Any other failure of a device is an error.
   void give_up(const Schema& schema, const adapter::Thrown& error, Observation& observed) const {
     const Failure failure = classify_failure(error.type, error.message);
+    if (info_.device == "cpu" ||
+        contains_any(failure.message, {"overflowed", "can require gradients"})) {
+      observed = unsupported("its arguments cannot be built: " + first_line(failure.message));
+      return;
+    }
     const bool has_no_room =
         failure.kind == Failure::Kind::OutOfMemory ||
         contains_any(failure.message, {adapter::kDeviceIsFull, "out of memory"});
     observed = unsupported("the device has no room for the arguments");
-    if (info_.device != "cpu" && has_no_room) return;
+    if (has_no_room) return;
     adapter_.finish();
     throw Error("cannot build the arguments of {} on the device '{}': {}", schema.op, info_.device,
                 first_line(failure.message));

@@ -224,3 +224,15 @@ def test_a_wrong_program_is_refused_with_the_place(atenfuzz, calls, complaint):
     replay = atenfuzz.replay(program(*calls, x=MATRIX))
     assert replay.status == FAILED
     assert complaint in replay.stderr
+
+
+def test_a_view_of_a_cholesky_factor_is_not_blamed_for_its_symmetric_gradient(atenfuzz):
+    calls = [
+        case("linalg_cholesky", self=X),
+        case("narrow", self=result(0), dim=0, start=1, length=1),
+    ]
+    matrix = tensor([2, 2], "float64", data=[1, 1, 1, 4.2], requires_grad=True)
+    replay = atenfuzz.replay(
+        [program(*calls, x=matrix), case("neg", self=matrix)], "--oracles", "backward"
+    )
+    assert (replay.status, replay.findings) == (CLEAN, [])

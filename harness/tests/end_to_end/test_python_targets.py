@@ -242,11 +242,20 @@ def test_a_result_that_is_too_large_to_send_is_unsupported_and_the_run_goes_on(a
     [
         ("decomp", case("unfold", self=tensor([0, 2]), dimension=1, size=-1, step=1)),
         ("python", case("item", self={"dtype": "uint64", "shape": [], "data": [2**64 - 1]})),
+        ("meta", case("view.dtype", self=tensor([2], "uint8"), dtype="quint8")),
     ],
-    ids=["a negative size", "a huge integer"],
+    ids=["a negative size", "a huge integer", "a quantized dtype"],
 )
 def test_a_result_that_the_protocol_cannot_hold_does_not_end_the_run(atenfuzz, target, odd):
-    stored = atenfuzz.write("case.json", odd)
-    result = atenfuzz.replay(stored, "--target", target, "--oracles", "none")
+    cases = [odd, case("hardswish", self=tensor([1]))]
+    result = atenfuzz.replay(cases, "--target", target)
     assert result.status != FAILED
-    assert result.summary["accepted"] == 1
+    assert result.summary["accepted"] == 2
+
+
+def test_a_tensor_that_pytorch_cannot_build_is_unsupported_and_the_run_goes_on(atenfuzz):
+    impossible = {"dtype": "float32", "shape": [0, 2**62, 2**62]}
+    cases = [case("neg", self=impossible), case("neg", self=tensor([1]))]
+    result = atenfuzz.replay(cases, "--target", "python", "--oracles", "none")
+    assert result.status == CLEAN
+    assert (result.summary["unsupported"], result.summary["accepted"]) == (1, 1)

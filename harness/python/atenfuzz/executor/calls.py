@@ -115,6 +115,8 @@ class Run:
         try:
             defined = self.arguments.define(stored, types)
         except RuntimeError as error:
+            if "overflowed" in str(error) or "can require gradients" in str(error):
+                raise Unsupported(f"its arguments cannot be built: {error}") from error
             if self.accelerator is None:
                 raise
             if "out of memory" not in str(error):

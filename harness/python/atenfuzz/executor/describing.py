@@ -19,6 +19,8 @@ def describe_tensor(
     """What cannot be read is described in words."""
     if tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
         return "a tensor with no strides"
+    if DTYPE_NAMES[tensor.dtype].startswith(("qint", "quint")):
+        return "a view in a quantized dtype"
     if min(tensor.shape, default=0) < 0:
         return "a tensor with a negative size"
     size = tensor.numel() * tensor.element_size()
