@@ -1,12 +1,16 @@
-"""The cases that reports/README.md lists. Their bugs are in 2.14.1 too."""
+"""The cases that reports/README.md lists."""
 
 import re
 
 import pytest
 
 from support import NEW_FINDINGS, ROOT
+from wheels import wheel_environment
 
 REPORTS = ROOT / "reports"
+ONNX = ("onnx==1.24.0", "onnxscript==0.7.2", "onnxruntime==1.32.0")
+#: The other folders are named for their targets.
+TARGETS = {"cases": "libtorch", "transforms": "python", "decomp-inductor": "decomp:inductor"}
 
 
 def test_the_page_links_every_case_and_no_other():
@@ -14,10 +18,22 @@ def test_the_page_links_every_case_and_no_other():
     assert sorted(REPORTS / path for path in linked) == sorted(REPORTS.glob("cases/**/*.json"))
 
 
+def test_the_page_counts_the_bugs_that_it_lists():
+    page = (REPORTS / "README.md").read_text()
+    count = len(re.findall(r"^### \d+\. ", page, re.MULTILINE))
+    assert f"**{count} bugs for which no report was found**" in page
+    assert f"[{count} bugs for which no report was found]" in (ROOT / "README.md").read_text()
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(("folder", "target"), [("cases", "libtorch"), ("cases/decomp", "decomp")])
-def test_every_case_shows_a_fault(atenfuzz, folder, target):
-    cases = sorted((REPORTS / folder).glob("*.json"))
-    result = atenfuzz.replay(REPORTS / folder, "--target", target)
-    assert result.status == NEW_FINDINGS
-    assert [path.name for path in cases if f"{path}: " not in result.stdout] == []
+@pytest.mark.parametrize("folder", sorted(REPORTS.glob("cases/**/")), ids=lambda it: it.name)
+def test_every_case_shows_a_fault(atenfuzz, folder):
+    target = TARGETS.get(folder.name, folder.name)
+    name, packages = ("onnx", ONNX) if target == "onnx" else ("torch", ("numpy",))
+    python = wheel_environment(name, "torch==2.16.0", *packages) / "bin/python"
+    # One at a time, since two cases may give one finding.
+    results = {
+        path.name: atenfuzz.replay(path, "--target", target, torch=python)
+        for path in sorted(folder.glob("*.json"))
+    }
+    assert [name for name, it in results.items() if it.status != NEW_FINDINGS] == []
