@@ -93,7 +93,7 @@ def test_fetching_a_release_without_micromamba_says_how_to_get_it(atenfuzz, tmp_
 
 
 def test_the_script_without_micromamba_says_how_to_get_it(tmp_path):
-    for tool in ("bash", "cut", "dirname", "realpath", "sha256sum"):
+    for tool in ("bash", "cat", "cut", "dirname", "realpath", "sha256sum"):
         (tmp_path / tool).symlink_to(shutil.which(tool))
     done = subprocess.run(
         [ROOT / "scripts/atenfuzz", "run"],
