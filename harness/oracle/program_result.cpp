@@ -24,9 +24,9 @@ std::vector<ObservedTensor> returned_by(const Case& program, const Observation& 
 }
 
 /// Any difference in an input is a mutation, and any in a gradient is a wrong gradient.
-const Symptom& symptom_for(const ProgramResult& result, const Symptom& of_output) {
+const Symptom* symptom_for(const ProgramResult& result, const Symptom* of_output) {
   if (result.role == ProgramResult::Role::Output) return of_output;
-  return result.role == ProgramResult::Role::Input ? kMutation : kWrongGradient;
+  return result.role == ProgramResult::Role::Input ? &kMutation : &kWrongGradient;
 }
 
 }  // namespace
@@ -70,12 +70,12 @@ std::optional<ResultDifference> difference_in_form(const ProgramResult& own,
   const auto& expected = right.value.as<Tensor>();
   if (tensor.dtype != expected.dtype) {
     return ResultDifference{
-        &symptom_for(own, kWrongDType),
+        symptom_for(own, &kWrongDType),
         fmt::format("{} is {}, but {}", label_of(own), name(tensor.dtype), name(expected.dtype))};
   }
   if (tensor.shape != expected.shape) {
     return ResultDifference{
-        &symptom_for(own, kWrongShape),
+        symptom_for(own, &kWrongShape),
         fmt::format("{} has shape {}, but {}", label_of(own), tensor.shape, expected.shape)};
   }
   return std::nullopt;
@@ -87,7 +87,7 @@ ResultDifference difference_in_element(const ProgramResult& own, const ProgramRe
     const auto& tensor = result.value.as<Tensor>();
     return compact(to_json(tensor.dtype, tensor.at(element)));
   };
-  return {&symptom_for(own, kWrongValue), fmt::format("element {} of {} is {}, but {}", element,
+  return {symptom_for(own, &kWrongValue), fmt::format("element {} of {} is {}, but {}", element,
                                                       label_of(own), text_of(own), text_of(right))};
 }
 
