@@ -173,30 +173,28 @@ class DerivativeCheck {
     }
     const auto wrong = derivative.first_wrong(observed.outputs);
     if (!wrong) return std::nullopt;
-    if (!has_right_gradient(program) || is_excused_at_this_point(program, *wrong)) {
+    Violation violation = wrong_value(observed.outputs, *wrong);
+    const Observation plain = trial_.run(program, {.backward = true, .is_optional = true});
+    if (!has_right_gradient(program, plain) || is_excused_at_this_point(program, *wrong) ||
+        (kind_ != Transform::Kind::Reverse &&
+         !is_differentiable(program, plain, violation.actual.output.value_or(0)))) {
       trial_.skip(Skipped::Values);
       return std::nullopt;
     }
-    Violation violation = wrong_value(observed.outputs, *wrong);
-    if (kind_ == Transform::Kind::Reverse ||
-        is_differentiable(program, violation.actual.output.value_or(0)))
-      return violation;
-    trial_.skip(Skipped::Values);
-    return std::nullopt;
+    return violation;
   }
 
  private:
   /// Of an output, counted among the inexact ones. A saved mean, say, has no derivative by design.
-  bool is_differentiable(const Case& program, std::size_t output) const {
-    const Observation observed = trial_.run(program, {.backward = true, .is_optional = true});
+  static bool is_differentiable(const Case& program, const Observation& observed,
+                                std::size_t output) {
     auto outputs = tensors_in(observed.outputs);
     std::erase_if(outputs, [](const Tensor* it) { return is_integral(it->dtype); });
     return !program.returns.empty() || output >= outputs.size() || outputs[output]->requires_grad;
   }
 
   /// Otherwise the fault is the `backward` oracle's, or the function is not meant to have one.
-  bool has_right_gradient(const Case& program) const {
-    const Observation observed = trial_.run(program, {.backward = true, .is_optional = true});
+  bool has_right_gradient(const Case& program, const Observation& observed) const {
     return can_be_measured(program, observed) && can_resolve_a_step(program) &&
            must_be_derivative(trial_, program, observed) &&
            !find_wrong_gradient(trial_, program, observed);
