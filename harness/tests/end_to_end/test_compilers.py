@@ -25,7 +25,7 @@ from support import (
     run_alone,
     tensor,
 )
-from wheels import wheel_environment
+from wheels import newest_release_with_onnx
 
 PLANTED = ["--target", "compile:planted", "--load", Path(__file__).with_name("faulty_backend.py")]
 MATRIX = tensor([2, 2], data=[-1.5, 2, 3, 4])
@@ -154,8 +154,7 @@ def test_fuzz_is_guided_by_the_compilers_lines(atenfuzz):
 
 @pytest.mark.slow
 def test_onnx_takes_the_mean_of_nothing_for_zero(atenfuzz):
-    packages = ["onnx==1.24.0", "onnxscript==0.7.2", "onnxruntime==1.32.0"]
-    python = wheel_environment("onnx", "torch==2.16.0", *packages) / "bin/python"
+    python = newest_release_with_onnx() / "bin/python"
     run = atenfuzz.run("mean.default", "--target", "onnx", "--cases", 40, torch=python)
     (finding,) = run.confirmed(root="ONNX: mean gives a wrong result with an empty tensor")
     script = run_alone(python, "-c", reproducer(atenfuzz, finding), cwd=atenfuzz.folder)

@@ -5,12 +5,11 @@ import re
 import pytest
 
 from support import NEW_FINDINGS, ROOT
-from wheels import wheel_environment
+from wheels import newest_release, newest_release_with_onnx
 
 REPORTS = ROOT / "reports"
-ONNX = ("onnx==1.24.0", "onnxscript==0.7.2", "onnxruntime==1.32.0")
 #: The other folders are named for their targets.
-TARGETS = {"cases": "libtorch", "transforms": "python", "decomp-inductor": "decomp:inductor"}
+TARGETS = {"cases": "libtorch", "transforms": "python"}
 
 
 def test_the_page_links_every_case_and_no_other():
@@ -29,8 +28,7 @@ def test_the_page_counts_the_bugs_that_it_lists():
 @pytest.mark.parametrize("folder", sorted(REPORTS.glob("cases/**/")), ids=lambda it: it.name)
 def test_every_case_shows_a_fault(atenfuzz, folder):
     target = TARGETS.get(folder.name, folder.name)
-    name, packages = ("onnx", ONNX) if target == "onnx" else ("torch", ("numpy",))
-    python = wheel_environment(name, "torch==2.16.0", *packages) / "bin/python"
+    python = (newest_release_with_onnx() if target == "onnx" else newest_release()) / "bin/python"
     # One at a time, since two cases may give one finding.
     results = {
         path.name: atenfuzz.replay(path, "--target", target, torch=python)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import LATEST, NEW_FINDINGS, ROOT, TIMEOUT_SECONDS, read_json
-from wheels import wheel_environment
+from wheels import newest_release
 
 pytestmark = pytest.mark.slow
 
@@ -27,9 +27,7 @@ def wheel(tmp_path_factory):
 @pytest.mark.parametrize("source", ["conda-forge", "PyPI"])
 def test_it_goes_from_pip_to_a_reproducer_with_no_compiler(wheel, installation, tmp_path, source):
     is_conda = source == "conda-forge"
-    base = (
-        installation(LATEST) if is_conda else wheel_environment("torch", "torch==2.16.0", "numpy")
-    )
+    base = installation(LATEST) if is_conda else newest_release()
     env = {"PATH": "/nonexistent", "CXX": "/nonexistent", "ATENFUZZ_CACHE": str(tmp_path / "cache")}
 
     def run(*command, status=0, env=env):

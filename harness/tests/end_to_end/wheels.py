@@ -10,6 +10,7 @@ from support import TIMEOUT_SECONDS, cache_folder
 
 # PyTorch's CUDA wheels come to several GB.
 INSTALL_SECONDS = 3600
+NEWEST_TORCH = "torch==2.16.0"
 
 
 def wheel_environment(name: str, *requirements: str) -> Path:
@@ -26,6 +27,16 @@ def wheel_environment(name: str, *requirements: str) -> Path:
             subprocess.run([*install, *requirements], check=True, timeout=INSTALL_SECONDS)
             (folder / ".complete").touch()
     return folder
+
+
+def newest_release() -> Path:
+    """An environment with the newest PyTorch that is tested, from PyPI."""
+    return wheel_environment("torch", NEWEST_TORCH, "numpy")
+
+
+def newest_release_with_onnx() -> Path:
+    packages = ["onnx==1.24.0", "onnxscript==0.7.2", "onnxruntime==1.32.0"]
+    return wheel_environment("onnx", NEWEST_TORCH, *packages)
 
 
 def installed(folder, *command):
