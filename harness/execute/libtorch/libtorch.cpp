@@ -265,12 +265,11 @@ class LibTorch final : public Target {
     if (const auto why = why_unusable(returned, observed.after)) observed = unsupported(*why);
   }
 
-  /// A case is unsupported if LibTorch can have no such tensors, as when their strides overflow, or
-  /// if the device has no room for them. Any other failure of a device is an error.
+  /// A case is unsupported if no release can have such tensors, or if the device has no room for
+  /// them. Any other failure is an error: a build that cannot make a tensor must not pass.
   void give_up(const Schema& schema, const adapter::Thrown& error, Observation& observed) const {
     const Failure failure = classify_failure(error.type, error.message);
-    if (info_.device == "cpu" ||
-        contains_any(failure.message, {"overflowed", "can require gradients"})) {
+    if (contains_any(failure.message, {"overflowed", "can require gradients"})) {
       observed = unsupported("its arguments cannot be built: " + first_line(failure.message));
       return;
     }
