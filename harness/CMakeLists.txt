@@ -63,6 +63,17 @@ else()
   list(APPEND sources fuzz/absent.cpp)
 endif()
 
+# The commands, with `main`. They take the longest to compile, and as an earlier library they are
+# started before the rest. Nothing calls signals.cpp, so an archive would drop it.
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER cli_sources EXCLUDE REGEX "/signals.cpp$")
+add_library(atenfuzz_cli STATIC ${cli_sources})
+target_link_libraries(atenfuzz_cli PRIVATE atenfuzz_harness CLI11::CLI11)
+target_compile_definitions(atenfuzz_cli PRIVATE ATENFUZZ_VERSION="${PROJECT_VERSION}")
+# CLI11 is slow to optimise. Not -O0: the linker keeps this copy of each shared inline function.
+target_compile_options(atenfuzz_cli PRIVATE -O1)
+set_target_properties(atenfuzz_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
 add_library(atenfuzz_harness STATIC ${sources})
 target_include_directories(atenfuzz_harness PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(atenfuzz_harness PRIVATE ATENFUZZ_COMPILER="${CMAKE_CXX_COMPILER}")
@@ -102,13 +113,8 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=[^ ]*address")
   add_dependencies(atenfuzz_host atenfuzz_small_objects)
 endif()
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(atenfuzz ${cli_sources})
-target_link_libraries(atenfuzz PRIVATE atenfuzz_host CLI11::CLI11)
-target_compile_definitions(atenfuzz PRIVATE ATENFUZZ_VERSION="${PROJECT_VERSION}")
-# CLI11 is slow to optimise. Not -O0: the linker keeps this copy of each shared inline function.
-target_compile_options(atenfuzz PRIVATE -O1)
-set_target_properties(atenfuzz PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+add_executable(atenfuzz cli/signals.cpp)
+target_link_libraries(atenfuzz PRIVATE atenfuzz_cli atenfuzz_host)
 
 # A libFuzzer program for our own decoders and mutator. tests/sanitized gives it the sanitizers.
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
@@ -133,6 +139,6 @@ if(ATENFUZZ_TESTS)
       tests/fuzz/campaign_state_test.cpp tests/fuzz/coverage_test.cpp)
   endif()
   add_test(NAME harness_tests COMMAND harness_tests)
-  add_emulated_program(atenfuzz atenfuzz_host)
+  add_emulated_program(atenfuzz atenfuzz_cli atenfuzz_host)
   add_emulated_program(harness_tests atenfuzz_harness Catch2::Catch2WithMain)
 endif()

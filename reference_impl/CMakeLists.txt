@@ -11,6 +11,8 @@ target_include_directories(atenfuzz_reference PUBLIC "$<BUILD_INTERFACE:${PROJEC
 target_compile_features(atenfuzz_reference INTERFACE cxx_std_20)
 set_target_properties(atenfuzz_reference PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${shared_sources} PROPERTIES UNITY_GROUP shared)
+target_precompile_headers(atenfuzz_reference PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/ops/define.hpp>")
 set(families)
 foreach(source IN LISTS operator_sources)
   cmake_path(GET source PARENT_PATH folder)

@@ -1,17 +1,17 @@
 """How long `atenfuzz run` takes with no options, once it is built and on a new machine."""
 
+import sys
 import tempfile
 import time
-from pathlib import Path
 
 from benchmarks.subject import ROOT, Figures, Subject, output_of
+from benchmarks.throughput import python_rate
 
 BASELINE_SECONDS = 5
 
 
 def speed_of_machine(subject: Subject) -> Figures:
-    rate = subject.python("benchmarks.python_loop", str(BASELINE_SECONDS))
-    return {"python_cases_per_cpu_second": round(float(rate))}
+    return {"python_cases_per_cpu_second": round(python_rate(subject, BASELINE_SECONDS))}
 
 
 def measure(subject: Subject) -> Figures:
@@ -30,23 +30,25 @@ def measure(subject: Subject) -> Figures:
 
 
 def measure_first(subject: Subject) -> Figures:
-    """In a new clone of the last commit, with empty caches of atenfuzz's and micromamba's."""
-    with tempfile.TemporaryDirectory(prefix="bench-") as name:
-        folder = Path(name)
-        output_of(["git", "clone", "--quiet", str(ROOT), str(folder / "clone")])
-        caches = ("ATENFUZZ_CACHE", "CONDA_PKGS_DIRS", "MAMBA_ROOT_PREFIX")
-        variables = {cache: str(folder / cache) for cache in caches}
+    """The README's first commands, on a clone of the last commit and with empty caches."""
+    with tempfile.TemporaryDirectory(prefix="bench-") as folder:
+        output_of(["git", "clone", "--quiet", str(ROOT), f"{folder}/clone"])
+        output_of([sys.executable, "-m", "venv", f"{folder}/venv"])
+        caches = ("ATENFUZZ_CACHE", "CONDA_PKGS_DIRS", "MAMBA_ROOT_PREFIX", "PIP_CACHE_DIR")
+        variables = {cache: f"{folder}/{cache}" for cache in caches}
 
-        def seconds_of(*arguments: str) -> int:
+        def seconds_of(program: str, *arguments: str) -> int:
             start = time.monotonic()
-            command = [str(folder / "clone/scripts/atenfuzz"), *arguments]
-            output_of([*command, "--torch", subject.release], (0, 1), variables=variables)
+            statuses = (0, 1) if program == "atenfuzz" else (0,)
+            output_of([f"{folder}/venv/bin/{program}", *arguments], statuses, variables=variables)
             return round(time.monotonic() - start)
 
-        setting_up = seconds_of("ops")
-        running = seconds_of("run", "--out", str(folder / "reports"))
+        installing = seconds_of("pip", "install", f"{folder}/clone")
+        fetching = seconds_of("atenfuzz", "ops", "--torch", subject.release)
+        running = seconds_of("atenfuzz", "run", "--torch", subject.release, f"--out={folder}/run")
     return {
-        "wall_seconds": setting_up + running,
-        "wall_seconds_before_the_first_case": setting_up,
+        "wall_seconds": installing + fetching + running,
+        "wall_seconds_to_install": installing,
+        "wall_seconds_to_fetch_and_adapt_to_pytorch": fetching,
         **speed_of_machine(subject),
     }

@@ -32,10 +32,14 @@ def long_enough_run(subject: Subject, target: str = "libtorch") -> Json:
     return summary
 
 
+def python_rate(subject: Subject, seconds: int) -> float:
+    return float(subject.python("benchmarks.python_loop", str(seconds)))
+
+
 def measure(subject: Subject) -> Figures:
     summary = long_enough_run(subject)
     ours = summary["compared"] / summary["cpu_seconds"]
-    python = float(subject.python("benchmarks.python_loop", str(SECONDS)))
+    python = python_rate(subject, SECONDS)
     return {
         "compared_cases": summary["compared"],
         "cpu_seconds": round(summary["cpu_seconds"], 1),
