@@ -8,7 +8,7 @@
 #include "harness/campaign/setup.hpp"
 #include "harness/fuzz/standalone.hpp"
 #include "harness/generate/skipped.hpp"
-#include "harness/support/command.hpp"
+#include "harness/support/environment.hpp"
 
 namespace atenfuzz {
 namespace {

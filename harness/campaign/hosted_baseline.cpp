@@ -118,7 +118,7 @@ void host_baseline(const TestOptions& options, int control) {
       stream.send(compact(baseline_shows({request, "the case"}, runner, *setup->settings)));
     }
   });
-  if (setup) setup->close();
+  if (setup) setup->settings->close();
 }
 
 class HostedBaseline final : public Baseline {

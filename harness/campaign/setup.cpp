@@ -9,7 +9,7 @@
 #include "harness/execute/peer/python.hpp"
 #include "harness/execute/sandbox/child.hpp"
 #include "harness/execute/sandbox/resource_limits.hpp"
-#include "harness/support/command.hpp"
+#include "harness/support/environment.hpp"
 #include "harness/support/processor.hpp"
 
 namespace atenfuzz {
@@ -129,11 +129,6 @@ Setup::Setup(const TestOptions& options) {
   settings.emplace(Settings{search, std::move(known), std::move(recorded),
                             options.jobs != 0 ? options.jobs : usable_cores()});
   settings->baseline = baseline.get();
-}
-
-void Setup::close() const {
-  target->close();
-  if (second) second->close();
 }
 
 }  // namespace atenfuzz

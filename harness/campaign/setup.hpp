@@ -42,9 +42,6 @@ struct Setup {
   /// Reads the options' files first, so that a mistake in one does not wait for a download.
   explicit Setup(const TestOptions& options);
 
-  /// Ends the other processes, so that their time counts.
-  void close() const;
-
   std::unique_ptr<Baseline> baseline;
   std::unique_ptr<Implementation> second;
   std::unique_ptr<Target> target;

@@ -6,6 +6,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/cli/finding_options.hpp"
 #include "harness/cli/options.hpp"
+#include "harness/report/finding_lookup.hpp"
 #include "harness/report/stored_run.hpp"
 #include "harness/report/terminal.hpp"
 

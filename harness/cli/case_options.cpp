@@ -58,7 +58,8 @@ void CaseOptions::apply_to(Settings& settings, const TestOptions& test) const {
     throw Error("--calls: '{}' takes one call at a time", target.name);
   constexpr std::size_t kCallsForCompiler = 5;
   settings.max_calls = max_calls_ != 0 ? max_calls_ : target.compiles() ? kCallsForCompiler : 1;
-  // They are slow, and worth it for the oracle that judges them, or in a search for crashes alone.
+  // Sparse, quantized and nested tensors are slow, so they are made only for the oracle that judges
+  // them, or in a search for crashes alone.
   const bool are_wanted =
       settings.oracles.empty() || std::ranges::count(settings.oracles, "dense", &Oracle::name) > 0;
   settings.makes_special_tensors =
@@ -77,7 +78,7 @@ void CaseOptions::apply_to(Settings& settings, const TestOptions& test) const {
   settings.max_elements = max_elements_ != 0 ? max_elements_ : usual;
   if (target.compiles()) {
     settings.companions = selected(settings);
-    // Among all, most would be of no public function.
+    // Without --ops, most overloads would have no public function.
     if (ops_.empty())
       std::erase_if(settings.companions, [](const Schema* schema) {
         return schema->is_aten() && (schema->has_out() || !public_function_of(schema->name));

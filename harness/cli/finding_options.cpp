@@ -18,11 +18,11 @@ std::string path_of_second(const Finding& finding) {
 }
 
 [[noreturn]] void ask_for(const Finding& finding, std::string_view option, std::string_view value) {
-  throw NotRepeated("{} was found with {} '{:.300}', which is run only if you give that option",
-                    finding.file, option, printable(value));
+  throw MissingOption("{} was found with {} '{:.300}', which is run only if you give that option",
+                      finding.file, option, printable(value));
 }
 
-bool is_command(const TargetRecord& side) {
+bool must_be_named_by_user(const TargetRecord& side) {
   return side.is_command() || contains_any(side.name, {"@"});
 }
 
@@ -86,10 +86,10 @@ bool FindingOptions::overrides(const std::string& option) const {
 }
 
 void FindingOptions::announce(const Finding& finding) {
-  if (is_command(finding.target)) asked_for_.insert("--target");
+  if (must_be_named_by_user(finding.target)) asked_for_.insert("--target");
   if (!finding.target.libraries.empty()) asked_for_.insert("--load");
   if (!needs_second(finding)) return;
-  if (is_command(*finding.against) || !path_of_second(finding).empty())
+  if (must_be_named_by_user(*finding.against) || !path_of_second(finding).empty())
     asked_for_.insert("--against");
   if (second_has_own_libraries(finding)) asked_for_.insert("--against-load");
 }
@@ -104,8 +104,9 @@ TestOptions FindingOptions::for_finding(const Finding& finding) const {
 
 void FindingOptions::take_target(const Finding& finding, TestOptions& options) const {
   const TargetRecord& target = finding.target;
-  if (is_command(target) && !is_given("--target")) ask_for(finding, "--target", target.name);
-  if (!is_command(target) && !overrides("--target")) options.target.target = target.name;
+  if (must_be_named_by_user(target) && !is_given("--target"))
+    ask_for(finding, "--target", target.name);
+  if (!must_be_named_by_user(target) && !overrides("--target")) options.target.target = target.name;
   if (!is_given("--device")) options.target.device = target.device;
   const std::vector<Path> own =
       libraries_for(finding, target.libraries, test.target.libraries, "--load");
@@ -130,7 +131,7 @@ void FindingOptions::take_second(const Finding& finding, TestOptions& options) c
 
   std::string name = second.name;
   const std::string path = path_of_second(finding);
-  if (is_command(second) || !path.empty()) {
+  if (must_be_named_by_user(second) || !path.empty()) {
     if (!is_given("--against"))
       ask_for(finding, "--against", path.empty() ? name : name + '@' + path);
     options.against.name = test.against.name;
@@ -139,8 +140,8 @@ void FindingOptions::take_second(const Finding& finding, TestOptions& options) c
   const std::string& release = second.release;
   if (release != target.release) {
     if (!parse_release(release)) {
-      throw NotRepeated("{} was found against '{}', which is no release; give --against",
-                        finding.file, printable(first_line(release)));
+      throw MissingOption("{} was found against '{}', which is no release; give --against",
+                          finding.file, printable(first_line(release)));
     }
     name += '@' + release;
   } else if (mirrors_eager(target.name) &&
@@ -213,7 +214,7 @@ void FindingOptions::check_setup(const Finding& finding, const Settings& setting
 }
 
 void OneFindingOptions::add_to(CLI::App& command, const std::string& description) {
-  test.out = "reports/latest";
+  test.out = kLatestRun;
   add_option(command, "finding PATH|ID", name, description)->required();
   FindingOptions::add_to(command);
   command.get_option("--out")->description("The run in which to look for an id");

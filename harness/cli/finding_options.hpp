@@ -10,7 +10,7 @@ namespace atenfuzz::cli {
 
 /// The finding needs a library, a command or an installation that the command line does not name.
 /// A file may come from anywhere, so those are run only when the user names them.
-struct NotRepeated : Error {
+struct MissingOption : Error {
   using Error::Error;
 };
 

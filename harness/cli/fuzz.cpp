@@ -9,7 +9,7 @@ namespace atenfuzz::cli {
 namespace {
 
 struct FuzzOptions {
-  TestOptions test{.out = "reports/latest"};
+  TestOptions test{.out = kLatestRun};
   CaseOptions cases;
   FuzzPlan plan;
   double seconds = 0;

@@ -23,7 +23,8 @@ std::string closest_word(const CLI::App& app) {
                       std::vector<std::string_view>(names.begin(), names.end()));
 }
 
-/// Of the command that was chosen, if any. CLI11 would run the lines of a footer together.
+/// The chosen command's help, or the program's. It adds the examples itself, since CLI11 would join
+/// the lines of a footer.
 std::string help_of(const CLI::App& app) {
   const auto chosen = app.get_subcommands();
   std::string help = app.help();
@@ -34,7 +35,7 @@ std::string help_of(const CLI::App& app) {
       help, examples_of(chosen.empty() ? "" : chosen.front()->get_name()));
 }
 
-/// It may quote a file or LibTorch.
+/// Replaces control characters, since the message may quote a file or LibTorch.
 void print_error(const std::string& message) {
   std::istringstream lines("atenfuzz: " + message);
   for (std::string line; std::getline(lines, line);) {

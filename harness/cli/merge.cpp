@@ -3,6 +3,7 @@
 
 #include "harness/case/corpus_files.hpp"
 #include "harness/cli/run_writer.hpp"
+#include "harness/report/kind_of_run.hpp"
 #include "harness/report/merge.hpp"
 
 namespace atenfuzz::cli {
@@ -17,7 +18,7 @@ bool is_same_place(const Path& one, const Path& other) {
 }
 
 bool is_shard_folder(const Path& run) {
-  return read_summary(run / "summary.json").value(Json::json_pointer("/shard/count"), 1) > 1;
+  return shard_count(read_summary(run / "summary.json")) > 1;
 }
 
 struct MergeInputs {
@@ -64,7 +65,7 @@ Status run_merge(std::span<const Path> paths, const Path& out) {
   if (out.empty()) throw Error("--out may not be empty");
   MergeInputs inputs;
   for (const Path& path : paths) inputs.add(path, out);
-  // Only a whole run among shards is surely what an earlier merge wrote there.
+  // --out may be among the inputs only if it is an earlier merge: an unsharded run among shards.
   if (inputs.has_out_among_runs &&
       (!is_run_folder(out) || is_shard_folder(out) || inputs.runs.empty() ||
        !std::ranges::all_of(inputs.runs, is_shard_folder))) {

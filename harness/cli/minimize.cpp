@@ -103,7 +103,12 @@ void run_minimize(const MinimizeOptions& options) {
   }
   // A finding's case may show other faults besides its own.
   const auto own = std::ranges::find(findings, given ? given->first_id() : "", &Finding::id);
-  if (own != findings.end()) own->id = given->id;
+  if (own != findings.end()) {
+    own->id = given->id;
+  } else if (given) {
+    fmt::print(stderr, "atenfuzz: {} does not show its own fault here, but this one:\n",
+               inert(source));
+  }
   const Finding& finding = own != findings.end() ? *own : findings.front();
   fmt::print(stderr, "{}\n", inert(finding.title));
   fmt::print("{}", pretty(finding.test_case.json));
@@ -117,10 +122,13 @@ void add_minimize(CLI::App& app, Status& /*status*/) {
   CLI::App& command = *app.add_subcommand(
       "minimize",
       "Shrink a case while it shows the same fault, or a corpus while it keeps its coverage");
-  add_option(command, "path PATH", options->path, "A case, a finding, or a folder of cases")
+  add_option(command, "path PATH", options->path,
+             "A case, a finding, or a corpus: a folder or a .jsonl file")
       ->required()
       ->check(CLI::ExistingPath.description(""));
   options->add_to(command);
+  command.get_option("--out")->description(
+      "For a case, the run to add its finding to. For a corpus, where the reduced copy goes");
   command.callback([options] { run_minimize(*options); });
 }
 

@@ -25,9 +25,10 @@ void add_target_options(CLI::App& command, TargetOptions& options) {
              "A release, fetched on first use, or an installation. Default: the active "
              "Python's, or else " +
                  to_string(kDefaultRelease));
-  add_option(
-      command, "--target T", options.target,
-      fmt::format("What is tested: one of {}, optionally with @VERSION or @PATH", list_targets()))
+  add_option(command, "--target T", options.target,
+             fmt::format("What is tested: one of {}, optionally with @VERSION or @PATH. The "
+                         "libtorch: forms are for --against only",
+                         list_targets()))
       ->capture_default_str();
   add_option(command, "--device D", options.device, "The target's device")->capture_default_str();
   add_option(command, "--load LIBRARY", options.libraries,
@@ -89,7 +90,8 @@ void add_test_options(CLI::App& command, TestOptions& options) {
              "For each call. Default: 2, or 60 on a GPU and for a compiler")
       ->check(CLI::Range(kShortestTimeout, kLongestTimeout).description(""));
   add_option(command, "--memory MB", options.memory_mb,
-             "What a call may allocate. Default: 256, or 1024 on a GPU")
+             "What a worker may allocate. Default: 256, and 16 for each further thread. On a GPU: "
+             "1024 of its memory, and 16384 of the host's")
       ->transform(whole_number(kLeastMemoryMb, kMostMemoryMb));
 }
 

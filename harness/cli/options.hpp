@@ -8,6 +8,8 @@
 
 namespace atenfuzz::cli {
 
+inline constexpr const char* kLatestRun = "reports/latest";
+
 /// Refuses what is not a whole number in the range. CLI11 would wrap -1 around, and read 010 as 8.
 CLI::Validator whole_number(std::uint64_t lowest, std::uint64_t highest);
 

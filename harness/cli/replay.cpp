@@ -33,7 +33,7 @@ struct Group {
   std::vector<Document> documents;
 };
 
-/// Of all that a finding can choose.
+/// Covers every option that a finding can set, so equal keys mean the same setup.
 std::string group_key(const TestOptions& options) {
   return compact({options.target.target, options.target.device, options.target.threads,
                   options.target.is_dynamic, options.target.libraries, options.against.name,
@@ -152,15 +152,15 @@ MergedRun joint_report(std::span<const StoredRun> parts) {
   for (const StoredRun& part : parts) {
     Json& setup = joint.summary["setups"].emplace_back();
     for (const char* name :
-         {"target", "against", "reference", "oracles", "strict", "threads", "cases"}) {
+         {"target", "against", "reference", "oracles", "strict", "dynamic", "threads", "cases"}) {
       if (part.summary.contains(name)) setup[name] = part.summary[name];
     }
   }
   return joint;
 }
 
-/// Writes one report for all. It gives every group's findings, of which the report keeps one for
-/// each id.
+/// Runs each group in its own process and writes one report, with one finding for each id. Returns
+/// the findings of all groups.
 StoredRun replay_groups(std::vector<Group> groups, const ReplayOptions& options) {
   StoredRun whole{options.test.out};
   std::optional<RunFolder> folder;
@@ -207,7 +207,8 @@ Status run_replay(ReplayOptions& options) {
                         : groups.empty()   ? StoredRun()
                                            : replay_groups(std::move(groups), options);
   if (run.summary.is_null()) {
-    throw Error("no case was run: {} holds none", options.paths.front().string());
+    throw Error("no case was run: {} holds none{}", options.paths.front().string(),
+                options.ops.empty() ? "" : " that --ops selects");
   }
   print_by_source(run.findings);
   print_summary(run.summary, out);

@@ -4,13 +4,14 @@
 
 #include "harness/cli/commands.hpp"
 #include "harness/cli/options.hpp"
+#include "harness/report/finding_lookup.hpp"
 #include "harness/report/format/format.hpp"
 #include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz::cli {
 namespace {
 
-/// A part of a run has no summary, whose counts and verdict would be those of the whole.
+/// The whole run, or the findings that an id or `--ops` selects, without the run's counts.
 StoredRun chosen_findings(const std::string& subject, const Path& out,
                           std::span<const std::string> ops) {
   const bool is_id = !std::filesystem::exists(subject) &&
@@ -22,7 +23,10 @@ StoredRun chosen_findings(const std::string& subject, const Path& out,
   std::erase_if(run.findings, [&](const Finding& finding) {
     return (is_id && finding.root != root) || (!ops.empty() && !any_glob_names(ops, finding.op));
   });
-  if (!run.summary.is_object()) return run;
+  if (!run.summary.is_object()) {
+    if (run.findings.empty()) throw Error("--ops selects no finding of {}", subject);
+    return run;
+  }
   // The rest of the summary counts what is left out too.
   Json summary = {{"ops", Json::object()}};
   for (const char* member : {"target", "against", "baseline", "complete", "inconclusive"}) {
@@ -36,8 +40,8 @@ StoredRun chosen_findings(const std::string& subject, const Path& out,
 
 void add_report(CLI::App& app, Status& /*status*/) {
   struct ReportOptions {
-    std::string subject = "reports/latest";
-    Path out = "reports/latest";
+    std::string subject = kLatestRun;
+    Path out = kLatestRun;
     std::vector<std::string> ops;
     std::string format;
     TrialOptions trials;
@@ -49,7 +53,8 @@ void add_report(CLI::App& app, Status& /*status*/) {
     names.emplace_back(format.name);
     descriptions += fmt::format("{}: {}\n", format.name, format.description);
   }
-  CLI::App& command = *app.add_subcommand("report", "Print a run as HTML, Markdown or JUnit");
+  CLI::App& command =
+      *app.add_subcommand("report", "Print a run as HTML, Markdown, JUnit or a CI summary");
   add_option(command, "run DIR|ID", options->subject,
              "A run's folder, any folder of findings, one finding, or the start of an id, which "
              "stands for its root")

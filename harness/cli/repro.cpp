@@ -6,6 +6,7 @@
 #include "harness/case/corpus_files.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/options.hpp"
+#include "harness/report/finding_lookup.hpp"
 #include "harness/report/reproducer/reproducer.hpp"
 #include "harness/report/run_folder.hpp"
 #include "harness/report/stored_run.hpp"
@@ -18,7 +19,7 @@ struct ReproOptions {
   std::vector<std::string> findings;
   std::string language = "python";
   Path to;
-  Path out = "reports/latest";
+  Path out = kLatestRun;
   TrialOptions trials;
 };
 
@@ -45,8 +46,8 @@ std::string reproducer_of(const Path& file, const std::string& language) {
 }
 
 /// One for each file, where there is one. A bad file is left for `reproducer_of` to report.
-std::vector<std::optional<std::string>> shorter_ones(std::span<const Path> files,
-                                                     const ReproOptions& options) {
+std::vector<std::optional<std::string>> shorter_reproducers_of(std::span<const Path> files,
+                                                               const ReproOptions& options) {
   std::vector<Finding> findings(files.size());
   for (std::size_t i = 0; options.language == "python" && i < files.size(); ++i) {
     try {
@@ -82,7 +83,7 @@ void reproduce(const ReproOptions& options) {
                   files.size());
     }
     const std::string usual = reproducer_of(files.front(), options.language);
-    return fmt::print("{}", shorter_ones(files, options).front().value_or(usual));
+    return fmt::print("{}", shorter_reproducers_of(files, options).front().value_or(usual));
   }
   std::set<Path> names;
   for (const Path& file : files) {
@@ -91,7 +92,7 @@ void reproduce(const ReproOptions& options) {
     }
   }
   std::vector<std::string> failures;
-  const auto shorter = shorter_ones(files, options);
+  const auto shorter = shorter_reproducers_of(files, options);
   for (std::size_t i = 0; i < files.size(); ++i) {
     const Path& file = files[i];
     const Path name = file.filename().replace_extension(options.language == "cpp" ? "cpp" : "py");

@@ -10,7 +10,7 @@ namespace atenfuzz::cli {
 namespace {
 
 struct RunOptions {
-  TestOptions test{.out = "reports/latest"};
+  TestOptions test{.out = kLatestRun};
   CaseOptions generation;
   std::uint64_t cases = 0;
   bool valid_only = false;

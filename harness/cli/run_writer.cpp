@@ -88,13 +88,11 @@ void RunWriter::record(const std::function<void(const OnOverload&)>& campaign) {
         summary_.add_unseen(std::move(entry));
       }
     }
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     finish(false);
     throw;
   }
-  settings_.target.close();
-  if (settings_.second != nullptr) settings_.second->close();
-  if (settings_.baseline != nullptr) settings_.baseline->close();
+  settings_.close();
   finish(true);
 }
 

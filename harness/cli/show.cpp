@@ -2,6 +2,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/cli/finding_options.hpp"
 #include "harness/execute/libtorch/installation.hpp"
+#include "harness/report/finding_lookup.hpp"
 #include "harness/report/stored_run.hpp"
 #include "harness/report/text.hpp"
 #include "harness/triage/needs.hpp"
@@ -54,7 +55,7 @@ void run_show(const ShowOptions& options) {
   try {
     fmt::print("{}", explain_finding(finding,
                                      options.runs_nothing ? "" : describe_needs(finding, options)));
-  } catch (const NotRepeated& error) {
+  } catch (const MissingOption& error) {
     show_unrun(error);
     throw Error("{}; --no-vary only reads the finding", error.what());
   } catch (const Error& error) {

@@ -1,10 +1,10 @@
-// Every command answers signals, from the start of the program.
+// Installs the signal handlers before `main`, for every command.
 #include "harness/execute/sandbox/signals.hpp"
 
 namespace atenfuzz::cli {
 namespace {
 
-[[gnu::constructor]] void answer_signals_from_the_start() { answer_signals(); }
+[[gnu::constructor]] void handle_signals_from_the_start() { install_signal_handlers(); }
 
 }  // namespace
 }  // namespace atenfuzz::cli

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kOneScreen = 8;  // roots
 
 struct TriageOptions {
-  Path run = "reports/latest";
+  Path run = kLatestRun;
   std::vector<std::string> ops;
   std::vector<std::string> kinds;
   std::vector<std::string> sides;

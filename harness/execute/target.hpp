@@ -1,6 +1,7 @@
 // An implementation of operators that can be put to the test.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -50,6 +51,10 @@ struct TargetInfo {
   /// A user's function under `atenfuzz.check`, which has oracles and roots of its own.
   bool is_function = false;
 
+  /// `dtypes` ends with the raw ones, whose bits mean nothing to most operators.
+  std::int64_t interpreted_dtype_count() const {
+    return std::ranges::count(dtypes, false, reference::is_raw);
+  }
   bool compiles() const { return !stages.empty(); }
 };
 

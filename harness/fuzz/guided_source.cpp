@@ -218,9 +218,7 @@ GuidedSource::Entry* GuidedSource::keep_if_news(const Case& test_case, const Sch
   Entry* entry = shared_.corpus.add(test_case, overload, false);
   if (entry != nullptr && is_lasting_parent(test_case, observed)) {
     entry->is_good_parent = true;
-    // Those whose bits mean nothing to most operators come last.
-    if (!test_case.is_program())
-      entry->dtypes_to_try = std::ranges::count(context_.target.dtypes, false, reference::is_raw);
+    if (!test_case.is_program()) entry->dtypes_to_try = context_.target.interpreted_dtype_count();
   }
   return entry;
 }

@@ -48,10 +48,9 @@ void drop_dim(Tensor& tensor, Draft& draft) {
 DType other_dtype(DType dtype, Draft& draft) {
   const auto& dtypes = draft.context.target.dtypes;
   // Mostly a common one, and seldom one whose bits mean nothing to most operators.
-  const std::int64_t count = draft.rng.one_in(8) ? std::ssize(dtypes)
-                             : draft.rng.one_in(3)
-                                 ? std::ranges::count(dtypes, false, reference::is_raw)
-                                 : reference::kComputedDTypeCount;
+  const std::int64_t count = draft.rng.one_in(8)   ? std::ssize(dtypes)
+                             : draft.rng.one_in(3) ? draft.context.target.interpreted_dtype_count()
+                                                   : reference::kComputedDTypeCount;
   const DType other = dtypes[draft.rng.in_turn(count)];
   return other != dtype ? other : dtypes[draft.rng.below(count)];
 }

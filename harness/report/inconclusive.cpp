@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "harness/report/kind_of_run.hpp"
 #include "harness/report/untested.hpp"
 
 namespace atenfuzz {
@@ -68,7 +69,7 @@ std::optional<std::string> why_inconclusive(const Json& summary) {
   // A new finding fails the job anyway. A known one says nothing of the other cases.
   const bool found_nothing = summary["new"] == 0;
   // The few overloads that a peer has may all be in other shards.
-  const bool is_shard = summary.value(Json::json_pointer("/shard/count"), 1) > 1;
+  const bool is_shard = shard_count(summary) > 1;
   if (!is_shard && all.cases >= kSomeCases) {
     if (all.supported == 0) return all.explain("the target supports", 0);
     if (found_nothing && asks("against") && summary.value("paired", Json()) == 0) {
@@ -76,7 +77,7 @@ std::optional<std::string> why_inconclusive(const Json& summary) {
     }
   }
   // Stored cases may all be meant to be rejected.
-  if (!summary.contains("max_elements")) {
+  if (!has_generated_cases(summary)) {
     if (!found_nothing) return {};
     if (!expected.is_next_to_none(expected.supported, kSomeCases))
       return why_nothing_was_tested(summary);

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "harness/report/kind_of_run.hpp"
 #include "harness/report/run_folder.hpp"
 #include "harness/report/summary.hpp"
 #include "harness/report/terminal.hpp"
@@ -37,6 +38,7 @@ constexpr const char* kSharedSettings[] = {"/version",
                                            "/shard/count",
                                            "/shard/ops",
                                            "/threads",
+                                           "/dynamic",
                                            "/against/libraries",
                                            "/max_calls",
                                            "/dtypes",
@@ -55,16 +57,13 @@ std::size_t shard_index(const StoredRun& part) {
   return part.summary.value(Json::json_pointer("/shard/index"), std::size_t{0});
 }
 
-std::size_t shard_count(const StoredRun& part) {
-  return part.summary.value(Json::json_pointer("/shard/count"), std::size_t{1});
-}
-
 /// A sweep repeats from its seed. Campaigns do not, so any number of them add up.
 bool is_sweep(const StoredRun& part) { return part.summary.contains("cases_per_overload"); }
 
 std::string name_of_part(const StoredRun& part) {
-  if (shard_count(part) == 1) return part.path;
-  return fmt::format("shard {}/{} in {}", shard_index(part), shard_count(part), part.path.string());
+  if (shard_count(part.summary) == 1) return part.path;
+  return fmt::format("shard {}/{} in {}", shard_index(part), shard_count(part.summary),
+                     part.path.string());
 }
 
 /// How the first part that is at odds with most of the others differs.
@@ -117,7 +116,7 @@ std::vector<std::string> gaps_in(std::span<const StoredRun> parts) {
                                  counted(part.summary["findings"], "finding")));
     }
   }
-  const std::size_t count = shard_count(parts.front());
+  const std::size_t count = shard_count(parts.front().summary);
   for (std::size_t index = 0; index < count && gaps.size() < kMostNamed; ++index) {
     if (!given.contains(index)) gaps.push_back(fmt::format("shard {}/{} is missing", index, count));
   }

@@ -25,11 +25,4 @@ std::vector<Path> earlier_runs(const Path& run);
 Json read_summary(const Path& file);
 StoredRun read_run(const Path& path);
 
-/// `name` is a path, or else the start of the id of just one finding of `run`, or of an
-/// earlier run there.
-Path locate_finding(const std::string& name, const Path& run);
-
-/// Reads the one finding that `locate_finding` gives.
-Finding find_finding(const std::string& name, const Path& run);
-
 }  // namespace atenfuzz

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "harness/report/inconclusive.hpp"
+#include "harness/report/kind_of_run.hpp"
 #include "harness/triage/finding.hpp"
 #include "harness/triage/ranking.hpp"
 
@@ -99,7 +100,7 @@ Json Summary::to_json(bool is_complete) const {
   json["roots"] = grouped_by(&Finding::root, "root", findings());
   json["causes"] = grouped_by(&Finding::cause, "cause", findings());
   json["stale"] = Json::array();
-  const bool is_shard = json.value(Json::json_pointer("/shard/count"), 1) > 1;
+  const bool is_shard = shard_count(json) > 1;
   for (auto [text, entry] : unseen_) {
     if (entry["share"] > 1 - 1e-9) {
       entry.erase("share");

@@ -20,15 +20,17 @@ class Summary {
   /// Adds or replaces members that describe the run.
   void describe(const Json& members) { settings_.update(members); }
 
-  /// Adds to the totals; to one overload's counts.
+  /// Adds to the run's totals.
   void add_counts(const Json& counts);
+  /// Adds to one overload's counts.
   void add_overload(const std::string& name, const Json& counts);
   /// Says why an overload is untested, in case no counts of it come.
   void leave_out(const std::string& op, std::string why) { left_out_[op] = std::move(why); }
 
   /// Gives the one that is kept, as `FindingSet` does.
   const Finding& add_finding(Finding finding) { return findings_.add(std::move(finding)); }
-  /// A known entry that a `share` of its overloads did not show. It is stale once none did.
+  /// Adds a known entry that did not show in a `share` of its overloads. It is stale once the
+  /// shares add up to 1.
   void add_unseen(Json entry);
 
   const std::vector<Finding>& findings() const { return findings_.all(); }

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "harness/support/command.hpp"
+#include "harness/support/environment.hpp"
 
 namespace atenfuzz {
 namespace {

@@ -104,7 +104,7 @@ std::string describe_blame(const Finding& finding) {
 }  // namespace
 
 std::string describe_target(const TargetRecord& target) {
-  const auto shown = [](const std::string& text) { return first_line(inert(text)); };
+  const auto shown = [](const std::string& text) { return inert(first_line(text)); };
   if (target.is_command()) return shown(target.name);
   return fmt::format("{} {} on {}", shown(target.name), shown(target.release),
                      shown(target.device));
@@ -123,7 +123,7 @@ std::string describe_subject(const Json& summary) {
 std::string describe_entry(const Json& entry) {
   std::vector<std::string> conditions;
   for (const char* name : {"id", "root", "title", "cause", "ops", "kind", "dtype"}) {
-    if (entry.contains(name)) conditions.push_back(first_line(inert_value(entry[name])));
+    if (entry.contains(name)) conditions.push_back(inert(first_line(inert_value(entry[name]))));
   }
   return fmt::to_string(fmt::join(conditions, " "));
 }

@@ -4,13 +4,15 @@
 #include <optional>
 #include <set>
 
+#include "harness/report/kind_of_run.hpp"
+
 namespace atenfuzz {
 namespace {
 
 /// The operators of stored cases count as named, and so do those of `--load`.
 bool is_named(const std::string& op, const Json& summary) {
   const Json::json_pointer place("/shard/ops");
-  return !summary.contains("max_elements") || !op.starts_with("aten::") ||
+  return !has_generated_cases(summary) || !op.starts_with("aten::") ||
          (summary.contains(place) && std::ranges::count(summary[place], "*") == 0);
 }
 
@@ -23,7 +25,7 @@ std::optional<std::string> why_untested(const std::string& op, const Json& count
     return "the target supports none of its cases" + example;
   }
   // Stored cases may all be meant to be rejected.
-  if (summary.contains("max_elements") && counts["accepted"] == 0)
+  if (has_generated_cases(summary) && counts["accepted"] == 0)
     return "it accepted no call" + example;
   // A peer may lack most overloads, which the other oracles still test.
   if (counts.value("paired", Json()) == 0 &&
@@ -41,7 +43,7 @@ Untested untested_overloads(const Json& summary) {
   // A stored case that shows a fault has done its job, even if it ends before any oracle is asked.
   std::set<std::string> replayed_faults;
   for (const Json& cause :
-       summary.contains("max_elements") ? Json() : summary.value("causes", Json())) {
+       has_generated_cases(summary) ? Json() : summary.value("causes", Json())) {
     for (const Json& op : cause.value("ops", Json())) replayed_faults.insert(op);
   }
   Untested untested = summary.value("untested", Untested());

@@ -42,12 +42,6 @@ constexpr int kNotFoundStatus = 127;
 
 }  // namespace
 
-std::string CommandResult::tail() const {
-  constexpr std::size_t kBytes = 2000;
-  if (output.size() <= kBytes) return output;
-  return output.substr(output.find('\n', output.size() - kBytes) + 1);
-}
-
 bool run_attached(std::vector<std::string> arguments) {
   pid_t child = 0;
   const int error = posix_spawnp(&child, arguments.front().c_str(), nullptr, nullptr,
@@ -81,11 +75,6 @@ CommandResult run_command(std::vector<std::string> arguments) {
   return {.found = !WIFEXITED(status) || WEXITSTATUS(status) != kNotFoundStatus,
           .succeeded = status == 0,
           .output = read_file(log)};
-}
-
-std::string environment_variable(const char* name, std::string_view otherwise) {
-  const char* value = std::getenv(name);
-  return std::string(value != nullptr && *value != '\0' ? value : otherwise);
 }
 
 std::string shell_word(std::string_view text) {

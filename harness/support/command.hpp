@@ -1,4 +1,4 @@
-// The environment, and other programs. No shell is involved, so arguments stay text.
+// Runs other programs. No shell is involved, so arguments stay text.
 #pragma once
 
 #include <string>
@@ -11,9 +11,6 @@ struct CommandResult {
   bool found = false;
   bool succeeded = false;
   std::string output;  // standard output and standard error together
-
-  /// The last lines of the output, for an error message.
-  std::string tail() const;
 };
 
 CommandResult run_command(std::vector<std::string> arguments);
@@ -23,9 +20,6 @@ bool run_attached(std::vector<std::string> arguments);
 
 /// As `exec` takes them, with a null at the end. They point into `arguments`.
 std::vector<char*> argv_of(std::vector<std::string>& arguments);
-
-/// Its value, or `otherwise` if it is unset or empty.
-std::string environment_variable(const char* name, std::string_view otherwise = "");
 
 /// One word that a shell reads as this text, for a command that is shown to the user.
 std::string shell_word(std::string_view text);

@@ -9,7 +9,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "harness/support/command.hpp"
+#include "harness/support/environment.hpp"
 #include "harness/support/error.hpp"
 #include "harness/support/text.hpp"
 
@@ -58,7 +58,7 @@ bool take_mode_and_owner(const Descriptor& file, const struct stat& of) {
 
 void replace_file(const Path& path, std::string_view text, const struct stat* earlier) {
   if (path.has_parent_path()) make_folder(path.parent_path());
-  // A folder's writers take turns at one name, so what a killed one leaves is the next one's start.
+  // Writers share one temporary name under a lock, so a killed writer's file is reused.
   const Path partial = path.parent_path() / fmt::format(".atenfuzz-{}.partial", geteuid());
   const std::string attempt = "write " + path.string();
   Descriptor file;
@@ -219,7 +219,7 @@ TemporaryFolder::TemporaryFolder() {
     if (opened < 0 && errno != ENOENT) checked(opened, "open " + name);
     in_use_ = Descriptor(opened);
   } while (!lock_in_place(in_use_, path_));
-  path_ /= "files";  // which its user is free to lock
+  path_ /= "files";  // a subfolder, which callers can lock while we hold its parent
   make_folder(path_);
 }
 

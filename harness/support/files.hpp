@@ -68,9 +68,10 @@ std::vector<Path> files_under(const Path& path, std::initializer_list<std::strin
 /// Waits until no other process holds `path`, and holds it while the result lives.
 Descriptor lock_file(const Path& path);
 
-/// The same for a folder, which any number of readers may hold together. It holds nothing if there
-/// is no such folder, or its file system has no locks.
 enum class Holder : std::uint8_t { Reader, Writer };
+
+/// Locks a folder, which any number of readers may hold together. It holds nothing if there
+/// is no such folder, or its file system has no locks.
 Descriptor lock_folder(const Path& path, Holder holder);
 
 /// A new folder, removed with its contents on destruction. If its process is killed, the next one

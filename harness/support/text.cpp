@@ -103,6 +103,14 @@ std::string first_line(std::string_view text) {
   return text.size() > kLongest ? std::string(text.substr(0, kLongest)) + "..." : std::string(text);
 }
 
+std::string last_lines(std::string_view text) {
+  constexpr std::size_t kLongest = 2000;
+  if (text.size() <= kLongest) return std::string(text);
+  text.remove_prefix(text.size() - kLongest);
+  const std::size_t end = text.find('\n');
+  return std::string(end < text.size() - 1 ? text.substr(end + 1) : text);
+}
+
 std::string gist_of(const std::string& message) {
   constexpr std::size_t kWords = 6;
   std::vector<std::string> words;

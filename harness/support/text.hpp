@@ -1,4 +1,4 @@
-// Matching and suggesting names.
+// Matches, shortens and formats text.
 #pragma once
 
 #include <cstdint>
@@ -32,6 +32,9 @@ std::string printable(std::string_view text);
 
 /// Up to the first line break, and cut short if that is long.
 std::string first_line(std::string_view text);
+
+/// The end of a program's output, for an error message.
+std::string last_lines(std::string_view text);
 
 /// The first plain words of a message, which tell one check from another whatever it was given.
 std::string gist_of(const std::string& message);

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "harness/oracle/tolerance.hpp"
-#include "harness/support/command.hpp"
+#include "harness/support/environment.hpp"
 
 namespace atenfuzz {
 namespace {

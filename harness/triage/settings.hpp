@@ -15,6 +15,13 @@ struct Settings : SearchSettings {
   Seconds time_to_minimize = Seconds::max();  // one fatal fault
   bool finishes_minimizing = false;           // even where each step takes a compilation
   Baseline* baseline = nullptr;
+
+  /// Ends the other processes, so that their CPU time is counted.
+  void close() const {
+    target.close();
+    if (second != nullptr) second->close();
+    if (baseline != nullptr) baseline->close();
+  }
 };
 
 }  // namespace atenfuzz

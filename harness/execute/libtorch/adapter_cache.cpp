@@ -4,6 +4,7 @@
 
 #include "embedded/kAdapter.hpp"
 #include "harness/support/command.hpp"
+#include "harness/support/environment.hpp"
 #include "harness/support/error.hpp"
 #include "harness/support/text.hpp"
 
@@ -66,7 +67,8 @@ void compile(const Installation& installation, const Path& output) {
                 result.output);
   }
   if (!result.succeeded) {
-    throw Error("cannot compile the adapter for the LibTorch in {}:\n{}", libraries, result.tail());
+    throw Error("cannot compile the adapter for the LibTorch in {}:\n{}", libraries,
+                last_lines(result.output));
   }
 }
 

@@ -7,7 +7,9 @@
 
 #include "harness/case/release.hpp"
 #include "harness/support/command.hpp"
+#include "harness/support/environment.hpp"
 #include "harness/support/error.hpp"
+#include "harness/support/text.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -102,7 +104,8 @@ Path fetch(Release release) {
         version);
   }
   if (!result.succeeded) {
-    throw Error("cannot fetch PyTorch {} from conda-forge:\n{}", version, result.tail());
+    throw Error("cannot fetch PyTorch {} from conda-forge:\n{}", version,
+                last_lines(result.output));
   }
   write_atomically(complete, "");
   return prefix;

@@ -11,6 +11,7 @@
 
 #include "harness/execute/libtorch/adapter_cache.hpp"
 #include "harness/support/command.hpp"
+#include "harness/support/environment.hpp"
 #include "harness/support/error.hpp"
 
 namespace atenfuzz {

@@ -14,8 +14,8 @@
 
 #include "harness/execute/sandbox/crash_record.hpp"
 #include "harness/execute/sandbox/shared.hpp"
-#include "harness/support/command.hpp"
 #include "harness/support/json.hpp"
+#include "harness/support/text.hpp"
 
 namespace atenfuzz {
 namespace {
@@ -51,7 +51,7 @@ std::pair<Descriptor, Descriptor> socket_pair(int type) {
 Path path_of(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
 
 Json describe_end(int status, const CrashRecord& crash, const std::string& errors) {
-  Json end = {{"outcome", "crash"}, {"message", CommandResult{.output = errors}.tail()}};
+  Json end = {{"outcome", "crash"}, {"message", last_lines(errors)}};
   if (crash.signal != 0 || WIFSIGNALED(status)) {
     end["signal"] = crash.signal != 0 ? crash.signal : WTERMSIG(status);
   } else {

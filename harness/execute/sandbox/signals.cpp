@@ -77,7 +77,7 @@ void explain_crash(int signal, siginfo_t* info, void* /*context*/) {
 
 }  // namespace
 
-void answer_signals() {
+void install_signal_handlers() {
   first_process = getpid();
   struct sigaction action{};
   // Not deferred, so that a forked process dies as soon as it raises the signal again.

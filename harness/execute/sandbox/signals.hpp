@@ -11,7 +11,7 @@ namespace atenfuzz {
 inline constexpr std::array kStopSignals = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
 /// From now on Ctrl-C, SIGTERM or a crash ends this process with a message and status 2.
-void answer_signals();
+void install_signal_handlers();
 
 /// While one lives, a stop signal only asks for an orderly stop. Once one has asked, so do all that
 /// follow: `timeout` and CI systems send several, and there are still reports to write.

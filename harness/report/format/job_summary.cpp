@@ -17,7 +17,7 @@ constexpr std::size_t kMostRows = 40;
 constexpr std::size_t kMostExplained = 5;
 constexpr std::size_t kLongestBlock = 16 << 10;
 
-std::string short_cell(const std::string& text) { return code_cell(first_line(inert(text))); }
+std::string short_cell(const std::string& text) { return code_cell(inert(first_line(text))); }
 
 std::string note_on_the_rest(std::size_t count, std::string_view where) {
   return count > kMostRows ? fmt::format("\nAnd {} more, {}.\n", count - kMostRows, where) : "";
@@ -55,7 +55,7 @@ std::string folded_explanation(const Finding& finding,
     return block.size() <= kLongestBlock ? block : "Too long for this page.\n";
   };
   return fmt::format("\n<details><summary><code>{}</code></summary>\n\n{}\n{}\n</details>\n",
-                     xml_text(first_line(inert(finding.title))),
+                     xml_text(inert(first_line(finding.title))),
                      if_short(code_block("text", explain_finding(finding))),
                      reproducer ? if_short(code_block("python", *reproducer)) : "");
 }
@@ -71,8 +71,8 @@ std::string list_of_stale_entries(std::span<const std::string> stale) {
 std::string list_of_untested(const Untested& untested) {
   std::string text = "\n### Not tested\n\n";
   for (const auto& [op, why] : untested | std::views::take(kMostRows)) {
-    text += fmt::format("- {}: {}\n", code_span(first_line(inert(op))),
-                        code_span(first_line(inert(why))));
+    text += fmt::format("- {}: {}\n", code_span(inert(first_line(op))),
+                        code_span(inert(first_line(why))));
   }
   return text + note_on_the_rest(untested.size(), "under `untested` in `summary.json`");
 }

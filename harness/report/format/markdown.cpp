@@ -12,7 +12,7 @@ std::string affected_operators(const Root& root) {
   std::string table = "| Operator | What happens | Finding |\n|---|---|---|\n";
   for (const Finding* finding : root.findings) {
     table += fmt::format("| {} | {} | {} |\n", code_cell(inert(finding->op)),
-                         code_cell(first_line(inert(finding->what_happens()))),
+                         code_cell(inert(first_line(finding->what_happens()))),
                          code_cell(inert(finding->id)));
   }
   return table;
@@ -34,9 +34,12 @@ std::string versions_tested(const Finding& finding) {
 std::string draft_of(const Root& root, const std::optional<std::string>& reproducer) {
   const Finding& finding = *root.findings.front();
   const std::string explanation = explain_finding(finding);
+  const std::string_view note = root.fresh > 0  ? ""
+                                : finding.known ? " It is already known."
+                                                : " The baseline has it too.";
   std::string draft = fmt::format(
       "## {}\n\n{}.{}\n\n{}\n", code_span(inert(finding.title)),
-      info(severity_of(finding)).description, root.fresh == 0 ? " It is already known." : "",
+      info(severity_of(finding)).description, note,
       code_block("text", explanation.substr(explanation.find("\n\n") + 2)));  // past the title
   if (reproducer) {
     draft += "### To reproduce\n\n" + code_block("python", *reproducer) + '\n';

@@ -18,7 +18,7 @@ std::string xml_attribute(std::string_view text);
 /// For the content of an HTML `<script type="application/json">`.
 std::string script_json(const Json& json);
 
-/// A Markdown code span, on one line. Escapes would not do: a forge finds links, mentions and
+/// A Markdown code span, on one line. Escapes would not do: GitHub finds links, mentions and
 /// formulas in any text but code.
 std::string code_span(std::string_view text);
 

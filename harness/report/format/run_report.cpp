@@ -36,7 +36,7 @@ std::vector<std::string> stale_lines(const Field& summary) {
   std::vector<std::string> lines(stale ? stale->length() : 0);
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const Field item = stale->item(i);
-    lines[i] = fmt::format("{}: {} ({})", first_line(inert(item["file"].text())),
+    lines[i] = fmt::format("{}: {} ({})", inert(first_line(item["file"].text())),
                            describe_entry(item["entry"].json()),
                            item["retried"].boolean() ? "no longer fails" : "did not show");
   }

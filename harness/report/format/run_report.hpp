@@ -19,7 +19,8 @@ struct RunReport {
   /// "2 new findings in 1 root", or "No new finding".
   std::string verdict() const;
 
-  /// For the first finding of each, the shortest reproducer that works. It takes seconds to tell.
+  /// For each root's first finding, the shortest reproducer that shows the fault. It runs them,
+  /// which takes seconds.
   std::vector<std::optional<std::string>> reproducers_of(std::span<const Root> some) const;
 
   TrialOptions trials;

@@ -19,21 +19,20 @@ namespace {
 constexpr std::string_view kTakenNames =
     // Of the reproducers.
     "above address alarm alignment allocate allocator as_tensor ask_peer at before below c10 call "
-    "cap cmath computed contents_of ctypes decompositions dense deleter differentiable dlopen "
-    "error "
-    "expect "
-    "expected fake_mode fill first fits_storage fork from_numpy *function got gradient gradients "
-    "guarded guarded_array is_close json leaves libc library library[0-9] library[0-9][0-9] "
-    "limit log margins margins_are_intact math message_of mmap never_free np os r[0-9] r[0-9][0-9] "
-    "resource F "
-    "result runpy second signal slope status std stderr strided subprocess sys tables tempfile "
-    "tensors_of torch validate_sparse vtable wait weighted_sum weights_for "
-    "compiled differences directions eager_xs f gradient_of_loss in_onnx_runtime inexact inputs "
-    "Model "
-    "other_inputs second_gradient share_storage sleef tangent wide xs "
+    "cap cmath compiled computed contents_of contextlib ctypes decompositions deleter dense "
+    "differences differentiable directions dlopen eager_xs error expect expected f F fake_mode "
+    "fill "
+    "first fits_storage fork from_numpy *function generator_on got gradient gradient_of "
+    "gradient_of_loss gradients guarded guarded_array in_onnx_runtime inexact inputs json leaves "
+    "libc library library[0-9] library[0-9][0-9] limit log margins margins_are_intact math "
+    "message_of mmap Model never_free np os other_inputs r[0-9] r[0-9][0-9] reserved resource "
+    "result runpy second second_gradient share_storage signal sleef slope status std stderr "
+    "strided "
+    "subprocess synchronized sys tables tangent tempfile tensors_of torch types vtable wait "
+    "weighted_sum weights_for wide xs "
     // Of Python.
-    "abs all any bool bytes complex float getattr int isinstance len list map min open print range "
-    "repr str sum tuple type zip Exception *Error "
+    "abs all any bool bytes complex dict enumerate float getattr int isinstance len list map max "
+    "min open print range repr str sum tuple type zip Exception *Error "
     // Of C++.
     "alignas alignof asm auto bitand bitor case catch char compl concept const constexpr default "
     "delete do double enum errno explicit export extern false friend goto inline linux long "
@@ -79,14 +78,7 @@ std::string expression_of(TensorRef ref, const ScriptCall& last, Language langua
   const bool is_last = ref.call + 1 == std::ssize(last.earlier);
   const ScriptCall& call = is_last ? last : last.earlier[ref.call + 1];
   std::string variable = is_last ? "result" : result_variable(last, ref.call);
-  if (language == Language::Python) {
-    const bool has_list =
-        std::ranges::any_of(call.returns, [](const Parameter& it) { return it.type.list; });
-    if (call.returns.size() == 1 && !has_list) return variable;
-    return fmt::format("{}[{}]",
-                       has_list && call.returns.size() > 1 ? "leaves(" + variable + ')' : variable,
-                       ref.index);
-  }
+  if (language == Language::Python) return python_return_value(call, variable, ref.index);
   // In C++ a call gives the tensors that it writes first, whether or not it returns them.
   const bool returns_self = !call.arguments.empty() && call.arguments.front().parameter.written;
   const auto unreturned =
@@ -244,46 +236,16 @@ void name_variables(ScriptCall& call, const Case& test_case, Language language,
   }
 }
 
+std::string python_return_value(const ScriptCall& call, const std::string& result,
+                                std::size_t index) {
+  const bool has_list =
+      std::ranges::any_of(call.returns, [](const Parameter& it) { return it.type.list; });
+  if (call.returns.size() == 1) return has_list ? fmt::format("{}[{}]", result, index) : result;
+  return fmt::format("{}[{}]", has_list ? "leaves(" + result + ')' : result, index);
+}
+
 std::string listed(std::span<const Script::Input> tensors) {
   return fmt::to_string(fmt::join(tensors | std::views::transform(&Script::Input::variable), ", "));
-}
-
-DType widest_of(DType dtype) {
-  if (is_integral(dtype)) return dtype;
-  return is_complex(dtype) ? DType::Complex128 : DType::Float64;
-}
-
-Tensor as_bits(Tensor raw) {
-  raw.dtype = item_size(raw.dtype) == 1 ? DType::UInt8 : DType::Int16;
-  return raw;
-}
-
-Tensor storage_of(const Tensor& tensor) {
-  Tensor flat = Tensor::zeros(tensor.dtype, {storage_bytes(tensor) / item_size(tensor.dtype)});
-  flat.origin = tensor.origin;
-  write_to_storage(tensor, flat.data.data());
-  return flat;
-}
-
-std::optional<std::pair<Tensor, Tensor>> as_scattered(const Tensor& flat) {
-  constexpr std::int64_t kLong = 64;
-  const std::size_t item = item_size(flat.dtype);
-  std::vector<std::int64_t> places;
-  Tensor values{.dtype = flat.dtype};
-  for (std::int64_t i = 0; i < flat.numel(); ++i) {
-    const auto bytes = std::span(flat.data).subspan(i * item, item);
-    if (std::ranges::all_of(bytes, [](std::byte byte) { return byte == std::byte{0}; })) continue;
-    places.push_back(i);
-    values.data.insert(values.data.end(), bytes.begin(), bytes.end());
-  }
-  const std::int64_t count = std::ssize(places);
-  if (flat.numel() < kLong || count == 0 || 4 * count > flat.numel() || !is_computed(flat.dtype)) {
-    return std::nullopt;
-  }
-  values.shape = {count};
-  Tensor positions = Tensor::zeros(DType::Int64, {count});
-  for (std::int64_t i = 0; i < count; ++i) positions.set(i, {.integer = places[i]});
-  return std::pair(std::move(values), std::move(positions));
 }
 
 }  // namespace atenfuzz::reproducer

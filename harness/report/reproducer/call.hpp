@@ -17,8 +17,8 @@ struct Argument {
   Parameter parameter;
   std::optional<Value> value;  // none if the case leaves it to its default
   std::string variable;        // if it holds tensors
-  bool is_shared =
-      false;  // the variable is another call's, or an expression for a program's tensors
+  /// Whether the variable is another call's, or an expression for a program's tensors.
+  bool is_shared = false;
 
   std::vector<const Tensor*> tensors() const;
 };
@@ -41,8 +41,8 @@ struct ScriptCall {
 
   /// Of a program: its inputs, as the arguments of no overload, and then the calls before this one.
   std::vector<ScriptCall> earlier;
-  std::vector<std::string>
-      returned;  // expressions, if the program returns other tensors than this call's results
+  /// Expressions, if the program returns other tensors than this call's results.
+  std::vector<std::string> returned;
   bool is_earlier = false;
   bool reads_special = false;  // its sparse, quantized and nested outputs are read as dense ones
 
@@ -56,8 +56,9 @@ struct ScriptCall {
   /// The tensors that it writes, and those that require a gradient: `variable` or `variable[i]`.
   std::vector<Script::Input> written() const;
   std::vector<Script::Input> inputs() const;
-  /// Of a program: the variables of its inputs, and its inputs and calls, with this one last.
+  /// The variables of a program's inputs.
   std::vector<std::string> tensors() const;
+  /// A program's inputs and then its calls, with this one last.
   std::vector<const ScriptCall*> steps() const;
   /// Where a case names the target's device, the same call on the CPU names the CPU.
   std::string device_for(const std::string& named) const;
@@ -67,6 +68,10 @@ ScriptCall script_call(const Case& test_case);
 
 /// The variable of what an earlier call returns.
 std::string result_variable(const ScriptCall& last, std::size_t position);
+
+/// The Python expression for one of the tensors that a call returns in `result`.
+std::string python_return_value(const ScriptCall& call, const std::string& result,
+                                std::size_t index);
 
 /// `aten`, `add` and `Tensor`.
 struct OverloadName {
@@ -83,17 +88,5 @@ void name_variables(ScriptCall& call, const Case& test_case, Language language,
 
 /// Their variables, with commas between them.
 std::string listed(std::span<const Script::Input> tensors);
-
-/// The dtype of the number that `item` gives for an inexact one.
-DType widest_of(DType dtype);
-
-/// A tensor whose bits are not interpreted, as integers. Few operators can fill the former.
-Tensor as_bits(Tensor raw);
-
-/// The whole of a tensor's storage, as a flat tensor.
-Tensor storage_of(const Tensor& tensor);
-
-/// A flat tensor's nonzero elements and their positions, if it is long and they are few.
-std::optional<std::pair<Tensor, Tensor>> as_scattered(const Tensor& flat);
 
 }  // namespace atenfuzz::reproducer

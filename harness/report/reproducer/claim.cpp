@@ -70,7 +70,8 @@ void add_equivalent(Claim& claim, Case test_case, Language language, const Catal
   if (wanted == SecondCall::Same) {
     claim.equivalent = made_by(wrong, violation.actual.function, test_case);
   } else if (violation.oracle == "against") {
-    // One process holds one release, and one eager. Otherwise the stored outcome stands in.
+    // A script cannot load two releases or two eager backends, or pair a call with a peer's. It
+    // then compares with the stored outcome.
     if (wrong.is_command() || right.is_command() || right.release != wrong.release ||
         right.name == wrong.name || (is_eager(right) && is_eager(wrong)))
       return;
@@ -92,7 +93,7 @@ void add_equivalent(Claim& claim, Case test_case, Language language, const Catal
                  &claim.call);
 }
 
-/// Whether it holds the byte that fills fresh memory, where a plain run would find others.
+/// Whether an output holds the fill byte of fresh memory, which means that it was never written.
 bool shows_fill(const Outcome& outcome) {
   const auto is_fill = [](DType dtype, const std::optional<Number>& element) {
     Tensor fresh = Tensor::zeros(dtype, {});
@@ -225,7 +226,7 @@ Claim claim_of(const Finding& finding, Language language, Style style) {
   if (!wrong.is_command()) claim.libraries = wrong.libraries;
   if (const std::string capability = capability_in(wrong.name); !capability.empty())
     claim.settings.environment["ATEN_CPU_CAPABILITY"] = capability;
-  // LibTorch takes the best that the processor has, and would die of being made to on another.
+  // Forcing AVX-512 would crash on a processor that lacks it, and LibTorch picks it elsewhere.
   std::erase_if(claim.settings.environment, [](const auto& variable) {
     return variable.first == "ATEN_CPU_CAPABILITY" && variable.second == "avx512";
   });

@@ -26,7 +26,7 @@ struct Claim {
   std::optional<ScriptCall> equivalent;
   std::size_t equivalents_first_output = 0;
   Precaution precaution = Precaution::None;
-  /// If the target is one. Then `equivalent` has the other sizes that its program is called with.
+  /// The target, if it compiles. `equivalent` is then the same program with other sizes.
   std::optional<TargetRecord> compiler;
 
   /// The statements that make the calls and fail while the fault shows. It may throw `NeedsReplay`.

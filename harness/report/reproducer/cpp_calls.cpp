@@ -8,6 +8,7 @@
 #include "harness/case/storage.hpp"
 #include "harness/case/write_json.hpp"
 #include "harness/execute/libtorch/dtype_codes.hpp"
+#include "harness/report/reproducer/literals.hpp"
 #include "harness/report/reproducer/source_text.hpp"
 
 namespace atenfuzz::reproducer {

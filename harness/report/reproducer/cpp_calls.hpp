@@ -14,7 +14,7 @@ std::string cpp_definitions(const ScriptCall& call);
 std::string cpp_earlier_calls(const ScriptCall& last);
 
 /// The statements that make a call, and keep its outputs unless `result` is empty.
-std::string cpp_statements(const ScriptCall& call, std::string_view result = "");
+std::string cpp_statements(const ScriptCall& call, std::string_view result);
 
 std::string cpp_tensor(const Tensor& tensor);
 std::string cpp_number(DType dtype, const Number& number);

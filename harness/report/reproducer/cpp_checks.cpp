@@ -1,4 +1,4 @@
-// What symptoms write their checks with, in C++.
+// `Script` for C++, with which symptoms write their checks.
 #include <fmt/ranges.h>
 #include "harness/report/reproducer/claim.hpp"
 #include "harness/report/reproducer/cpp_calls.hpp"

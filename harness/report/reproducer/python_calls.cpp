@@ -6,6 +6,7 @@
 
 #include "harness/case/storage.hpp"
 #include "harness/case/write_json.hpp"
+#include "harness/report/reproducer/literals.hpp"
 #include "harness/report/reproducer/source_text.hpp"
 
 namespace atenfuzz::reproducer {
@@ -293,10 +294,7 @@ std::string python_output(const ScriptCall& call, const std::string& result, std
   const std::vector<Script::Input> written = call.written();
   if (index < written.size()) return written[index].variable;
   index += std::ranges::count_if(call.returns, &Parameter::written) - written.size();
-  const bool has_list =
-      std::ranges::any_of(call.returns, [](const Parameter& it) { return it.type.list; });
-  if (call.returns.size() == 1) return has_list ? fmt::format("{}[{}]", result, index) : result;
-  return fmt::format("{}[{}]", has_list ? "leaves(" + result + ')' : result, index);
+  return python_return_value(call, result, index);
 }
 
 }  // namespace atenfuzz::reproducer

@@ -16,7 +16,7 @@ class PythonCalls {
   /// The statements that make a program's calls before this one.
   std::string earlier_calls(const ScriptCall& last) const;
   /// The statements that make a call, and keep what it returns unless `result` is empty.
-  std::string statements(const ScriptCall& call, std::string_view result = "") const;
+  std::string statements(const ScriptCall& call, std::string_view result) const;
   /// Defines `f`, which makes all the calls of a program and returns a list.
   std::string function(const ScriptCall& last, const std::vector<std::string>& parameters) const;
   /// A statement that fails if the gradient of the call is wrong.

@@ -1,6 +1,7 @@
-// What symptoms write their checks with, in Python.
+// `Script` for Python, with which symptoms write their checks.
 #include <fmt/ranges.h>
 #include "harness/report/reproducer/claim.hpp"
+#include "harness/report/reproducer/literals.hpp"
 #include "harness/report/reproducer/python_calls.hpp"
 #include "harness/report/reproducer/source_text.hpp"
 #include "harness/search/death.hpp"

@@ -7,11 +7,12 @@
 #include "harness/oracle/symptom.hpp"
 #include "harness/report/reproducer/reproducer.hpp"
 #include "harness/support/command.hpp"
+#include "harness/support/text.hpp"
 
 namespace atenfuzz {
 namespace {
 
-/// A finding may come from anywhere, so its own word on its reach does not count.
+/// A finding's file is not trusted, so its reach is computed again and not read from `reach`.
 bool may_be_run(const Finding& finding) {
   const auto is_aten = [](const std::string& op) { return op.starts_with("aten::"); };
   const auto is_public = [&](const StoredCase& stored) {
@@ -52,7 +53,8 @@ std::vector<std::size_t> try_scripts(const Path& python, const Json& lists) {
   write_atomically(request, compact(lists));
   const CommandResult ran =
       run_command({python, folder.path() / "atenfuzz/tools/try_scripts.py", request, reply});
-  if (!ran.succeeded) throw Error("{} cannot try reproducers: {}", python.string(), ran.tail());
+  if (!ran.succeeded)
+    throw Error("{} cannot try reproducers: {}", python.string(), last_lines(ran.output));
   return read_json(reply);
 }
 

@@ -32,6 +32,7 @@ def bench(*arguments):
         check=True,
         timeout=3600,
     )
+    print(done.stdout.decode())  # for `pytest -rP`
     return json.loads(done.stdout)
 
 

@@ -92,6 +92,7 @@ def test_a_repeated_shard_is_named(atenfuzz, shards):
         ("target.release", lambda summary: summary["target"].update(release="2.1.0")),
         ("against.name", lambda summary: summary.update(against=summary["target"])),
         ("shard.ops", lambda summary: summary["shard"].update(ops=["abs"])),
+        ("dynamic", lambda summary: summary.update(dynamic=True)),
         ("known", lambda summary: summary.pop("known")),
     ],
 )

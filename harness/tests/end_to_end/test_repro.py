@@ -123,6 +123,12 @@ def test_an_operator_that_is_missing_is_neither_a_fix_nor_the_bug(atenfuzz, plan
     assert "it raises AttributeError" in done.stdout
 
 
+@pytest.mark.parametrize("name", ["min", "max"])
+def test_an_argument_hides_no_builtin_that_a_check_calls(atenfuzz, founding_crash, name):
+    script = reproducer(atenfuzz, with_text(founding_crash, name))
+    assert re.findall(rf"^\s*({name}_*) = ", script, re.MULTILINE) == [f"{name}_"]
+
+
 def test_hostile_text_stays_text_in_a_script(atenfuzz, founding_crash):
     def skeleton(tree):
         return [type(node) for node in ast.walk(tree)]

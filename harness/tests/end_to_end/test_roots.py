@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support import CLEAN, LATEST, NEW_FINDINGS, Atenfuzz, case, read_valid, tensor
+from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, Atenfuzz, case, read_valid, tensor
 
 CASES = {
     "conv1d": case("conv1d", input=tensor([0, 1]), weight=tensor([1, 0, 1])),
@@ -218,6 +218,13 @@ def test_a_report_of_operators_with_no_finding_is_empty(atenfuzz):
     report = atenfuzz("report", run.out, "--ops", "neg", "--format", "junit")
     assert report.status == CLEAN
     assert "<failure" not in report.stdout
+
+
+def test_a_report_of_findings_alone_says_when_none_is_selected(atenfuzz):
+    run = atenfuzz.replay(case("fft_rfft", self=tensor([0, 4])))
+    report = atenfuzz("report", run.out / "findings", "--ops", "neg", "--format", "junit")
+    assert report.status == FAILED
+    assert "--ops selects no finding" in report.stderr
 
 
 def test_a_fault_that_the_functional_form_shares_needs_no_out(atenfuzz):

@@ -44,7 +44,7 @@ function startFilter() {
       kinds.add(finding.kind);
     }
   }
-  const status = ["new", "known", "unconfirmed"];
+  const status = ["new", "known", "inherited", "unconfirmed"];
   const choices = { kind: [...kinds].sort(), edge: report.edges, status };
   for (const [name, values] of Object.entries(choices)) {
     form.elements[name].append(...values.map((value) => new Option(value)));

@@ -1,0 +1,14 @@
+#include "harness/support/text.hpp"
+
+#include "harness/tests/support.hpp"
+
+namespace atenfuzz::testing {
+
+TEST_CASE("the end of a long output is kept, in whole lines where it has any") {
+  const std::string long_line(5000, 'x');
+  CHECK(last_lines(long_line + "\nthe cause\n") == "the cause\n");
+  CHECK(last_lines(long_line + "the cause\n").ends_with("the cause\n"));
+  CHECK(last_lines(long_line).size() < long_line.size());
+}
+
+}  // namespace atenfuzz::testing
