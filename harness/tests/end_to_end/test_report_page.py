@@ -83,7 +83,7 @@ def test_the_matrix_puts_a_mismatch_in_the_class_that_its_site_names(show, brows
 
 def test_the_copy_button_copies_the_chosen_findings_reproducer(show, browser, run, atenfuzz):
     show(run.out)
-    browser.click("#roots li:nth-child(2) summary")
+    browser.click(f"#roots li:nth-child({NEW_WORST_FIRST.index('aten::fft_rfft') + 1}) summary")
     browser.evaluate("document.querySelector('#roots select').focus()")
     browser.send(
         "Input.dispatchKeyEvent", type="keyDown", key="ArrowDown", windowsVirtualKeyCode=40
