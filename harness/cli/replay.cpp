@@ -1,5 +1,6 @@
 // `atenfuzz replay`: runs stored cases and findings.
 #include <map>
+#include <memory>
 
 #include "harness/campaign/in_child.hpp"
 #include "harness/case/corpus_files.hpp"
@@ -26,7 +27,7 @@ struct Group {
   struct Document {
     std::string text;
     std::string source;
-    std::optional<Finding> finding;
+    std::unique_ptr<Finding> finding;  // it is large, and a corpus has none
   };
 
   TestOptions options;
@@ -66,7 +67,8 @@ std::vector<Group> read_groups(ReplayOptions& options) {
             }))
           return;
         options.announce(finding);
-        findings.push_back({std::string(text), source, std::move(finding)});
+        findings.push_back(
+            {std::string(text), source, std::make_unique<Finding>(std::move(finding))});
       });
     }
   }
@@ -128,7 +130,8 @@ StoredRun replay_group(Group group, const ReplayOptions& options, bool is_alone)
   const Setup setup(group.options);
   const Catalog& catalog = setup.target->catalog();
   const auto [batches, lacking] = load_group(group, options, *setup.settings);
-  group.documents = {};  // so that no worker is forked with them
+  // This frees their memory too, so that no worker is forked with it.
+  group.documents = std::vector<Group::Document>();
   if (batches.empty() && lacking.empty()) return {};
   if (batches.empty() && is_alone) {
     const auto& [op, errors] = *lacking.begin();

@@ -199,7 +199,8 @@ def test_ten_times_the_seeds_take_about_ten_times_the_time(capped, tmp_path, com
     for times in (1, 10):
         (tmp_path / "corpus.jsonl").write_text(seeds * times)
         start = cpu_seconds()
-        result = capped(*command, "corpus.jsonl", "--out", "reports/latest")
+        # Some seeds crash, and naming a crash's site maps the whole of LibTorch once more.
+        result = capped(*command, "corpus.jsonl", "--out", "reports/latest", mib=1280)
         seconds[times] = cpu_seconds() - start
         assert result.summary["complete"]
         assert result.summary[count] >= seeds.count("\n") * times
