@@ -91,7 +91,7 @@ def test_the_copy_button_copies_the_chosen_findings_reproducer(show, browser, ru
     browser.click(".copy")
     [finding] = run.confirmed(op="aten::fft_rfft.out")
     copied = browser.evaluate("navigator.clipboard.readText()")
-    assert copied == atenfuzz("repro", run.file_of(finding)).stdout
+    assert copied == atenfuzz("repro", run.file_of(finding), "--no-run").stdout
 
 
 def test_the_copy_button_works_without_the_clipboard_api(show, browser, run):
