@@ -42,7 +42,8 @@ def test_each_bug_is_reported_where_it_is_and_its_reproducer_fails(
         if it["symptom"] in bugs[it["source"]]["symptoms"]
     }
     assert set(found) == {file for file, bug in bugs.items() if release in bug["present"]}
-    assert script_endings(atenfuzz, found) == dict.fromkeys(found, "fails")
+    if found:  # the release may have fixed them all
+        assert script_endings(atenfuzz, found) == dict.fromkeys(found, "fails")
 
 
 def test_vmap_finds_that_roll_moves_zero_dim_examples_across_the_batch(atenfuzz):
