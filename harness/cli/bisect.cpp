@@ -7,7 +7,6 @@
 #include "harness/cli/finding_options.hpp"
 #include "harness/cli/options.hpp"
 #include "harness/report/finding_lookup.hpp"
-#include "harness/report/stored_run.hpp"
 #include "harness/report/terminal.hpp"
 
 namespace atenfuzz::cli {

@@ -9,7 +9,6 @@
 #include "harness/report/finding_lookup.hpp"
 #include "harness/report/reproducer/reproducer.hpp"
 #include "harness/report/run_folder.hpp"
-#include "harness/report/stored_run.hpp"
 #include "harness/triage/stored_finding.hpp"
 
 namespace atenfuzz::cli {

@@ -3,7 +3,6 @@
 #include "harness/cli/finding_options.hpp"
 #include "harness/execute/libtorch/installation.hpp"
 #include "harness/report/finding_lookup.hpp"
-#include "harness/report/stored_run.hpp"
 #include "harness/report/text.hpp"
 #include "harness/triage/needs.hpp"
 

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "harness/case/observation.hpp"
-#include "harness/case/storage.hpp"
 #include "harness/report/reproducer/cpp_calls.hpp"
 #include "harness/report/reproducer/source_text.hpp"
 
@@ -21,15 +20,13 @@ constexpr std::string_view kTakenNames =
     "above address alarm alignment allocate allocator as_tensor ask_peer at before below c10 call "
     "cap cmath compiled computed contents_of contextlib ctypes decompositions deleter dense "
     "differences differentiable directions dlopen eager_xs error expect expected f F fake_mode "
-    "fill "
-    "first fits_storage fork from_numpy *function generator_on got gradient gradient_of "
+    "fill first fits_storage fork from_numpy *function generator_on got gradient gradient_of "
     "gradient_of_loss gradients guarded guarded_array in_onnx_runtime inexact inputs json leaves "
     "libc library library[0-9] library[0-9][0-9] limit log margins margins_are_intact math "
     "message_of mmap Model never_free np os other_inputs r[0-9] r[0-9][0-9] reserved resource "
     "result runpy second second_gradient share_storage signal sleef slope status std stderr "
-    "strided "
-    "subprocess synchronized sys tables tangent tempfile tensors_of torch types vtable wait "
-    "weighted_sum weights_for wide xs "
+    "strided subprocess synchronized sys tables tangent tempfile tensors_of torch types vtable "
+    "wait weighted_sum weights_for wide xs "
     // Of Python.
     "abs all any bool bytes complex dict enumerate float getattr int isinstance len list map max "
     "min open print range repr str sum tuple type zip Exception *Error "

@@ -161,5 +161,5 @@ def test_torchvisions_kernels_alone_have_no_derivative_to_be_wrong(atenfuzz):
     sizes = {"spatial_scale": 1.0, "pooled_height": 1, "pooled_width": 1}
     call = case("torchvision::roi_pool", input=image, rois=boxes, **sizes)
     run = atenfuzz.replay(call, "--load", library, "--oracles", "backward", torch=environment)
-    assert (run.summary["accepted"], run.findings) == (1, [])
+    assert (run.status, run.summary["accepted"], run.findings) == (FAILED, 1, [])
     assert list(run.summary["untested"]) == ["torchvision::roi_pool"]
