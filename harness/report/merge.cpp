@@ -53,16 +53,9 @@ Json setting_of(const StoredRun& part, const char* place) {
   return part.summary.value(Json::json_pointer(place), Json());
 }
 
-std::size_t shard_index(const StoredRun& part) {
-  return part.summary.value(Json::json_pointer("/shard/index"), std::size_t{0});
-}
-
-/// A sweep repeats from its seed. Campaigns do not, so any number of them add up.
-bool is_sweep(const StoredRun& part) { return part.summary.contains("cases_per_overload"); }
-
 std::string name_of_part(const StoredRun& part) {
   if (shard_count(part.summary) == 1) return part.path;
-  return fmt::format("shard {}/{} in {}", shard_index(part), shard_count(part.summary),
+  return fmt::format("shard {}/{} in {}", shard_index(part.summary), shard_count(part.summary),
                      part.path.string());
 }
 
@@ -84,14 +77,15 @@ std::optional<std::string> difference_in(std::span<const StoredRun> parts, const
 
 void require_one_run(std::span<const StoredRun> parts) {
   std::vector<const char*> places(std::begin(kSharedSettings), std::end(kSharedSettings));
-  if (is_sweep(parts.front())) places.push_back("/seed");
+  if (is_sweep(parts.front().summary)) places.push_back("/seed");
   for (const char* place : places) {
     if (const auto difference = difference_in(parts, place)) {
       throw Error("these are not parts of one run: {}", *difference);
     }
   }
   const auto repeated = std::ranges::adjacent_find(parts, [](const auto& one, const auto& next) {
-    return is_sweep(one) ? shard_index(one) == shard_index(next) : one.summary == next.summary;
+    return is_sweep(one.summary) ? shard_index(one.summary) == shard_index(next.summary)
+                                 : one.summary == next.summary;
   });
   if (repeated != parts.end()) {
     throw Error("{} is repeated in {}", name_of_part(*repeated), repeated[1].path.string());
@@ -107,7 +101,7 @@ std::vector<std::string> gaps_in(std::span<const StoredRun> parts) {
   std::vector<std::string> gaps;
   std::set<std::size_t> given;
   for (const StoredRun& part : parts) {
-    given.insert(shard_index(part));
+    given.insert(shard_index(part.summary));
     if (!part.summary.value("complete", true)) {
       gaps.push_back(name_of_part(part) + " is incomplete: it was cut short, or is still going");
     } else if (part.summary["findings"] > part.findings.size()) {
@@ -136,7 +130,9 @@ Json settings_of_whole(std::span<const StoredRun> parts) {
 /// A known entry is stale if, for each overload that it names, no part that ran it saw it.
 void add_unseen_entries(std::span<const StoredRun> parts, Summary& summary) {
   for (const StoredRun& part : parts) {
-    const auto peers = std::ranges::count(parts, shard_index(part), shard_index);
+    const auto peers = std::ranges::count_if(parts, [&](const StoredRun& other) {
+      return shard_index(other.summary) == shard_index(part.summary);
+    });
     for (const char* list : {"stale", "unseen"}) {
       for (Json entry : part.summary.value(list, Json::array())) {
         entry["share"] = entry.value("share", 1.0) / static_cast<double>(peers);
@@ -150,7 +146,7 @@ void add_unseen_entries(std::span<const StoredRun> parts, Summary& summary) {
 
 MergedRun merge_runs(std::vector<StoredRun> parts) {
   std::ranges::sort(parts, {}, [](const StoredRun& part) {
-    return std::tuple(shard_index(part), part.summary["seed"], part.summary["cpu_seconds"],
+    return std::tuple(shard_index(part.summary), part.summary["seed"], part.summary["cpu_seconds"],
                       part.summary["calls"], part.path);
   });
   require_one_run(parts);

@@ -123,7 +123,7 @@ std::string describe_subject(const Json& summary) {
 std::string describe_entry(const Json& entry) {
   std::vector<std::string> conditions;
   for (const char* name : {"id", "root", "title", "cause", "ops", "kind", "dtype"}) {
-    if (entry.contains(name)) conditions.push_back(inert(first_line(inert_value(entry[name]))));
+    if (entry.contains(name)) conditions.push_back(first_line(inert_value(entry[name])));
   }
   return fmt::to_string(fmt::join(conditions, " "));
 }

@@ -100,7 +100,11 @@ std::string printable(std::string_view text) {
 std::string first_line(std::string_view text) {
   constexpr std::size_t kLongest = 200;
   text = text.substr(0, text.find('\n'));
-  return text.size() > kLongest ? std::string(text.substr(0, kLongest)) + "..." : std::string(text);
+  if (text.size() <= kLongest) return std::string(text);
+  // In UTF-8, the later bytes of a character begin with the bits 10.
+  std::size_t end = kLongest;
+  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) --end;
+  return std::string(text.substr(0, end)) + "...";
 }
 
 std::string last_lines(std::string_view text) {

@@ -30,7 +30,7 @@ std::string did_you_mean(std::string_view typed, std::span<const std::string_vie
 /// The text with control characters replaced by spaces, so that it cannot drive a terminal.
 std::string printable(std::string_view text);
 
-/// Up to the first line break, and cut short if that is long.
+/// Up to the first line break, and cut short between two characters if that is long.
 std::string first_line(std::string_view text);
 
 /// The end of a program's output, for an error message.

@@ -47,9 +47,10 @@ def test_it_finds_a_founding_bug_and_goes_on_through_the_crashes(atenfuzz):
     assert summary["blocks"] == summary["blocks_by_library"]["libtorch_cpu.so"] > 1000
     assert summary["findings"] == len(result.findings)
     assert sum(finding["hits"] for finding in result.findings) > len(result.findings)
-    # A replay gives the same id. A second fault at that site in one run has another.
-    again = atenfuzz.replay(result.file_of(crashes[0]), torch="2.1.0")
-    assert {crash["id"] for crash in crashes} & {finding["id"] for finding in again.findings}
+    # A second fault at that site has another id in the run, and the first one's when it is alone.
+    replays = {it["id"]: atenfuzz.replay(result.file_of(it), torch="2.1.0") for it in crashes}
+    assert all(again.confirmed(cause=crashes[0]["cause"]) for again in replays.values())
+    assert any(again.confirmed(id=stored) for stored, again in replays.items())
 
 
 def test_it_resumes_from_its_corpus_and_only_adds_to_it(atenfuzz, tmp_path):
