@@ -56,6 +56,7 @@ struct Outcome {
   std::string signal;
   std::optional<int> status;
   std::optional<std::vector<StackFrame>> stack;
+  bool needs_guards = false;  // the call ends otherwise in aligned memory that holds zeros
 
   // Where the two sides differ.
   std::optional<std::size_t> output;
@@ -93,6 +94,7 @@ struct Outcome {
     field("shape", self.shape, Presence::Optional);
     field("signal", self.signal, Presence::Optional);
     field("status", self.status, Presence::Optional);
+    field("needs_guards", self.needs_guards, Presence::Optional);
     field("output", self.output, Presence::Optional);
     field("input", self.input, Presence::Optional);
     field("element", self.element, Presence::Optional);

@@ -123,7 +123,7 @@ std::string has_element(const Violation& violation, const Script& script) {
     throw NeedsReplay("the finding holds only the first elements of the right result");
   }
   const std::optional<Number>& stated = is_listed ? output.data[position] : expected.value->data[0];
-  const Tensor right = tensor_of(output.dtype, {}, {&stated, 1});
+  Tensor right = tensor_of(output.dtype, {}, {&stated, 1});
   if (stated && is_integral(right.dtype) && stated->integer != right.at(0).integer)
     throw NeedsReplay("the result's dtype cannot hold the right value");
   double tolerance = default_closeness(right.dtype).around(magnitude(right.dtype, right.at(0)));
@@ -134,8 +134,13 @@ std::string has_element(const Violation& violation, const Script& script) {
   }
   if (!std::isfinite(tolerance)) tolerance = 0;
 
-  const std::string got =
+  std::string got =
       script.element(wrong_output(violation, script), output.shape, *expected.element);
+  // Rounded to 16 bits, the right value may come within the tolerance of the wrong one.
+  if (tolerance > 0 && is_floating(right.dtype) && item_size(right.dtype) == 2) {
+    right = tensor_of(DType::Float32, {}, {&stated, 1});
+    got += script.choose("", ".to(at::kFloat)");
+  }
   const std::string exact = script.literal(right.dtype, right.at(0));
   std::string python =
       tolerance > 0 ? fmt::format("abs(got - {}) <= {:.3g}", exact, tolerance) : "got == " + exact;

@@ -280,4 +280,15 @@ std::vector<Hit> CaseRunner::examine(const Case& test_case, std::string_view ora
   return hits;
 }
 
+bool CaseRunner::depends_on_guarded_memory(const Hit& hit) {
+  const RunRequest request{
+      .test_case = hit.test_case, .oracle = hit.oracle, .in_plain_memory = true};
+  bool is_same = false;
+  ask({RequestKind::Examine, encode(request)}, hit.test_case.schema(), Wait::Fully,
+      [&](const Hit& other) {
+        is_same |= is_fatal(hit) ? is_fatal(other) : other.detail == hit.detail;
+      });
+  return !is_same;
+}
+
 }  // namespace atenfuzz

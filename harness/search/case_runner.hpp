@@ -59,7 +59,9 @@ class CaseRunner {
   /// The hits that one oracle finds in a case's last call, or that its calls die of.
   std::vector<Hit> examine(const Case& test_case, std::string_view oracle, Wait wait = Wait::Fully,
                            Scope scope = Scope::LastCall, std::optional<std::size_t> stage = {});
-  /// Has a target that compiles do so for all of these together, before each is examined. False if
+  /// Whether the hit comes out otherwise in memory that is aligned and holds zeros.
+  bool depends_on_guarded_memory(const Hit& hit);
+  /// Has a target that compiles take all of these together, before each is examined. False if
   /// the worker dies of it.
   bool prepare(std::span<const Case> cases, Scope scope);
 

@@ -45,6 +45,7 @@ void WorkerSession::operator()(std::string_view message, const Worker::Session& 
   session_ = &session;
   const auto kind = static_cast<RequestKind>(message.front());
   isolates_calls_ = kind == RequestKind::Isolated;
+  in_plain_memory_ = false;
   if (kind == RequestKind::Routine) {
     run_routine(message.substr(1));
   } else if (kind == RequestKind::Trace) {
@@ -56,10 +57,11 @@ void WorkerSession::operator()(std::string_view message, const Worker::Session& 
     const Worker::Step step(session, "", Worker::Place::Cpu, kTimeForReference);
     session.reply(encode(ruling_on(call, settings_.context.target.release)));
   } else {
-    auto [test_case, oracle, scope, stage] =
+    auto [test_case, oracle, scope, stage, in_plain_memory] =
         decode<RunRequest>(message.substr(1), &settings_.context.catalog);
     if (kind == RequestKind::Observe) return session.reply(encode(run(test_case, {}, kProbe)));
     stage_ = stage;
+    in_plain_memory_ = in_plain_memory;
     OneCase source(std::move(test_case));
     search(source, scope, oracle);
   }
@@ -109,6 +111,10 @@ void WorkerSession::prepare(const PrepareRequest& request) {
 void WorkerSession::search(CaseSource& source, Scope scope, std::string_view oracle) {
   const Caller caller = [this](const Case& called, CallOptions options, std::string_view asker) {
     if (!options.stage) options.stage = stage_;
+    if (in_plain_memory_) {
+      options.guard = guarded_memory::Side::Front;
+      options.fill = std::byte{0};
+    }
     return run(called, options, asker);
   };
   source.drive([&] {
@@ -160,6 +166,7 @@ Observation WorkerSession::run(const Case& test_case, const CallOptions& options
   request(std::string(options.on_second ? kSecond : oracle));
   request(Scope::LastCall);
   request(stage_);
+  request(in_plain_memory_);
   request.finish();
   if (oracle == kSandbox)
     in_progress_.size = step_.copy(in_progress_.bytes.data(), in_progress_.bytes.size());

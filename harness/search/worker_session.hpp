@@ -21,9 +21,10 @@ struct RunRequest {
   std::string oracle;
   Scope scope = Scope::LastCall;
   std::optional<std::size_t> stage;  // at which a target that compiles stops, if not its last
+  bool in_plain_memory = false;      // aligned and zeroed, as an ordinary process's often is
 
   static auto members(auto& self) {
-    return std::tie(self.test_case, self.oracle, self.scope, self.stage);
+    return std::tie(self.test_case, self.oracle, self.scope, self.stage, self.in_plain_memory);
   }
 };
 
@@ -103,6 +104,7 @@ class WorkerSession {
   Examiner examiner_;
   bool isolates_calls_ = false;
   std::optional<std::size_t> stage_;
+  bool in_plain_memory_ = false;
   const Worker::Session* session_ = nullptr;
   const Case* examined_ = nullptr;
   std::string step_;

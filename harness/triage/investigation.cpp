@@ -3,12 +3,24 @@
 #include <algorithm>
 
 #include "harness/case/wire.hpp"
+#include "harness/oracle/oracle.hpp"
 #include "harness/search/death.hpp"
 #include "harness/triage/compiler_root.hpp"
 #include "harness/triage/finding_set.hpp"
 #include "harness/triage/root.hpp"
 
 namespace atenfuzz {
+namespace {
+
+/// The other symptoms either always need guarded memory, or do not come of what memory holds.
+bool may_need_guards(const Violation& violation, const TargetInfo& target) {
+  return target.guards_memory && target.device == "cpu" && !target.compiles() &&
+         !target.is_function && symptom_of(violation).precaution == Precaution::None &&
+         violation.site != kDamagedHeap &&
+         (violation.kind == Violation::Kind::Mismatch || violation.actual.signal == "SIGSEGV");
+}
+
+}  // namespace
 
 void Investigation::add(Hit hit, std::string source) {
   // Many, since the first may be due to an earlier case, or be an invalid call where a later one is
@@ -81,6 +93,8 @@ Finding Investigation::investigate(const Sighting& sighting, bool is_inherited) 
     if (candidate.confirmed) shrink(candidate);
   }
   ask_baseline_again();
+  if (candidate.confirmed && may_need_guards(candidate.best, context.target))
+    candidate.best.actual.needs_guards = runner_.depends_on_guarded_memory(candidate.best);
   if (may_damage_heap(candidate.best)) runner_.refresh();
 
   Finding finding = finding_of(candidate.best, context.catalog, context.target);

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import faulthandler
 import gc
 import importlib
 import json
+import mmap
 import os
 import re
 import resource
@@ -23,7 +25,7 @@ MEMORY_CAP = 4 << 30
 class Ending:
     #: An exit status, or a signal's number negated.
     code: int
-    #: The script's line that was running, or 0 if that is not known.
+    #: The line that raised the error, or else the first of the statement that ran last.
     line: int = 0
     #: The exception that ended it, if one did.
     error: str = ""
@@ -31,19 +33,21 @@ class Ending:
     timed_out: bool = False
 
 
-def run_here(script: str, timeout: int, record: IO[str]) -> int:
+def run_here(script: str, timeout: int, record: IO[str], line_in_progress: memoryview) -> int:
     null = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(null, stream)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-    faulthandler.enable(record)
     faulthandler.dump_traceback_later(timeout, exit=True, file=record)
     # Kept to the end, since LibTorch may use the script's allocator.
     variables = vars(sys.modules.setdefault("script", type(sys)("__main__")))
     try:
-        exec(compile(Path(script).read_bytes(), script, "exec"), variables)
+        # One statement at a time, since a call that wrecks its stack leaves no traceback.
+        for statement in ast.parse(Path(script).read_bytes(), script).body:
+            line_in_progress[0] = statement.lineno
+            exec(compile(ast.Module([statement], []), script, "exec"), variables)
     except BaseException as error:
         frames = reversed(traceback.extract_tb(error.__traceback__))
         line = next((frame.lineno or 0 for frame in frames if frame.filename == script), 0)
@@ -54,11 +58,12 @@ def run_here(script: str, timeout: int, record: IO[str]) -> int:
 
 
 def run(script: str, timeout: int) -> Ending:
+    line_in_progress = memoryview(mmap.mmap(-1, 4)).cast("i")
     with tempfile.TemporaryFile("w+", errors="replace") as record:
         child = os.fork()
         if child == 0:
             try:
-                os._exit(run_here(script, timeout, record))
+                os._exit(run_here(script, timeout, record, line_in_progress))
             finally:
                 os._exit(1)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -66,8 +71,7 @@ def run(script: str, timeout: int) -> Ending:
         text = record.read()
     if text.startswith("{") and code == 1:
         return Ending(**json.loads(text))
-    lines = re.findall(rf'{re.escape(Path(script).name)}", line (\d+) in <module>', text)
-    return Ending(code, int(lines[0]) if lines else 0, timed_out=text.startswith("Timeout"))
+    return Ending(code, line_in_progress[0], timed_out=text.startswith("Timeout"))
 
 
 def main() -> None:

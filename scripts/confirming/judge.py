@@ -28,8 +28,8 @@ def first_line(text: str) -> str:
 
 
 def wording(message: str) -> str:
-    """The numbers in a message may vary with the build."""
-    return re.sub(r"-?\d+", "", first_line(message)).strip()
+    """The numbers in a message may vary with the build, and Python has its own names for types."""
+    return re.sub(r"-?\d+|CPU\w+Type|torch\.\w+Tensor", "", first_line(message)).strip()
 
 
 def shows_symptom(finding: Finding, script: str, ending: Ending) -> bool:
@@ -50,7 +50,7 @@ def shows_symptom(finding: Finding, script: str, ending: Ending) -> bool:
     recorded = [outcome.get("message", "") for outcome in (finding.actual, finding.expected)]
     # A compiler wraps an error in others of its own.
     if "\ncompiled = " in script and has_called and recorded[0]:
-        return wording(recorded[0]).strip("'\"")[:60] in re.sub(r"-?\d+", "", ending.message)
+        return wording(recorded[0]).strip("'\"")[:60] in wording(ending.message.replace("\n", " "))
     return bool(ending.error) and wording(ending.message) in map(wording, filter(None, recorded))
 
 

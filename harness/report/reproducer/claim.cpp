@@ -94,6 +94,7 @@ void add_equivalent(Claim& claim, Case test_case, Language language, const Catal
 }
 
 /// Whether an output holds the fill byte of fresh memory, which means that it was never written.
+/// That is all that tells in a finding which was stored without `needs_guards`.
 bool shows_fill(const Outcome& outcome) {
   const auto is_fill = [](DType dtype, const std::optional<Number>& element) {
     Tensor fresh = Tensor::zeros(dtype, {});
@@ -117,8 +118,8 @@ Precaution precaution_for(const Violation& violation, const ScriptCall& call) {
   // Only the `memory` oracle moves the guard to the front.
   if (kOutOfBounds.is_in(violation) && violation.oracle == "memory")
     return Precaution::GuardInFront;
-  const bool strays = violation.site.ends_with(kDamagedHeap) || shows_fill(violation.actual) ||
-                      shows_fill(violation.expected);
+  const bool strays = violation.actual.needs_guards || violation.site.ends_with(kDamagedHeap) ||
+                      shows_fill(violation.actual) || shows_fill(violation.expected);
   return usual == Precaution::None && strays ? Precaution::GuardBehind : usual;
 }
 

@@ -85,6 +85,33 @@ def test_the_script_of_each_real_bug_fails(atenfuzz, real_bugs):
     assert script_endings(atenfuzz, real_bugs) == dict.fromkeys(real_bugs, "fails")
 
 
+def test_an_error_of_two_steps_of_bfloat16_fails_its_script(atenfuzz):
+    ones = tensor([261, 1, 1], "bfloat16", data=[1] * 261)
+    stalled_sum = case("addbmm", self=tensor([1], "bfloat16"), batch1=ones, batch2=ones)
+    [finding] = atenfuzz.replay(stalled_sum, "--oracles", "reference").confirmed()
+    assert script_endings(atenfuzz, {"sum": finding}) == {"sum": "fails"}
+
+
+def test_only_a_fault_that_depends_on_what_memory_holds_gets_guard_pages(atenfuzz, real_bugs):
+    short = {"grad_output": tensor([1], "bfloat16"), "output": tensor([0], "bfloat16")}
+    options = {"dim": 0, "input_dtype": "bfloat16", "out": tensor([1], "bfloat16")}
+    unwritten = case("_log_softmax_backward_data.out", **short, **options)
+    [finding] = atenfuzz.replay(unwritten, "--oracles", "variant").confirmed()
+    assert finding["actual"]["needs_guards"]
+    assert "def guarded(" in reproducer(atenfuzz, finding)
+    assert script_endings(atenfuzz, {"unwritten": finding}) == {"unwritten": "fails"}
+    of_values = [it for it in real_bugs.values() if it["oracle"] == "reference"]
+    assert {it["actual"].get("needs_guards", False) for it in of_values} == {False}
+
+
+def test_a_script_may_wreck_its_stack_or_name_a_type_in_pythons_way(atenfuzz):
+    one = tensor([1])
+    wrecks = case("_new_zeros_with_same_feature_meta", self=one, other=one, self_num_batch_dims=-1)
+    replay = atenfuzz.replay([wrecks, case("vander", x=one, N=2)], "--oracles", "backward")
+    found = {finding["symptom"]: finding for finding in replay.confirmed()}
+    assert script_endings(atenfuzz, found) == {"fatal-signal": "fails", "backward-fails": "fails"}
+
+
 def test_scripts_pass_on_a_release_that_has_the_fixes(atenfuzz, real_bugs):
     old = of_release(real_bugs, "1.9.0") | of_release(real_bugs, "2.1.0")
     assert len(old) >= 6

@@ -56,10 +56,13 @@ def test_every_finding_is_known_with_other_cpu_kernels(atenfuzz, env):
 def test_every_finding_reproduces_in_plain_python(sweep):
     # What these do depends on the bytes beyond a vector of integers, which a script cannot guard.
     unsteady = [("assert", "aten::_fft_"), ("crash", "aten::_ctc_loss_backward")]
+    # This one reads a copy of its strided statistics after it has been freed.
+    freed = "the backward of _batch_norm_no_update with a non-contiguous tensor"
     steady = [
         f
         for f in sweep.findings
         if not any(f["kind"] == kind and f["op"].startswith(op) for kind, op in unsteady)
+        and f.get("root") != freed
     ]
     command = [ROOT / "scripts/confirm", *map(sweep.file_of, steady)]
     assert subprocess.run(command, timeout=3600).returncode == 0
