@@ -25,7 +25,7 @@ MEMORY_CAP = 4 << 30
 class Ending:
     #: An exit status, or a signal's number negated.
     code: int
-    #: The line that raised the error, or else the first of the statement that ran last.
+    #: The line that raised the error, or else the last line of the statement that was running.
     line: int = 0
     #: The exception that ended it, if one did.
     error: str = ""
@@ -46,7 +46,7 @@ def run_here(script: str, timeout: int, record: IO[str], line_in_progress: memor
     try:
         # One statement at a time, since a call that wrecks its stack leaves no traceback.
         for statement in ast.parse(Path(script).read_bytes(), script).body:
-            line_in_progress[0] = statement.lineno
+            line_in_progress[0] = statement.end_lineno or 0
             exec(compile(ast.Module([statement], []), script, "exec"), variables)
     except BaseException as error:
         frames = reversed(traceback.extract_tb(error.__traceback__))

@@ -1,6 +1,7 @@
 """The README's command, over every overload of the default release."""
 
 import subprocess
+from fnmatch import fnmatch
 
 import pytest
 
@@ -56,13 +57,13 @@ def test_every_finding_is_known_with_other_cpu_kernels(atenfuzz, env):
 def test_every_finding_reproduces_in_plain_python(sweep):
     # What these do depends on the bytes beyond a vector of integers, which a script cannot guard.
     unsteady = [("assert", "aten::_fft_"), ("crash", "aten::_ctc_loss_backward")]
-    # This one reads a copy of its strided statistics after it has been freed.
-    freed = "the backward of _batch_norm_no_update with a non-contiguous tensor"
+    # These read a copy of their strided statistics after it has been freed.
+    freed = "*batch_norm*: gradient: *strided?"
     steady = [
         f
         for f in sweep.findings
         if not any(f["kind"] == kind and f["op"].startswith(op) for kind, op in unsteady)
-        and f.get("root") != freed
+        and not fnmatch(f["cause"], freed)
     ]
     command = [ROOT / "scripts/confirm", *map(sweep.file_of, steady)]
     assert subprocess.run(command, timeout=3600).returncode == 0
