@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "harness/case/write_json.hpp"
 #include "harness/oracle/symptom.hpp"
 #include "harness/oracle/tolerance.hpp"
 
@@ -136,8 +137,10 @@ std::string has_element(const Violation& violation, const Script& script) {
 
   std::string got =
       script.element(wrong_output(violation, script), output.shape, *expected.element);
-  // Rounded to 16 bits, the right value may come within the tolerance of the wrong one.
-  if (tolerance > 0 && is_floating(right.dtype) && item_size(right.dtype) == 2) {
+  // Rounded to 16 bits, the right value may come within the tolerance of the wrong one. But one
+  // that fits the dtype is stored with few digits, and is exact only once it is rounded.
+  if (tolerance > 0 && is_floating(right.dtype) && item_size(right.dtype) == 2 &&
+      to_json(right.dtype, right.at(0)) != stated->real) {
     right = tensor_of(DType::Float32, {}, {&stated, 1});
     got += script.choose("", ".to(at::kFloat)");
   }

@@ -286,7 +286,7 @@ bool CaseRunner::depends_on_guarded_memory(const Hit& hit) {
   bool is_same = false;
   ask({RequestKind::Examine, encode(request)}, hit.test_case.schema(), Wait::Fully,
       [&](const Hit& other) {
-        is_same |= is_fatal(hit) ? is_fatal(other) : other.detail == hit.detail;
+        is_same |= kFatalSignal.is_in(hit) ? kFatalSignal.is_in(other) : other.detail == hit.detail;
       });
   return !is_same;
 }

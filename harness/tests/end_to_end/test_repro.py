@@ -90,6 +90,9 @@ def test_an_error_of_two_steps_of_bfloat16_fails_its_script(atenfuzz):
     stalled_sum = case("addbmm", self=tensor([1], "bfloat16"), batch1=ones, batch2=ones)
     [finding] = atenfuzz.replay(stalled_sum, "--oracles", "reference").confirmed()
     assert script_endings(atenfuzz, {"sum": finding}) == {"sum": "fails"}
+    # A value that fits is stored with the fewest digits that round to it.
+    finding["expected"]["outputs"][0]["data"] = [1300.0]
+    assert "abs(got - 1296.0)" in reproducer(atenfuzz, finding)
 
 
 def test_only_a_fault_that_depends_on_what_memory_holds_gets_guard_pages(atenfuzz, real_bugs):
