@@ -174,9 +174,10 @@ def test_hostile_text_adds_no_element_to_the_page(atenfuzz, run, tmp_path):
 
 
 @pytest.mark.parametrize("form", FORMATS)
-def test_text_that_is_cut_inside_a_character_stays_utf8(atenfuzz, run, tmp_path, form):
-    copy = hostile_copy(run, tmp_path / "run", "\N{EURO SIGN}" * 300)
-    assert "\N{EURO SIGN}\ufffd..." in report(atenfuzz, copy, form)
+def test_long_text_is_cut_between_two_characters(atenfuzz, run, tmp_path, form):
+    text = report(atenfuzz, hostile_copy(run, tmp_path / "run", "\N{EURO SIGN}" * 300), form)
+    assert "\N{EURO SIGN}..." in text
+    assert "\ufffd" not in text
 
 
 @pytest.mark.parametrize("form", FORMATS)
