@@ -14,6 +14,7 @@
 #include "harness/execute/libtorch/results.hpp"
 #include "harness/execute/libtorch/sanitizer_runtime.hpp"
 #include "harness/execute/libtorch/warm_up.hpp"
+#include "harness/execute/sandbox/huge_pages.hpp"
 #include "harness/support/error.hpp"
 #include "harness/support/text.hpp"
 
@@ -215,6 +216,7 @@ class LibTorch final : public Target {
 
   void warm_up() override {
     if (can_warm_up_) warm_up_libraries(*this);
+    move_heap_to_huge_pages();
   }
 
  private:
