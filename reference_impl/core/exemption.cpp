@@ -63,7 +63,9 @@ constexpr auto kExemptions = std::to_array<ExemptionInfo>({
     {Exemption::NonFiniteLinearAlgebra, "non-finite-linear-algebra",
      "A factorisation of a matrix that holds an infinity or a NaN.",
      "Numerical accuracy, Linear algebra: a backend may return anything, raise or crash.", true},
-    {Exemption::PivotValues, "pivot-values", "A pivot that names no row of its matrix.",
+    {Exemption::PivotValues, "pivot-values",
+     "A pivot that names no row of its matrix, or a block of two rows that no LDL factorisation "
+     "has.",
      "torch.linalg.lu_solve and ldl_solve take the pivots of a factorisation, and LAPACK trusts "
      "them.",
      true},

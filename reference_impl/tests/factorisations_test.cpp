@@ -115,6 +115,18 @@ TEST_CASE("LDL factors may swap rows, or have a block of two") {
   CHECK(judgement(solved, {floats({2, 1}, {2, 1})}) == "the result does not solve the system");
 }
 
+TEST_CASE("an LDL block of two is solved only if a factorisation could have chosen it") {
+  const auto solve = [](double between) {
+    return call("linalg_ldl_solve", {{"LD", floats({2, 2}, {1, 0, between, 1})},
+                                     {"pivots", pivots_of({-2, -2})},
+                                     {"B", floats({2, 1}, {5, 4})}});
+  };
+  CHECK(std::get<Unspecified>(solve(0)).exemption == Exemption::PivotValues);
+  CHECK(std::get<Unspecified>(solve(1.001)).exemption == Exemption::PivotValues);
+  CHECK(judgement(solve(2), {floats({2, 1}, {1, 2})}) == "right");
+  CHECK(judgement(solve(2), {floats({2, 1}, {2, 1})}) == "the result does not solve the system");
+}
+
 TEST_CASE("lu_unpack makes the swaps in order, and moves any element") {
   CHECK(text(call("lu_unpack", {{"LU_data", floats({3, 2}, {1, 2, 3, kNan, 5, 6})},
                                 {"LU_pivots", pivots_of({2, 3})},

@@ -51,6 +51,19 @@ double first_zero_block(const Matrix& packed, const Matrix& pivots) {
   return 0;
 }
 
+/// Bunch and Kaufman take two rows at once only where the element between them outweighs the
+/// diagonal. LAPACK's solver relies on that.
+bool has_needless_block(const Matrix& packed, const Matrix& pivots) {
+  // Their bound is (1 + sqrt(17)) / 8, and LAPACK's size of a complex number may add sqrt(2).
+  constexpr double kMostDiagonal = 0.91;
+  for (std::int64_t i = 0; i < packed.rows(); i += pivots(i).real < 0 ? 2 : 1) {
+    if (pivots(i).real > 0) continue;
+    const double diagonal = sqrt(modulus(packed(i, i))) * sqrt(modulus(packed(i + 1, i + 1)));
+    if (diagonal >= kMostDiagonal * modulus(packed(i + 1, i))) return true;
+  }
+  return false;
+}
+
 Outputs factorise_indefinite(Call& call, const Tensor& self, bool hermitian, bool raises,
                              bool has_info) {
   const Matrices a = Matrices::square(self);
@@ -96,7 +109,7 @@ Outputs ldl_solve(Call& /*call*/, const Tensor& packed, const Tensor& pivots, co
     });
     const Matrix factors = given[i];
     const std::optional<Factored> a = from_ldl(factors, own, hermitian);
-    if (!a) leave_unspecified(Exemption::PivotValues);
+    if (!a || has_needless_block(factors, own)) leave_unspecified(Exemption::PivotValues);
     for (std::int64_t k = 0; hermitian && k < size; ++k) {
       if (factors(k, k).imag != 0) leave_unspecified(Exemption::NotHermitian);
     }
