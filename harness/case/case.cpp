@@ -7,6 +7,7 @@
 namespace atenfuzz {
 namespace {
 
+constexpr std::int64_t kModest = 16;  // as a dim, a stride or a kernel's size is
 constexpr double kLarge = 4096;
 constexpr double kManyElements = 1 << 20;
 
@@ -15,6 +16,12 @@ bool is_large(double value) { return std::isfinite(value) && std::fabs(value) >=
 /// Also multiplies `sizes` by the greater integers, since they may be the sizes of a result.
 bool is_large(const Value& value, double& sizes) {
   if (const auto* list = value.get_if<List>()) {
+    // Many modest sizes make a large shape too.
+    double volume = 1;
+    for_each<std::int64_t>(value, [&](std::int64_t size) {
+      if (size > 1 && size <= kModest) volume *= static_cast<double>(size);
+    });
+    if (volume >= kLarge) sizes *= volume;
     return std::ranges::any_of(*list, [&](const Value& item) { return is_large(item, sizes); });
   }
   if (const auto* tensor = value.get_if<Tensor>()) {
@@ -34,7 +41,6 @@ bool is_large(const Value& value, double& sizes) {
     return false;
   }
   if (const auto* integer = value.get_if<std::int64_t>()) {
-    constexpr std::int64_t kModest = 16;  // as a dim, a stride or a kernel's size is
     if (*integer > kModest) sizes *= static_cast<double>(*integer);
     return is_large(static_cast<double>(*integer));
   }

@@ -34,11 +34,13 @@ TEST_CASE("an internal assert is a fault with no oracle, and a clean rejection i
 
 TEST_CASE("reaching the memory cap is a fault unless an argument asks for that much") {
   FakeTarget target = always(fails(Failure::Kind::OutOfMemory));
-  const auto with_size = [](std::int64_t size) {
-    return make_case("custom::every_type", {floats({1}, {1}), List{}, 1.0, List{size}});
+  const auto with_sizes = [](std::size_t count, std::int64_t size) {
+    return make_case("custom::every_type", {floats({1}, {1}), List{}, 1.0, List(count, size)});
   };
-  CHECK(target.symptoms("none", with_size(2)) == "runaway-allocation");
-  CHECK(target.symptoms("none", with_size(std::int64_t{1} << 40)) == "quiet");
+  CHECK(target.symptoms("none", with_sizes(1, 2)) == "runaway-allocation");
+  CHECK(target.symptoms("none", with_sizes(1, std::int64_t{1} << 40)) == "quiet");
+  CHECK(target.symptoms("none", with_sizes(6, 7)) == "runaway-allocation");
+  CHECK(target.symptoms("none", with_sizes(10, 7)) == "quiet");
 }
 
 TEST_CASE("reference: the outcome is compared first, then dtype and shape, then values") {
