@@ -174,6 +174,13 @@ std::string result_variable(const ScriptCall& last, std::size_t position) {
   return fmt::format("{}r{}", last.prefix, position);
 }
 
+std::vector<std::string> with_earlier_results(std::string result, const ScriptCall& last) {
+  std::vector variables{std::move(result)};
+  for (std::size_t i = 1; i < last.earlier.size(); ++i)
+    variables.push_back(result_variable(last, i - 1));
+  return variables;
+}
+
 OverloadName split_name(std::string_view op) {
   const std::size_t colons = op.find("::");
   const std::string_view rest = op.substr(colons + 2);

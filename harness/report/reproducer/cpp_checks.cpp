@@ -40,7 +40,10 @@ class CppScript final : public ClaimScript {
     std::string lines = claim.repeats_earlier_calls() ? cpp_earlier_calls(call) : "";
     const bool uses_result = call.reads_special && is_fatal(claim.violation);
     lines += cpp_statements(call, keeps || uses_result ? result_of(side) : "");
-    if (uses_result) lines += fmt::format("for (const auto& t : {}) dense(t);\n", result_of(side));
+    if (uses_result) {
+      for (const std::string& tensors : with_earlier_results(result_of(side), call))
+        lines += fmt::format("for (const auto& t : {}) dense(t);\n", tensors);
+    }
     if (claim.repeats_earlier_calls() && !call.returned.empty())
       lines += fmt::format("result = {{{}}};\n", fmt::join(call.returned, ", "));
     return lines;

@@ -46,12 +46,12 @@ class PythonScript final : public ClaimScript {
   std::string run(Side side, bool keeps) const override {
     const ScriptCall& call = call_of(side);
     std::string lines = claim.repeats_earlier_calls() ? calls_.earlier_calls(call) : "";
-    // A crash may come only when a result is used.
+    // A crash may come only when a result or an argument is read.
     const bool uses_result = call.reads_special && is_fatal(claim.violation);
     lines += calls_.statements(call, keeps || uses_result ? result_of(side) : "");
     if (uses_result)
-      lines += fmt::format("[dense(t) for t in leaves([{}, {}])]\n", result_of(side),
-                           listed(call.written()));
+      lines += fmt::format("[dense(t) for t in leaves([{}])]\n",
+                           fmt::join(with_earlier_results(result_of(side), call), ", "));
     if (claim.repeats_earlier_calls() && !call.returned.empty())
       lines += fmt::format("result = [{}]\n", fmt::join(call.returned, ", "));
     return lines;

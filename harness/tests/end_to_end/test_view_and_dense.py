@@ -85,6 +85,15 @@ def test_a_sound_call_is_judged_and_clean(atenfuzz, planted, name):
     assert not replay.summary.get("untested")
 
 
+def test_a_script_reads_the_sparse_argument_that_a_crash_needs(atenfuzz):
+    # With no sparse dimension, `to_dense` takes the first stride of the values for their count.
+    made = case("sparse_coo_tensor.indices_size", indices=X, values=Y, size=[1, 1])
+    inputs = {"x": tensor([0, 1], "int64"), "y": tensor([1, 1, 1], strides=[2, 1, 1])}
+    replay = atenfuzz.replay(program(made, case("empty_like", self=result(0)), **inputs))
+    [finding] = replay.confirmed(symptom="out-of-bounds")
+    assert script_endings(atenfuzz, {"crash": finding}) == {"crash": "fails"}
+
+
 def test_a_dense_copy_that_cannot_stand_for_its_sparse_tensor_is_not_compared(atenfuzz):
     twice = program(CSR, case("_foreach_sin_", self=[result(0), result(0)]), x=MATRIX)
     not_finite = tensor([1], "complex64", data=[["nan", "inf"]])
