@@ -112,6 +112,7 @@ Tensor empty_strided(at::IntArrayRef size, at::IntArrayRef stride,
 
 Tensor copy_from(const Tensor& self, const Tensor& destination, bool /*non_blocking*/) {
   raise_pending_error();
+  TORCH_CHECK(self.nbytes() <= setting("TINY_LARGEST_COPY", SIZE_MAX), "tiny cannot copy so much");
   mapped(destination).copy_(mapped(self));
   return destination;
 }

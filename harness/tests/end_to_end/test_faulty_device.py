@@ -4,7 +4,7 @@ import pytest
 
 import support
 from reproducers import reproducer, run_programs
-from support import CLEAN, LATEST, NEW_FINDINGS, case, run_alone, tensor
+from support import CLEAN, FAILED, LATEST, NEW_FINDINGS, case, run_alone, tensor
 
 ILLEGAL_ACCESS = "an illegal memory access"
 EMPTY_GRID = "invalid configuration argument"
@@ -239,6 +239,16 @@ def test_a_full_gpu_does_not_stop_the_reference(atenfuzz, faulty, emulated, monk
     replay = atenfuzz.replay(calls, *faulty, *emulated, "--oracles", "reference")
     assert symptoms(replay) == {("prod", "value")}
     assert replay.summary["compared"] == len(calls)
+
+
+@both_targets
+def test_a_device_that_cannot_take_an_argument_does_not_pass(atenfuzz, faulty, monkeypatch, target):
+    monkeypatch.setenv("TINY_LARGEST_COPY", "100")
+    assert atenfuzz.replay(call("correct"), *faulty, "--target", target).status == CLEAN
+    replay = atenfuzz.replay(call("correct", [100]), *faulty, "--target", target)
+    assert replay.status == FAILED
+    assert "cannot build the arguments" in replay.stderr
+    assert "tiny cannot copy so much" in replay.stderr
 
 
 def test_the_references_context_takes_none_of_a_calls_time(atenfuzz, emulated, monkeypatch):
