@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "harness/support/text.hpp"
+
 namespace atenfuzz {
 namespace {
 
@@ -16,12 +18,6 @@ bool is_large(double value) { return std::isfinite(value) && std::fabs(value) >=
 /// Also multiplies `sizes` by the greater integers, since they may be the sizes of a result.
 bool is_large(const Value& value, double& sizes) {
   if (const auto* list = value.get_if<List>()) {
-    // Many modest sizes make a large shape too.
-    double volume = 1;
-    for_each<std::int64_t>(value, [&](std::int64_t size) {
-      if (size > 1 && size <= kModest) volume *= static_cast<double>(size);
-    });
-    if (volume >= kLarge) sizes *= volume;
     return std::ranges::any_of(*list, [&](const Value& item) { return is_large(item, sizes); });
   }
   if (const auto* tensor = value.get_if<Tensor>()) {
@@ -47,6 +43,19 @@ bool is_large(const Value& value, double& sizes) {
   // A tiny step or scale asks for as much as a large count does.
   const auto* real = value.get_if<double>();
   return real != nullptr && (is_large(*real) || (*real != 0 && std::fabs(*real) < 1e-12));
+}
+
+/// In a shape of many dimensions, the modest sizes count too.
+bool is_large(const Call& call, double& sizes) {
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    if (!is_one_of(call.schema->parameters[i].name, {"size", "shape", "repeats"})) continue;
+    double volume = 1;
+    for_each<std::int64_t>(call.args[i], [&](std::int64_t size) {
+      if (size > 1 && size <= kModest) volume *= static_cast<double>(size);
+    });
+    if (volume > kLarge) sizes *= volume;
+  }
+  return std::ranges::any_of(call.args, [&](const Value& value) { return is_large(value, sizes); });
 }
 
 }  // namespace
@@ -102,9 +111,7 @@ EdgeClass edge_class(const Tensor& tensor) {
 
 bool has_large_argument(const Call& call) {
   double sizes = 1;
-  if (std::ranges::any_of(call.args, [&](const Value& value) { return is_large(value, sizes); })) {
-    return true;
-  }
+  if (is_large(call, sizes)) return true;
   for (std::size_t i = 0; i < call.args.size(); ++i) {
     const auto* shape = call.args[i].get_if<Tensor>();
     if (shape == nullptr || !call.schema->parameters[i].name.ends_with("size")) continue;
@@ -152,7 +159,7 @@ bool has_large_argument(const Case& test_case) {
     largest = std::max(largest, static_cast<double>(input.tensor.numel()));
   }
   for (const Call& call : test_case.calls) {
-    if (is_large(call.args, sizes)) return true;
+    if (is_large(call, sizes)) return true;
   }
   return largest * std::max(largest, sizes) >= kManyElements;
 }

@@ -1,6 +1,7 @@
 // The oracles' rules, on a target that does just what each test needs.
 #include <cmath>
 
+#include "harness/case/program.hpp"
 #include "harness/tests/fake_target.hpp"
 
 namespace atenfuzz::testing {
@@ -41,6 +42,8 @@ TEST_CASE("reaching the memory cap is a fault unless an argument asks for that m
   CHECK(target.symptoms("none", with_sizes(1, std::int64_t{1} << 40)) == "quiet");
   CHECK(target.symptoms("none", with_sizes(6, 7)) == "runaway-allocation");
   CHECK(target.symptoms("none", with_sizes(10, 7)) == "quiet");
+  CHECK_FALSE(has_large_argument(with_inputs_hoisted(with_sizes(6, 7))));
+  CHECK(has_large_argument(with_inputs_hoisted(with_sizes(10, 7))));
 }
 
 TEST_CASE("reference: the outcome is compared first, then dtype and shape, then values") {
