@@ -22,8 +22,12 @@ bool has_stray_pivot(const Call& call) {
   Shape fitting(factors->shape.begin(), factors->shape.end() - 1);
   const std::int64_t rows = fitting.back();
   fitting.back() = std::min(rows, factors->shape.back());
+  const auto at = [&](std::int64_t i) { return real_part(pivots->dtype, pivots->at(i)); };
+  const bool has_blocks = call.schema->name == "linalg_ldl_solve";
   for (std::int64_t i = 0; pivots->shape == fitting && i < pivots->numel(); ++i) {
-    const double pivot = real_part(pivots->dtype, pivots->at(i));
+    // A block of two rows has its pivot twice, and negated.
+    const bool is_block = has_blocks && at(i) < 0 && (i + 1) % rows != 0 && at(i + 1) == at(i);
+    const double pivot = is_block ? -at(++i) : at(i);
     if (pivot < 1 || pivot > static_cast<double>(rows)) return true;
   }
   return false;

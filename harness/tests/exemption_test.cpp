@@ -30,6 +30,7 @@ constexpr std::string_view kOverloads[] = {
     "lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor",
     "linalg_cholesky(Tensor self) -> Tensor",
     "linalg_lu_solve(Tensor LU, Tensor pivots, Tensor B, *, bool left=True) -> Tensor",
+    "linalg_ldl_solve(Tensor LD, Tensor pivots, Tensor B, *, bool hermitian=False) -> Tensor",
     "logdet(Tensor self) -> Tensor",
     "max_unpool2d(Tensor self, Tensor indices, int[2] output_size) -> Tensor",
     "mul.Tensor(Tensor self, Tensor other) -> Tensor",
@@ -209,6 +210,9 @@ std::vector<Row> table() {
   const auto solve = [&](double pivot) {
     return call("linalg_lu_solve", {identity, vec({pivot, 2}, Int32), identity});
   };
+  const auto solve_ldl = [&](double second) {
+    return call("linalg_ldl_solve", {identity, vec({-2, second}, Int32), identity});
+  };
   const auto fill = [](int value) { return call("fill.Scalar", {vec({0}, Int8), value}); };
   const auto isin = [](DType dtype) { return call("isin", {vec({1}, dtype), vec({1}, dtype)}); };
   const auto allclose = [&](DType dtype) { return call("allclose", {pair, vec({1, 2}, dtype)}); };
@@ -259,6 +263,7 @@ std::vector<Row> table() {
        elements(call("logdet", {floats({2, 1, 1}, {NAN, 1})}), "x.", {vec({0, 0})})},
       {NonFiniteLinearAlgebra, crash(det(INFINITY), det(FLT_MAX))},
       {PivotValues, crash(solve(3), solve(2))},
+      {PivotValues, crash(solve_ldl(2), solve_ldl(-2))},
       {IllConditioned,
        elements(call("logdet", {floats({2, 2, 2}, {1, 1, 1, 1 + FLT_EPSILON, 1, 1, 1, 2})}), "x.",
                 {vec({0, 0})})},
