@@ -69,7 +69,7 @@ ScriptCall script_call(const Case& test_case);
 /// The variable of what an earlier call returns.
 std::string result_variable(const ScriptCall& last, std::size_t position);
 
-/// `result`, and then those variables of all the earlier calls.
+/// `result`, and then the variable of what each earlier call returns.
 std::vector<std::string> with_earlier_results(std::string result, const ScriptCall& last);
 
 /// The Python expression for one of the tensors that a call returns in `result`.

@@ -52,9 +52,9 @@ double first_zero_block(const Matrix& packed, const Matrix& pivots) {
 }
 
 /// Bunch and Kaufman take two rows at once only where the element between them outweighs the
-/// diagonal. LAPACK's solver relies on that.
+/// geometric mean of their diagonal. LAPACK's solver relies on that.
 bool has_needless_block(const Matrix& packed, const Matrix& pivots) {
-  // Their bound is (1 + sqrt(17)) / 8, and LAPACK's size of a complex number may add sqrt(2).
+  // Their bound is (1 + sqrt(17)) / 8, times sqrt(2) for LAPACK's size of a complex number.
   constexpr double kMostDiagonal = 0.91;
   for (std::int64_t i = 0; i < packed.rows(); i += pivots(i).real < 0 ? 2 : 1) {
     if (pivots(i).real > 0) continue;
