@@ -10,6 +10,7 @@ Corpus::Corpus(const Catalog& catalog) : catalog_(catalog), newest_(catalog.sche
 
 Corpus::Entry* Corpus::add(const Case& test_case, const Schema& overload, bool is_from_file) {
   const std::string bytes = encode(test_case);
+  if (!is_from_file) decode<Case>(bytes, &catalog_);
   const std::size_t start = used_->bytes.fetch_add(bytes.size());
   if (start + bytes.size() > kMostBytes) return nullptr;
   const std::size_t number = used_->entries++;

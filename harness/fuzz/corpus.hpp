@@ -31,7 +31,8 @@ class Corpus {
 
   explicit Corpus(const Catalog& catalog);
 
-  /// Files it under one of the overloads that it calls. Null if the corpus is full.
+  /// Files it under one of the overloads that it calls. Null if the corpus is full. Throws
+  /// `DamagedMessage` if a call has written over it, since every process will read it.
   Entry* add(const Case& test_case, const Schema& overload, bool is_from_file);
 
   Case case_of(const Entry& entry) const;

@@ -78,6 +78,10 @@ void WorkerSession::run_routine(std::string_view request) {
     // A large argument gave a result that fits under the memory cap, but its copies do not.
     if (tally_.calls == calls_before) throw;
     ask_for_replacement();
+  } catch (const DamagedMessage&) {
+    // An earlier call has written over a case that the routine keeps, as libFuzzer does its inputs.
+    if (!has_called_) throw;
+    ask_for_replacement();
   }
 }
 
@@ -171,6 +175,7 @@ Observation WorkerSession::run(const Case& test_case, const CallOptions& options
   if (oracle == kSandbox)
     in_progress_.size = step_.copy(in_progress_.bytes.data(), in_progress_.bytes.size());
   ++tally_.calls;
+  has_called_ = true;
   Observation observed = run_step(test_case, options, oracle == kProbe);
   if (observed.spoils_process && !isolates_calls_) {
     die_if_device_has_crashed(observed, test_case.schema());

@@ -103,6 +103,7 @@ class WorkerSession {
   Routine routine_;
   Examiner examiner_;
   bool isolates_calls_ = false;
+  bool has_called_ = false;  // in this worker
   std::optional<std::size_t> stage_;
   bool in_plain_memory_ = false;
   const Worker::Session* session_ = nullptr;

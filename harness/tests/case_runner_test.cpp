@@ -1,6 +1,7 @@
 // What a job makes of a worker whose memory the target has overwritten.
 #include "harness/search/case_runner.hpp"
 
+#include "harness/case/wire.hpp"
 #include "harness/tests/support.hpp"
 
 namespace atenfuzz::testing {
@@ -33,6 +34,22 @@ TEST_CASE("a case that the call has overwritten is dropped, and the next is stil
   CHECK(runner.examine(make_case("custom::unary", {floats({1}, {1})}), "").empty());
   CHECK(runner.tally().deaths == 1);
   CHECK(runner.examine(make_case("custom::unary", {floats({2}, {1, 2})}), "").size() == 1);
+}
+
+TEST_CASE("a routine that meets an overwritten case costs a worker, unless no call has run") {
+  Scribbler target;
+  const SearchSettings settings{.target = target,
+                                .context = {.catalog = target.catalog(), .target = target.info()}};
+  const TemporaryFolder scratch;
+  CaseRunner runner(settings, scratch.path(),
+                    [](std::string_view kept, WorkerSession&) { decode<Case>(kept, &catalog()); });
+  const Case pair = make_case("custom::unary", {floats({2}, {1, 2})});
+  const auto meet_damage = [&] {
+    runner.perform("damaged", pair.schema(), CaseRunner::Wait::Fully, [](const Hit&) {});
+  };
+  runner.examine(pair, "");
+  CHECK_NOTHROW(meet_damage());
+  CHECK_THROWS_AS(meet_damage(), Error);
 }
 
 }  // namespace atenfuzz::testing

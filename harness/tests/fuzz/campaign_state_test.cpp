@@ -1,4 +1,5 @@
 // What a campaign's processes share: the corpus, the schedule and the counts of faults.
+#include "harness/case/wire.hpp"
 #include "harness/execute/sandbox/child.hpp"
 #include "harness/fuzz/corpus.hpp"
 #include "harness/fuzz/fault_counts.hpp"
@@ -7,6 +8,14 @@
 #include "harness/tests/support.hpp"
 
 namespace atenfuzz::testing {
+
+TEST_CASE("a case that has been written over does not enter the corpus") {
+  Corpus corpus(catalog());
+  Case damaged = make_case("custom::unary", {floats({2}, {1, 2})});
+  tensors_in(damaged).front()->shape[0] = 1000;
+  CHECK_THROWS_AS(corpus.add(damaged, damaged.schema(), false), DamagedMessage);
+  CHECK(corpus.entries().empty());
+}
 
 TEST_CASE("cases that workers add at once all outlive them") {
   Corpus corpus(catalog());
